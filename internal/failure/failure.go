@@ -1,0 +1,95 @@
+// Package failure gives errors a kind, which decides the exit code, and a next
+// step, which tells the operator what to do about them.
+package failure
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The kinds of failure. An error of no kind is a plain failure.
+var (
+	// ErrUsage marks a request that cannot be understood.
+	ErrUsage = errors.New("bad usage")
+	// ErrRefused marks a request that was understood and not carried out.
+	ErrRefused = errors.New("refused; nothing was changed")
+	// ErrLocked marks a run that found another one at work.
+	ErrLocked = errors.New("another run holds the lock")
+	// ErrUnhealthy marks a check that found a problem or could not show health.
+	ErrUnhealthy = errors.New("a check failed")
+)
+
+// Error is a cause with a kind and a next step.
+type Error struct {
+	kind  error
+	cause error
+	next  string
+}
+
+// New returns a plain failure. Like its siblings it formats as fmt.Errorf does.
+func New(format string, args ...any) *Error { return &Error{cause: fmt.Errorf(format, args...)} }
+
+// Usage returns a failure of kind ErrUsage.
+func Usage(format string, args ...any) *Error {
+	return &Error{kind: ErrUsage, cause: fmt.Errorf(format, args...)}
+}
+
+// Refused returns a failure of kind ErrRefused.
+func Refused(format string, args ...any) *Error {
+	return &Error{kind: ErrRefused, cause: fmt.Errorf(format, args...)}
+}
+
+// Locked returns a failure of kind ErrLocked.
+func Locked(format string, args ...any) *Error {
+	return &Error{kind: ErrLocked, cause: fmt.Errorf(format, args...)}
+}
+
+// Unhealthy returns a failure of kind ErrUnhealthy.
+func Unhealthy(format string, args ...any) *Error {
+	return &Error{kind: ErrUnhealthy, cause: fmt.Errorf(format, args...)}
+}
+
+// Next sets what the operator should do now, and returns e.
+func (e *Error) Next(format string, args ...any) *Error {
+	e.next = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Error returns the cause alone, so that it reads well when wrapped.
+func (e *Error) Error() string { return e.cause.Error() }
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.cause }
+
+// Is reports whether target is e's kind.
+func (e *Error) Is(target error) bool { return e.kind != nil && e.kind == target }
+
+// NextStep returns what the operator should do now, or "".
+func (e *Error) NextStep() string { return e.next }
+
+// Kind returns the outermost kind in err's chain, or nil. The outermost wins
+// because only the caller knows whether anything had changed by then.
+func Kind(err error) error {
+	var e *Error
+	if errors.As(err, &e) {
+		if e.kind == nil && e.next == "" {
+			return Kind(e.cause)
+		}
+		return e.kind
+	}
+	return nil
+}
+
+// Steps returns the next steps in err's chain, innermost first: remove the
+// cause, then carry on.
+func Steps(err error) []string {
+	var e *Error
+	if !errors.As(err, &e) {
+		return nil
+	}
+	steps := Steps(e.cause)
+	if e.next != "" {
+		steps = append(steps, e.next)
+	}
+	return steps
+}

@@ -1,0 +1,153 @@
+// Package kops reads a cluster's directory in the kops state store: its spec,
+// its certificate authorities and etcd-manager's control files.
+package kops
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"sigs.k8s.io/yaml"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/store"
+)
+
+// State is one cluster in the state store.
+type State struct {
+	Spec Spec
+	// Config is the cluster spec as the operator wrote it.
+	Config []byte
+
+	dir *store.Store
+	cfg aws.Config
+}
+
+// Spec is the part of a cluster spec that lifeboat needs.
+type Spec struct {
+	KubernetesVersion string        `json:"kubernetesVersion"`
+	KeyStore          string        `json:"keyStore"`
+	EtcdClusters      []EtcdCluster `json:"etcdClusters"`
+	Subnets           []struct {
+		Zone string `json:"zone"`
+	} `json:"subnets"`
+}
+
+// EtcdCluster is one of a cluster's etcd clusters.
+type EtcdCluster struct {
+	Name     string       `json:"name"`
+	Provider string       `json:"provider"`
+	Version  string       `json:"version"`
+	Members  []EtcdMember `json:"etcdMembers"`
+	Backups  struct {
+		BackupStore string `json:"backupStore"`
+	} `json:"backups"`
+}
+
+// EtcdMember is a member and what the spec demands of its volume.
+type EtcdMember struct {
+	Name            string `json:"name"`
+	InstanceGroup   string `json:"instanceGroup"`
+	EncryptedVolume *bool  `json:"encryptedVolume"`
+	KMSKeyID        string `json:"kmsKeyId"`
+}
+
+// Read returns the named cluster in the state store at url. When the store is
+// there and the cluster is not, the error wraps store.ErrNotFound.
+func Read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, error) {
+	if url == "" {
+		return nil, failure.Usage("the kops state store is not named").Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
+	}
+	dir, err := store.OpenNamed(url, cluster, cfg)
+	if err != nil {
+		return nil, err
+	}
+	state := &State{dir: dir, cfg: cfg}
+	state.Config, _, err = dir.Get(ctx, "config")
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, failure.Refused("the state store has no cluster %s: %w", cluster, err).
+			Next("Check --name and --state; `kops get clusters` lists the store's clusters.")
+	} else if err != nil {
+		return nil, err
+	}
+	if state.Spec, err = parseSpec(state.Config); err != nil {
+		return nil, failure.Refused("%s is not a cluster spec: %w", dir.URL("config"), err).Next("Mend the file; `kops get cluster` must be able to read it too.")
+	}
+	state.complete(ctx)
+	return state, nil
+}
+
+// complete fills in the defaults that kops chose, where it recorded them.
+func (s *State) complete(ctx context.Context) {
+	data, _, err := s.dir.Get(ctx, "cluster-completed.spec")
+	if errors.Is(err, store.ErrNotFound) {
+		data, _, err = s.dir.Get(ctx, "cluster.spec")
+	}
+	if err != nil {
+		return
+	}
+	completed, err := parseSpec(data)
+	if err != nil {
+		return
+	}
+	s.Spec.KeyStore = cmp.Or(s.Spec.KeyStore, completed.KeyStore)
+	for i := range s.Spec.EtcdClusters {
+		etcd := &s.Spec.EtcdClusters[i]
+		defaults := completed.Etcd(etcd.Name)
+		etcd.Provider = cmp.Or(etcd.Provider, defaults.Provider)
+		etcd.Version = cmp.Or(etcd.Version, defaults.Version)
+		etcd.Backups.BackupStore = cmp.Or(etcd.Backups.BackupStore, defaults.Backups.BackupStore)
+	}
+}
+
+func parseSpec(data []byte) (Spec, error) {
+	var cluster struct {
+		Spec Spec `json:"spec"`
+	}
+	if err := yaml.Unmarshal(unmarked(data), &cluster); err != nil {
+		return Spec{}, err
+	}
+	if len(cluster.Spec.EtcdClusters) == 0 {
+		return Spec{}, errors.New("it lists no spec.etcdClusters")
+	}
+	return cluster.Spec, nil
+}
+
+// unmarked drops the byte-order mark that some editors add.
+func unmarked(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+
+// Etcd returns the named etcd cluster, or the zero value.
+func (s Spec) Etcd(name string) EtcdCluster {
+	for _, etcd := range s.EtcdClusters {
+		if etcd.Name == name {
+			return etcd
+		}
+	}
+	return EtcdCluster{}
+}
+
+var regionOfZone = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)
+
+// Region returns the region of the cluster's subnets, or "".
+func (s Spec) Region() string {
+	for _, subnet := range s.Subnets {
+		if region := regionOfZone.FindString(subnet.Zone); region != "" {
+			return region
+		}
+	}
+	return ""
+}
+
+// Version returns the kops release that last updated the cluster. It is ""
+// before kops 1.19, which did not record it, and when it cannot be read.
+func (s *State) Version(ctx context.Context) string {
+	data, _, err := s.dir.Get(ctx, "kops-version.txt")
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(unmarked(data)))
+}

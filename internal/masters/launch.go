@@ -1,0 +1,169 @@
+package masters
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+)
+
+// ErrNoTemplate means that what a group launches from is gone.
+var ErrNoTemplate = errors.New("does not exist")
+
+// Launch is what a group's next instance would be made from. Manifests store it.
+type Launch struct {
+	Group string `json:"group"`
+	// Template names a launch template or a launch configuration.
+	Template string `json:"template"`
+	// Version is empty for a launch configuration.
+	Version        string   `json:"version,omitempty"`
+	Image          string   `json:"image"`
+	InstanceType   string   `json:"instanceType,omitempty"`
+	Profile        string   `json:"profile,omitempty"`
+	KeyPair        string   `json:"keyPair,omitempty"`
+	SecurityGroups []string `json:"securityGroups,omitempty"`
+	// UserData is a digest of the boot script, which may hold secrets.
+	UserData string `json:"userData,omitempty"`
+}
+
+// Launches returns what a group may launch: one Launch, and one more for each
+// override of a mixed instances policy that brings its own template or image.
+func (f *Fleet) Launches(ctx context.Context, g Group) ([]Launch, error) {
+	policy := g.source.MixedInstancesPolicy
+	if policy == nil || policy.LaunchTemplate == nil {
+		launch, err := f.plainLaunch(ctx, g)
+		if err != nil {
+			return nil, err
+		}
+		return []Launch{launch}, nil
+	}
+	base, err := f.fromTemplate(ctx, g.Name, policy.LaunchTemplate.LaunchTemplateSpecification)
+	if err != nil {
+		return nil, err
+	}
+	launches := []Launch{base}
+	for _, override := range policy.LaunchTemplate.Overrides {
+		launch := base
+		if override.LaunchTemplateSpecification != nil {
+			if launch, err = f.fromTemplate(ctx, g.Name, override.LaunchTemplateSpecification); err != nil {
+				return nil, err
+			}
+		}
+		launch.Image = cmp.Or(aws.ToString(override.ImageId), launch.Image)
+		if len(launch.ChangesSince(base)) > 0 {
+			launches = append(launches, launch)
+		}
+	}
+	return launches, nil
+}
+
+// LaunchVersion returns one version of the launch template that a Launch names.
+func (f *Fleet) LaunchVersion(ctx context.Context, launch Launch, version string) (Launch, error) {
+	return f.fromTemplate(ctx, launch.Group, &types.LaunchTemplateSpecification{LaunchTemplateName: &launch.Template, Version: &version})
+}
+
+func (f *Fleet) plainLaunch(ctx context.Context, g Group) (Launch, error) {
+	name := aws.ToString(g.source.LaunchConfigurationName)
+	if name == "" {
+		return f.fromTemplate(ctx, g.Name, g.source.LaunchTemplate)
+	}
+	pages := autoscaling.NewDescribeLaunchConfigurationsPaginator(f.scaling, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return Launch{}, err
+		}
+		if len(page.LaunchConfigurations) > 0 {
+			c := page.LaunchConfigurations[0]
+			return Launch{
+				Group: g.Name, Template: name, Image: aws.ToString(c.ImageId), InstanceType: aws.ToString(c.InstanceType),
+				Profile: profileName(aws.ToString(c.IamInstanceProfile)), KeyPair: aws.ToString(c.KeyName),
+				SecurityGroups: slices.Sorted(slices.Values(c.SecurityGroups)), UserData: digest(c.UserData),
+			}, nil
+		}
+	}
+	return Launch{}, fmt.Errorf("launch configuration %s %w", name, ErrNoTemplate)
+}
+
+func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.LaunchTemplateSpecification) (Launch, error) {
+	if spec == nil {
+		return Launch{}, fmt.Errorf("the launch template of %s %w", group, ErrNoTemplate)
+	}
+	version := cmp.Or(aws.ToString(spec.Version), "$Default")
+	input := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: spec.LaunchTemplateId, Versions: []string{version}, ResolveAlias: aws.Bool(true)}
+	if aws.ToString(spec.LaunchTemplateId) == "" {
+		input.LaunchTemplateId, input.LaunchTemplateName = nil, spec.LaunchTemplateName
+	}
+	pages := ec2.NewDescribeLaunchTemplateVersionsPaginator(f.ec2, input)
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if cloud.NotFound(err) {
+			break
+		} else if err != nil {
+			return Launch{}, err
+		}
+		if len(page.LaunchTemplateVersions) == 0 || page.LaunchTemplateVersions[0].LaunchTemplateData == nil {
+			continue
+		}
+		found := page.LaunchTemplateVersions[0]
+		data := found.LaunchTemplateData
+		launch := Launch{
+			Group: group, Template: aws.ToString(found.LaunchTemplateName), Version: strconv.FormatInt(aws.ToInt64(found.VersionNumber), 10),
+			Image: aws.ToString(data.ImageId), InstanceType: string(data.InstanceType), KeyPair: aws.ToString(data.KeyName),
+			SecurityGroups: data.SecurityGroupIds, UserData: digest(data.UserData),
+		}
+		if profile := data.IamInstanceProfile; profile != nil {
+			launch.Profile = profileName(cmp.Or(aws.ToString(profile.Name), aws.ToString(profile.Arn)))
+		}
+		for _, card := range data.NetworkInterfaces {
+			launch.SecurityGroups = append(launch.SecurityGroups, card.Groups...)
+		}
+		slices.Sort(launch.SecurityGroups)
+		return launch, nil
+	}
+	name := cmp.Or(aws.ToString(spec.LaunchTemplateName), aws.ToString(spec.LaunchTemplateId))
+	return Launch{}, fmt.Errorf("version %s of launch template %s %w", version, name, ErrNoTemplate)
+}
+
+// profileName accepts a name or an ARN.
+func profileName(profile string) string { return profile[strings.LastIndex(profile, "/")+1:] }
+
+func digest(userData *string) string {
+	if aws.ToString(userData) == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(*userData)))[:16]
+}
+
+// ChangesSince says, a phrase each, how l differs from an earlier Launch.
+func (l Launch) ChangesSince(old Launch) []string {
+	var changes []string
+	for _, field := range []struct{ name, was, is string }{
+		{"template", old.Template, l.Template},
+		{"version", old.Version, l.Version},
+		{"AMI", old.Image, l.Image},
+		{"instance type", old.InstanceType, l.InstanceType},
+		{"instance profile", old.Profile, l.Profile},
+		{"key pair", old.KeyPair, l.KeyPair},
+		{"security groups", strings.Join(old.SecurityGroups, ","), strings.Join(l.SecurityGroups, ",")},
+	} {
+		if field.was != field.is {
+			changes = append(changes, fmt.Sprintf("%s %s is now %s", field.name, cmp.Or(field.was, "none"), cmp.Or(field.is, "none")))
+		}
+	}
+	if old.UserData != l.UserData {
+		changes = append(changes, "the user data changed")
+	}
+	return changes
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+)
+
+// bucket is a store in S3, in whichever region the bucket is.
+type bucket struct {
+	name   string
+	client *s3.Client
+	region atomic.Pointer[string]
+}
+
+func newBucket(name string, cfg aws.Config) *bucket {
+	b := &bucket{name: name, client: cloud.S3(cfg)}
+	region := cfg.Region
+	if region == "" {
+		region = "us-east-1" // any region will name the right one
+	}
+	b.region.Store(&region)
+	return b
+}
+
+// call runs request, and once more in the bucket's own region if S3 names another.
+func (b *bucket) call(ctx context.Context, request func(func(*s3.Options)) error) error {
+	asked := *b.region.Load()
+	err := request(func(o *s3.Options) { o.Region = asked })
+	if status := cloud.Status(err); status == http.StatusMovedPermanently || status == http.StatusBadRequest {
+		if region := b.homeRegion(ctx, asked, err); region != "" && region != asked {
+			b.region.Store(&region)
+			err = request(func(o *s3.Options) { o.Region = region })
+		}
+	}
+	switch cloud.Code(err) {
+	case "NoSuchBucket":
+		return fmt.Errorf("bucket %s %w", b.name, ErrNoStore)
+	case "NoSuchKey":
+		return ErrNotFound
+	case "PreconditionFailed":
+		return ErrConflict
+	}
+	return err
+}
+
+func (b *bucket) homeRegion(ctx context.Context, asked string, err error) string {
+	if region := regionHeader(err); region != "" {
+		return region
+	}
+	head, err := b.client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &b.name}, func(o *s3.Options) { o.Region = asked })
+	if err != nil {
+		return regionHeader(err)
+	}
+	return aws.ToString(head.BucketRegion)
+}
+
+func regionHeader(err error) string {
+	var response *smithyhttp.ResponseError
+	if cloud.Status(err) != 0 && errors.As(err, &response) {
+		return response.Response.Header.Get("X-Amz-Bucket-Region")
+	}
+	return ""
+}
+
+func (b *bucket) open(ctx context.Context, key string) (body io.ReadCloser, version Version, err error) {
+	err = b.call(ctx, func(region func(*s3.Options)) error {
+		object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key}, region)
+		if err == nil {
+			body, version = object.Body, Version(aws.ToString(object.ETag))
+		}
+		return err
+	})
+	return body, version, err
+}
+
+func (b *bucket) write(ctx context.Context, key string, body []byte, over Version) (version Version, err error) {
+	err = b.call(ctx, func(region func(*s3.Options)) error {
+		input := &s3.PutObjectInput{Bucket: &b.name, Key: &key, Body: bytes.NewReader(body)}
+		switch over {
+		case anyVersion:
+		case Absent:
+			input.IfNoneMatch = aws.String("*")
+		default:
+			input.IfMatch = aws.String(string(over))
+		}
+		object, err := b.client.PutObject(ctx, input, region)
+		if err == nil {
+			version = Version(aws.ToString(object.ETag))
+		}
+		return err
+	})
+	if errors.Is(err, ErrNotFound) { // S3's answer to If-Match on a deleted file
+		err = ErrConflict
+	}
+	return version, err
+}
+
+func (b *bucket) list(ctx context.Context, dir string) (entries []Entry, err error) {
+	prefix := strings.TrimPrefix(dir+"/", "/")
+	err = b.call(ctx, func(region func(*s3.Options)) error {
+		entries = nil
+		pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix})
+		for pages.HasMorePages() {
+			page, err := pages.NextPage(ctx, region)
+			if err != nil {
+				return err
+			}
+			for _, object := range page.Contents {
+				entries = append(entries, Entry{aws.ToString(object.Key), aws.ToInt64(object.Size), aws.ToTime(object.LastModified)})
+			}
+		}
+		return nil
+	})
+	return entries, err
+}
+
+func (b *bucket) remove(ctx context.Context, key string) error {
+	return b.call(ctx, func(region func(*s3.Options)) error {
+		_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: &key}, region)
+		return err
+	})
+}

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+)
+
+// Decode reads the JSON document at url, whose "format" field must lie between
+// 1 and newest.
+func Decode[T any](url string, data []byte, newest int) (*T, error) {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	var header struct {
+		Format int `json:"format"`
+	}
+	document := new(T)
+	err := json.Unmarshal(data, &header)
+	switch {
+	case err == nil && header.Format > newest:
+		return nil, failure.Refused("%s has format %d, and this lifeboat reads up to format %d", url, header.Format, newest).
+			Next("Upgrade lifeboat.")
+	case err == nil && header.Format < 1:
+		return nil, failure.Refused("%s has no format version", url).Next("Put back the file that lifeboat wrote, or move this one away.")
+	case err == nil:
+		err = json.Unmarshal(data, document)
+	}
+	if err != nil {
+		return nil, failure.Refused("%s is damaged: %w", url, err).Next("Put back the file that lifeboat wrote, or move this one away.")
+	}
+	return document, nil
+}
+
+// Encode returns a document as JSON that a person can read.
+func Encode[T any](document *T) ([]byte, error) {
+	data, err := json.MarshalIndent(document, "", "  ")
+	return append(data, '\n'), err
+}
