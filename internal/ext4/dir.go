@@ -84,20 +84,42 @@ func checkUnique(dir *inode, sorted []fs.DirEntry) error {
 // checkParent refuses a directory that was reached from anywhere but its own "..".
 func (f *FS) checkParent(dir, parent *inode) error {
 	up, err := f.find(dir, "..")
-	if err == nil && (up != parent.number || dir.number == rootInode) {
+	if err == nil && (up.inode != parent.number || dir.number == rootInode) {
 		return corrupt("directory %d does not belong in directory %d", dir.number, parent.number)
 	}
 	return err
 }
 
-// find returns the inode number of a name in a directory, or 0.
-func (f *FS) find(dir *inode, name string) (uint32, error) {
-	var number uint32
+// find returns the record of a name in a directory. Its inode is 0 if there is none.
+func (f *FS) find(dir *inode, name string) (record, error) {
+	var found record
 	err := f.scan(dir, func(r record) bool {
 		if string(r.name) == name {
-			number = r.inode
+			found = r
 		}
-		return number == 0
+		return found.inode == 0
 	})
-	return number, err
+	return found, err
+}
+
+// child returns the inode of a name in a directory.
+func (f *FS) child(dir *inode, name string) (*inode, error) {
+	r, err := f.find(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	if r.inode == 0 {
+		return nil, fs.ErrNotExist
+	}
+	in, err := f.inode(r.inode)
+	if err != nil {
+		return nil, err
+	}
+	if mode, recorded := recordTypes[r.kind]; recorded && mode != in.mode.Type() {
+		return nil, corrupt("directory %d and inode %d disagree on the type of %q", dir.number, in.number, name)
+	}
+	if in.mode.IsDir() {
+		err = f.checkParent(in, dir)
+	}
+	return in, err
 }

@@ -83,21 +83,6 @@ func (w *walk) expand(link *inode) error {
 	return nil
 }
 
-func (f *FS) child(dir *inode, name string) (*inode, error) {
-	number, err := f.find(dir, name)
-	if err != nil {
-		return nil, err
-	}
-	if number == 0 {
-		return nil, fs.ErrNotExist
-	}
-	in, err := f.inode(number)
-	if err == nil && in.mode.IsDir() {
-		err = f.checkParent(in, dir)
-	}
-	return in, err
-}
-
 // target returns where a symbolic link leads. A short one is kept in the inode itself.
 func (f *FS) target(link *inode) (string, error) {
 	switch {
