@@ -1,0 +1,57 @@
+package metrics
+
+// The names of the metrics. Dashboards and alerts depend on them, so they are
+// kept for good. All are gauges.
+const (
+	LastRunTimestamp     = "lifeboat_last_run_timestamp_seconds"
+	LastRunSuccess       = "lifeboat_last_run_success"
+	LastRunDuration      = "lifeboat_last_run_duration_seconds"
+	LastSuccessTimestamp = "lifeboat_last_success_timestamp_seconds"
+	NewestSetTimestamp   = "lifeboat_newest_set_timestamp_seconds"
+	NewestSetAge         = "lifeboat_newest_set_age_seconds"
+	NewestSetState       = "lifeboat_newest_set_state"
+	NewestSetSpread      = "lifeboat_newest_set_spread_seconds"
+	ChecksFailed         = "lifeboat_checks_failed"
+	CheckFailed          = "lifeboat_check_failed"
+	DrillRecoveryPoint   = "lifeboat_drill_recovery_point_seconds"
+	DrillRecoveryTime    = "lifeboat_drill_recovery_time_seconds"
+)
+
+// The labels that every series has.
+const (
+	ClusterLabel = "cluster"
+	CommandLabel = "command"
+)
+
+// Metric describes one metric.
+type Metric struct {
+	Name string
+	// Label is the label that it has besides cluster and command, if any.
+	Label string
+	Help  string
+}
+
+// Table lists every metric that lifeboat writes.
+var Table = []Metric{
+	{LastRunTimestamp, "", "When the last run ended, as a Unix time."},
+	{LastRunSuccess, "", "1 if the last run succeeded, else 0."},
+	{LastRunDuration, "", "How long the last run took."},
+	{LastSuccessTimestamp, "", "When the last successful run ended, as a Unix time."},
+	{NewestSetTimestamp, "", "The data time of the set that a run last took or examined, as a Unix time."},
+	{NewestSetAge, "", "How old that set was when that run ended."},
+	{NewestSetState, "state", "1 for the state that the set was in, 0 for the other states."},
+	{NewestSetSpread, "", "The time between the set's first snapshot and its last."},
+	{ChecksFailed, "", "How many checks failed in the last run."},
+	{CheckFailed, "check", "1 if the check failed in the last run that had checks, else 0."},
+	{DrillRecoveryPoint, "", "The recovery point that a drill last measured."},
+	{DrillRecoveryTime, "", "The recovery time that a live drill last measured."},
+}
+
+func describe(name string) (Metric, bool) {
+	for _, metric := range Table {
+		if metric.Name == name {
+			return metric, true
+		}
+	}
+	return Metric{}, false
+}
