@@ -1,0 +1,34 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// accessOptions are the flags that say how to reach the running cluster.
+type accessOptions struct {
+	cloudOnly                     bool
+	etcdCACert, etcdCert, etcdKey string
+	cmd                           *cobra.Command
+}
+
+func (o *accessOptions) register(cmd *cobra.Command) {
+	o.cmd = cmd
+	flags := cmd.Flags()
+	flags.BoolVar(&o.cloudOnly, "cloudonly", false, "look at AWS only, and not at Kubernetes or etcd")
+	flags.StringSlice("etcd-endpoints", nil, "etcd client `URLS`, with commas ($LIFEBOAT_ETCD_ENDPOINTS, else the masters' addresses)")
+	flags.StringVar(&o.etcdCACert, "etcd-cacert", "", "`FILE` of etcd's CA (else the state store's)")
+	flags.StringVar(&o.etcdCert, "etcd-cert", "", "`FILE` of an etcd client certificate (else one is minted from the state store's CA)")
+	flags.StringVar(&o.etcdKey, "etcd-key", "", "`FILE` of that certificate's key")
+	cmd.MarkFlagsRequiredTogether("etcd-cert", "etcd-key")
+}
+
+func (o *accessOptions) endpoints() []string {
+	if flags := o.cmd.Flags(); flags.Changed("etcd-endpoints") {
+		list, _ := flags.GetStringSlice("etcd-endpoints")
+		return commaList(strings.Join(list, ","))
+	}
+	return commaList(os.Getenv("LIFEBOAT_ETCD_ENDPOINTS"))
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/typed"
+)
+
+const (
+	outputTable = "table"
+	outputJSON  = "json"
+	// moreOutputs is the annotation in which a command lists, with commas, the
+	// output formats that it has besides those two.
+	moreOutputs = "lifeboat/outputs"
+)
+
+type globalOptions struct {
+	name, state, store      string
+	region, profile         string
+	kubeconfig, kubeContext string
+	output                  string
+	verbose                 bool
+}
+
+func (a *app) register(root *cobra.Command) {
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.name, "name", "", "the cluster's full `NAME` ($KOPS_CLUSTER_NAME)")
+	flags.StringVar(&a.state, "state", "", "`URL` of the kops state store ($KOPS_STATE_STORE)")
+	flags.StringVar(&a.store, "store", "", "s3:// or file:// `URL` for manifests, journals and the lock ($LIFEBOAT_STORE, else <state>/lifeboat)")
+	flags.Var(regionValue(&a.region), "region", "AWS region (else the AWS configuration's, else the cluster spec's)")
+	flags.StringVar(&a.profile, "profile", "", "AWS profile `NAME` ($AWS_PROFILE)")
+	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` ($KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&a.kubeContext, "context", "", "kubeconfig context `NAME` (else the cluster's name; never the current context)")
+	flags.StringVarP(&a.output, "output", "o", outputTable, "output `FORMAT`: table or json")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log details, each AWS call among them, to stderr")
+	_ = root.RegisterFlagCompletionFunc("output", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return outputsOf(cmd), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// settle fills the global options from the environment, and tidies them. A
+// flag given as "" stays empty: an unset shell variable must not select the
+// cluster that the environment happens to name.
+func (o *globalOptions) settle(cmd *cobra.Command) error {
+	o.name = flagOrEnv(cmd, "name", "KOPS_CLUSTER_NAME")
+	o.state = flagOrEnv(cmd, "state", "KOPS_STATE_STORE")
+	o.store = flagOrEnv(cmd, "store", "LIFEBOAT_STORE")
+	o.profile, o.kubeContext = typed.Trim(o.profile), typed.Trim(o.kubeContext)
+	o.output = cmp.Or(strings.ToLower(typed.Trim(o.output)), outputTable)
+	if outputs := outputsOf(cmd); !slices.Contains(outputs, o.output) {
+		return fmt.Errorf("%s has no output format %q; it has %s", cmd.CommandPath(), o.output, strings.Join(outputs, ", "))
+	}
+	return nil
+}
+
+func flagOrEnv(cmd *cobra.Command, name, variable string) string {
+	if flag := cmd.Flag(name); flag.Changed {
+		return typed.Trim(flag.Value.String())
+	}
+	return typed.Trim(os.Getenv(variable))
+}
+
+func outputsOf(cmd *cobra.Command) []string {
+	return append([]string{outputTable, outputJSON}, commaList(cmd.Annotations[moreOutputs])...)
+}
+
+func commaList(text string) []string {
+	return strings.Fields(strings.ReplaceAll(typed.Trim(text), ",", " "))
+}

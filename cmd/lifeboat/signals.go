@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// watchSignals returns a context that the first SIGINT or SIGTERM cancels. The
+// second ends the process. SIGHUP and SIGPIPE do nothing: a restore must go on
+// when the SSH session or the reader of its output goes away.
+func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	// Caught rather than ignored, since credential plugins would inherit that.
+	unread, stops := make(chan os.Signal, 1), make(chan os.Signal, 2)
+	signal.Notify(unread, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		if _, signalled := <-stops; !signalled {
+			return
+		}
+		cancel(errInterrupted)
+		// Apart, so that a blocked stderr cannot hold up the second signal.
+		watching.Go(func() { a.warn("signal", "stopping at the next safe point; a second signal exits at once") })
+		if _, signalled := <-stops; signalled {
+			os.Exit(exitInterrupted)
+		}
+	})
+	return ctx, func() {
+		signal.Stop(stops)
+		close(stops)
+		watching.Wait()
+		signal.Stop(unread)
+		cancel(nil)
+	}
+}

@@ -1,0 +1,42 @@
+// Package typed reads values as people type them. What has one sensible
+// meaning is accepted, and what has two is refused with the way to write each.
+package typed
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	clusterName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]{0,251}[A-Za-z0-9])?$`)
+	regionName  = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)
+)
+
+// Trim drops what copying and pasting leaves around a value: spaces, line ends
+// and a byte-order mark.
+func Trim(text string) string {
+	return strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", ""))
+}
+
+// Cluster reads a cluster's name. It drops the slash that a listing of the
+// state store adds and the dot that DNS adds, and changes nothing else.
+func Cluster(text string) (string, error) {
+	name := strings.TrimRight(Trim(text), "/.")
+	if !clusterName.MatchString(name) {
+		return "", fmt.Errorf("%q is not a cluster's name, which looks like prod.example.com", text)
+	}
+	return name, nil
+}
+
+// Region reads the name of an AWS region.
+func Region(text string) (string, error) {
+	name := strings.ToLower(Trim(text))
+	switch region := regionName.FindString(name); {
+	case region == "":
+		return "", fmt.Errorf("%q is not a region's name, which looks like us-east-1", text)
+	case region != name:
+		return "", fmt.Errorf("%q is not a region; did you mean %s?", text, region)
+	}
+	return name, nil
+}

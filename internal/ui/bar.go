@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+const (
+	stepWidth = 10
+	barWidth  = 14
+	// barRoom is what a bar needs besides its step, message and count: the
+	// percentage, the bar with its ends, and the time taken.
+	barRoom   = 5 + barWidth + 3 + 8
+	eraseLine = "\r\x1b[K"
+)
+
+// bar is the terminal's last line, which shows the count that came last.
+type bar struct {
+	step, line string
+}
+
+func fitsBar(e volumes.Event, width int) bool {
+	count := len(fmt.Sprintf("(%d/%d) ", e.Total, e.Total))
+	return max(stepWidth, columns(Escape(e.Step))+1)+columns(Escape(e.Message))+count+barRoom < width
+}
+
+// draw has the library render the line and writes it itself, so that steps
+// which run at once can take turns on it, and lines can go above it.
+func (p *Progress) draw(e volumes.Event, taken time.Duration) {
+	description := pad(Escape(e.Step)+" ", stepWidth)
+	if fitsBar(e, p.out.width) {
+		description += Escape(e.Message)
+	}
+	meter := progressbar.NewOptions(e.Total,
+		progressbar.OptionSetWriter(io.Discard),
+		progressbar.OptionSetDescription(description),
+		progressbar.OptionSetWidth(barWidth),
+		progressbar.OptionSetTheme(progressbar.ThemeASCII),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionSetRenderBlankState(true))
+	_ = meter.Set(e.Done) // It fails only beyond the total.
+	p.bar = &bar{e.Step, meter.String() + Duration(taken.Truncate(time.Second))}
+	p.raw(eraseLine + p.bar.line)
+}
+
+func (p *Progress) aboveBar(write func()) {
+	if p.bar == nil {
+		write()
+		return
+	}
+	p.raw(eraseLine)
+	write()
+	p.raw(p.bar.line)
+}
+
+func (p *Progress) clear() {
+	if p.bar != nil {
+		p.raw(eraseLine)
+		p.bar = nil
+	}
+}
+
+func (p *Progress) raw(text string) { _, _ = io.WriteString(p.out, text) }

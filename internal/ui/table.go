@@ -1,0 +1,96 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	gutter = 2
+	// narrowest is the least room in which the last column is worth wrapping.
+	narrowest = 16
+)
+
+// Table is rows under a header. To fit the page it wraps its last column, and
+// then leaves out, from the right, the columns whose header ends in "?". It
+// never cuts a value, since most of them are ids to be copied.
+type Table struct {
+	header []string
+	rows   [][]string
+}
+
+// NewTable returns a table with no rows.
+func NewTable(header ...string) *Table { return &Table{header: header} }
+
+// Row adds a row. An empty cell shows as "-", so that awk counts the fields right.
+func (t *Table) Row(cells ...string) {
+	row := make([]string, len(t.header))
+	for i := range min(len(cells), len(row)) {
+		row[i] = Escape(cells[i])
+	}
+	t.rows = append(t.rows, row)
+}
+
+type column struct {
+	index, width int
+	// least is the width to which the column can be wrapped.
+	least    int
+	optional bool
+}
+
+// Table prints t. An optional column with nothing in it is left out.
+func (p *Printer) Table(t *Table) {
+	shown := t.fit(p.width)
+	if len(shown) == 0 {
+		return
+	}
+	last := shown[len(shown)-1]
+	lead := func(cell func(int) string) string {
+		var line strings.Builder
+		for _, c := range shown[:len(shown)-1] {
+			line.WriteString(pad(cmp.Or(cell(c.index), "-"), c.width+gutter))
+		}
+		return line.String()
+	}
+	p.put(p.paint(bold, lead(t.title)+t.title(last.index)))
+	for _, row := range t.rows {
+		start := lead(func(i int) string { return row[i] })
+		indent := columns(start)
+		p.beside(start, indent, Wrap(row[last.index], max(p.width-indent, narrowest)))
+	}
+}
+
+func (t *Table) title(i int) string { return Escape(strings.TrimSuffix(t.header[i], "?")) }
+
+func (t *Table) fit(width int) []column {
+	var shown []column
+	for i, header := range t.header {
+		c := column{index: i, optional: strings.HasSuffix(header, "?")}
+		for _, row := range t.rows {
+			c.width = max(c.width, columns(row[i]))
+			for _, word := range words(row[i]) {
+				c.least = max(c.least, columns(word))
+			}
+		}
+		if c.width > 0 || !c.optional {
+			c.width = max(c.width, columns(t.title(i)))
+			c.least = max(c.least, columns(t.title(i)), min(c.width, narrowest))
+			shown = append(shown, c)
+		}
+	}
+	for i := len(shown) - 1; i >= 0 && needed(shown) > width; i-- {
+		if shown[i].optional {
+			shown = slices.Delete(shown, i, i+1)
+		}
+	}
+	return shown
+}
+
+func needed(shown []column) int {
+	total := shown[len(shown)-1].least
+	for _, c := range shown[:len(shown)-1] {
+		total += c.width + gutter
+	}
+	return total
+}
