@@ -9,7 +9,10 @@ package amazon
 
 import (
 	"fmt"
+	"io"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 )
 
@@ -31,7 +34,8 @@ type Account struct {
 	clock    clock
 	closed   chan struct{}
 	running  sync.WaitGroup
-	keys     map[string]*accessKey
+	keys     map[string]accessKey
+	holders  map[io.Closer]int
 	objects  map[string]map[string]Object
 	faults   []*Fault
 	calls    []Call
@@ -46,12 +50,18 @@ func New(settings Settings) *Account {
 		dice:     rand.New(rand.NewPCG(settings.Seed, 0)),
 		regions:  map[string]*Region{},
 		closed:   make(chan struct{}),
-		keys:     map[string]*accessKey{},
+		keys:     map[string]accessKey{},
+		holders:  map[io.Closer]int{},
 		objects:  map[string]map[string]Object{},
 	}
 	a.Buckets = newTable(a, func(b *Bucket) *string { return &b.Name }, "bucket-")
 	a.Profiles = newTable(a, func(p *Profile) *string { return &p.Name }, "profile-")
 	a.HostedZones = newTable(a, func(z *HostedZone) *string { return &z.ID }, "Z")
+	a.Profiles.changed = func(_, _ *Profile) {
+		for _, name := range slices.Sorted(maps.Keys(a.regions)) {
+			a.regions[name].retryNow()
+		}
+	}
 	return a
 }
 

@@ -37,6 +37,8 @@ type Error struct {
 	Code    string
 	Message string
 	Status  int
+
+	reason string // EBS direct alone gives one
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Region holds an account's resources in one region.
@@ -29,7 +31,17 @@ type Region struct {
 	account          *Account
 	encryptByDefault bool
 	defaultKey       string
-	addresses        int
+	addresses        int // private addresses handed out
+
+	limiters   map[string]*rate.Limiter
+	orders     map[clientToken]order
+	uploads    map[string]upload        // by volume
+	unfinished map[string]int           // snapshots pending or in error, by volume
+	copying    int                      // copies pending
+	doomed     map[string]bool          // snapshots deleted while pending
+	started    map[string]bool          // instances that OnStop is owed for
+	callbacks  map[string]chan struct{} // by instance; closed when its latest callback has returned
+	retryAt    map[string]time.Time     // by group
 }
 
 // Region returns a region, which exists from its first mention.
@@ -60,19 +72,44 @@ func (a *Account) region(name string) *Region {
 		RouteTables:          newTable(a, func(t *RouteTable) *string { return &t.ID }, "rtb-"),
 		NATGateways:          newTable(a, func(g *NATGateway) *string { return &g.ID }, "nat-"),
 		account:              a,
+		limiters:             map[string]*rate.Limiter{},
+		orders:               map[clientToken]order{},
+		uploads:              map[string]upload{},
+		unfinished:           map[string]int{},
+		doomed:               map[string]bool{},
+		started:              map[string]bool{},
+		callbacks:            map[string]chan struct{}{},
+		retryAt:              map[string]time.Time{},
 	}
 	for _, letter := range "abcdef" {
 		r.Zones.add(Zone{Name: name + string(letter)})
 	}
+	r.setDefaults()
+	r.watchTables()
+	a.regions[name] = r
+	return r
+}
+
+func (r *Region) watchTables() {
+	r.Volumes.changed, r.Snapshots.changed = r.volumeChanged, r.snapshotChanged
+	r.Instances.changed, r.Groups.changed = r.instanceChanged, r.groupChanged
+	retryOnChange(r, r.Zones)
+	retryOnChange(r, r.Templates)
+	retryOnChange(r, r.LaunchConfigurations)
+	retryOnChange(r, r.Images)
+	retryOnChange(r, r.KeyPairs)
+	retryOnChange(r, r.Subnets)
+	retryOnChange(r, r.SecurityGroups)
+}
+
+func (r *Region) setDefaults() {
 	r.Volumes.fill, r.Snapshots.fill = r.fillVolume, r.fillSnapshot
 	r.Instances.fill, r.Groups.fill = r.fillInstance, r.fillGroup
 	r.Keys.fill = func(k *Key) { k.ARN = r.arn("kms", "key/"+k.ID) }
 	r.Templates.fill = func(t *Template) { t.Name, t.Default = cmp.Or(t.Name, t.ID), cmp.Or(t.Default, 1) }
 	r.Images.fill = func(i *Image) { i.State = cmp.Or(i.State, "available") }
-	r.Subnets.fill = func(s *Subnet) { s.Zone = cmp.Or(s.Zone, name+"a") }
+	r.Subnets.fill = func(s *Subnet) { s.Zone = cmp.Or(s.Zone, r.Name+"a") }
 	r.NATGateways.fill = func(g *NATGateway) { g.State = cmp.Or(g.State, "available") }
-	a.regions[name] = r
-	return r
 }
 
 func (r *Region) arn(service, resource string) string {

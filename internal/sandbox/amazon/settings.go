@@ -14,6 +14,7 @@ type Settings struct {
 	ShutdownTime time.Duration // an instance is shutting down
 	SnapshotTime time.Duration // a snapshot or a copy is pending
 	VolumeTime   time.Duration // a volume is being created
+	DeleteTime   time.Duration // a volume is being deleted
 	DetachTime   time.Duration // a volume is detaching
 
 	// SnapshotInterval is the least time between two snapshots of one volume.
@@ -49,13 +50,14 @@ type Settings struct {
 // Unkindness is the misbehaviour that AWS allows itself. Each rate is a
 // probability per call, from 0 to 1.
 type Unkindness struct {
-	Throttle    float64 // refused with the service's throttling error
-	LostReply   float64 // applied, then a broken connection or a 500
-	StaleRead   float64 // EC2 and Auto Scaling answer from the recent past
-	EmptyPage   float64 // a page holds nothing but a NextToken
-	Shuffle     float64 // a listing comes in random order
-	TagConflict float64 // CreateTags and DeleteTags answer ConcurrentTagAccess
-	S3Conflict  float64 // a conditional write answers 409
+	Throttle     float64 // refused with the service's throttling error
+	LostReply    float64 // applied, then a broken connection or a 500
+	StaleRead    float64 // EC2 and Auto Scaling answer from the recent past
+	EmptyPage    float64 // a page holds nothing but a NextToken
+	Shuffle      float64 // a listing comes in random order
+	TagConflict  float64 // CreateTags and DeleteTags answer ConcurrentTagAccess
+	S3Conflict   float64 // a conditional write answers 409
+	CorruptBlock float64 // a block does not match its checksum
 
 	// StaleBound is the age of the oldest stale answer. Zero means 5 s.
 	StaleBound time.Duration

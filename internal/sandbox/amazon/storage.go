@@ -19,7 +19,7 @@ func (t Tags) clone() Tags {
 type Volume struct {
 	ID         string
 	Zone       string // default: the region's zone a
-	State      string // creating, available (default), in-use or error
+	State      string // creating, available (default), in-use, deleting or error
 	Type       string // default: gp3
 	Size       int32  // GiB; default 20
 	Iops       int32  // default: the type's
@@ -31,6 +31,8 @@ type Volume struct {
 	Tags       Tags
 	// InitializationRate is the rate that CreateVolume asked for, in MiB/s.
 	InitializationRate int32
+	// SnapshotFailure, if set, ends its snapshots in error with this message.
+	SnapshotFailure string
 	// Attachment is the zero value for a volume that is not attached.
 	Attachment Attachment
 }
@@ -104,4 +106,6 @@ type Object struct {
 	Body     []byte
 	ETag     string
 	Modified time.Time
+
+	contentType, checksum string
 }
