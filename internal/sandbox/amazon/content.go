@@ -29,7 +29,8 @@ type Disks interface {
 // Content is the unchanging data of a snapshot, which its copies share. Its
 // methods are called without the account's lock and only for EBS direct, so it
 // may be built on first use. Bytes past its end read as zeros. If it is an
-// io.Closer, it is closed when the last snapshot that holds it is deleted.
+// io.Closer, it is closed when the last snapshot that holds it is deleted. An
+// *Error from either method is sent as the reply.
 type Content interface {
 	io.ReaderAt
 	// Blocks returns the indexes of the written blocks, ascending.

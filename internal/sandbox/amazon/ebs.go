@@ -64,6 +64,13 @@ func (q *request) readableSnapshot() (*Snapshot, error) {
 	return s, nil
 }
 
+func (q *request) contentError(s *Snapshot, err error) error {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	return errorf(q.service.internal, "read %s: %v", s.ID, err)
+}
+
 // blockToken ties a block to its snapshot and to an expiry time in Unix seconds.
 func blockToken(snapshotID string, index int32, expiry int64) string {
 	return encode(fmt.Sprintf("%d/%s/%d", expiry, snapshotID, index))
@@ -102,7 +109,7 @@ func listBlocks(q *request) error {
 		var written []int32
 		if s.Content != nil {
 			if written, err = s.Content.Blocks(); err != nil {
-				return errorf(q.service.internal, "list the blocks of %s: %v", s.ID, err)
+				return q.contentError(s, err)
 			}
 		}
 		first, _ := slices.BinarySearch(written, int32(from.index))
@@ -164,7 +171,7 @@ func getBlock(q *request) error {
 		block := make([]byte, BlockSize)
 		n, err := s.Content.ReadAt(block, int64(index)*BlockSize)
 		if err != nil && !errors.Is(err, io.EOF) {
-			return errorf(q.service.internal, "read block %d of %s: %v", index, s.ID, err)
+			return q.contentError(s, err)
 		}
 		clear(block[n:])
 		sum := sha256.Sum256(block)

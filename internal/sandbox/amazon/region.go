@@ -148,9 +148,17 @@ func (r *Region) fillInstance(i *Instance) {
 		i.Tags["aws:autoscaling:groupName"] = i.Group
 	}
 	if i.PrivateIP == "" {
-		i.PrivateIP = fmt.Sprintf("172.20.%d.%d", r.addresses/240%256, 10+r.addresses%240)
-		r.addresses++
+		i.PrivateIP = r.newAddress()
 	}
+}
+
+func (r *Region) newAddress() string {
+	if custom := r.account.settings.NewAddress; custom != nil {
+		return custom()
+	}
+	n := r.addresses
+	r.addresses++
+	return fmt.Sprintf("172.20.%d.%d", n/240%256, 10+n%240)
 }
 
 func (r *Region) fillGroup(g *Group) {

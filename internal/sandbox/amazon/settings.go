@@ -23,6 +23,10 @@ type Settings struct {
 	// RefuseInitializationRate fails every CreateVolume that asks for a rate.
 	RefuseInitializationRate bool
 
+	// NewAddress, if set, gives each new instance its private address. It runs
+	// under the account's lock.
+	NewAddress func() string
+
 	Unkindness Unkindness
 	// NoLog turns the call log off.
 	NoLog bool
