@@ -1,0 +1,128 @@
+package sandbox
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+)
+
+// disks gives the account's volumes and snapshots their contents.
+type disks struct {
+	sandbox *Sandbox
+	engine  engine.Engine
+
+	mu       sync.Mutex
+	byVolume map[string]engine.Disk
+}
+
+// of returns a volume's disk. A volume that has none yet is blank.
+func (d *disks) of(volumeID string) engine.Disk {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.byVolume[volumeID] == nil {
+		d.byVolume[volumeID] = d.engine.NewDisk()
+	}
+	return d.byVolume[volumeID]
+}
+
+func (d *disks) Create(volume amazon.Volume, from amazon.Content) error {
+	snapshot, ok := from.(*capture)
+	if !ok {
+		return nil
+	}
+	disk, err := snapshot.disk.Copy()
+	if err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.byVolume[volume.ID] = disk
+	return nil
+}
+
+func (d *disks) Capture(volume amazon.Volume) (amazon.Content, error) {
+	for _, c := range d.sandbox.allClusters() {
+		c.writeBeforeSnapshot(volume.ID)
+	}
+	disk, err := d.of(volume.ID).Copy()
+	if err != nil {
+		return nil, err
+	}
+	return newCapture(disk), nil
+}
+
+func (d *disks) Drop(volume amazon.Volume) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.byVolume, volume.ID)
+}
+
+// capture is a snapshot's content. Its image is built when EBS direct first asks for it.
+type capture struct {
+	disk  engine.Disk
+	image func() (amazon.Content, error)
+}
+
+func newCapture(disk engine.Disk) *capture {
+	return &capture{disk: disk, image: sync.OnceValues(func() (amazon.Content, error) {
+		files, ok := disk.(engine.FileDisk)
+		if !ok {
+			return nil, &amazon.Error{Code: "AccessDeniedException", Status: http.StatusForbidden, Message: "the snapshots of a modelled cluster have no blocks to read"}
+		}
+		image, err := files.Image()
+		if err != nil {
+			return nil, err
+		}
+		return amazon.NewContent(image, image.Size()), nil
+	})}
+}
+
+func (c *capture) Blocks() ([]int32, error) {
+	image, err := c.image()
+	if err != nil {
+		return nil, err
+	}
+	return image.Blocks()
+}
+
+func (c *capture) ReadAt(p []byte, offset int64) (int, error) {
+	image, err := c.image()
+	if err != nil {
+		return 0, err
+	}
+	return image.ReadAt(p, offset)
+}
+
+// Damage edits the files of a snapshot taken of real etcd. The change shows in its blocks and in volumes made
+// from it afterwards. Replace a file's bytes rather than changing them in place: other snapshots share them.
+func (s *Sandbox) Damage(snapshotID string, edit func(engine.Files)) error {
+	snapshot, _ := s.EC2.Snapshots.Get(snapshotID)
+	content, ok := snapshot.Content.(*capture)
+	if !ok {
+		return fmt.Errorf("%s is not a snapshot of one of the sandbox's volumes", snapshotID)
+	}
+	disk, err := content.disk.Copy()
+	if err != nil {
+		return err
+	}
+	files, ok := disk.(engine.FileDisk)
+	if !ok {
+		return fmt.Errorf("%s is modelled and has no files to damage", snapshotID)
+	}
+	files.Edit(edit)
+	s.EC2.Snapshots.Edit(snapshotID, func(s *amazon.Snapshot) { s.Content = newCapture(files) })
+	return nil
+}
+
+// EmptyKeys is the damage of a snapshot taken before the kernel wrote etcd-manager's key files back.
+func EmptyKeys(files engine.Files) {
+	for name := range files {
+		if strings.HasPrefix(name, "pki/") {
+			files[name] = nil
+		}
+	}
+}
