@@ -68,7 +68,7 @@ func TestReadAtTheEdges(t *testing.T) {
 
 func TestSmallReadsShareOneFetch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 100), latency: time.Second}
+		f := &fakeEBS{written: sequence(100), latency: time.Second}
 		device := f.open(t)
 		for range 2 {
 			var readers errgroup.Group
@@ -85,7 +85,7 @@ func TestSmallReadsShareOneFetch(t *testing.T) {
 
 func TestKeepsManyCallsInFlightAcrossExtents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 1000), latency: time.Second}
+		f := &fakeEBS{written: sequence(1000), latency: time.Second}
 		// A fragmented file, which goes backwards and comes back to each block twenty blocks later.
 		var ranges []blocks.Range
 		for i := range int64(200) {
@@ -104,7 +104,7 @@ func TestKeepsManyCallsInFlightAcrossExtents(t *testing.T) {
 
 func TestStoppingEarlyWastesLittle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 1000), latency: time.Second}
+		f := &fakeEBS{written: sequence(1000), latency: time.Second}
 		device := f.open(t)
 		stream := device.Stream([]blocks.Range{whole(0, 1000)}, false)
 		_, err := io.CopyN(io.Discard, stream, 4*blockSize)
@@ -118,7 +118,7 @@ func TestStoppingEarlyWastesLittle(t *testing.T) {
 
 func TestDevicesShareOneBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 1000), latency: time.Second}
+		f := &fakeEBS{written: sequence(1000), latency: time.Second}
 		var devices []*blocks.Device
 		for range 6 {
 			devices = append(devices, f.open(t))
@@ -135,9 +135,9 @@ func TestDevicesShareOneBudget(t *testing.T) {
 }
 
 func TestTheCacheIsBounded(t *testing.T) {
-	f := &fakeEBS{written: sequence(0, 100)}
+	f := &fakeEBS{written: sequence(100)}
 	device := f.open(t)
-	for _, index := range append(sequence(0, 100), 99, 0) {
+	for _, index := range append(sequence(100), 99, 0) {
 		_, err := device.ReadAt(make([]byte, 1), int64(index)*blockSize)
 		check(t, err)
 	}
@@ -148,7 +148,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 
 func TestCloseEndsReadsAndReturnsTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 1000), latency: time.Second}
+		f := &fakeEBS{written: sequence(1000), latency: time.Second}
 		for range 3 {
 			f.peak = 0
 			device, result := f.open(t), make(chan error)

@@ -37,10 +37,10 @@ type fakeEBS struct {
 	inFlight, peak int
 }
 
-func sequence(first, count int32) []int32 {
+func sequence(count int32) []int32 {
 	indexes := make([]int32, count)
 	for i := range indexes {
-		indexes[i] = first + int32(i)
+		indexes[i] = int32(i)
 	}
 	return indexes
 }

@@ -28,7 +28,7 @@ var transferFaults = map[string]struct {
 }{
 	"short body": {func(_ context.Context, r io.Reader) (io.Reader, error) { return io.LimitReader(r, 1000), nil }, blocks.ErrUnavailable},
 	"empty body": {func(context.Context, io.Reader) (io.Reader, error) { return bytes.NewReader(nil), nil }, blocks.ErrUnavailable},
-	"reset": {func(_ context.Context, r io.Reader) (io.Reader, error) {
+	"reset": {func(context.Context, io.Reader) (io.Reader, error) {
 		return iotest.ErrReader(errors.New("reset")), nil
 	}, blocks.ErrUnavailable},
 	"no answer": {func(ctx context.Context, _ io.Reader) (io.Reader, error) { <-ctx.Done(); return nil, ctx.Err() }, blocks.ErrUnavailable},
@@ -44,7 +44,7 @@ func TestRetriesSpoiledTransfers(t *testing.T) {
 	for name, fault := range transferFaults {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				f := &fakeEBS{written: sequence(0, 1)}
+				f := &fakeEBS{written: sequence(1)}
 				f.onGet = func(ctx context.Context, attempt int, out *ebs.GetSnapshotBlockOutput) error {
 					if attempt > 7 {
 						return nil
@@ -67,7 +67,7 @@ func TestRetriesSpoiledTransfers(t *testing.T) {
 
 func TestASlowLinkIsNotAStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 1)}
+		f := &fakeEBS{written: sequence(1)}
 		f.onGet = func(ctx context.Context, _ int, out *ebs.GetSnapshotBlockOutput) error {
 			body := out.BlockData
 			out.BlockData = io.NopCloser(readerFunc(func(p []byte) (int, error) {
@@ -84,7 +84,7 @@ func TestASlowLinkIsNotAStall(t *testing.T) {
 
 func TestListsAgainWhenTokensExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fakeEBS{written: sequence(0, 8), latency: time.Second}
+		f := &fakeEBS{written: sequence(8), latency: time.Second}
 		device := f.open(t)
 		f.generation++
 		check(t, f.verify(device, whole(0, 8)))
@@ -96,7 +96,7 @@ func TestListsAgainWhenTokensExpire(t *testing.T) {
 
 func TestStartsOverWhenAPageTokenExpires(t *testing.T) {
 	expired := false
-	f := &fakeEBS{written: sequence(0, 8), pageSize: func() int { return 2 }}
+	f := &fakeEBS{written: sequence(8), pageSize: func() int { return 2 }}
 	f.onList = func(in *ebs.ListSnapshotBlocksInput, _ *ebs.ListSnapshotBlocksOutput) error {
 		if in.NextToken == nil || expired {
 			return nil
@@ -118,7 +118,7 @@ func TestRefusesAListThatMakesNoSense(t *testing.T) {
 		"out of order":     func(out *ebs.ListSnapshotBlocksOutput) { out.Blocks[0] = out.Blocks[2] },
 		"endless":          func(out *ebs.ListSnapshotBlocksOutput) { out.Blocks, out.NextToken = nil, aws.String("0") },
 	} {
-		f := &fakeEBS{written: sequence(0, 3)}
+		f := &fakeEBS{written: sequence(3)}
 		f.onList = func(_ *ebs.ListSnapshotBlocksInput, out *ebs.ListSnapshotBlocksOutput) error { spoil(out); return nil }
 		if _, err := blocks.Open(t.Context(), f, "snap-1"); !errors.Is(err, blocks.ErrUnavailable) {
 			t.Errorf("%s: %v", name, err)
@@ -128,7 +128,7 @@ func TestRefusesAListThatMakesNoSense(t *testing.T) {
 
 func TestAnInterruptionIsNotUnavailability(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	f := &fakeEBS{written: sequence(0, 1), gets: map[int32]int{}}
+	f := &fakeEBS{written: sequence(1), gets: map[int32]int{}}
 	f.onGet = func(ctx context.Context, _ int, _ *ebs.GetSnapshotBlockOutput) error { cancel(); return ctx.Err() }
 	device, err := blocks.Open(ctx, f, "snap-1")
 	check(t, err)

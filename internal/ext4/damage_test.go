@@ -62,12 +62,12 @@ func (s subject) journalBlocks(kind byte) (blocks [][]byte) {
 
 const descriptorBlock, commitBlock, journalSuperblock, revokeBlock = 1, 2, 4, 5
 
-func readEverything(r io.ReaderAt, size int64) ([]string, error) {
+func readEverything(r io.ReaderAt, size int64) error {
 	fsys, err := ext4.Open(r, size)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, err = describe(fsys)
 	}
-	return describe(fsys)
+	return err
 }
 
 func TestNamesEachKindOfDamage(t *testing.T) {
@@ -113,7 +113,7 @@ func TestNamesEachKindOfDamage(t *testing.T) {
 		t.Run(c.message, func(t *testing.T) {
 			s := newSubject(t, c.fixture)
 			c.damage(s)
-			if _, err := readEverything(bytes.NewReader(s.image), int64(len(s.image))); !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.message) {
+			if err := readEverything(bytes.NewReader(s.image), int64(len(s.image))); !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.message) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 		})
@@ -167,7 +167,7 @@ func TestDeviceErrorsAreNeverDamage(t *testing.T) {
 	for cause, want := range map[error]error{broken: broken, io.EOF: io.ErrUnexpectedEOF} {
 		for reads := 0; ; reads++ {
 			device := &failingDevice{bytes.NewReader(image), reads, cause}
-			_, err := readEverything(device, int64(len(image)))
+			err := readEverything(device, int64(len(image)))
 			if device.left >= 0 {
 				check(t, err)
 				break
