@@ -12,10 +12,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
 const prefix = "lifeboat-scratch-"
+
+// held has the paths of this process's directories as its keys.
+var held sync.Map
 
 // Dir is a directory under $TMPDIR that only its owner can enter.
 type Dir struct {
@@ -39,7 +43,21 @@ func New() (*Dir, error) {
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("lock scratch directory %s: %w", path, err), os.Remove(path))
 		}
+		held.Store(path, nil)
 		return dir, nil
+	}
+}
+
+// RemoveAll deletes this process's directories, even while they are in use.
+// It is for a process that is about to exit without unwinding.
+func RemoveAll() {
+	for path := range held.Range {
+		// A writer may add a file between the emptying and the removal.
+		for range 3 {
+			if os.RemoveAll(path.(string)) == nil {
+				break
+			}
+		}
 	}
 }
 
@@ -55,6 +73,7 @@ func (d *Dir) Remove() error {
 	}
 	err := errors.Join(os.RemoveAll(d.path), d.lock.Close())
 	d.lock = nil
+	held.Delete(d.path)
 	if err != nil {
 		return fmt.Errorf("remove %s, which holds the cluster's Secrets; delete it by hand: %w", d.path, err)
 	}

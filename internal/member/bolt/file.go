@@ -25,6 +25,7 @@ const (
 
 	branchPage   = 0x01
 	leafPage     = 0x02
+	metaPage     = 0x04
 	freelistPage = 0x10
 
 	// maxSpan bounds one page with its overflow. A leaf holds up to four
@@ -70,7 +71,20 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if have := uint64(size) / newest.pageSize; newest.pages > have {
 		return nil, damaged("the file ends after %d of its %d pages", have, newest.pages)
 	}
-	return newest, nil
+	return newest, newest.checkMetaHeaders()
+}
+
+func (f *File) checkMetaHeaders() error {
+	header := make(page, headerSize)
+	for id := range uint64(2) {
+		if _, err := f.r.ReadAt(header, int64(id*f.pageSize)); err != nil {
+			return err
+		}
+		if le.Uint64(header) != id || header.flags() != metaPage {
+			return damaged("page %d is not a meta page", id)
+		}
+	}
+	return nil
 }
 
 func parseMeta(r io.ReaderAt, meta []byte) *File {
@@ -85,11 +99,8 @@ func parseMeta(r io.ReaderAt, meta []byte) *File {
 		txid:     le.Uint64(meta[48:]),
 	}
 	if le.Uint32(meta) != magic || le.Uint32(meta[4:]) != version || le.Uint64(meta[56:]) != sum.Sum64() ||
-		f.pageSize < minPageSize || f.pageSize > maxPageSize {
+		f.pageSize < minPageSize || f.pageSize > maxPageSize || f.pages < 2 {
 		return nil
 	}
 	return f
 }
-
-// Size returns how many bytes of the file are pages.
-func (f *File) Size() int64 { return int64(f.pages * f.pageSize) }
