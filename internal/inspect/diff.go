@@ -1,0 +1,110 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"maps"
+	"slices"
+)
+
+// The ways in which an object can differ.
+const (
+	Added   = "added"
+	Removed = "removed"
+	Changed = "changed"
+)
+
+// Change is an object that differs between two clusters.
+type Change struct {
+	Change string `json:"change"`
+	Ref
+	// Fields is set for a changed object if it was asked for.
+	Fields []FieldChange `json:"fields,omitempty"`
+	// Unreadable says why the object could only be compared as bytes.
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+// DiffOptions say how much of a difference is shown.
+type DiffOptions struct{ Fields, ShowSecrets bool }
+
+// restless holds the resources that change every few seconds, which are compared only when named.
+var restless = []string{"events", "leases"}
+
+// Diff returns the objects of a query that differ, by resource, namespace and name.
+func Diff(ctx context.Context, before, after *Cluster, q Query, options DiffOptions) ([]Change, error) {
+	kinds := maps.Clone(before.kinds)
+	for resource, kind := range after.kinds {
+		if kinds[resource] == nil || kind.Count > 0 {
+			kinds[resource] = kind
+		}
+	}
+	picks, err := resolve(q, kinds)
+	if err != nil {
+		return nil, err
+	}
+	d := &differ{before: before, after: after, options: options, changes: []Change{}}
+	for _, p := range picks {
+		if p.implied && slices.Contains(restless, p.kind.Resource) {
+			continue
+		}
+		if err := d.compareKind(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(d.changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return d.changes, nil
+}
+
+type differ struct {
+	before, after *Cluster
+	options       DiffOptions
+	changes       []Change
+}
+
+// compareKind holds only hashes in memory, and decodes only the objects whose bytes differ.
+func (d *differ) compareKind(ctx context.Context, p pick) error {
+	old := map[Ref][sha256.Size]byte{}
+	_, err := d.before.each(ctx, p, func(s stored) error {
+		old[s.Ref] = sha256.Sum256(s.value)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = d.after.each(ctx, p, func(s stored) error {
+		sum, existed := old[s.Ref]
+		delete(old, s.Ref)
+		if !existed {
+			d.changes = append(d.changes, Change{Change: Added, Ref: s.Ref})
+		} else if sum != sha256.Sum256(s.value) {
+			return d.compareObject(ctx, s)
+		}
+		return nil
+	})
+	for ref := range old {
+		d.changes = append(d.changes, Change{Change: Removed, Ref: ref})
+	}
+	return err
+}
+
+func (d *differ) compareObject(ctx context.Context, s stored) error {
+	value, _, err := d.before.store.Get(ctx, s.key)
+	if err != nil {
+		return err
+	}
+	change := Change{Change: Changed, Ref: s.Ref}
+	before, badBefore := decode(value)
+	after, badAfter := decode(s.value)
+	if unreadable := cmp.Or(badAfter, badBefore); unreadable != nil {
+		change.Unreadable = unreadable.Error()
+	} else if found := compareFields(before, after, s.Resource == secrets && !d.options.ShowSecrets); len(found) == 0 {
+		return nil
+	} else if d.options.Fields {
+		change.Fields = found
+	}
+	d.changes = append(d.changes, change)
+	return nil
+}
