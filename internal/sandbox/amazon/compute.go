@@ -15,7 +15,7 @@ type Instance struct {
 	Type      string
 	ImageID   string
 	SubnetID  string
-	PrivateIP string // default: a fresh address in 172.20.0.0/16
+	PrivateIP string // default: from NewAddress, else a fresh one in 172.20.0.0/16
 	PublicIP  string
 	Profile   string
 	KeyName   string

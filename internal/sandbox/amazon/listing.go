@@ -27,12 +27,16 @@ func listObjects(q *request) error {
 	if err != nil {
 		return err
 	}
-	from, err := base64.URLEncoding.DecodeString(q.Params["continuation-token"])
+	token, wasEmpty := strings.CutSuffix(q.Params["continuation-token"], afterEmpty)
+	from, err := base64.URLEncoding.DecodeString(token)
 	if err != nil {
 		return errorf("InvalidArgument", "The continuation token provided is incorrect")
 	}
 	entries, next := q.entriesFrom(string(from)), ""
-	if size = min(size, maxKeys); len(entries) > int(size) {
+	switch size = min(size, maxKeys); {
+	case q.account.emptyPage(cursor{afterEmpty: wasEmpty}):
+		entries, next = nil, token+afterEmpty
+	case len(entries) > int(size):
 		entries, next = entries[:size], base64.URLEncoding.EncodeToString([]byte(entries[size].name))
 	}
 	w := q.out

@@ -52,11 +52,9 @@ func (c clients) list(in s3.ListObjectsV2Input) (names []string) {
 
 func TestObjectsRoundTripInEveryStyle(t *testing.T) {
 	for name, style := range map[string]func(*s3.Options){
-		"virtual host": func(*s3.Options) {},
-		"path":         func(o *s3.Options) { o.UsePathStyle = true },
-		"AWS's host, chunked": func(o *s3.Options) {
-			o.BaseEndpoint = nil
-		},
+		"virtual host":        func(*s3.Options) {},
+		"path":                func(o *s3.Options) { o.UsePathStyle = true },
+		"AWS's host, chunked": func(o *s3.Options) { o.BaseEndpoint = nil }, // still in process
 	} {
 		inWorld(t, amazon.Settings{}, func(w world) {
 			cfg := w.account.Config(user, home)
@@ -100,14 +98,15 @@ func TestConditionalWrites(t *testing.T) {
 	})
 }
 
-func TestListObjects(t *testing.T) {
-	inWorld(t, amazon.Settings{}, func(w world) {
+func TestListObjectsThroughEmptyPages(t *testing.T) {
+	inWorld(t, unkind(amazon.Unkindness{EmptyPage: 1}), func(w world) {
 		w.addBucket()
 		for _, key := range []string{"p/z", "p/d/2", "p/a", "p/d/1", "q", "p/gone"} {
 			w.account.PutObject(*bucket, key, nil)
 		}
 		w.account.DeleteObject(*bucket, "p/gone")
 		w.equal(len(w.account.Objects(*bucket, "p/")), 4)
+		w.equal(*must(w.s3.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: bucket})).KeyCount, int32(0))
 		w.equal(w.list(s3.ListObjectsV2Input{Prefix: new("p/"), MaxKeys: n(3)}), []string{"p/a", "p/d/1", "p/d/2", "p/z"})
 		w.equal(w.list(s3.ListObjectsV2Input{Prefix: new("p/"), Delimiter: new("/"), MaxKeys: n(1)}), []string{"p/a", "p/d/", "p/z"})
 		w.equal(w.list(s3.ListObjectsV2Input{StartAfter: new("p/d/2")}), []string{"p/z", "q"})
