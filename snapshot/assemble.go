@@ -1,0 +1,151 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// EC2's states of a snapshot.
+const (
+	completed = string(types.SnapshotStateCompleted)
+	pending   = string(types.SnapshotStatePending)
+)
+
+// fromEC2 reads a snapshot that carries a stamp.
+func fromEC2(source types.Snapshot) Snapshot {
+	all := cloud.TagMap(source.Tags)
+	mark, err := stamp.Parse(all)
+	_, user := stamp.Split(all, mark.Cluster)
+	maps.Copy(user, mark.Identity)
+	one := Snapshot{
+		Member:            mark.Member,
+		SnapshotID:        aws.ToString(source.SnapshotId),
+		State:             string(source.State),
+		StateMessage:      aws.ToString(source.StateMessage),
+		Archived:          source.StorageTier == types.StorageTierArchive,
+		Order:             mark.Order,
+		VolumeID:          mark.Volume,
+		Shape:             mark.Shape,
+		Tags:              user,
+		SnapshotEncrypted: aws.ToBool(source.Encrypted),
+		SnapshotKMSKey:    aws.ToString(source.KmsKeyId),
+		stamp:             mark,
+		created:           aws.ToTime(source.StartTime).UTC(),
+		own:               aws.ToString(source.Description) == mark.Description(),
+	}
+	one.Time = cmp.Or(mark.Started, one.created)
+	one.Shape.SizeGiB = max(one.Shape.SizeGiB, aws.ToInt32(source.VolumeSize))
+	if err != nil {
+		one.problem = fmt.Errorf("snapshot %s: %w", one.SnapshotID, err)
+	}
+	one.showProof()
+	return one
+}
+
+// sourceVolume returns the volume that a snapshot was taken of, or "" for a copy.
+func sourceVolume(source types.Snapshot) string {
+	if id := aws.ToString(source.VolumeId); !strings.HasPrefix(id, "vol-ffffffff") {
+		return id
+	}
+	return ""
+}
+
+// inherited reports whether a snapshot has its stamp by descent only: someone
+// made a volume with a snapshot's tags, and another tool copied those in turn.
+func inherited(source types.Snapshot, one Snapshot) bool {
+	volume := sourceVolume(source)
+	return !one.own && one.problem == nil && volume != "" && volume != one.VolumeID
+}
+
+func (s *Snapshot) showProof() {
+	s.Verdict, s.EtcdVersion = Unread, s.stamp.Etcd
+	if proof := s.stamp.Proof; proof != nil {
+		s.Verdict, s.Damage, s.Revision, s.Objects = Unsound, proof.Damage, proof.Revision, proof.Objects
+		s.EtcdVersion = cmp.Or(proof.EtcdVersion, s.EtcdVersion)
+		if proof.Sound() {
+			s.Verdict = Sound
+		}
+	}
+}
+
+// assemble makes a set of snapshots that carry one id. There is at least one.
+func assemble(region string, snapshots []Snapshot) *Set {
+	slices.SortFunc(snapshots, func(a, b Snapshot) int { return cmp.Or(a.Compare(b.Member), preference(a, b)) })
+	first := snapshots[0]
+	mark := first.stamp
+	s := &Set{
+		ID: mark.Set, Cluster: mark.Cluster, Region: region, Time: cmp.Or(mark.Time, first.created), Label: mark.Label, During: mark.During,
+		Roster: append([]volumes.Member{}, mark.Roster...), KopsVersion: mark.Kops, KubernetesVersion: mark.Kubernetes, CA: mark.CA,
+	}
+	for i, one := range snapshots {
+		s.Pinned = s.Pinned || one.stamp.Pinned
+		s.accepted = s.accepted || one.stamp.Accepted
+		s.problem = cmp.Or(s.problem, one.problem)
+		if s.problem == nil && (!one.stamp.Time.Equal(mark.Time) || !slices.Equal(one.stamp.Roster, mark.Roster)) {
+			s.problem = fmt.Errorf("the tags of snapshots %s and %s give different times or rosters", first.SnapshotID, one.SnapshotID)
+		}
+		if i > 0 && one.Member == snapshots[i-1].Member && one.problem == nil {
+			s.spares = append(s.spares, one)
+			continue
+		}
+		s.Snapshots = append(s.Snapshots, one)
+		s.Adopted = s.Adopted || !one.own
+		s.CopiedFrom = cmp.Or(s.CopiedFrom, one.stamp.CopiedFrom)
+	}
+	if s.problem != nil {
+		s.Problem, s.Adopted = s.problem.Error(), false
+	}
+	s.State = s.state()
+	s.showProof()
+	return s
+}
+
+// preference puts first the snapshot that stands for a member that has several.
+// Every reader must choose the same one.
+func preference(a, b Snapshot) int {
+	rank := func(s Snapshot) int {
+		return slices.Index([]bool{s.State == completed && !s.Archived && s.own, s.State == completed && !s.Archived, s.State == completed, s.State == pending, true}, true)
+	}
+	return cmp.Or(rank(a)-rank(b), b.Order-a.Order, a.created.Compare(b.created), cmp.Compare(a.SnapshotID, b.SnapshotID))
+}
+
+func (s *Set) state() State {
+	switch {
+	case s.problem != nil, slices.ContainsFunc(s.Snapshots, Snapshot.failed):
+		return Failed
+	case len(s.Snapshots) < len(s.Roster):
+		return Partial
+	case slices.ContainsFunc(s.Snapshots, Snapshot.uploading):
+		return Pending
+	}
+	return Complete
+}
+
+func (s Snapshot) completed() bool { return s.State == completed }
+func (s Snapshot) uploading() bool { return s.State == pending }
+func (s Snapshot) failed() bool    { return !s.completed() && !s.uploading() }
+
+func (s *Set) showProof() {
+	s.Verdict, s.SystemUID = Sound, ""
+	for _, one := range s.Snapshots {
+		s.Verdict = worse(s.Verdict, one.Verdict)
+	}
+	if main := s.served(mainEtcd); main != nil {
+		s.SystemUID = main.SystemUID
+	}
+}
+
+func worse(a, b string) string {
+	order := []string{Sound, Unread, Unsound}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}

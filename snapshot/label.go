@@ -1,0 +1,39 @@
+package snapshot
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+)
+
+const maxLabel = 100
+
+// idLike is wider than an id, so that a mistyped id cannot be somebody's label.
+var idLike = regexp.MustCompile(`^(\d{8}-\d{6}(-.*)?|snap-[0-9a-f]{8,})$`)
+
+// cleanLabel returns a label without the spaces around it, and refuses one that
+// could be taken for anything else that names a set.
+func cleanLabel(label string) (string, error) {
+	label = strings.TrimSpace(label)
+	var why string
+	switch {
+	case strings.EqualFold(label, Latest):
+		why = "that word selects the newest set"
+	case idLike.MatchString(label):
+		why = "it looks like the id of a set or a snapshot"
+	case strings.HasPrefix(label, "-"):
+		why = "it looks like a flag"
+	case strings.Contains(label, "://"):
+		why = "it looks like a URL"
+	case utf8.RuneCountInString(label) > maxLabel:
+		why = "it is too long"
+	case !utf8.ValidString(label), strings.ContainsFunc(label, func(r rune) bool { return !unicode.IsPrint(r) }):
+		why = "it holds a character that cannot be printed"
+	default:
+		return label, nil
+	}
+	return "", failure.Usage("%q cannot be a label: %s", label, why).Next("Choose a name of at most %d characters, such as pre-upgrade.", maxLabel)
+}

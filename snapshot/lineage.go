@@ -1,0 +1,190 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+)
+
+// mainEtcd is the etcd cluster that holds Kubernetes's objects.
+const mainEtcd = "main"
+
+// leastCollapse is the fewest objects whose loss is a collapse, if they are over half.
+const leastCollapse = 10
+
+// lineage says, for each set, which earlier data its own descends from.
+type lineage map[*Set]descent
+
+type descent struct {
+	// parent is the last set that was read among those this one descends from.
+	parent *Set
+	// restored reports that a restore lies between the parent and this set.
+	restored bool
+	// broke reports that the set does not follow from its parent, accepted or not.
+	broke bool
+	// guard is the newest break, up to this set, that nobody has dealt with.
+	guard *Set
+}
+
+// origin says where the data on a volume that a run put in place came from.
+type origin struct {
+	asOf     time.Time
+	restored bool
+}
+
+// trace finds the lineage of sets, which are newest first, and flags their breaks.
+//
+// A set descends from the last one of the same volumes. On volumes that a run
+// put in place it descends from what that run went back to. So a restore to
+// before a break leaves the break behind, and a rollback brings it back.
+func trace(sets []*Set, history journal.History) lineage {
+	origins, chosen := origins(history), map[string]bool{}
+	for _, run := range history {
+		chosen[run.Set] = chosen[run.Set] || run.Completed()
+	}
+	line, lastOf := make(lineage, len(sets)), map[string]*Set{}
+	var read []*Set // oldest first
+	for _, s := range slices.Backward(sets) {
+		s.Break, s.BeforeBreak = "", ""
+		if s.problem != nil || midRestore(s, history) {
+			continue
+		}
+		d := descend(s, read, lastOf, origins)
+		if d.parent != nil && !d.restored {
+			d.guard = line[d.parent].guard
+		}
+		if why := s.breakFrom(d.parent); why != "" {
+			d.broke = true
+			if !s.accepted {
+				s.Break, s.BeforeBreak, d.guard = why, d.parent.ID, s
+			}
+		}
+		if s.accepted {
+			d.guard = nil
+		}
+		line[s] = d
+		if s.State == Complete && s.served(mainEtcd) != nil {
+			read = append(read, s)
+			for _, one := range s.Snapshots {
+				lastOf[one.VolumeID] = s
+			}
+		}
+	}
+	for s, d := range line {
+		if chosen[s.ID] { // the operator went back to this set, knowing what lay before it
+			d.guard = nil
+			line[s] = d
+		}
+	}
+	return line
+}
+
+func descend(s *Set, read []*Set, lastOf map[string]*Set, origins map[string]origin) descent {
+	var d descent
+	from := origin{asOf: s.Time}
+	for _, one := range s.Snapshots {
+		if last := lastOf[one.VolumeID]; last != nil && one.VolumeID != "" && (d.parent == nil || newestFirst(last, d.parent) < 0) {
+			d.parent = last
+		}
+		if placed, ok := origins[one.VolumeID]; ok {
+			from = placed
+		}
+	}
+	if d.parent != nil {
+		return d
+	}
+	after, _ := slices.BinarySearchFunc(read, from.asOf, func(r *Set, asOf time.Time) int {
+		if r.Time.After(asOf) {
+			return 1
+		}
+		return -1
+	})
+	if after > 0 {
+		d.parent, d.restored = read[after-1], from.restored
+	}
+	return d
+}
+
+// origins returns the origin of each volume that a run put in place.
+func origins(history journal.History) map[string]origin {
+	found := map[string]origin{}
+	for _, run := range history {
+		from := origin{run.SetTime, true}
+		if run.Kind == journal.Rollback {
+			from = origin{}
+			if undone := history.Find(run.Undoes); undone != nil {
+				from.asOf = undone.Started
+			}
+		}
+		for _, volume := range run.Expected() {
+			if _, known := found[volume]; !known && volume != "" && run.Outcome != journal.Discarded {
+				found[volume] = from
+			}
+		}
+	}
+	return found
+}
+
+// midRestore reports whether a set was taken during a restore that may have
+// been changing the volumes. One that was discarded never touched them.
+func midRestore(s *Set, history journal.History) bool {
+	run := history.Find(s.During)
+	return s.During != "" && (run == nil || run.Outcome != journal.Discarded)
+}
+
+// served returns the proof of an etcd cluster's most advanced sound member, or
+// nil unless a majority is sound: a minority may be any way behind.
+func (s *Set) served(etcd string) *stamp.Proof {
+	sound := func(one Snapshot) bool { return one.Etcd == etcd && one.Verdict == Sound }
+	if !s.quorate(etcd, sound) {
+		return nil
+	}
+	var best *stamp.Proof
+	for _, one := range s.Snapshots {
+		if sound(one) && (best == nil || one.Revision > best.Revision) {
+			best = one.stamp.Proof
+		}
+	}
+	return best
+}
+
+// breakFrom says how the data of s fails to follow from its parent's, or "".
+func (s *Set) breakFrom(parent *Set) string {
+	for i, member := range s.Roster {
+		if parent == nil || i > 0 && member.Etcd == s.Roster[i-1].Etcd {
+			continue
+		}
+		etcd := member.Etcd
+		was, is := parent.served(etcd), s.served(etcd)
+		switch {
+		case was == nil || is == nil:
+		case differ(was.Token, is.Token):
+			return fmt.Sprintf("etcd cluster %s has another token, so it was started afresh", etcd)
+		case differ(was.SystemUID, is.SystemUID):
+			return "the namespace kube-system has another UID, so this is another Kubernetes cluster"
+		case is.Revision < was.Revision:
+			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
+		// Once the sets in between are pruned, a slow decline must not pass for a collapse.
+		case etcd == mainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
+			return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
+		}
+	}
+	return ""
+}
+
+// differ reports whether two facts are both known and not the same.
+func differ(a, b string) bool { return a != "" && b != "" && a != b }
+
+// open returns the breaks up to s that nobody has dealt with, newest first.
+func (l lineage) open(s *Set) []*Set {
+	var breaks []*Set
+	for at := l[s].guard; at != nil; at = l[l[at].parent].guard {
+		if breaks = append(breaks, at); l[at].restored {
+			break
+		}
+	}
+	return breaks
+}

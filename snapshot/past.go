@@ -1,0 +1,89 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// past is what restores have left behind.
+type past struct {
+	// retired holds the ids of the volumes that are retired, or were when they were deleted.
+	retired map[string]bool
+	// restored is the time of the set that the cluster last went back to, or zero.
+	restored time.Time
+}
+
+// abandoned reports whether a set holds what a restore was meant to get rid of.
+func (p past) abandoned(s *Set) bool {
+	return !p.restored.IsZero() && s.Time.After(p.restored) &&
+		slices.ContainsFunc(s.Snapshots, func(one Snapshot) bool { return p.retired[one.VolumeID] })
+}
+
+// loadPast reads the journals and then the volumes. Either is enough: the
+// journals outlive the volumes, and the volumes do not need the store.
+func (c *catalogue) loadPast(ctx context.Context) past {
+	p := past{retired: map[string]bool{}}
+	for i, run := range c.history {
+		if run.Outcome == journal.Discarded || !run.Reached(journal.Retire) {
+			continue
+		}
+		for _, replaced := range run.Replaced {
+			p.retired[replaced.Volume] = true
+		}
+		for _, volume := range run.Expected() {
+			delete(p.retired, volume)
+		}
+		if run.Kind == journal.Restore {
+			p.restored = run.SetTime
+		} else {
+			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
+		}
+	}
+	inventory, err := volumes.List(ctx, volumes.Cluster{Name: c.cluster.Name, AWS: c.cluster.AWS})
+	if err != nil {
+		progress.Of(c.cluster, "select").Warn("sets of retired volumes may go unnoticed: %s", cloud.Brief(err))
+		return p
+	}
+	for _, v := range inventory.Volumes {
+		if v.Status == volumes.Live || v.Status == volumes.Retired {
+			p.retired[v.ID] = v.Status == volumes.Retired
+		}
+	}
+	if p.restored.IsZero() {
+		p.restored = c.provenance(inventory)
+	}
+	return p
+}
+
+// earliestUndone returns the time of the oldest set among the restores that a
+// rollback undid: the run with this id and those after it.
+func earliestUndone(history journal.History, id string, earliest time.Time) time.Time {
+	undone := false
+	for _, run := range history {
+		undone = undone || run.ID == id
+		if undone && run.Kind == journal.Restore && run.Outcome != journal.Discarded && (earliest.IsZero() || run.SetTime.Before(earliest)) {
+			earliest = run.SetTime
+		}
+	}
+	return earliest
+}
+
+// provenance returns the time of the set that the newest restored volume was made from.
+func (c *catalogue) provenance(inventory *volumes.Inventory) (restored time.Time) {
+	var created time.Time
+	for _, v := range inventory.Volumes {
+		if v.SnapshotID == "" || v.Status == volumes.Staged || v.Status == volumes.Stray || v.Created.Before(created) {
+			continue
+		}
+		if i := slices.IndexFunc(c.sets, func(s *Set) bool { return slices.Contains(ids(s.all()), v.SnapshotID) }); i >= 0 {
+			created, restored = v.Created, c.sets[i].Time
+		}
+	}
+	return restored
+}

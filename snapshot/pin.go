@@ -1,0 +1,99 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// lag is how long EC2 is given to show a snapshot that it has made.
+const lag = time.Minute
+
+// Pin keeps a set from being pruned in this region. Later copies are pinned too.
+func Pin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+	if err := set.usable(cluster); err != nil {
+		return err
+	}
+	if err := tag(ctx, cloud.EC2(cluster.AWS), ids(set.Snapshots), map[string]string{stamp.PinnedKey: stamp.Yes}); err != nil {
+		return fmt.Errorf("cannot pin set %s: %w", set.ID, err)
+	}
+	set.Pinned = true
+	return nil
+}
+
+// Unpin leaves a set to the retention rules again.
+func Unpin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+	if err := set.usable(cluster); err != nil {
+		return err
+	}
+	client := cloud.EC2(cluster.AWS)
+	err := onceVisible(ctx, func() error {
+		_, err := client.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids(set.all()), Tags: cloud.TagKeys([]string{stamp.PinnedKey})})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot unpin set %s: %w", set.ID, err)
+	}
+	set.Pinned = false
+	return nil
+}
+
+// AcceptBreak records that the breaks leading up to a set were intended. They
+// are flagged no longer, do not guard Latest, and protect no set from pruning.
+func AcceptBreak(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+	if err := set.usable(cluster); err != nil {
+		return err
+	}
+	c, err := loadCatalogue(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	var snapshots []string
+	accepted := false
+	for at := c.find(set.ID); at != nil; at = c.lineage[at].parent {
+		if accepted = accepted || at.accepted; at.Break != "" {
+			snapshots = append(snapshots, ids(at.Snapshots)...)
+		}
+	}
+	if len(snapshots) == 0 && !accepted {
+		return failure.Refused("no break leads up to set %s", set.ID).Next("Name the set that `lifeboat list` flags, or a later one.")
+	}
+	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{stamp.AcceptedKey: stamp.Yes}); err != nil {
+		return fmt.Errorf("cannot accept the break before set %s: %w", set.ID, err)
+	}
+	set.accepted = set.accepted || set.Break != ""
+	set.Break, set.BeforeBreak = "", ""
+	return nil
+}
+
+func tag(ctx context.Context, client *ec2.Client, snapshots []string, tags map[string]string) error {
+	if len(snapshots) == 0 {
+		return nil
+	}
+	return onceVisible(ctx, func() error {
+		_, err := client.CreateTags(ctx, &ec2.CreateTagsInput{Resources: snapshots, Tags: cloud.TagList(tags)})
+		return err
+	})
+}
+
+// onceVisible repeats a call while EC2 denies knowing a snapshot, which it may
+// do for a new one even after it has listed it.
+func onceVisible(ctx context.Context, call func() error) (err error) {
+	waitErr := pace.Poll(ctx, lag/4, 2*time.Second, func() (bool, error) {
+		err = call()
+		return !cloud.NotFound(err), nil
+	})
+	if waitErr != nil && !errors.Is(waitErr, pace.ErrTimeout) {
+		return waitErr
+	}
+	return err
+}

@@ -1,0 +1,169 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ebs"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/member"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// readers bounds the members that are read at once. Each has a copy of its database on disk.
+const readers = 3
+
+// Proof is what a deep read found in a set.
+type Proof struct {
+	// Verdict is Unsound if any member's is, and Sound if all are.
+	Verdict string `json:"verdict"`
+	// SystemUID is the UID of the namespace kube-system, if it was read.
+	SystemUID string `json:"systemUID,omitempty"`
+	// Members has an entry for each snapshot, in the set's order.
+	Members []MemberProof `json:"members"`
+	// Break says how the data fails to follow from that of the set BeforeBreak.
+	Break       string `json:"break,omitempty"`
+	BeforeBreak string `json:"beforeBreak,omitempty"`
+
+	// findings holds what Record writes, by snapshot id.
+	findings map[string]*stamp.Proof
+}
+
+// MemberProof is what a deep read found in one snapshot.
+type MemberProof struct {
+	volumes.Member
+	SnapshotID string `json:"snapshotId"`
+	Verdict    string `json:"verdict"`
+	// Detail names the damage, or says why the snapshot was not read.
+	Detail string `json:"detail,omitempty"`
+	// Warning says what is odd about a sound snapshot.
+	Warning     string `json:"warning,omitempty"`
+	EtcdVersion string `json:"etcdVersion,omitempty"`
+	// Term and Index are those of the last entry in the member's Raft log.
+	Term  uint64 `json:"term"`
+	Index uint64 `json:"index"`
+	// Revision, Objects and Resources are what etcd would serve with that whole log applied.
+	Revision  int64          `json:"revision"`
+	Objects   int            `json:"objects"`
+	Resources map[string]int `json:"resources,omitempty"`
+}
+
+// Read examines the etcd data inside a set's snapshots through the EBS direct
+// API, and changes nothing. A snapshot that cannot be read, for want of
+// permission or for any other reason, is Unread and no error.
+func Read(ctx context.Context, cluster volumes.Cluster, set *Set) (*Proof, error) {
+	if err := set.usable(cluster); err != nil {
+		return nil, err
+	}
+	reports, failures := examine(ctx, cluster, set)
+	if err := context.Cause(ctx); err != nil {
+		return nil, fmt.Errorf("set %s was not read: %w", set.ID, err)
+	}
+	byEtcd := map[string][]*member.Report{}
+	for _, report := range reports {
+		if report != nil {
+			byEtcd[report.Etcd] = append(byEtcd[report.Etcd], report)
+		}
+	}
+	for _, peers := range byEtcd {
+		member.Compare(peers)
+	}
+	proof := &Proof{Verdict: Sound, findings: map[string]*stamp.Proof{}}
+	for i, one := range set.Snapshots {
+		proof.add(one, reports[i], failures[i])
+	}
+	if best := member.MostAdvanced(byEtcd[mainEtcd]); best != nil {
+		proof.SystemUID = best.KubeSystemUID
+	}
+	return proof, proof.place(ctx, cluster, set)
+}
+
+// examine returns, for each snapshot, a report or the reason why there is none.
+func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*member.Report, []error) {
+	client, step := cloud.EBS(cluster.AWS), progress.Of(cluster, "read")
+	reports, failures := make([]*member.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
+	unreachable := probe(ctx, client, set)
+	var reading errgroup.Group
+	reading.SetLimit(readers)
+	var done atomic.Int32
+	for i, one := range set.Snapshots {
+		switch {
+		case one.Archived:
+			failures[i] = errors.New("the snapshot is archived")
+		case !one.completed():
+			failures[i] = fmt.Errorf("the snapshot's state is %s", one.State)
+		case unreachable != nil:
+			failures[i] = unreachable
+		default:
+			reading.Go(func() error {
+				reports[i], failures[i] = member.OnSnapshot(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+				step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
+				return nil
+			})
+		}
+	}
+	_ = reading.Wait() // each failure belongs to its snapshot
+	return reports, failures
+}
+
+// probe finds out in seconds that the EBS direct API is out of reach, as it is
+// in a VPC with no endpoint for it. A reader would keep trying for minutes.
+func probe(ctx context.Context, client *ebs.Client, set *Set) error {
+	i := slices.IndexFunc(set.Snapshots, Snapshot.completed)
+	if i < 0 {
+		return nil
+	}
+	input := &ebs.ListSnapshotBlocksInput{SnapshotId: &set.Snapshots[i].SnapshotID, MaxResults: aws.Int32(100)}
+	_, err := client.ListSnapshotBlocks(cloud.WithPatience(ctx, 4*time.Second), input, func(o *ebs.Options) { o.RetryMaxAttempts = 3 })
+	if status := cloud.Status(err); err != nil && (status == 0 || status >= http.StatusInternalServerError) && !cloud.Throttled(err) {
+		return fmt.Errorf("the EBS direct API does not answer: %w", err)
+	}
+	return nil
+}
+
+func (p *Proof) add(one Snapshot, report *member.Report, failure error) {
+	found := MemberProof{Member: one.Member, SnapshotID: one.SnapshotID, Verdict: Unread}
+	if report == nil {
+		found.Detail = cloud.Brief(failure)
+	} else {
+		found.take(report)
+		p.findings[one.SnapshotID] = finding(report)
+	}
+	p.Members, p.Verdict = append(p.Members, found), worse(p.Verdict, found.Verdict)
+}
+
+func (m *MemberProof) take(report *member.Report) {
+	m.Verdict, m.EtcdVersion, m.Term, m.Index = Sound, report.EtcdVersion, report.Position.Term, report.Position.Index
+	m.Revision, m.Objects, m.Resources = report.Revision, report.Objects, report.Resources
+	var problems []string
+	for _, problem := range report.Problems {
+		problems = append(problems, problem.Error())
+	}
+	if !report.Sound() {
+		m.Verdict, m.Detail = Unsound, strings.Join(problems, "; ")
+	} else if m.Etcd == mainEtcd && m.Objects == 0 {
+		m.Warning = "the cluster is empty: it holds no objects"
+	}
+}
+
+func finding(report *member.Report) *stamp.Proof {
+	found := &stamp.Proof{
+		Token: stamp.Digest(report.Token), SystemUID: report.KubeSystemUID, EtcdVersion: report.EtcdVersion,
+		Revision: report.Revision, Objects: report.Objects,
+	}
+	if !report.Sound() {
+		found.Damage = string(report.Problems[0].Kind)
+	}
+	return found
+}

@@ -1,0 +1,140 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// maxSends is how often a request is sent whose replies keep getting lost.
+const maxSends = 3
+
+// A request asks EC2 for one snapshot or copy. Neither call takes a client
+// token, so the SDK must not retry them: a request whose reply was lost is
+// looked for by its tags, and sent again only once it should have shown up.
+type request struct {
+	stamp *stamp.Stamp
+	user  map[string]string
+	// call makes one attempt, and returns the new snapshot's id.
+	call func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error)
+
+	id  string
+	err error
+	// lost reports that the last attempt may have taken effect in spite of err.
+	lost bool
+}
+
+func noRetry(o *ec2.Options) { o.Retryer = aws.NopRetryer{} }
+
+// attempt makes the call once.
+func (r *request) attempt(ctx context.Context) {
+	if r.err, r.lost = context.Cause(ctx), false; r.err != nil {
+		return
+	}
+	tags := []types.TagSpecification{{ResourceType: types.ResourceTypeSnapshot, Tags: cloud.TagList(r.stamp.NewTags(r.user))}}
+	id, err := r.call(ctx, aws.String(r.stamp.Description()), tags)
+	r.id, r.err = aws.ToString(id), err
+	r.lost = err != nil && !cloud.Rejected(err) && !cloud.Unauthenticated(err) && patience(err) == 0
+}
+
+// send repeats the call for as long as EC2 turns it away for now, calling
+// prepare before each attempt.
+func (r *request) send(ctx context.Context, step progress.Step, prepare func()) {
+	begun := time.Now()
+	for pause, told := 100*time.Millisecond, false; ; pause *= 2 {
+		prepare()
+		if r.attempt(ctx); r.err == nil || time.Since(begun) >= patience(r.err) {
+			return
+		}
+		if !told && time.Since(begun) > time.Second {
+			told = true
+			step.Say("waiting to ask again for %s: %s", r.stamp.Member, cloud.Brief(r.err))
+		}
+		// The longest pause grows with the wait, from under a second to half a minute.
+		pause = min(pause, 500*time.Millisecond+time.Since(begun)/20, 30*time.Second)
+		if err := pace.Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+			r.err = err
+			return
+		}
+	}
+}
+
+// patience returns how long to go on repeating a call that surely had no
+// effect and may succeed later, and zero for any other failure.
+func patience(err error) time.Duration {
+	dial, unsent := errors.AsType[*net.OpError](err)
+	switch code := cloud.Code(err); {
+	case code == "ResourceLimitExceeded": // too many copies at once
+		return 2 * time.Hour
+	case code == "SnapshotCreationPerVolumeRateExceeded", cloud.Throttled(err):
+		return 5 * time.Minute
+	case unsent && dial.Op == "dial":
+		return time.Minute
+	case code == "InvalidSnapshot.NotFound", code == "InvalidVolume.NotFound": // too new to be known everywhere
+		return lag / 4
+	}
+	return 0
+}
+
+// settle finds out what became of the requests whose replies were lost, and
+// calls resend with those that had no effect. It ignores the snapshots in known.
+func settle(ctx context.Context, cluster volumes.Cluster, step progress.Step, requests []*request, known []string, resend func([]*request)) {
+	for sends := 1; ; sends++ {
+		lost := func() []*request {
+			return slices.DeleteFunc(slices.Clone(requests), func(r *request) bool { return !r.lost })
+		}
+		if len(lost()) == 0 || ctx.Err() != nil {
+			return
+		}
+		step.Say("a reply was lost; looking for its snapshot before asking again")
+		err := pace.Poll(ctx, lag, 3*time.Second, func() (bool, error) {
+			sets, err := findSets(ctx, cluster, requests[0].stamp.Set)
+			for _, set := range sets {
+				claim(lost(), set, known)
+			}
+			return len(lost()) == 0, err
+		})
+		if !errors.Is(err, pace.ErrTimeout) || sends == maxSends {
+			return
+		}
+		resend(lost())
+	}
+}
+
+func claim(lost []*request, set *Set, known []string) {
+	for _, r := range lost {
+		for _, one := range set.all() {
+			if one.Member == r.stamp.Member && !slices.Contains(known, one.SnapshotID) {
+				r.id, r.err, r.lost = one.SnapshotID, nil, false
+			}
+		}
+	}
+}
+
+// made returns the snapshots that the requests are known to have made, as far
+// as the requests describe them.
+func made(requests []*request) []Snapshot {
+	var snapshots []Snapshot
+	for _, r := range requests {
+		if r.id != "" {
+			snapshots = append(snapshots, fromEC2(types.Snapshot{
+				SnapshotId: &r.id, State: types.SnapshotStatePending, StartTime: &r.stamp.Time,
+				Description: aws.String(r.stamp.Description()), Tags: cloud.TagList(r.stamp.NewTags(r.user)),
+			}))
+		}
+	}
+	return snapshots
+}

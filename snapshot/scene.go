@@ -1,0 +1,168 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// scene is the cluster as a new set finds it.
+type scene struct {
+	cluster volumes.Cluster
+	step    progress.Step
+	// sources holds the volume to snapshot for each member that has one, in roster order.
+	sources []volumes.Volume
+	// common is the part of the stamp that all snapshots share.
+	common       stamp.Stamp
+	etcdVersions map[string]string
+	spec         []byte
+}
+
+// survey reads everything that goes into the tags, so that no call comes between the requests.
+func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*scene, error) {
+	s := &scene{cluster: cluster, step: step, common: stamp.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
+	var history journal.History
+	var historyErr error
+	var reading sync.WaitGroup
+	optional, giveUp := context.WithTimeout(ctx, storePatience)
+	defer giveUp()
+	reading.Go(func() { s.readState(optional) })
+	reading.Go(func() { history, historyErr = loadHistory(optional, cluster) })
+	inventory, err := volumes.Require(ctx, cluster)
+	if err != nil {
+		giveUp()
+	}
+	if reading.Wait(); err != nil {
+		return nil, err
+	}
+	for _, warning := range inventory.Warnings {
+		step.Warn("%s", warning)
+	}
+	if historyErr != nil {
+		step.Warn("the journals were not read, so an unfinished restore may go unnoticed: %s", cloud.Brief(historyErr))
+	}
+	s.common.Roster, s.common.During = inventory.Roster, unfinished(history, inventory)
+	if s.common.During != "" {
+		step.Warn("%s is unfinished, so %s will pass over this set; see `lifeboat status`", s.common.During, Latest)
+	}
+	return s, s.choose(ctx, inventory)
+}
+
+// unfinished returns the id of the run that is changing the volumes, or "". With
+// no journal to go by, that is one that has retired volumes and still has staged ones.
+func unfinished(history journal.History, inventory *volumes.Inventory) string {
+	if run := history.Unfinished(); run != nil {
+		return run.ID
+	}
+	for _, staged := range inventory.Volumes {
+		retiredToo := func(v volumes.Volume) bool { return v.Status == volumes.Retired && v.Run == staged.Run }
+		if staged.Status == volumes.Staged && history.Find(staged.Run) == nil && slices.ContainsFunc(inventory.Volumes, retiredToo) {
+			return staged.Run
+		}
+	}
+	return ""
+}
+
+// readState notes the versions and the CA. If the spec cannot be read, the inventory says so.
+func (s *scene) readState(ctx context.Context) {
+	state, err := kops.Read(ctx, s.cluster.State, s.cluster.Name, s.cluster.AWS)
+	if err != nil {
+		return
+	}
+	s.spec, s.common.Kubernetes = state.Config, versionText(state.Spec.KubernetesVersion)
+	var reading sync.WaitGroup
+	reading.Go(func() { s.common.Kops = versionText(state.Version(ctx)) })
+	reading.Go(func() {
+		// A backup role is not meant to read the keyset, which holds the private key too.
+		if authority, err := state.ClusterCA(ctx); err == nil {
+			s.common.CA = authority.Fingerprints()[0]
+		}
+	})
+	versions := make([]string, len(state.Spec.EtcdClusters))
+	for i, etcd := range state.Spec.EtcdClusters {
+		reading.Go(func() {
+			control, _ := state.Control(ctx, etcd.Name)
+			versions[i] = versionText(cmp.Or(control.Version, etcd.Version))
+		})
+	}
+	reading.Wait()
+	for i, etcd := range state.Spec.EtcdClusters {
+		s.etcdVersions[etcd.Name] = versions[i]
+	}
+}
+
+// versionText drops what is too long to be a version, and would crowd out other tags.
+func versionText(text string) string {
+	if len(text) > 200 {
+		return ""
+	}
+	return text
+}
+
+// choose picks each member's volume: its only one, or the one that a master holds.
+func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error {
+	for _, member := range inventory.Roster {
+		candidates := inventory.Live(member)
+		if len(candidates) > 1 {
+			if candidates = s.held(ctx, candidates); len(candidates) != 1 {
+				s.step.Warn("member %s is left out: masters hold %d of its volumes, so which has its data is not known", member, len(candidates))
+				continue
+			}
+			s.step.Warn("member %s: taking %s, which instance %s holds", member, candidates[0].ID, candidates[0].Instance)
+		}
+		s.sources = append(s.sources, candidates...)
+	}
+	if len(s.sources) == 0 {
+		return failure.Refused("no member of %s has one live volume to snapshot", s.cluster.Name).
+			Next("`lifeboat volumes` shows the volumes, and `lifeboat status` whether a restore is unfinished.")
+	}
+	return nil
+}
+
+// held returns the volumes that a master holds, or any instance if the masters cannot be listed.
+func (s *scene) held(ctx context.Context, candidates []volumes.Volume) []volumes.Volume {
+	instances, err := masters.Of(s.cluster.Name, s.cluster.AWS).Instances(ctx)
+	return slices.DeleteFunc(candidates, func(v volumes.Volume) bool {
+		return v.Instance == "" || err == nil && !slices.ContainsFunc(instances, func(i masters.Instance) bool { return i.ID == v.Instance })
+	})
+}
+
+// saveManifest writes the manifest of the set that mark names, or warns.
+func (s *scene) saveManifest(ctx context.Context, mark *stamp.Stamp) {
+	if !hasStore(s.cluster) {
+		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
+		return
+	}
+	m := &manifest.Manifest{Set: mark.Set, Cluster: mark.Cluster, Time: mark.Time, Regions: []string{s.cluster.AWS.Region}, ClusterSpec: string(s.spec)}
+	for _, v := range s.sources {
+		m.Volumes = append(m.Volumes, manifest.Volume{Member: v.Member, ID: v.ID, Shape: v.Shape, Tags: v.Tags})
+	}
+	if err := s.describeMasters(ctx, m); err != nil && ctx.Err() == nil {
+		s.step.Warn("the manifest does not say what the masters launch: %s", cloud.Brief(err))
+	}
+	if err := withStore(ctx, s.cluster, m.Save); err != nil {
+		s.step.Warn("set %s has no manifest, and restores without it: %s", mark.Set, cloud.Brief(err))
+	}
+}
+
+func (s *scene) describeMasters(ctx context.Context, m *manifest.Manifest) error {
+	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	groups, err := fleet.Groups(ctx)
+	m.Groups = make(map[string]masters.Size, len(groups))
+	for _, group := range groups {
+		launches, launchErr := fleet.Launches(ctx, group)
+		m.Groups[group.Name], m.Launches, err = group.Size, append(m.Launches, launches...), cmp.Or(err, launchErr)
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Latest selects the newest set that is fit to restore.
+const Latest = "latest"
+
+// Selection is the set that a selector stands for.
+type Selection struct {
+	Set *Set `json:"set"`
+	// Skipped has a sentence for each newer set that Latest passed over, or one
+	// that says that older sets have the same label.
+	Skipped []string `json:"skipped,omitempty"`
+	// Break says why Latest lies across a break, and BeforeBreak is the last set
+	// known to be from before it. Both are empty for a set that was named.
+	Break       string `json:"break,omitempty"`
+	BeforeBreak string `json:"beforeBreak,omitempty"`
+}
+
+// Select returns the set with an id or a snapshot's id, the newest with a
+// label, or Latest, which is also what "" means. A before that is not zero
+// narrows Latest to the sets taken before that time.
+//
+// A named set is returned in any state, unless its tags cannot be read. Select
+// needs neither the store nor the cluster's volumes.
+func Select(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*Selection, error) {
+	selector = strings.TrimSpace(selector)
+	latest := selector == "" || strings.EqualFold(selector, Latest)
+	if !latest && !before.IsZero() {
+		return nil, failure.Usage("--before narrows %s, and cannot go with the set %q", Latest, selector).Next("Name a set or pass --before, not both.")
+	}
+	c, err := loadCatalogue(ctx, cluster)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(c.sets) == 0:
+		return nil, failure.Refused("cluster %s has no sets in %s", cluster.Name, cluster.AWS.Region).
+			Next("Check --name, --region and --profile. `lifeboat snapshot` takes a set, and `lifeboat adopt` makes one of snapshots that other tools took.")
+	case latest:
+		c.warnOfHistory("select", Latest+" goes by tags alone")
+		return c.latest(c.loadPast(ctx), before)
+	}
+	return c.named(selector)
+}
+
+func (c *catalogue) named(selector string) (*Selection, error) {
+	matches := slices.DeleteFunc(slices.Clone(c.sets), func(s *Set) bool {
+		return s.ID != selector && s.Label != selector && !slices.Contains(ids(s.Snapshots), selector)
+	})
+	if len(matches) == 0 {
+		return nil, failure.Refused("cluster %s has no set %q in %s", c.cluster.Name, selector, c.cluster.AWS.Region).
+			Next("%s `lifeboat list` shows them all.", c.offer())
+	}
+	selection := &Selection{Set: matches[0]}
+	if len(matches) > 1 {
+		selection.Skipped = []string{fmt.Sprintf("%d sets have the label %q; %s is the newest, and %s the one before it.", len(matches), selector, matches[0].ID, matches[1].ID)}
+	}
+	if err := selection.Set.usable(c.cluster); err != nil {
+		return nil, err
+	}
+	return selection, nil
+}
+
+// offer says what there is to choose from.
+func (c *catalogue) offer() string {
+	var newest, labels []string
+	for _, s := range c.sets {
+		if len(newest) < 3 {
+			newest = append(newest, s.ID)
+		}
+		if label := fmt.Sprintf("%q", s.Label); s.Label != "" && len(labels) < 5 && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	offer := "Its newest sets are: " + strings.Join(newest, ", ") + "."
+	if len(labels) > 0 {
+		offer += " Its newest labels are: " + strings.Join(labels, ", ") + "."
+	}
+	return offer
+}
+
+func (c *catalogue) latest(p past, before time.Time) (*Selection, error) {
+	selection := &Selection{}
+	for _, s := range c.sets {
+		if !before.IsZero() && !s.Time.Before(before) {
+			continue
+		}
+		if why := c.unfit(s, p); why != "" {
+			selection.Skipped = append(selection.Skipped, fmt.Sprintf("Set %s %s.", s.ID, why))
+			continue
+		}
+		selection.Set = s
+		if breaks := c.lineage.open(s); len(breaks) > 0 {
+			selection.Break, selection.BeforeBreak = describeBreaks(breaks), breaks[0].BeforeBreak
+		}
+		return selection, nil
+	}
+	if len(selection.Skipped) == 0 {
+		oldest := c.sets[len(c.sets)-1]
+		return nil, failure.Refused("cluster %s has no set from before %s", c.cluster.Name, before.UTC().Format(time.RFC3339)).
+			Next("Its oldest set is %s, from %s.", oldest.ID, oldest.Time.Format(time.RFC3339))
+	}
+	return nil, failure.Refused("no set of cluster %s is fit to be %s", c.cluster.Name, Latest).
+		Next("%s `lifeboat list` shows them all; one that holds a quorum can be restored by its id.", selection.Skipped[0])
+}
+
+// unfit says why Latest passes over a set, or "".
+func (c *catalogue) unfit(s *Set, p past) string {
+	switch {
+	case s.problem != nil:
+		return "cannot be read: " + s.Problem
+	case s.State == Partial:
+		return "is partial: it lacks " + names(s.Missing())
+	case s.State == Pending:
+		return "is still pending"
+	case s.State == Failed:
+		return "has failed"
+	case midRestore(s, c.history):
+		return fmt.Sprintf("was taken while %s was unfinished", s.During)
+	case p.abandoned(s):
+		return "is of volumes that were retired when the cluster went back to older data"
+	}
+	return ""
+}
+
+func describeBreaks(breaks []*Set) string {
+	text := fmt.Sprintf("between sets %s and %s, %s", breaks[0].BeforeBreak, breaks[0].ID, breaks[0].Break)
+	if len(breaks) > 1 {
+		text += fmt.Sprintf("; an earlier break follows set %s", breaks[1].BeforeBreak)
+	}
+	return text
+}

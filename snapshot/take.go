@@ -1,0 +1,171 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// TakeOptions are the choices for a new set.
+type TakeOptions struct {
+	// Label is another name for the set. A label that is used again stands for
+	// the newest set that has it.
+	Label string
+	// Pin keeps the set from being pruned.
+	Pin bool
+}
+
+// Take snapshots every member's volume, and waits for the snapshots to complete.
+// It needs neither the state store nor a store that can be written, and warns
+// of what it had to leave out.
+//
+// The error is nil only for a complete set. Once any snapshot has been begun
+// the set is returned, with an error or without.
+func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*Set, error) {
+	label, err := cleanLabel(options.Label)
+	if err != nil {
+		return nil, err
+	}
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	t := &taking{cluster: cluster, step: progress.Of(cluster, "snapshot"), client: cloud.EC2(cluster.AWS), order: map[string]int{}}
+	if t.scene, err = survey(ctx, cluster, t.step); err != nil {
+		return nil, err
+	}
+	for _, source := range t.scene.sources {
+		r := t.newRequest(source)
+		r.stamp.Label, r.stamp.Pinned = label, options.Pin
+		t.requests = append(t.requests, r)
+	}
+	if err := t.awaitTurn(ctx); err != nil {
+		return nil, err
+	}
+	t.sendAll(ctx)
+	return t.finish(ctx)
+}
+
+// taking is one run of Take.
+type taking struct {
+	cluster  volumes.Cluster
+	step     progress.Step
+	client   *ec2.Client
+	scene    *scene
+	requests []*request
+	// order holds the last position given out in each etcd cluster.
+	order map[string]int
+}
+
+func (t *taking) newRequest(source volumes.Volume) *request {
+	mark := t.scene.common
+	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.scene.etcdVersions[source.Etcd]
+	r := &request{stamp: &mark}
+	mark.Identity, r.user = stamp.Split(source.Tags, t.cluster.Name)
+	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
+		reply, err := t.client.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{VolumeId: &source.ID, Description: description, TagSpecifications: tags}, noRetry)
+		if err != nil {
+			return nil, err
+		}
+		return reply.SnapshotId, nil
+	}
+	return r
+}
+
+// volumeInterval is the least time that EC2 allows between two snapshots of a volume.
+const volumeInterval = 15 * time.Second
+
+// awaitTurn waits out a snapshot that was just begun of any of the volumes.
+// Waiting for it in the middle of the set would put the members far apart.
+func (t *taking) awaitTurn(ctx context.Context) error {
+	var sources []string
+	for _, source := range t.scene.sources {
+		sources = append(sources, source.ID)
+	}
+	var wait time.Duration
+	filters := []types.Filter{cloud.Filter("volume-id", sources...), cloud.Filter("status", pending)}
+	err := describe(ctx, t.client, filters, func(other types.Snapshot) {
+		if other.StartTime != nil {
+			wait = max(wait, min(volumeInterval, time.Until(other.StartTime.Add(volumeInterval))))
+		}
+	})
+	if err != nil {
+		t.step.Warn("cannot look for snapshots in progress: %s", cloud.Brief(err))
+	}
+	if wait <= 0 {
+		return nil
+	}
+	t.step.Say("waiting %s: EC2 allows one snapshot of a volume every %s", wait.Round(time.Second), volumeInterval)
+	return pace.Sleep(ctx, wait)
+}
+
+// sendAll sends the first request alone. Of two runs at once, EC2 lets one have
+// that volume, and the other waits here with nothing begun and no time fixed.
+func (t *taking) sendAll(ctx context.Context) {
+	batch, first, seed := cloud.WithBatch(ctx, len(t.requests)), t.requests[0], rand.Text()
+	t.number(first)
+	first.send(batch, t.step, func() {
+		now := time.Now().UTC().Truncate(time.Millisecond)
+		for _, r := range t.requests {
+			r.stamp.Time, r.stamp.Set = now, stamp.NewID(now, seed)
+		}
+	})
+	t.sendInOrder(batch, t.requests[1:])
+	settle(ctx, t.cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
+}
+
+// sendInOrder sends each etcd cluster's requests back to back, and the etcd clusters at once.
+func (t *taking) sendInOrder(ctx context.Context, requests []*request) {
+	byEtcd := map[string][]*request{}
+	for _, r := range requests {
+		t.number(r)
+		byEtcd[r.stamp.Member.Etcd] = append(byEtcd[r.stamp.Member.Etcd], r)
+	}
+	var sending sync.WaitGroup
+	for _, queue := range byEtcd {
+		sending.Go(func() {
+			for _, r := range queue {
+				r.send(ctx, t.step, func() {})
+			}
+		})
+	}
+	sending.Wait()
+}
+
+func (t *taking) number(r *request) {
+	t.order[r.stamp.Member.Etcd]++
+	r.stamp.Order = t.order[r.stamp.Member.Etcd]
+}
+
+func (t *taking) finish(ctx context.Context) (*Set, error) {
+	snapshots := made(t.requests)
+	if len(snapshots) == 0 {
+		if slices.ContainsFunc(t.requests, func(r *request) bool { return r.lost }) {
+			return nil, failure.New("%w", shortfall(nil, t.requests)).Next("A request may have got through all the same; `lifeboat list` would show it.")
+		}
+		return nil, shortfall(nil, t.requests)
+	}
+	mark := t.requests[0].stamp
+	t.step.Say("set %s: %d of %d snapshots begun", mark.Set, len(snapshots), len(mark.Roster))
+	var saving sync.WaitGroup
+	saving.Go(func() { t.scene.saveManifest(ctx, mark) })
+	set, err := await(ctx, t.cluster, t.step, snapshots)
+	saving.Wait()
+	if err != nil || set.State == Complete {
+		return set, err
+	}
+	if cause := shortfall(set, t.requests); cause != nil {
+		return set, failure.New("set %s is %s: %w", set.ID, set.State, cause).Next("Run `lifeboat snapshot` again for a complete set.")
+	}
+	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, names(set.Missing())).
+		Next("The other members were saved. `lifeboat doctor` says what is wrong with the volumes.")
+}
