@@ -39,7 +39,9 @@ func (s *suite) volumes() {
 	s.note("unknown zone", code(s.createVolume(volumeInput{AvailabilityZone: new("nowhere-1a")})))
 	s.note("encrypted volume", strings.HasPrefix(*s.look(s.newVolume(volumeInput{Encrypted: new(true)})).KmsKeyId, "arn:aws:kms:"))
 	s.note("volume with a bad key", code(s.describeVolume(s.newVolume(volumeInput{Encrypted: new(true), KmsKeyId: new("alias/none")}))))
-	s.note("same token, same volume", s.newVolume(volumeInput{ClientToken: new("t")}) == s.newVolume(volumeInput{ClientToken: new("t")}))
+	once := volumeInput{ClientToken: new("t")}
+	first := s.newVolume(once)
+	s.note("same token, same volume", s.newVolume(once) == first)
 	s.note("dry run", code(s.createVolume(volumeInput{DryRun: new(true)})))
 	s.note("delete volume", code(s.deleteVolume(*v.VolumeId)))
 	s.note("deleted volume", code(s.describeVolume(*v.VolumeId)), code(s.deleteVolume(*v.VolumeId)), len(s.volumeIDs(filter("volume-id", *v.VolumeId))))
