@@ -2,12 +2,13 @@ package sandbox
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
+	"encoding/binary"
 	"fmt"
-	"hash/fnv"
-	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"
@@ -35,7 +36,6 @@ type Cluster struct {
 
 	mu        sync.Mutex
 	spec      Spec
-	dice      *rand.Rand
 	machines  []*machine
 	etcd      map[string]*etcdCluster
 	boots     map[string]Boot // by master; "" is the workers
@@ -71,6 +71,7 @@ func (s *Sandbox) AddCluster(ctx context.Context, spec Spec) (*Cluster, error) {
 	}
 	c.provision()
 	c.step(ctx)
+	c.backdateMounts(c.MasterGroups, time.Now().Add(-age))
 	background, cancel := context.WithCancel(context.Background())
 	c.cancel = cancel
 	c.running.Go(func() { c.run(background) })
@@ -81,14 +82,11 @@ func (s *Sandbox) AddCluster(ctx context.Context, spec Spec) (*Cluster, error) {
 }
 
 func newCluster(s *Sandbox, spec Spec) *Cluster {
-	name := fnv.New64a()
-	name.Write([]byte(spec.Name))
 	c := &Cluster{
 		Sandbox: s, Name: spec.Name, spec: spec,
 		kubernetesCA: pki.NewCA("kubernetes-ca"),
 		wake:         make(chan struct{}, 1),
 		cancel:       func() {},
-		dice:         rand.New(rand.NewPCG(s.options.AWS.Seed, name.Sum64())),
 		etcd:         map[string]*etcdCluster{},
 		boots:        map[string]Boot{"": defaultBoot},
 		terraform:    map[seat]string{},
@@ -123,6 +121,13 @@ func (c *Cluster) EtcdCA(etcd string) *pki.Keypair {
 		return c.ciliumCA
 	}
 	return c.etcdCA
+}
+
+// draw returns a random number that depends only on the seed, the cluster and what it is drawn for, so that the
+// scheduling of goroutines cannot change an outcome.
+func (c *Cluster) draw(purpose string) uint64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d/%s/%s", c.options.AWS.Seed, c.Name, purpose))
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 // change runs f under the lock and lets the machines react.

@@ -120,11 +120,17 @@ func (c *Cluster) backdate(groups []Group, ago time.Duration) {
 	for _, g := range groups {
 		for _, instance := range c.Instances(g) {
 			c.EC2.Instances.Edit(instance.ID, func(i *amazon.Instance) { i.Launched = then })
-			for _, v := range c.Volumes() {
-				if v.Attachment.InstanceID == instance.ID {
-					c.EC2.Volumes.Edit(v.ID, func(v *amazon.Volume) { v.Attachment.Time = then })
-				}
-			}
+		}
+	}
+	c.backdateMounts(groups, then)
+}
+
+func (c *Cluster) backdateMounts(groups []Group, then time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.mounts("") {
+		if m.machine.in(groups) {
+			c.EC2.Volumes.Edit(m.volumeID, func(v *amazon.Volume) { v.Attachment.Time = then })
 		}
 	}
 }

@@ -59,6 +59,7 @@ func (c *Cluster) admit(i amazon.Instance) {
 	for _, g := range c.groups() {
 		if g.Name == i.Group && !known {
 			c.machines = append(c.machines, &machine{Instance: i, master: g.Master, boot: c.boots[g.Master], mounts: map[string]*mount{}})
+			slices.SortFunc(c.machines, func(a, b *machine) int { return cmp.Compare(c.draw(a.ID), c.draw(b.ID)) })
 		}
 	}
 }
@@ -84,8 +85,7 @@ func (c *Cluster) instanceStopped(i amazon.Instance) {
 // bootDue boots the machines whose time has come, and has masters look for the volumes that they lack.
 func (c *Cluster) bootDue() {
 	volumes := sync.OnceValue(c.EC2.Volumes.All)
-	for _, i := range c.dice.Perm(len(c.machines)) {
-		m := c.machines[i]
+	for _, m := range c.machines {
 		if !m.booted && !c.paused && time.Since(m.Launched) >= m.boot.Delay && !c.mustWait(m) {
 			obstacle := c.obstacle(m)
 			m.tried, m.booted = true, obstacle == ""

@@ -60,11 +60,11 @@ func (c *Cluster) readControlFiles(e *etcdCluster, mounts []*mount) {
 		return
 	}
 	if _, exists := c.Account.Object(Bucket, c.MarkerKey(e.name)); !exists {
-		c.createEtcd(e, mounts, c.newToken())
+		c.createEtcd(e, mounts, c.newToken(e))
 		c.put(controlPath(e.name)+markerFile, fmt.Sprintf(`{"timestamp":%d}`, time.Now().UnixNano()))
 	}
 	if queued, ok := c.oldestCommand(e.name); ok && queued != e.restoring {
-		c.createEtcd(e, mounts, c.newToken())
+		c.createEtcd(e, mounts, c.newToken(e))
 		e.restoring = queued
 	}
 	if len(e.founders) == 0 && allBlank(mounts) {
@@ -75,7 +75,10 @@ func (c *Cluster) readControlFiles(e *etcdCluster, mounts []*mount) {
 	}
 }
 
-func (c *Cluster) newToken() string { return fmt.Sprintf("%016x", c.dice.Uint64()) }
+// newToken derives a token from the one before it, and so never repeats one.
+func (c *Cluster) newToken(e *etcdCluster) string {
+	return fmt.Sprintf("%016x", c.draw(e.name+e.token))
+}
 
 // createEtcd stops an etcd cluster and has all its members found an empty one.
 func (c *Cluster) createEtcd(e *etcdCluster, mounts []*mount, token string) {

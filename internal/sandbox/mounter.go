@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,7 +38,7 @@ func (c *Cluster) mountVolumes(m *machine, all []amazon.Volume) {
 			volumes = append(volumes, v)
 		}
 	}
-	c.dice.Shuffle(len(volumes), func(i, j int) { volumes[i], volumes[j] = volumes[j], volumes[i] })
+	slices.SortFunc(volumes, func(a, b amazon.Volume) int { return cmp.Compare(c.draw(m.ID+a.ID), c.draw(m.ID+b.ID)) })
 	favourites := slices.DeleteFunc(slices.Clone(volumes), func(v amazon.Volume) bool { return !slices.Contains(c.preferred, v.ID) })
 	for _, v := range append(favourites, volumes...) {
 		for _, at := range c.spec.mounterSeats(v.Tags) {

@@ -66,7 +66,7 @@ func (c *Cluster) provision() {
 }
 
 func (c *Cluster) provisionNetwork() {
-	c.VPC, c.Subnets, c.RouteTables = fmt.Sprintf("vpc-0%016x", c.dice.Uint64()), map[string]string{}, map[string]string{}
+	c.VPC, c.Subnets, c.RouteTables = fmt.Sprintf("vpc-0%016x", c.draw("vpc")), map[string]string{}, map[string]string{}
 	local := amazon.Route{Destination: "172.20.0.0/16", Target: "local"}
 	public := amazon.RouteTable{VPC: c.VPC, Routes: []amazon.Route{local, {Destination: anywhere, Target: "igw-" + c.VPC[4:]}}}
 	for i, master := range c.spec.Members[:c.spec.Zones] {

@@ -12,11 +12,8 @@ import (
 // Replace terminates the groups' instances, with no lifecycle hook, and returns once their successors have tried
 // to boot. It calls meanwhile, unless nil, when the old ones' volumes are free and the new ones have yet to boot.
 func (c *Cluster) Replace(ctx context.Context, groups []Group, meanwhile func() error) error {
-	chosen := func(m *machine) bool {
-		return slices.ContainsFunc(groups, func(g Group) bool { return g.Name == m.Group })
-	}
 	c.change(func() { c.paused = true })
-	err := c.terminate(ctx, chosen)
+	err := c.terminate(ctx, func(m *machine) bool { return m.in(groups) })
 	if err == nil {
 		err = c.waitForMachines(ctx, groups, func(*machine) bool { return true })
 	}
@@ -28,6 +25,10 @@ func (c *Cluster) Replace(ctx context.Context, groups []Group, meanwhile func() 
 		return err
 	}
 	return c.waitForMachines(ctx, groups, func(m *machine) bool { return m.tried })
+}
+
+func (m *machine) in(groups []Group) bool {
+	return slices.ContainsFunc(groups, func(g Group) bool { return g.Name == m.Group })
 }
 
 // terminate ends the chosen machines, deleting their Nodes first if the API is up, and waits for their volumes.

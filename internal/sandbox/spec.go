@@ -118,6 +118,11 @@ func (s Spec) checkVersions() error {
 }
 
 func (s Spec) checkVolumes() error {
+	for key := range s.Tags {
+		if key == "" || strings.HasPrefix(key, "aws:") || strings.HasPrefix(key, etcdTagPrefix) {
+			return fmt.Errorf("%q cannot be the key of an extra tag: it is empty, or AWS or kops sets that", key)
+		}
+	}
 	switch tags := len(s.volumeTags("main", s.Members[0])); {
 	case !slices.Contains([]string{"gp2", "gp3", "io1", "io2"}, s.VolumeType):
 		return fmt.Errorf("the volume type is gp2, gp3, io1 or io2, not %q", s.VolumeType)

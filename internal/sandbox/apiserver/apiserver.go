@@ -103,6 +103,7 @@ func (s *Server) run(ctx context.Context) error {
 		"--etcd-cafile=etcd-ca.crt", "--etcd-certfile=etcd.crt", "--etcd-keyfile=etcd.key",
 		"--disable-admission-plugins=ServiceAccount", "--enable-priority-and-fairness=false", "--watch-cache=false", "--profiling=false")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, []string{}, log, log
+	defer dieWithParent(cmd)()
 	if err := cmd.Run(); err != nil {
 		_, _ = fmt.Fprintln(log, err)
 	}
