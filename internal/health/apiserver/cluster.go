@@ -1,0 +1,125 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+)
+
+// DefaultPort is where kops's API servers listen.
+const DefaultPort = 443
+
+// absent names, for each etcd cluster that the API uses, an object that it would store there.
+var absent = map[string]string{
+	"main":   "/api/v1/namespaces/kube-system/configmaps/lifeboat-absent",
+	"events": "/api/v1/namespaces/kube-system/events/lifeboat-absent",
+	"leases": "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/lifeboat-absent",
+}
+
+// Stores reports whether the API keeps anything in the named etcd cluster.
+func Stores(etcd string) bool { return absent[etcd] != "" }
+
+// Ready returns nil if the server says that it is ready.
+func (c *Client) Ready(ctx context.Context) error {
+	_, err := c.do(ctx, http.MethodGet, "/readyz", nil, nil)
+	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) { // before Kubernetes 1.16
+		_, err = c.do(ctx, http.MethodGet, "/healthz", nil, nil)
+	}
+	return err
+}
+
+// Read makes the server do a linearizable read of an etcd cluster that it Stores in.
+func (c *Client) Read(ctx context.Context, etcd string) error {
+	body, err := c.do(ctx, http.MethodGet, absent[etcd], nil, nil)
+	// Only an answer that names the object comes from storage, not from a router.
+	if errors.Is(err, ErrNotFound) && names(body, path.Base(absent[etcd])) {
+		return nil
+	}
+	return err
+}
+
+type metadata struct {
+	Name               string `json:"name,omitempty"`
+	UID                string `json:"uid,omitempty"`
+	Continue           string `json:"continue,omitempty"`
+	RemainingItemCount *int   `json:"remainingItemCount,omitempty"`
+}
+
+// SystemUID returns the UID of the kube-system namespace, which identifies the cluster's data.
+func (c *Client) SystemUID(ctx context.Context) (string, error) {
+	namespace, err := get[struct{ Metadata metadata }](ctx, c, "/api/v1/namespaces/kube-system", nil)
+	return namespace.Metadata.UID, err
+}
+
+// Endpoints returns the addresses behind the kubernetes Service, in order, and their port.
+func (c *Client) Endpoints(ctx context.Context) (addresses []string, port int, err error) {
+	endpoints, err := get[struct {
+		Subsets []struct {
+			Addresses []struct{ IP string }
+			Ports     []struct{ Port int }
+		}
+	}](ctx, c, "/api/v1/namespaces/default/endpoints/kubernetes", nil)
+	for _, subset := range endpoints.Subsets {
+		for _, address := range subset.Addresses {
+			addresses = append(addresses, address.IP)
+		}
+		for _, p := range subset.Ports {
+			port = cmp.Or(port, p.Port)
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses), port, err
+}
+
+// Node is what matters of a Kubernetes node.
+type Node struct {
+	Name string
+	// Instance is the id of the EC2 instance that the node claims to be.
+	Instance string
+	Ready    bool
+}
+
+// Nodes returns every node.
+func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+	type condition struct{ Type, Status string }
+	type item struct {
+		Metadata metadata
+		Spec     struct{ ProviderID, ExternalID string }
+		Status   struct{ Conditions []condition }
+	}
+	var nodes []Node
+	for next := ""; ; {
+		page, err := list[item](ctx, c, "/api/v1/nodes", 250, next)
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the nodes: %w", err)
+		}
+		for _, n := range page.Items {
+			nodes = append(nodes, Node{
+				Name:     n.Metadata.Name,
+				Instance: path.Base(cmp.Or(n.Spec.ProviderID, n.Spec.ExternalID, n.Metadata.Name)),
+				Ready:    slices.Contains(n.Status.Conditions, condition{"Ready", "True"}),
+			})
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nodes, nil
+		}
+	}
+}
+
+type page[T any] struct {
+	Metadata metadata
+	Items    []T
+}
+
+func list[T any](ctx context.Context, c *Client, path string, size int, next string) (page[T], error) {
+	query := url.Values{"limit": {fmt.Sprint(size)}}
+	if next != "" {
+		query.Set("continue", next)
+	}
+	return get[page[T]](ctx, c, path, query)
+}

@@ -1,0 +1,79 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/progress"
+)
+
+const (
+	// streak is how many clean rounds in a row show health: the load balancer
+	// picks another master each time, and a young etcd may fall over again.
+	streak  = 3
+	fastest = time.Second
+	slowest = 15 * time.Second
+)
+
+// Await calls round until it has no failure several times in a row, or wait
+// ends; a streak that has begun by then may finish. With no wait it calls round
+// once. It returns the last results and, if any of them failed, an error of
+// kind failure.ErrUnhealthy. An error from round ends it at once.
+func Await(ctx context.Context, wait time.Duration, step progress.Step, round func(context.Context) ([]check.Result, error)) ([]check.Result, error) {
+	started, clean, reassured := time.Now(), 0, false
+	for {
+		results, err := round(ctx)
+		if err == nil {
+			err = context.Cause(ctx) // what a cancelled round saw is no verdict
+		}
+		if err != nil {
+			return results, err
+		}
+		failed, waited := check.Failures(results), time.Since(started)
+		pause := fastest
+		switch {
+		case len(failed) == 0:
+			if clean++; wait <= 0 || clean == streak {
+				return results, nil
+			}
+			step.Count(len(results), len(results), "no check fails; making sure that it stays so")
+		case waited >= wait:
+			return results, unhealthy(failed, wait)
+		default:
+			if !reassured {
+				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", wait)
+			}
+			clean, reassured = 0, true
+			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
+			pause = min(max(waited/10, fastest), slowest, wait-waited)
+		}
+		if err := pace.Sleep(ctx, pause); err != nil {
+			return results, err
+		}
+	}
+}
+
+func unhealthy(failed []check.Result, wait time.Duration) error {
+	if wait <= 0 {
+		return failure.Unhealthy("the cluster is not shown healthy: %s", summary(failed, 3)).
+			Next("If its masters are still booting, run `lifeboat verify --wait 20m`. Otherwise `lifeboat doctor` looks for the cause.")
+	}
+	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", wait, summary(failed, 3)).
+		Next("Run `lifeboat doctor` to look for the cause, or `lifeboat verify --wait 20m` to wait longer.")
+}
+
+func summary(failed []check.Result, most int) string {
+	var details []string
+	for _, result := range failed[:min(most, len(failed))] {
+		details = append(details, result.Detail)
+	}
+	if more := len(failed) - most; more > 0 {
+		details = append(details, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(details, "; ")
+}

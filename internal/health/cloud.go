@@ -1,0 +1,131 @@
+package health
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+const askDoctor = "If this lasts, run `lifeboat doctor`."
+
+// survey reads the volumes and instances.
+func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
+	ctx, cancel := context.WithTimeout(ctx, awsLimit)
+	defer cancel()
+	cluster, r := p.cluster, &Report{}
+	if p.state != nil {
+		cluster.State = "" // the spec need not be read at every round
+	}
+	together(
+		func() { r.Inventory, r.InventoryErr = volumes.List(ctx, cluster) },
+		func() { r.Instances, r.InstancesErr = p.fleet.AllInstances(ctx) },
+	)
+	r.Roster = slices.AppendSeq(p.specRoster(), maps.Keys(expect.Volumes))
+	if r.Inventory != nil {
+		r.Roster = append(r.Roster, r.Inventory.Roster...)
+	}
+	slices.SortFunc(r.Roster, volumes.Member.Compare)
+	r.Roster = slices.Compact(r.Roster)
+	return r
+}
+
+func (p *Probe) specRoster() []volumes.Member {
+	if p.state == nil {
+		return nil
+	}
+	var roster []volumes.Member
+	for _, etcd := range p.state.Spec.EtcdClusters {
+		for _, member := range etcd.Members {
+			roster = append(roster, volumes.Member{Etcd: etcd.Name, Name: member.Name})
+		}
+	}
+	return roster
+}
+
+func (r *Report) cloudChecks(expect Expectation) []check.Result {
+	if r.InventoryErr != nil {
+		return []check.Result{unseen(CheckVolumes, r.InventoryErr), check.Skip(CheckAttachment, "the volumes are not known")}
+	}
+	if len(r.Roster) == 0 {
+		return []check.Result{check.Failed(CheckVolumes, "cluster %s has no etcd volumes in %s", r.Inventory.Cluster, r.Inventory.Region).
+			WithFix("Check --name, --region and --profile.")}
+	}
+	var wrong, loose []check.Result
+	for _, v := range r.Inventory.Volumes {
+		if v.Status == volumes.Live && v.Problem != "" {
+			wrong = append(wrong, check.Failed(CheckVolumes, "volume %s: %s", v.ID, v.Problem).On(v.ID).WithFix(askDoctor))
+		}
+	}
+	held := 0
+	for _, member := range r.Roster {
+		live := r.Inventory.Live(member)
+		if problem := volumeProblem(live, expect.Volumes[member]); problem != "" {
+			wrong = append(wrong, check.Failed(CheckVolumes, "member %s %s", member, problem).On(member.String()).WithFix(askDoctor))
+		} else if _, ok := r.Holder(live[0]); ok {
+			held++
+		} else {
+			loose = append(loose, unheld(live[0]))
+		}
+	}
+	results := check.Or(wrong, check.Passed(CheckVolumes, "each of %d members has exactly one volume", len(r.Roster)))
+	switch {
+	case r.InstancesErr != nil:
+		return append(results, unseen(CheckAttachment, r.InstancesErr))
+	case held == 0 && len(loose) == 0:
+		return append(results, check.Skip(CheckAttachment, "no member has one right volume"))
+	}
+	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %d members", held))...)
+}
+
+func volumeProblem(live []volumes.Volume, expected string) string {
+	switch {
+	case len(live) == 0:
+		return "has no live volume"
+	case len(live) > 1:
+		ids := make([]string, len(live))
+		for i, v := range live {
+			ids[i] = v.ID
+		}
+		return "has several live volumes: " + strings.Join(ids, ", ")
+	case !live[0].Mountable:
+		return "has volume " + live[0].ID + ", which lacks a tag that a master needs to mount it"
+	case live[0].ID != cmp.Or(expected, live[0].ID):
+		return "has volume " + live[0].ID + " instead of " + expected
+	}
+	return ""
+}
+
+func unheld(v volumes.Volume) check.Result {
+	result := check.Failed(CheckAttachment, "no master holds volume %s of member %s", v.ID, v.Member)
+	if v.Instance != "" {
+		result = check.Failed(CheckAttachment, "volume %s of member %s is held by %s, which is not a running master", v.ID, v.Member, v.Instance)
+	}
+	return result.On(v.Member.String()).WithFix(askDoctor)
+}
+
+// Holder returns the running master that holds a volume.
+func (r *Report) Holder(v volumes.Volume) (masters.Instance, bool) {
+	for _, instance := range r.Instances {
+		if instance.ID == v.Instance && instance.Role == masters.RoleMaster && instance.Running() {
+			return instance, true
+		}
+	}
+	return masters.Instance{}, false
+}
+
+// unseen is the result of a look at AWS that failed. Only a missing permission
+// makes it a skip: anything else may pass by the next round.
+func unseen(id string, err error) check.Result {
+	result := check.Failed(id, "%s", cloud.Brief(err))
+	if cloud.Denied(err) {
+		result.Status = check.Skipped
+	}
+	return result.WithFix("%s", cloud.Advice(err))
+}

@@ -1,0 +1,75 @@
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/health/dial"
+	"github.com/lifeboat/lifeboat/internal/masters"
+)
+
+// masterAPIs returns a client for each instance that can be asked by address.
+func (p *Probe) masterAPIs(instances []masters.Instance) []*apiserver.Client {
+	var clients []*apiserver.Client
+	for _, instance := range instances {
+		if client := p.masterAPI(instance); client != nil {
+			clients = append(clients, client)
+		}
+	}
+	return clients
+}
+
+func (p *Probe) masterAPI(instance masters.Instance) *apiserver.Client {
+	if instance.Address == "" {
+		return nil
+	}
+	return p.api.At(instance.Address, int(p.apiPort.Load()))
+}
+
+// eachMaster asks every master's own API server. Each uses the members on its
+// own machine, and the load balancer hides one whose member is wedged.
+func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
+	instances := slices.DeleteFunc(a.report.Current(masters.RoleMaster), func(i masters.Instance) bool { return a.probe.masterAPI(i) == nil })
+	if len(instances) == 0 {
+		return []check.Result{check.Skip(CheckMasterAPI, "no master is known, or the kubeconfig does not verify its server")}
+	}
+	errs := gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
+	if !slices.ContainsFunc(errs, apiserver.Answered) { // this address range may be another network's, seen from here
+		return []check.Result{check.Skip(CheckMasterAPI, "no master answers at its own address: %v", errs[0])}
+	}
+	var results []check.Result
+	for i, err := range errs {
+		id := instances[i].ID
+		switch {
+		case errors.Is(err, dial.ErrUnreachable):
+			results = append(results, check.Skip(CheckMasterAPI, "master %s: %v", id, err).On(id))
+		case err != nil:
+			results = append(results, check.Failed(CheckMasterAPI, "the API of master %s does not work: %v", id, err).On(id).
+				WithFix("If this lasts, read /var/log/kube-apiserver.log and /var/log/etcd.log on %s.", id))
+		}
+	}
+	return check.Or(results, check.Passed(CheckMasterAPI, "each of %d masters serves the API at its own address", len(instances)))
+}
+
+func (a *apiRound) askMaster(ctx context.Context, client *apiserver.Client, mark string) error {
+	if err := client.Ready(ctx); err != nil {
+		return err
+	}
+	for _, name := range a.stored() {
+		if err := client.Read(ctx, name); err != nil && !errors.Is(err, apiserver.ErrForbidden) {
+			return fmt.Errorf("it cannot read from etcd cluster %s: %w", name, err)
+		}
+	}
+	if mark == "" {
+		return nil
+	}
+	data, err := client.ConfigMap(ctx, markNamespace, markName)
+	if errors.Is(err, apiserver.ErrNotFound) || err == nil && data[markKey] != mark {
+		return errors.New("it does not show a write that the cluster took, so its etcd member may be wedged")
+	}
+	return err
+}

@@ -1,0 +1,185 @@
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health/dial"
+	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// contact is an attempt to reach whichever member is at an endpoint.
+type contact struct {
+	endpoint etcd.Endpoint
+	// etcd and instance say what should be there. Both are "" for an endpoint that the operator named.
+	etcd, instance string
+
+	member *etcd.Member
+	err    error
+}
+
+// contact tries the operator's endpoints or, without any, each master's port for each of etcds.
+func (p *Probe) contact(ctx context.Context, instances []masters.Instance, etcds []string) []contact {
+	var contacts []contact
+	for _, endpoint := range p.named {
+		contacts = append(contacts, contact{endpoint: endpoint})
+	}
+	for _, name := range etcds {
+		for _, instance := range instances {
+			if endpoint, ok := etcd.On(instance.Address, name); ok && len(p.named) == 0 {
+				contacts = append(contacts, contact{endpoint: endpoint, etcd: name, instance: instance.ID})
+			}
+		}
+	}
+	return gather(contacts, func(c contact) contact {
+		c.member, c.err = p.etcd.Ask(ctx, c.endpoint)
+		if c.err != nil && !c.shut() {
+			c.err = fmt.Errorf("%s: %w", c.endpoint.Address, c.err)
+		}
+		return c
+	})
+}
+
+// shut reports that no connection was made.
+func (c contact) shut() bool {
+	return errors.Is(c.err, dial.ErrRefused) || errors.Is(c.err, dial.ErrUnreachable)
+}
+
+func (c contact) is(member volumes.Member) bool {
+	return c.member != nil && c.member.Name() == etcd.NodeName(member.Etcd, member.Name)
+}
+
+// etcdRound is one look at the etcd layer.
+type etcdRound struct {
+	probe  *Probe
+	report *Report
+	expect Expectation
+
+	contacts []contact
+	results  []check.Result
+	reached  bool
+	serving  map[string]bool
+	uid      sighting
+}
+
+func (e *etcdRound) run(ctx context.Context) {
+	if e.probe.noEtcd != nil {
+		e.results = []check.Result{check.Skip(CheckEtcd, "%v", e.probe.noEtcd)}
+		return
+	}
+	names := e.report.Etcds()
+	e.contacts = e.probe.contact(ctx, e.report.Current(masters.RoleMaster), names)
+	e.reached = slices.ContainsFunc(e.contacts, func(c contact) bool { return c.member != nil })
+	if e.results = e.endpoints(); !e.reached {
+		return
+	}
+	e.serving = map[string]bool{}
+	for _, q := range gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
+		e.results = append(e.results, q.results...)
+		if q.judged {
+			e.serving[q.etcd] = q.serving
+		}
+		if q.etcd == "main" {
+			e.uid = q.uid
+		}
+	}
+}
+
+// endpoints judges the layer's reach. What the operator named must work; what
+// lifeboat only tried may be behind a firewall.
+func (e *etcdRound) endpoints() []check.Result {
+	const access = "Check the endpoint or tunnel, and that the certificates are this cluster's. Write http:// for an etcd without TLS."
+	var failed []check.Result
+	answers := 0
+	for _, c := range e.contacts {
+		address := c.endpoint.Address
+		switch {
+		case c.err == nil && !slices.ContainsFunc(e.report.Roster, c.is):
+			failed = append(failed, check.Failed(CheckEtcd, "%s answers as %q, which is no member of this cluster", address, c.member.Name()).On(address).WithFix(access))
+		case c.err == nil:
+			answers++
+		case c.endpoint.Named || !e.reached && e.probe.ownFiles && !c.shut():
+			failed = append(failed, check.Failed(CheckEtcd, "no etcd member answers: %v", c.err).On(address).WithFix(access))
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return failed
+	case answers > 0:
+		return []check.Result{check.Passed(CheckEtcd, "%d endpoints answer", answers)}
+	case len(e.contacts) == 0:
+		return []check.Result{check.Skip(CheckEtcd, "no running master is known")}
+	}
+	telling := max(0, slices.IndexFunc(e.contacts, func(c contact) bool { return !c.shut() }))
+	return []check.Result{check.Skip(CheckEtcd, "no member answers on the masters' ports: %v", e.contacts[telling].err).
+		WithFix("kops keeps these ports closed. To ask etcd itself, open tunnels to the masters and pass --etcd-endpoints.")}
+}
+
+// examine judges one etcd cluster.
+func (e *etcdRound) examine(ctx context.Context, name string) *quorum {
+	q := &quorum{etcd: name, expect: e.expect}
+	var silent []volumes.Member
+	roster := e.report.Members(name)
+	for _, member := range roster {
+		if i := slices.IndexFunc(e.contacts, func(c contact) bool { return c.is(member) }); i >= 0 {
+			q.voices = append(q.voices, &voice{Member: e.contacts[i].member, name: member, host: e.host(member)})
+		} else {
+			silent = append(silent, member)
+		}
+	}
+	if len(q.voices) == 0 && !e.refuses(name) {
+		q.results = []check.Result{check.Skip(CheckEtcdMembers, "no member of etcd cluster %s was reached", name).On(name)}
+		return q
+	}
+	q.judged = true
+	for _, member := range silent {
+		q.results = append(q.results, e.silence(member))
+	}
+	q.judge(ctx)
+	return q
+}
+
+// refuses reports whether masters whose other etcd ports answer have nothing on this one.
+func (e *etcdRound) refuses(name string) bool {
+	return slices.ContainsFunc(e.contacts, func(c contact) bool { return c.etcd == name && errors.Is(c.err, dial.ErrRefused) })
+}
+
+// silence explains a member that no endpoint turned out to be.
+func (e *etcdRound) silence(member volumes.Member) check.Result {
+	if len(e.probe.named) > 0 && !slices.ContainsFunc(e.contacts, func(c contact) bool { return c.err != nil }) {
+		return check.Skip(CheckEtcdMembers, "member %s is at none of --etcd-endpoints", member).On(member.String())
+	}
+	host := e.host(member)
+	result := check.Failed(CheckEtcdMembers, "member %s does not answer", member).On(member.String()).WithFix("If this lasts, %s.", readLog(member, host))
+	for _, c := range e.contacts {
+		if c.etcd == member.Etcd && c.instance == host && c.err != nil {
+			result.Detail += ": " + c.err.Error()
+		}
+	}
+	return result
+}
+
+// host returns the id of the master that holds a member's volume, or "".
+func (e *etcdRound) host(member volumes.Member) string {
+	if e.report.Inventory == nil {
+		return ""
+	}
+	for _, v := range e.report.Inventory.Live(member) {
+		if holder, ok := e.report.Holder(v); ok {
+			return holder.ID
+		}
+	}
+	return ""
+}
+
+func readLog(member volumes.Member, host string) string {
+	if host == "" {
+		return "run `lifeboat doctor`"
+	}
+	return "read " + etcd.Log(member.Etcd) + " on " + host
+}

@@ -1,0 +1,201 @@
+// Package health judges a running cluster in three layers: what AWS says of its
+// volumes and masters, what the Kubernetes API says, and what each etcd member says.
+package health
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/health/dial"
+	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// awsLimit bounds a look at AWS, retries included.
+const awsLimit = 30 * time.Second
+
+// Access says how to reach the cluster's API and etcd.
+type Access struct {
+	// CloudOnly stops after the AWS layer.
+	CloudOnly bool
+	// Kubeconfig defaults to kubectl's, and Context to the cluster's name.
+	Kubeconfig, Context string
+	// EtcdEndpoints default to the masters' addresses on kops's ports.
+	EtcdEndpoints []string
+	// These name PEM files. What they do not give comes from the state store.
+	EtcdCACert, EtcdCert, EtcdKey string
+	// Dial, when set, makes every connection to the API and etcd.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Probe looks at one cluster, again and again, over connections that it keeps.
+type Probe struct {
+	cluster   volumes.Cluster
+	cloudOnly bool
+	fleet     *masters.Fleet
+	dialer    *dial.Dialer
+
+	// api is nil when noAPI says why.
+	api   *apiserver.Client
+	noAPI error
+	// apiPort is where the masters' API servers were last said to listen.
+	apiPort atomic.Int64
+
+	etcd  *etcd.Pool
+	named []etcd.Endpoint
+	// noEtcd says why no member can be asked.
+	noEtcd error
+	// ownFiles reports that the operator named certificates, and so expects etcd to be asked.
+	ownFiles bool
+
+	// state is nil when noState says why.
+	state   *kops.State
+	noState error
+	// keys holds the state store's CAs once they have been read.
+	keys     atomic.Pointer[[]*kops.Authority]
+	keysTurn chan struct{}
+
+	closing sync.Once
+}
+
+// New checks access and reads the cluster's spec. It connects to neither API nor etcd.
+func New(ctx context.Context, cluster volumes.Cluster, access Access) (*Probe, error) {
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	p := &Probe{
+		cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS), dialer: dial.New(access.Dial),
+		noState: errors.New("no state store is named"), keysTurn: make(chan struct{}, 1),
+	}
+	p.apiPort.Store(apiserver.DefaultPort)
+	if access.CloudOnly {
+		p.noAPI = errors.New("--cloudonly was given")
+		p.noEtcd = p.noAPI
+	} else if err := cmp.Or(p.openAPI(access), p.openEtcd(access)); err != nil {
+		return nil, err
+	}
+	if cluster.State != "" {
+		limited, cancel := context.WithTimeout(ctx, awsLimit)
+		defer cancel()
+		p.state, p.noState = kops.Read(limited, cluster.State, cluster.Name, cluster.AWS)
+	}
+	return p, nil
+}
+
+func (p *Probe) openAPI(access Access) error {
+	p.api, p.noAPI = apiserver.Open(apiserver.Options{
+		Cluster: p.cluster.Name, Context: strings.TrimSpace(access.Context), Kubeconfig: access.Kubeconfig,
+		Dialer: p.dialer, NoProxy: access.Dial != nil,
+	})
+	if errors.Is(p.noAPI, apiserver.ErrNoContext) {
+		return nil
+	}
+	return p.noAPI
+}
+
+func (p *Probe) openEtcd(access Access) error {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(access.EtcdEndpoints, " "), ",", " ")) {
+		endpoint, err := etcd.ParseEndpoint(text)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(p.named, endpoint) {
+			p.named = append(p.named, endpoint)
+		}
+	}
+	credentials, err := etcd.LoadCredentials(access.EtcdCACert, access.EtcdCert, access.EtcdKey)
+	if err != nil {
+		return err
+	}
+	credentials.Authorities = p.authorities
+	p.etcd, p.ownFiles = etcd.NewPool(p.dialer, credentials), access.EtcdCACert+access.EtcdCert != ""
+	if credentials.Complete() || p.cluster.State != "" {
+		return nil
+	}
+	if slices.ContainsFunc(p.named, func(e etcd.Endpoint) bool { return !e.Plain }) {
+		return failure.Usage("--etcd-endpoints needs a CA and a client certificate").
+			Next("Pass --state, to mint a certificate from the state store, or all of --etcd-cacert, --etcd-cert and --etcd-key.")
+	}
+	if len(p.named) == 0 {
+		p.noEtcd = fmt.Errorf("%w: pass --state, or --etcd-cacert, --etcd-cert and --etcd-key", etcd.ErrNoCredentials)
+	}
+	return nil
+}
+
+// authorities reads the CAs of the etcd clusters, once some port has proved open.
+func (p *Probe) authorities(ctx context.Context) ([]*kops.Authority, error) {
+	p.keysTurn <- struct{}{}
+	defer func() { <-p.keysTurn }()
+	if keys := p.keys.Load(); keys != nil {
+		return *keys, nil
+	}
+	if p.state == nil {
+		return nil, p.noState
+	}
+	ctx, cancel := context.WithTimeout(ctx, awsLimit)
+	defer cancel()
+	shared, err := p.state.EtcdClientCA(ctx, "main")
+	if err != nil {
+		return nil, err
+	}
+	keys := []*kops.Authority{shared}
+	if p.state.Spec.Etcd("cilium").Name != "" {
+		own, err := p.state.EtcdClientCA(ctx, "cilium")
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, own)
+	}
+	p.keys.Store(&keys)
+	return keys, nil
+}
+
+// Close ends every connection.
+func (p *Probe) Close() {
+	p.closing.Do(func() {
+		p.dialer.Close()
+		if p.etcd != nil {
+			p.etcd.Close()
+		}
+	})
+}
+
+// API returns the client of the Kubernetes API, or why there is none.
+func (p *Probe) API() (*apiserver.Client, error) { return p.api, p.noAPI }
+
+// Means says, a sentence each, how the cluster will be verified and what cannot be.
+func (p *Probe) Means() []string {
+	means := []string{"AWS must show each member's volume on a running master."}
+	if p.cloudOnly {
+		return append(means, "With --cloudonly, nothing will show that etcd or the Kubernetes API works.")
+	}
+	if p.api != nil {
+		means = append(means, fmt.Sprintf("The Kubernetes API at %s (context %s) must be ready, take a write, and have a Ready node for each master.", p.api.Server(), p.api.Context))
+	} else {
+		means = append(means, fmt.Sprintf("The Kubernetes API will not be asked: %v. %s", p.noAPI, apiserver.ExportHint))
+	}
+	const must = "must answer, agree on a leader and hold the same data"
+	switch {
+	case p.noEtcd != nil:
+		means = append(means, fmt.Sprintf("etcd will not be asked: %v.", p.noEtcd))
+	case len(p.named) > 0:
+		means = append(means, fmt.Sprintf("The etcd members at --etcd-endpoints %s.", must))
+	default:
+		means = append(means, fmt.Sprintf("Where the masters' etcd ports are reachable from here, which kops's firewall seldom allows, the members %s.", must))
+	}
+	if p.api == nil && len(p.named) == 0 {
+		means = append(means, "If neither the API nor etcd is reached, health cannot be shown and the exit code is 5; --cloudonly settles for the AWS layer.")
+	}
+	return means
+}

@@ -1,0 +1,161 @@
+package health
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The ids of the checks.
+const (
+	CheckVolumes    = "volumes"
+	CheckAttachment = "attachment"
+
+	CheckAPI       = "api"
+	CheckAPIRead   = "api-read"
+	CheckAPIWrite  = "api-write"
+	CheckMasterAPI = "master-api"
+	CheckMasters   = "master-nodes"
+	CheckWorkers   = "worker-nodes"
+	CheckEndpoints = "api-endpoints"
+	CheckSystemUID = "system-uid"
+
+	CheckEtcd        = "etcd"
+	CheckEtcdMembers = "etcd-members"
+	CheckEtcdLeader  = "etcd-leader"
+	CheckEtcdAlarms  = "etcd-alarms"
+	CheckEtcdHashes  = "etcd-hashes"
+
+	CheckEvidence = "evidence"
+)
+
+// Expectation is what the caller knows of how the cluster should be.
+type Expectation struct {
+	// Volumes names the volume that each member should have. It may be nil.
+	Volumes map[volumes.Member]string
+	// SystemUID is the UID that the kube-system namespace should have, or "".
+	SystemUID string
+	// ReadOnly leaves out the checks that write.
+	ReadOnly bool
+}
+
+// Report is one round's checks and the facts behind them.
+type Report struct {
+	Checks []check.Result
+	// Inventory is nil when InventoryErr says why.
+	Inventory    *volumes.Inventory
+	InventoryErr error
+	// Roster is known from the spec even when the volumes are not.
+	Roster []volumes.Member
+	// Instances holds those of every role, unless InstancesErr says why not.
+	Instances    []masters.Instance
+	InstancesErr error
+
+	// APIErr is nil if the kubeconfig's server is ready, or was not asked.
+	APIErr error
+	// Nodes is nil if they could not be listed.
+	Nodes []apiserver.Node
+	// Serving says of each etcd cluster whether a linearizable read succeeded.
+	// One that nothing could be learned of is absent.
+	Serving map[string]bool
+}
+
+// Check looks at every layer once.
+func (p *Probe) Check(ctx context.Context, expect Expectation) []check.Result {
+	return p.Look(ctx, expect).Checks
+}
+
+// Look is Check for callers that draw their own conclusions.
+func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
+	report := p.survey(ctx, expect)
+	report.Checks = report.cloudChecks(expect)
+	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
+	together(func() { api.run(ctx) }, func() { members.run(ctx) })
+
+	report.Serving = map[string]bool{}
+	for _, serving := range []map[string]bool{api.serving, members.serving} {
+		for name, serves := range serving {
+			report.Serving[name] = report.Serving[name] || serves
+		}
+	}
+	report.Checks = slices.Concat(report.Checks, api.results, members.results)
+	if !p.cloudOnly {
+		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))
+	}
+	switch {
+	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
+		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").
+			WithFix("Mend the access to AWS, or leave out --cloudonly."))
+	case !p.cloudOnly && !api.reached && !members.reached:
+		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "neither the Kubernetes API nor etcd was reached").
+			WithFix("If the cluster should be up, run `lifeboat doctor`. To reach it, export a kubeconfig or pass --etcd-endpoints; --cloudonly settles for the AWS layer."))
+	}
+	return report
+}
+
+// sighting is a UID of kube-system as one layer saw it. The zero value is none.
+type sighting struct {
+	uid string
+	// missing reports that the layer works and has no such namespace.
+	missing bool
+}
+
+func systemUID(want string, sightings ...sighting) check.Result {
+	const fix = "The cluster does not serve the data that was restored. Run `lifeboat doctor`, and check that --context names this cluster."
+	result := check.Skip(CheckSystemUID, "the kube-system namespace could not be read")
+	if want == "" {
+		return check.Skip(CheckSystemUID, "the UID that kube-system should have is not known")
+	}
+	for _, seen := range sightings {
+		switch {
+		case seen.missing:
+			return check.Failed(CheckSystemUID, "there is no kube-system namespace; the set's has UID %s", want).WithFix(fix)
+		case seen.uid == want:
+			result = check.Passed(CheckSystemUID, "kube-system has the set's UID, %s", want)
+		case seen.uid != "":
+			return check.Failed(CheckSystemUID, "kube-system has UID %s; the set's is %s", seen.uid, want).WithFix(fix)
+		}
+	}
+	return result
+}
+
+// Etcds returns the names of the etcd clusters, main first.
+func (r *Report) Etcds() []string {
+	var names []string
+	for _, member := range r.Roster {
+		names = append(names, member.Etcd)
+	}
+	return slices.Compact(names)
+}
+
+// Members returns the members of one etcd cluster.
+func (r *Report) Members(etcd string) []volumes.Member {
+	return slices.DeleteFunc(slices.Clone(r.Roster), func(m volumes.Member) bool { return m.Etcd != etcd })
+}
+
+// Current returns the instances of these roles that run or are about to.
+func (r *Report) Current(roles ...string) []masters.Instance {
+	return current(r.Instances, roles...)
+}
+
+func current(instances []masters.Instance, roles ...string) []masters.Instance {
+	return slices.DeleteFunc(slices.Clone(instances), func(i masters.Instance) bool {
+		return !slices.Contains(roles, i.Role) || !i.Running() && i.State != "pending"
+	})
+}
+
+func together(jobs ...func()) {
+	_ = pace.Each(jobs, func(_ int, job func()) error { job(); return nil })
+}
+
+// gather calls ask for all items at once, and returns the answers in their order.
+func gather[T, A any](items []T, ask func(T) A) []A {
+	answers := make([]A, len(items))
+	_ = pace.Each(items, func(i int, item T) error { answers[i] = ask(item); return nil })
+	return answers
+}

@@ -1,0 +1,96 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/masters"
+)
+
+// CanTell reports whether Serves has any means to ask an etcd cluster. The
+// means may yet prove to be out of reach.
+func (p *Probe) CanTell(etcd string) bool {
+	return p.noEtcd == nil || p.api != nil && apiserver.Stores(etcd)
+}
+
+// Serves reports whether a linearizable read of an etcd cluster succeeds now:
+// directly, else through the Kubernetes API, else through some master's own.
+func (p *Probe) Serves(ctx context.Context, etcd string) bool {
+	if !p.CanTell(etcd) {
+		return false
+	}
+	instances := p.masters(ctx)
+	if p.serving(ctx, instances, etcd) != nil {
+		return true
+	}
+	if p.api == nil || !apiserver.Stores(etcd) {
+		return false
+	}
+	read := func(c *apiserver.Client) error { return c.Read(ctx, etcd) }
+	return read(p.api) == nil || slices.Contains(gather(p.masterAPIs(instances), read), nil)
+}
+
+// masters returns the current masters, or none if AWS does not say.
+func (p *Probe) masters(ctx context.Context) []masters.Instance {
+	ctx, cancel := context.WithTimeout(ctx, awsLimit)
+	defer cancel()
+	instances, _ := p.fleet.Instances(ctx)
+	return current(instances, masters.RoleMaster)
+}
+
+// serving returns a member of an etcd cluster through which a read succeeds, or nil.
+func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name string) *etcd.Member {
+	if p.noEtcd != nil {
+		return nil
+	}
+	members := gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
+		if c.member == nil || etcdOf(c.member.Name()) != name {
+			return nil
+		}
+		if _, err := c.member.Read(ctx); err != nil {
+			return nil
+		}
+		return c.member
+	})
+	if i := slices.IndexFunc(members, func(m *etcd.Member) bool { return m != nil }); i >= 0 {
+		return members[i]
+	}
+	return nil
+}
+
+// etcdOf returns the etcd cluster of a member by its own name.
+func etcdOf(node string) string {
+	for _, name := range []string{"events", "cilium", "leases"} {
+		if strings.HasPrefix(node, etcd.NodeName(name, "")) {
+			return name
+		}
+	}
+	return "main"
+}
+
+// CountObjects returns how many objects of each resource the etcd cluster main
+// holds now. Resources are named as package registry names them. Through etcd
+// all are counted; through the API, those that it lists.
+func (p *Probe) CountObjects(ctx context.Context, resources []string) (map[string]int, error) {
+	if p.cloudOnly {
+		return nil, p.noAPI
+	}
+	if member := p.serving(ctx, p.masters(ctx), "main"); member != nil {
+		counts := map[string]int{}
+		for _, resource := range resources {
+			counts[resource] = 0
+		}
+		if err := member.Count(ctx, counts); err != nil {
+			return nil, fmt.Errorf("cannot count the objects in etcd: %w", err)
+		}
+		return counts, nil
+	}
+	if p.api == nil {
+		return nil, fmt.Errorf("etcd is not reachable, and %w", p.noAPI)
+	}
+	return p.api.Count(ctx, resources)
+}
