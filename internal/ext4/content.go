@@ -96,7 +96,7 @@ func (r *reader) fetch(p []byte, physical int64) error {
 		r.stream = device.Stream(r.remaining(), r.toEnd)
 	}
 	if _, err := io.ReadFull(r.stream, p); err != nil {
-		return deviceError(err)
+		return readFailed(err)
 	}
 	return r.volume.overlay.patch(p, physical)
 }

@@ -164,7 +164,8 @@ func (d *failingDevice) ReadAt(p []byte, off int64) (int, error) {
 
 func TestDeviceErrorsAreNeverDamage(t *testing.T) {
 	image, broken := fixture(t, "torn"), errors.New("unreachable")
-	for cause, want := range map[error]error{broken: broken, io.EOF: io.ErrUnexpectedEOF} {
+	misleading := []error{ext4.ErrCorrupt, ext4.ErrNoFilesystem, fs.ErrNotExist, io.EOF}
+	for cause, want := range map[error]error{errors.Join(broken, io.EOF, fs.ErrNotExist): broken, io.EOF: io.ErrUnexpectedEOF} {
 		for reads := 0; ; reads++ {
 			device := &failingDevice{bytes.NewReader(image), reads, cause}
 			err := readEverything(device, int64(len(image)))
@@ -172,7 +173,7 @@ func TestDeviceErrorsAreNeverDamage(t *testing.T) {
 				check(t, err)
 				break
 			}
-			if !errors.Is(err, want) || errors.Is(err, ext4.ErrCorrupt) || errors.Is(err, ext4.ErrNoFilesystem) {
+			if !errors.Is(err, want) || slices.ContainsFunc(misleading, func(e error) bool { return errors.Is(err, e) }) {
 				t.Fatalf("after %d reads: got %v, want %v", reads, err, want)
 			}
 		}

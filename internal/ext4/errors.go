@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 )
 
 var (
@@ -33,10 +34,21 @@ func unsupported(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnsupported, fmt.Sprintf(format, args...))
 }
 
-// deviceError wraps a failed read. A device that ends early must not look like the end of a file.
-func deviceError(err error) error {
-	if err == nil || err == io.EOF { //nolint:errorlint // io.EOF is returned bare, and a wrapped one has a cause worth keeping.
-		err = io.ErrUnexpectedEOF
+// deviceError is a failed read of the device. It matches whatever its cause does, except for two errors that
+// callers would take as facts about the filesystem: a dropped connection is not the end of a file, and a
+// missing credentials file is not a missing file.
+type deviceError struct{ cause error }
+
+func readFailed(cause error) error {
+	if cause == nil || cause == io.EOF { //nolint:errorlint // A wrapped io.EOF has a story worth keeping.
+		cause = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("read the volume: %w", err)
+	return deviceError{cause}
+}
+
+func (e deviceError) Error() string      { return "read the volume: " + e.cause.Error() }
+func (e deviceError) As(target any) bool { return errors.As(e.cause, target) }
+
+func (e deviceError) Is(target error) bool {
+	return target != io.EOF && target != fs.ErrNotExist && errors.Is(e.cause, target)
 }

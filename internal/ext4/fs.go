@@ -120,7 +120,7 @@ func at[T any](f *FS, op, name string, follow bool, do func(*inode) (T, error)) 
 
 // pathError leaves nil and io.EOF as they are, since callers compare with them.
 func pathError(op, name string, err error) error {
-	if err == nil || errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
+	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
 	return &fs.PathError{Op: op, Path: name, Err: err}

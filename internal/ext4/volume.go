@@ -34,7 +34,7 @@ func (v *volume) read(p []byte, off int64) error {
 	}
 	if !v.overlay.covers(off, int64(len(p))) {
 		if n, err := v.device.ReadAt(p, off); n < len(p) {
-			return deviceError(err)
+			return readFailed(err)
 		}
 	}
 	return v.overlay.patch(p, off)
