@@ -44,13 +44,3 @@ func runCompletion(app *app, root *cobra.Command, shell string) error {
 	})
 	return nil
 }
-
-// completeSets returns a completion of the command's first count arguments as SET.
-func (a *app) completeSets(count int) cobra.CompletionFunc {
-	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		if len(args) >= count {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return []string{"latest"}, cobra.ShellCompDirectiveNoFileComp
-	}
-}

@@ -81,7 +81,8 @@ func exitCode(err error) int {
 func nextSteps(err error) []string {
 	steps := failure.Steps(err)
 	// A call that was cut short says nothing about the network.
-	if advice := cloud.Advice(err); advice != "" && !errors.Is(err, errInterrupted) && !errors.Is(err, context.Canceled) {
+	cutShort := errors.Is(err, errInterrupted) || errors.Is(err, errTimeUp) || errors.Is(err, context.Canceled)
+	if advice := cloud.Advice(err); advice != "" && !cutShort {
 		steps = append(steps, advice)
 	}
 	return slices.Compact(steps)

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,6 +43,19 @@ func durationValue(target *time.Duration, initial time.Duration) pflag.Value {
 	return parsedValue[time.Duration]{target, "DURATION", typed.Duration, ui.Duration}
 }
 
+// limitValue is a duration flag that is off unless given. It refuses zero, which
+// would turn the limit off where the operator meant the strictest one.
+func limitValue(target *time.Duration) pflag.Value {
+	parse := func(text string) (time.Duration, error) {
+		limit, err := typed.Duration(text)
+		if err == nil && limit == 0 {
+			err = errors.New("nothing fits a limit of zero; for no limit, leave the flag out")
+		}
+		return limit, err
+	}
+	return parsedValue[time.Duration]{target, "DURATION", parse, ui.Duration}
+}
+
 func timeValue(target *time.Time) pflag.Value {
 	parse := func(text string) (time.Time, error) { return typed.Time(text, time.Now()) }
 	return parsedValue[time.Time]{target, "TIME", parse, ui.Time}
@@ -46,6 +63,44 @@ func timeValue(target *time.Time) pflag.Value {
 
 func regionValue(target *string) pflag.Value {
 	return parsedValue[string]{target, "REGION", typed.Region, func(region string) string { return region }}
+}
+
+func countValue(target *int) pflag.Value {
+	return parsedValue[int]{target, "N", typed.Count, strconv.Itoa}
+}
+
+// parsedList is a flag that may be repeated, or hold several values with commas.
+type parsedList struct {
+	target *[]string
+	kind   string
+	parse  func(string) (string, error)
+}
+
+func listValue(target *[]string, kind string, parse func(string) (string, error)) pflag.Value {
+	return parsedList{target, kind, parse}
+}
+
+func (l parsedList) Type() string   { return l.kind }
+func (l parsedList) String() string { return strings.Join(*l.target, ",") }
+
+func (l parsedList) Set(text string) error {
+	for item := range strings.SplitSeq(text, ",") {
+		value, err := l.parse(item)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(*l.target, value) {
+			*l.target = append(*l.target, value)
+		}
+	}
+	return nil
+}
+
+// aliasFlag lets a flag be given under a second name.
+func aliasFlag(cmd *cobra.Command, alias, name string) {
+	flag := *cmd.Flags().Lookup(name)
+	flag.Name, flag.Hidden = alias, true
+	cmd.Flags().AddFlag(&flag)
 }
 
 // addYesFlag adds --yes to a command that is a preview without it. The action

@@ -30,9 +30,23 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 	}
 	addGroup(root, "Back up",
 		newVolumesCommand(app),
+		newSnapshotCommand(app),
+		newListCommand(app),
+		newShowCommand(app),
+		newCheckCommand(app),
+		newPinCommand(app),
+		newUnpinCommand(app),
+		newPruneCommand(app),
+		newCopyCommand(app),
+		newAdoptCommand(app),
 	)
 	addGroup(root, "Recover")
-	addGroup(root, "Look inside a set")
+	addGroup(root, "Look inside a set",
+		newLsCommand(app),
+		newGetCommand(app),
+		newDiffCommand(app),
+		newExportCommand(app),
+	)
 	addGroup(root, "Set up",
 		newCompletionCommand(app),
 		newVersionCommand(app),

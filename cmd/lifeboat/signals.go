@@ -7,9 +7,15 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+
+	"github.com/lifeboat/lifeboat/internal/scratch"
 )
 
-var errInterrupted = errors.New("interrupted")
+// The causes for which a command's context ends.
+var (
+	errInterrupted = errors.New("interrupted")
+	errTimeUp      = errors.New("timed out")
+)
 
 // watchSignals returns a context that the first SIGINT or SIGTERM cancels. The
 // second ends the process. SIGHUP and SIGPIPE do nothing: a restore must go on
@@ -29,6 +35,7 @@ func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop fu
 		// Apart, so that a blocked stderr cannot hold up the second signal.
 		watching.Go(func() { a.warn("signal", "stopping at the next safe point; a second signal exits at once") })
 		if _, signalled := <-stops; signalled {
+			scratch.RemoveAll()
 			os.Exit(exitInterrupted)
 		}
 	})

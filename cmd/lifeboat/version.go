@@ -12,6 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -46,8 +49,11 @@ func thisBuild() build {
 	b := build{
 		Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Formats: map[string]int{
-			"journal":    journal.Format,
-			"volumeTags": tags.Format,
+			"journal":      journal.Format,
+			"lock":         lock.Format,
+			"manifest":     manifest.Format,
+			"snapshotTags": stamp.Format,
+			"volumeTags":   tags.Format,
 		},
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -47,10 +47,14 @@ func printInventory(out *ui.Printer, inventory *volumes.Inventory) {
 			fmt.Sprintf("%s/%dGiB", v.Type, v.SizeGiB), ui.Age(v.Created), cmp.Or(v.Instance, "-"))
 	}
 	out.Table(table)
-	if len(inventory.Warnings) > 0 {
+	printWarnings(out, inventory.Warnings)
+}
+
+func printWarnings(out *ui.Printer, warnings []string) {
+	if len(warnings) > 0 {
 		out.Gap()
 	}
-	for _, warning := range inventory.Warnings {
+	for _, warning := range warnings {
 		out.Warning("%s", warning)
 	}
 }

@@ -3,8 +3,10 @@
 package typed
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -27,6 +29,15 @@ func Cluster(text string) (string, error) {
 		return "", fmt.Errorf("%q is not a cluster's name, which looks like prod.example.com", text)
 	}
 	return name, nil
+}
+
+// Count reads a number of things. A leading zero does not make it octal.
+func Count(text string) (int, error) {
+	count, err := strconv.ParseUint(Trim(text), 10, 31)
+	if err != nil {
+		return 0, errors.New("write a whole number, such as 7")
+	}
+	return int(count), nil
 }
 
 // Region reads the name of an AWS region.

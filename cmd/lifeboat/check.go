@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/audit"
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+type checkOptions struct {
+	audit.Options
+	skipChecks []string
+	scope      scopeOptions
+	monitor    monitorOptions
+}
+
+func newCheckCommand(app *app) *cobra.Command {
+	var opts checkOptions
+	cmd := &cobra.Command{
+		Use:   "check [SET]",
+		Short: "Check that a fresh, sound set could be restored today",
+		Long: `Check that the latest set, or SET, is complete, fresh, sound and not a break,
+and that a restore of it could start today. It exits 5 if any check fails.
+
+The last part is the preflight of restore, which finds a vanished AMI before a
+master dies. It is skipped in a region that holds only copies. Nothing is
+changed, except that --deep records its verdict on the set.`,
+		Example: `  lifeboat check --max-age 2h
+  lifeboat check pre-upgrade --deep
+  lifeboat check --region us-west-2 --max-age 26h   # the copies there
+  lifeboat check --all-clusters --max-age 2h --metrics-file lifeboat.prom`,
+		Args:              arguments("[SET]"),
+		ValidArgsFunction: app.completeSets(1),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runCheck(cmd.Context(), app, opts, args) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h or 1d12h")
+	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots")
+	addSkipCheckFlag(cmd, &opts.skipChecks, audit.IDs())
+	opts.scope.register(cmd, fanout.WithVolumesOrSets)
+	opts.monitor.register(cmd)
+	return cmd
+}
+
+func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (err error) {
+	if len(args) > 0 {
+		opts.Set = args[0]
+	}
+	if opts.Waivers, err = check.ParseWaivers(opts.skipChecks, audit.IDs()); err != nil {
+		return err
+	}
+	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
+		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*audit.Report, error) {
+			return audit.Run(ctx, cluster, opts.Options)
+		})
+		showOutcomes(ctx, app, opts.scope, outcomes, printAudit)
+		return runsOf(outcomes, func(run *metrics.Run, report *audit.Report) {
+			// An old set that was asked for by name is not the newest.
+			if run.Checks = report.Checks; audit.IsLatest(opts.Set) {
+				run.Set = setMetrics(report.Set)
+			}
+		}), err
+	})
+}
+
+func printAudit(out *ui.Printer, report *audit.Report) {
+	out.Heading("Backups of %s in %s", report.Cluster, report.Region)
+	out.Checks(report.Checks)
+}

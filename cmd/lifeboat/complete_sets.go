@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+// completionPatience is how long a press of Tab may wait for AWS.
+const completionPatience = 4 * time.Second
+
+// completeSets returns a completion of the command's first count arguments as SET.
+func (a *app) completeSets(count int) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) (offers []string, _ cobra.ShellCompDirective) {
+		offered := map[string]bool{"": true}
+		offer := func(word, description string) {
+			// A label that had to be escaped could not be typed back.
+			if !offered[word] && strings.HasPrefix(word, prefix) && ui.Escape(word) == word {
+				offered[word], offers = true, append(offers, cobra.CompletionWithDesc(word, description))
+			}
+		}
+		if len(args) < count {
+			offer(snapshot.Latest, "the newest set that is fit to restore")
+			for _, set := range a.setsToOffer(cmd) {
+				description := fmt.Sprintf("%s, %s old", set.State, ui.Age(set.Time))
+				offer(set.Label, description)
+				offer(set.ID, description)
+			}
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// setsToOffer returns no sets on any failure: a shell has nowhere to show one.
+func (a *app) setsToOffer(cmd *cobra.Command) []*snapshot.Set {
+	ctx, cancel := context.WithTimeout(context.Background(), completionPatience)
+	defer cancel()
+	if a.settle(cmd) != nil {
+		return nil
+	}
+	cluster, err := a.cluster(ctx)
+	if err != nil {
+		return nil
+	}
+	cluster.State, cluster.Store, cluster.Progress = "", "", nil // the tags are enough
+	sets, _ := snapshot.List(ctx, cluster)
+	return sets
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/backup"
+	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/shell"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+func newListCommand(app *app) *cobra.Command {
+	var scope scopeOptions
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the sets, newest first",
+		Long: `List the cluster's sets in one region, newest first.
+
+A set is complete, pending, partial (a member has no snapshot) or failed. Its
+proof is sound or unsound once --deep has read it. A BREAK is a set in which the
+cluster's data was replaced or collapsed: it may hold a disaster.`,
+		Example: `  lifeboat list
+  lifeboat list --region us-west-2   # the copies there
+  lifeboat list --all-clusters -o json`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), app, scope) },
+	}
+	scope.register(cmd, fanout.WithVolumesOrSets)
+	return cmd
+}
+
+// catalogue is one cluster's sets.
+type catalogue struct {
+	cluster, region string
+	sets            []*snapshot.Set
+}
+
+func runList(ctx context.Context, app *app, scope scopeOptions) error {
+	outcomes, err := inScope(ctx, app, scope, func(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
+		sets, err := snapshot.List(ctx, cluster)
+		if err == nil && len(sets) == 0 && !scope.all {
+			err = backup.Known(ctx, cluster)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return &catalogue{cluster.Name, cluster.AWS.Region, sets}, nil
+	})
+	outcomes = slices.DeleteFunc(outcomes, func(o fanout.Outcome[catalogue]) bool { return o.Result == nil })
+	if len(outcomes) == 0 {
+		return err
+	}
+	var sets []*snapshot.Set
+	for _, outcome := range outcomes {
+		sets = append(sets, outcome.Result.sets...)
+	}
+	slices.SortStableFunc(sets, func(a, b *snapshot.Set) int { return b.Time.Compare(a.Time) })
+	app.show(sets, func(out *ui.Printer) {
+		for _, outcome := range outcomes {
+			outcome.Result.print(out)
+		}
+	})
+	return err
+}
+
+func (c *catalogue) print(out *ui.Printer) {
+	out.Heading("%s has %s in %s", c.cluster, ui.Count(len(c.sets), "set"), c.region)
+	if len(c.sets) == 0 {
+		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", shell.Quote(c.cluster))
+		return
+	}
+	table := ui.NewTable("SET", "AGE", "STATE", "PROOF", "LABEL", "NOTES")
+	var warnings []string
+	for _, set := range c.sets {
+		table.Row(set.ID, ui.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
+		warnings = append(warnings, warningsOn(set)...)
+	}
+	out.Table(table)
+	printWarnings(out, warnings)
+}

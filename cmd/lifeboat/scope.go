@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+// scopeOptions are the flags that widen a command from one cluster to a region.
+type scopeOptions struct {
+	all     bool
+	exclude []string
+	// discover lists the clusters that --all-clusters means.
+	discover func(context.Context, aws.Config) ([]string, error)
+}
+
+func (o *scopeOptions) register(cmd *cobra.Command, discover func(context.Context, aws.Config) ([]string, error)) {
+	o.discover = discover
+	cmd.Flags().BoolVar(&o.all, "all-clusters", false, "work on every kops cluster in the region")
+	cmd.Flags().Var(listValue(&o.exclude, "NAME", typed.Cluster), "exclude", "leave this cluster out of --all-clusters; may be repeated")
+	args := cmd.Args
+	if args == nil {
+		args = arguments()
+	}
+	cmd.Args = cobra.MatchAll(args, func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case o.all && cmd.Flag("name").Changed:
+			return errors.New("--all-clusters and --name contradict each other")
+		case !o.all && len(o.exclude) > 0:
+			return errors.New("--exclude needs --all-clusters")
+		}
+		return nil
+	})
+}
+
+// inScope does job for the named cluster or for all, and returns the outcomes
+// and their error. A failure to get that far is an outcome too, for the metrics.
+func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job fanout.Job[R]) ([]fanout.Outcome[R], error) {
+	started, name := time.Now(), ""
+	failed := func(err error) ([]fanout.Outcome[R], error) {
+		return []fanout.Outcome[R]{{Cluster: name, Err: err, Started: started, Ended: time.Now()}}, err
+	}
+	if !scope.all {
+		var err error
+		if name, err = app.clusterName(); err != nil {
+			return failed(err)
+		}
+	}
+	cluster, err := app.connect(ctx, name)
+	if err != nil {
+		return failed(err)
+	}
+	cluster.AWS = cloud.Limit(cluster.AWS)
+	if !scope.all {
+		outcome := fanout.One(ctx, cluster, job)
+		return []fanout.Outcome[R]{outcome}, outcome.Err
+	}
+	names, err := scope.names(ctx, app, cluster.AWS)
+	if err != nil {
+		return failed(err)
+	}
+	outcomes := fanout.Each(ctx, cluster, names, job)
+	return outcomes, fanout.Err(outcomes)
+}
+
+func (o scopeOptions) names(ctx context.Context, app *app, cfg aws.Config) ([]string, error) {
+	names, err := o.discover(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range o.exclude {
+		if !slices.Contains(names, name) {
+			app.warn("clusters", "--exclude %s names no cluster in %s", name, cfg.Region)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(o.exclude, name) })
+	if len(names) == 0 {
+		return nil, failure.Refused("there is no kops cluster to work on in %s", cfg.Region).Next("Check --region, --profile and --exclude.")
+	}
+	return names, nil
+}
+
+// clusterDocument is one cluster's part of the JSON of --all-clusters.
+type clusterDocument[R any] struct {
+	Cluster string      `json:"cluster"`
+	Result  *R          `json:"result,omitempty"`
+	Error   *ui.Problem `json:"error,omitempty"`
+}
+
+// showOutcomes shows the result for the named cluster, or those for all.
+func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []fanout.Outcome[R], render func(*ui.Printer, *R)) {
+	var result any = outcomes[0].Result
+	if scope.all && outcomes[0].Cluster != "" {
+		clusters := make([]clusterDocument[R], len(outcomes))
+		for i, outcome := range outcomes {
+			clusters[i] = clusterDocument[R]{outcome.Cluster, outcome.Result, problemOf(ctx, outcome.Err)}
+		}
+		result = map[string][]clusterDocument[R]{"clusters": clusters}
+	}
+	app.show(result, func(out *ui.Printer) {
+		for _, outcome := range outcomes {
+			if outcome.Result != nil {
+				render(out, outcome.Result)
+			}
+		}
+	})
+}

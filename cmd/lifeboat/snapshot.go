@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/backup"
+	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+type snapshotOptions struct {
+	backup.Options
+	regions, keys []string
+	keep          keepOptions
+	scope         scopeOptions
+	monitor       monitorOptions
+}
+
+func newSnapshotCommand(app *app) *cobra.Command {
+	var opts snapshotOptions
+	cmd := &cobra.Command{
+		Use:   "snapshot",
+		Short: "Take a set; prove, copy and prune in the same run",
+		Long: `Take a set: one EBS snapshot of each etcd member's volume. The cluster keeps
+running, and the command waits until the set is complete.
+
+With --deep it then reads the etcd inside the snapshots, with --copy-to it
+copies the set, and with --keep-* it prunes this region and those it copied to.
+It prunes, with no preview, only if everything before that has succeeded.`,
+		Example: `  lifeboat snapshot
+  lifeboat snapshot --label pre-upgrade --pin --deep
+  lifeboat snapshot --copy-to us-west-2 --keep-hourly 24 --keep-daily 14
+  lifeboat snapshot --all-clusters --timeout 50m --metrics-file lifeboat.prom`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runSnapshot(cmd.Context(), app, opts) },
+	}
+	opts.register(cmd)
+	return cmd
+}
+
+func (o *snapshotOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Label, "label", "", "a `LABEL` by which to name the set later")
+	flags.BoolVar(&o.Pin, "pin", false, "never prune the set")
+	flags.BoolVar(&o.Deep, "deep", false, "prove that the etcd inside the snapshots is sound")
+	flags.Var(listValue(&o.regions, "REGION", typed.Region), "copy-to", "copy the set to this region; may be repeated")
+	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
+	aliasFlag(cmd, "kms-key", "copy-kms-key")
+	o.keep.register(cmd)
+	o.scope.register(cmd, volumes.Clusters)
+	o.monitor.register(cmd)
+}
+
+func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error) {
+	opts.Keep = opts.keep.given()
+	if opts.Copies, err = backup.Destinations(opts.regions, opts.keys); err != nil {
+		return err
+	}
+	if opts.Keep != nil {
+		if err := opts.Keep.Validate(); err != nil {
+			return err
+		}
+	}
+	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
+		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Result, error) {
+			return backup.Run(ctx, cluster, opts.Options)
+		})
+		showOutcomes(ctx, app, opts.scope, outcomes, printBackup)
+		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) { run.Set = setMetrics(result.Set) }), err
+	})
+}
+
+// runsOf returns outcomes as metrics, to which describe adds what a result tells.
+func runsOf[R any](outcomes []fanout.Outcome[R], describe func(*metrics.Run, *R)) []metrics.Run {
+	runs := make([]metrics.Run, len(outcomes))
+	for i, outcome := range outcomes {
+		runs[i] = metrics.Run{Cluster: outcome.Cluster, Started: outcome.Started, Ended: outcome.Ended, Success: outcome.Err == nil}
+		if outcome.Result != nil {
+			describe(&runs[i], outcome.Result)
+		}
+	}
+	return runs
+}
+
+func setMetrics(set *snapshot.Set) *metrics.Set {
+	if set == nil {
+		return nil
+	}
+	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread()}
+}
+
+func printBackup(out *ui.Printer, result *backup.Result) {
+	printSet(out, result.Set)
+	if result.Proof != nil {
+		out.Gap()
+		out.Checks(backup.Contents(result.Proof))
+	}
+	if len(result.Copies)+len(result.Pruned) > 0 {
+		out.Gap()
+	}
+	for _, copied := range result.Copies {
+		out.Paragraph("The copy in %s is %s.", copied.Region, copied.State)
+	}
+	for _, pruning := range result.Pruned {
+		removed := ""
+		if len(pruning.Removed) > 0 {
+			removed = ": " + strings.Join(pruning.Removed, ", ")
+		}
+		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, ui.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
+	}
+}

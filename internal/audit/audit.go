@@ -1,0 +1,122 @@
+// Package audit answers the question that monitoring asks: is there a fresh,
+// sound set, and could a restore of it start today?
+package audit
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/backup"
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The ids of the checks that an audit makes itself. The preflight adds others.
+const (
+	setID       = "set"
+	ageID       = "age"
+	newestID    = "newest"
+	contentsID  = "contents"
+	breakID     = "break"
+	preflightID = "preflight"
+)
+
+// Options says what to hold a cluster to.
+type Options struct {
+	// Set is an id or a label. Empty means the latest set.
+	Set string
+	// MaxAge is the greatest age that passes. Zero leaves the age unjudged.
+	MaxAge  time.Duration
+	Deep    bool
+	Waivers check.Waivers
+}
+
+// Report is the verdict on one cluster in one region.
+type Report struct {
+	Cluster string `json:"cluster"`
+	Region  string `json:"region"`
+	// Set is nil when no set is fit to be the latest.
+	Set    *snapshot.Set   `json:"set,omitempty"`
+	Proof  *snapshot.Proof `json:"proof,omitempty"`
+	Checks []check.Result  `json:"checks"`
+}
+
+// Run makes every check. If any fails, it returns the report with an error of
+// kind ErrUnhealthy. It changes nothing but the verdict that Deep records.
+func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Report, error) {
+	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
+	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})
+	switch {
+	case err == nil:
+		err = report.judge(ctx, cluster, selection, options)
+	case IsLatest(options.Set) && errors.Is(failure.Kind(err), failure.ErrRefused):
+		err = report.judgeAbsence(ctx, cluster, err)
+	}
+	if err == nil {
+		err = report.preflight(ctx, cluster)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report.Checks = options.Waivers.Apply(report.Checks)
+	return report, report.err()
+}
+
+// IsLatest reports whether selector stands for the latest set, and not for a named one.
+func IsLatest(selector string) bool {
+	return selector == "" || strings.EqualFold(strings.TrimSpace(selector), snapshot.Latest)
+}
+
+func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options Options) (err error) {
+	r.Set = selection.Set
+	contents := recordedContents(r.Set)
+	if options.Deep {
+		if r.Proof, err = backup.Prove(ctx, cluster, r.Set); err != nil {
+			return err
+		}
+		contents = readContents(r.Set, r.Proof)
+	}
+	r.Checks = slices.Concat(
+		[]check.Result{wholeness(r.Set), age(r.Set, options.MaxAge)},
+		passedOver(selection, options.Set),
+		contents,
+		[]check.Result{continuity(selection, r.Proof)})
+	return nil
+}
+
+// judgeAbsence takes having no usable set for a finding, unless there is no such cluster.
+func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refusal error) error {
+	sets, err := snapshot.List(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	fix := strings.Join(failure.Steps(refusal), " ")
+	if len(sets) == 0 {
+		if err := backup.Known(ctx, cluster); err != nil {
+			return err
+		}
+		fix = "Take one with `lifeboat snapshot`."
+	}
+	r.Checks = []check.Result{check.Failed(setID, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
+	return nil
+}
+
+func (r *Report) err() error {
+	var failed []string
+	for _, result := range check.Failures(r.Checks) {
+		if !slices.Contains(failed, result.ID) {
+			failed = append(failed, result.ID)
+		}
+	}
+	if len(failed) == 0 {
+		return nil
+	}
+	return failure.Unhealthy("the backups of %s in %s fail these checks: %s", r.Cluster, r.Region, strings.Join(failed, ", ")).
+		Next("Apply the fix given with each, or waive one with --skip-check ID.")
+}
