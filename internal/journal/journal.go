@@ -4,12 +4,15 @@
 package journal
 
 import (
+	"crypto/rand"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -20,6 +23,8 @@ const Format = 1
 const (
 	Restore  = "restore"
 	Rollback = "rollback"
+	// A Drill only stages and discards, and its journal is not stored.
+	Drill = "drill"
 )
 
 // Step is how far a run has got.
@@ -80,8 +85,14 @@ type Journal struct {
 	ScaledUp time.Time `json:"scaledUp,omitzero"`
 	// Ended is when the run made its last change.
 	Ended time.Time `json:"ended,omitzero"`
+	// Healthy is when the cluster passed verification.
+	Healthy time.Time `json:"healthy,omitzero"`
 	// Trail holds every step that was begun. The last one is the current step.
 	Trail []Visit `json:"trail"`
+	// Exposed reports that a master could have mounted the placed volumes.
+	Exposed bool `json:"exposed,omitempty"`
+	// Masters holds the instances that ran before that. Any other is a newcomer.
+	Masters []string `json:"masters,omitempty"`
 	// Discarding reports that a run is being undone before any downtime.
 	Discarding bool   `json:"discarding,omitempty"`
 	Outcome    string `json:"outcome,omitempty"`
@@ -89,6 +100,8 @@ type Journal struct {
 	Options Options        `json:"options"`
 	Checks  []check.Result `json:"checks"`
 	Groups  []Group        `json:"groups"`
+	// APIServers reports whether there are API servers that outlive the masters.
+	APIServers bool `json:"apiServers,omitempty"`
 	// Placements says which volume each member gets.
 	Placements []Placement `json:"placements"`
 	// Replaced holds every volume that the run retires, with its tags as they were.
@@ -182,3 +195,36 @@ func (j *Journal) Expected() map[volumes.Member]string {
 	}
 	return expected
 }
+
+// Placed reports whether a volume is one that the run gives to a member.
+func (j *Journal) Placed(volume string) bool {
+	return slices.ContainsFunc(j.Placements, func(p Placement) bool { return p.Volume == volume })
+}
+
+// Replace adds a volume to those that the run retires. The first record of a
+// volume stands, since a later look may find it half retired.
+func (j *Journal) Replace(r Replaced) bool {
+	if r.Volume == "" || j.Placed(r.Volume) || slices.ContainsFunc(j.Replaced, func(known Replaced) bool { return known.Volume == r.Volume }) {
+		return false
+	}
+	j.Replaced = append(j.Replaced, r)
+	return true
+}
+
+// Found returns the record of a live volume as it is.
+func Found(v volumes.Volume) Replaced {
+	return Replaced{Volume: v.ID, Member: v.Member, Shape: v.Shape, Tags: tags.Plain(v.Tags)}
+}
+
+// Displaced returns the record of p's volume, for when it has to go in its turn.
+func (p Placement) Displaced() Replaced {
+	return Replaced{Volume: p.Volume, Member: p.Member, Shape: p.Shape, Tags: p.Tags}
+}
+
+// NewID returns the id of a run of this kind that starts now.
+func NewID(kind string) string {
+	return kind + "-" + time.Now().UTC().Format("20060102-150405") + "-" + strings.ToLower(rand.Text()[:4])
+}
+
+// IsDrill reports whether a run id is a drill's.
+func IsDrill(run string) bool { return strings.HasPrefix(run, Drill+"-") }

@@ -15,6 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -75,6 +76,11 @@ func (s *State) authority(ctx context.Context, name string) (*Authority, error) 
 		return nil, err
 	}
 	keys, err := readKeyset(ctx, pki, path.Join("private", name, "keyset.yaml"))
+	if cloud.Denied(err) { // a role that may not read keys may still read certificates
+		if issued, issuedErr := readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml")); issuedErr == nil {
+			keys, err = issued, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

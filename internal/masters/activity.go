@@ -39,17 +39,17 @@ func (f *Fleet) TerminationHooks(ctx context.Context, group string) ([]Hook, err
 	return hooks, nil
 }
 
-// CompleteKopsHook lets an instance go that waits on kops's hook. It reports
-// false, and no error, if the instance does not wait on it or no longer does.
-func (f *Fleet) CompleteKopsHook(ctx context.Context, group Group, instance string) (bool, error) {
+// CompleteKopsHook lets an instance go that waits on kops's hook. One that
+// does not wait on it, or no longer does, is no error.
+func (f *Fleet) CompleteKopsHook(ctx context.Context, group Group, instance string) error {
 	_, err := f.scaling.CompleteLifecycleAction(ctx, &autoscaling.CompleteLifecycleActionInput{
 		AutoScalingGroupName: &group.Name, LifecycleHookName: aws.String(group.KopsHook()),
 		InstanceId: &instance, LifecycleActionResult: aws.String("CONTINUE"),
 	})
 	if cloud.Code(err) == "ValidationError" {
-		return false, nil
+		return nil
 	}
-	return err == nil, err
+	return err
 }
 
 // Refreshing reports whether an instance refresh is replacing a group's instances.

@@ -29,12 +29,10 @@ func Transition(want map[string]string, had ...map[string]string) []Change {
 	if len(want)+len(doomed) <= Limit {
 		return calls(Change{Set: want}, Change{Delete: slices.Sorted(maps.Keys(doomed))})
 	}
-	var anchors []string // what names the cluster until want does
-	for _, key := range []string{Cluster, InertCluster} {
-		if doomed[key] {
-			delete(doomed, key)
-			anchors = append(anchors, key)
-		}
+	var anchors []string
+	if key := anchor(want, had); doomed[key] {
+		delete(doomed, key)
+		anchors = []string{key}
 	}
 	first, last := maps.Clone(want), map[string]string{}
 	if len(want)+len(anchors) > Limit {
@@ -44,6 +42,18 @@ func Transition(want map[string]string, had ...map[string]string) []Change {
 		doomed[key] = true
 	}
 	return calls(Change{Delete: slices.Sorted(maps.Keys(doomed))}, Change{Set: first}, Change{Delete: anchors}, Change{Set: last})
+}
+
+// anchor returns the key that names the volume's cluster until want does.
+func anchor(want map[string]string, had []map[string]string) string {
+	cluster, inert := want[InertCluster]
+	switch {
+	case !inert:
+		return InertCluster
+	case slices.ContainsFunc(had, func(tags map[string]string) bool { return tags[Cluster] == cluster }):
+		return Cluster
+	}
+	return OwnerPrefix + cluster // KubernetesCluster was edited by hand
 }
 
 // lastKey picks the tag that waits for the anchor's place: one that the volume

@@ -1,0 +1,140 @@
+// Package placement decides which volume each member gets and which volumes
+// make way. It fills in a journal from what was found, and makes no call.
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Site is a cluster as it was found.
+type Site struct {
+	Inventory *volumes.Inventory
+	Groups    []masters.Group
+	Instances []masters.Instance
+	History   journal.History
+	// State is nil, and StateErr says why, if the state store cannot be read.
+	State    *kops.State
+	StateErr error
+	// KopsVersion is the release that last updated the cluster, or "".
+	KopsVersion string
+}
+
+// Source is the set that a restore starts from.
+type Source struct {
+	Set *snapshot.Set
+	// Manifest and Proof are nil where there is none.
+	Manifest *manifest.Manifest
+	Proof    *snapshot.Proof
+	// LeaveOut holds the members whose snapshots the operator does not want used.
+	LeaveOut []volumes.Member
+}
+
+// Snapshot returns a member's snapshot, in whatever state.
+func (s Source) Snapshot(member volumes.Member) (snapshot.Snapshot, bool) {
+	if i := slices.IndexFunc(s.Set.Snapshots, func(snap snapshot.Snapshot) bool { return snap.Member == member }); i >= 0 {
+		return s.Set.Snapshots[i], true
+	}
+	return snapshot.Snapshot{}, false
+}
+
+// Usable reports whether a volume can, and may, be made from a snapshot.
+func (s Source) Usable(snap snapshot.Snapshot) bool {
+	return snap.State == "completed" && !snap.Archived && !slices.Contains(s.LeaveOut, snap.Member)
+}
+
+// Reading returns what was read from a member's snapshot, or the zero value.
+func (s Source) Reading(member volumes.Member) snapshot.MemberProof {
+	if s.Proof != nil {
+		for _, proof := range s.Proof.Members {
+			if proof.Member == member {
+				return proof
+			}
+		}
+	}
+	return snapshot.MemberProof{}
+}
+
+// IsMaster reports whether an instance is one of the cluster's masters.
+func (s *Site) IsMaster(instance string) bool {
+	return slices.ContainsFunc(s.Instances, func(i masters.Instance) bool { return i.ID == instance })
+}
+
+// serving returns the volume that a member lives on: the one that a master
+// holds, else the one that the set was taken from, else the likeliest.
+func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bool) {
+	live := s.Inventory.Live(member)
+	if len(live) == 0 {
+		return volumes.Volume{}, false
+	}
+	rank := func(v volumes.Volume) int {
+		return -slices.Index([]bool{s.IsMaster(v.Instance), v.Mountable && v.ID == source, v.Mountable, true}, true)
+	}
+	return slices.MaxFunc(live, func(a, b volumes.Volume) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) }), true
+}
+
+// Interrupted returns the unfinished run that a new one would take over from,
+// if that run got as far as stopping the masters.
+func (s *Site) Interrupted() *journal.Journal {
+	if prior := s.History.Unfinished(); prior != nil && prior.Reached(journal.Stop) {
+		return prior
+	}
+	return nil
+}
+
+// clear fills in j.Replaced with every volume that answers for a member, or may
+// do so after an interrupted run, and is not placed.
+func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
+	prior := s.Interrupted()
+	if prior != nil {
+		// Its record of the tags is older than any look, which may find them half renamed.
+		for _, old := range prior.Replaced {
+			j.Replace(old)
+		}
+		for _, p := range prior.Placements {
+			displaced := p.Displaced()
+			displaced.Serving = !slices.ContainsFunc(j.Replaced, func(old journal.Replaced) bool { return old.Member == p.Member && old.Serving })
+			j.Replace(displaced)
+		}
+	}
+	for _, v := range s.Inventory.Volumes {
+		if v.Status == volumes.Live {
+			old := journal.Found(v)
+			serving, _ := s.serving(v.Member, source(v.Member))
+			old.Serving = prior == nil && serving.ID == v.ID
+			j.Replace(old)
+		}
+	}
+}
+
+// sizes fills in j.Groups. A group that is at zero returns to the last size on
+// record, or else to perGroup. Its size stays zero if neither is known.
+func (s *Site) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
+	for _, g := range s.Groups {
+		var known []masters.Size
+		if s.Interrupted() == nil {
+			known = append(known, g.Size)
+		}
+		known = append(known, masters.Size{Min: perGroup, Max: perGroup, Desired: perGroup})
+		for _, past := range slices.Backward(s.History) {
+			for _, was := range past.Groups {
+				if was.Name == g.Name {
+					known = append(known, was.Size)
+				}
+			}
+		}
+		known = append(known, recorded[g.Name], g.Size)
+		group := journal.Group{Name: g.Name, Zones: g.Zones}
+		if i := slices.IndexFunc(known, func(size masters.Size) bool { return size.Desired > 0 }); i >= 0 {
+			group.Size = known[i]
+		}
+		j.Groups = append(j.Groups, group)
+	}
+}

@@ -1,0 +1,75 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// finalTags returns the tags that a volume modelled on another ends with. They
+// are exactly the model's, unless that would leave it unfit for a master or for
+// kops: an identity tag that was edited by hand is put right, and a model that
+// no master holds gains the role tags that today's masters look for.
+func (s *Site) finalTags(model journal.Replaced, recorded map[string]string, roster []volumes.Member) map[string]string {
+	cluster, key := s.Inventory.Cluster, tags.EtcdPrefix+model.Etcd
+	var peers []string
+	for _, member := range roster {
+		if member.Etcd == model.Etcd {
+			peers = append(peers, member.Name)
+		}
+	}
+	identity := tags.Only(tags.Plain(model.Tags), func(k string) bool {
+		return tags.IsIdentity(k, cluster) && (k == key || !strings.HasPrefix(k, tags.EtcdPrefix))
+	})
+	proper, held := tags.Identity(cluster, model.Etcd, model.Name, peers), s.heldByMaster(model.Volume)
+	identity[tags.Cluster] = cluster
+	if name, _, err := tags.ParseMembership(identity[key]); err != nil || name != model.Name {
+		identity[key] = proper[key]
+	}
+	if _, named := identity[tags.Name]; !named || recorded[tags.Name] == proper[tags.Name] {
+		identity[tags.Name] = proper[tags.Name]
+	}
+	if owner := tags.OwnerPrefix + cluster; !held || recorded[owner] == tags.Owned {
+		identity[owner] = tags.Owned
+	}
+	if !held || !tags.Mountable(identity, cluster) {
+		maps.Copy(identity, s.roleTags())
+	}
+	tags.Fill(identity, tags.User(model.Tags, cluster))
+	return identity
+}
+
+func (s *Site) heldByMaster(id string) bool {
+	return slices.ContainsFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id && s.IsMaster(v.Instance) })
+}
+
+func (s *Site) roleTags() map[string]string {
+	roles := map[string]string{tags.RoleMaster: "1"}
+	for _, g := range s.Groups {
+		if _, ok := g.Tags[tags.RoleControlPlane]; ok {
+			roles[tags.RoleControlPlane] = "1"
+		}
+	}
+	return roles
+}
+
+// withoutMember returns a volume's tags without those that say which member it is.
+func withoutMember(all map[string]string) map[string]string {
+	return tags.Only(all, func(key string) bool { return key != tags.Name && !strings.HasPrefix(key, tags.EtcdPrefix) })
+}
+
+func (s *Site) specMember(member volumes.Member) kops.EtcdMember {
+	if s.State != nil {
+		for _, spec := range s.State.Spec.Etcd(member.Etcd).Members {
+			if spec.Name == member.Name {
+				return spec
+			}
+		}
+	}
+	return kops.EtcdMember{}
+}

@@ -1,0 +1,89 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// store makes sure that no other run is under way with its journal elsewhere,
+// where this one would see neither it nor its lock.
+func (s Subject) store(context.Context) []check.Result {
+	if errors.Is(s.StoreErr, store.ErrNoStore) {
+		return []check.Result{check.Failed(Store, "%s", cloud.Brief(s.StoreErr)).WithFix("A restore needs a store for its journal. Check --state and --store.")}
+	} else if s.StoreErr != nil {
+		return []check.Result{unseen(Store, "the store", s.StoreErr)}
+	}
+	for _, v := range s.Inventory.Volumes {
+		if other := v.Tags[tags.StoreKey]; v.Status == volumes.Staged && !journal.IsDrill(v.Run) && other != tags.StoreValue(s.StoreURL) {
+			return []check.Result{check.Failed(Store, "volume %s was staged by %s, whose journal is in %s and not in %s", v.ID, v.Run, other, s.StoreURL).On(v.Run).
+				WithFix("Pass --store %s to resume that run or roll it back. If that store is lost and the run is dead, pass --skip-check store.", other)}
+		}
+	}
+	return []check.Result{check.Passed(Store, "the journal goes to %s", s.StoreURL)}
+}
+
+func (s Subject) oldVolumes(context.Context) []check.Result {
+	var found []check.Result
+	live := 0
+	for _, v := range s.Inventory.Volumes {
+		if v.Status != volumes.Live && !s.Journal.Placed(v.ID) {
+			continue
+		}
+		if v.Status == volumes.Live {
+			live++
+		}
+		switch {
+		case v.Instance != "" && !s.IsMaster(v.Instance) && s.Interrupted() == nil:
+			found = append(found, check.Failed(OldVolumes, "volume %s of %s is attached to %s, which is not a master", v.ID, v.Member, v.Instance).On(v.ID).
+				WithFix("Unmount it there, then run `aws ec2 detach-volume --volume-id %s`.", v.ID))
+		case v.DeleteOnTermination:
+			found = append(found, check.Failed(OldVolumes, "volume %s of %s would be deleted with master %s, and there would be no way back", v.ID, v.Member, v.Instance).On(v.ID).
+				WithFix("Set DeleteOnTermination to false with `aws ec2 modify-instance-attribute --instance-id %s --block-device-mappings`.", v.Instance))
+		}
+	}
+	if s.Journal.Kind == journal.Rollback {
+		for _, p := range s.Journal.Placements {
+			if !p.Existing {
+				found = append(found, s.blankMember(OldVolumes, p.Member))
+			}
+		}
+	}
+	if live == 0 {
+		return check.Or(found, check.Skip(OldVolumes, "the cluster has no live volume"))
+	}
+	return check.Or(found, check.Passed(OldVolumes, "%d live volumes will outlast their masters", live))
+}
+
+func (s Subject) encryption(ctx context.Context) []check.Result {
+	const fix = "kops would fail on it, and Terraform would replace it with a blank. Set encryptedVolume: true for the member in the cluster spec, then pass --skip-check encryption."
+	var found, plain []check.Result
+	for _, p := range s.Journal.Placements {
+		if p.Existing || p.Shape.Encrypted {
+			continue
+		}
+		if snap, _ := s.Source.Snapshot(p.Member); p.Snapshot != "" && snap.SnapshotEncrypted {
+			found = append(found, check.Failed(Encryption, "the volume of %s is not encrypted and its snapshot is, so the new one would be", p.Member).On(p.String()).WithFix(fix))
+		} else {
+			plain = append(plain, check.Failed(Encryption, "the volume of %s is not encrypted, and this account now encrypts every new one", p.Member).On(p.String()).WithFix(fix))
+		}
+	}
+	if len(plain) > 0 {
+		answer, err := cloud.EC2(s.Cluster.AWS).GetEbsEncryptionByDefault(ctx, &ec2.GetEbsEncryptionByDefaultInput{})
+		if err != nil {
+			found = append(found, unseen(Encryption, "the account's default encryption (the staged volumes will show it)", err))
+		} else if aws.ToBool(answer.EbsEncryptionByDefault) {
+			found = append(found, plain...)
+		}
+	}
+	return check.Or(found, check.Passed(Encryption, "each new volume will be encrypted as the old one is; staging proves the keys"))
+}

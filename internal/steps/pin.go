@@ -1,0 +1,43 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// pin keeps retention away from the set. Retention also spares the set of an
+// unfinished restore, so a pin that fails stops nothing.
+func (r *Run) pin(ctx context.Context) error {
+	if err := r.withOwnPin(ctx, snapshot.Pin); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		r.note("set %s is not pinned: %s", r.Journal.Set, cloud.Brief(err))
+	}
+	return nil
+}
+
+func (r *Run) unpin(ctx context.Context) error {
+	err := r.withOwnPin(ctx, snapshot.Unpin)
+	if errors.Is(err, failure.ErrRefused) || cloud.Denied(err) { // the set is gone, or never was pinned
+		return nil
+	}
+	return err
+}
+
+// withOwnPin calls do with the run's set, unless that was pinned before the run.
+func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.Cluster, *snapshot.Set) error) error {
+	if !r.Journal.Pinned {
+		return nil
+	}
+	selection, err := snapshot.Select(ctx, r.Cluster, r.Journal.Set, time.Time{})
+	if err != nil {
+		return err
+	}
+	return do(ctx, r.Cluster, selection.Set)
+}

@@ -1,0 +1,189 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/steps"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Result is how far a run got.
+type Result struct {
+	Run
+	// Preflight holds the checks that the run began with.
+	Preflight []Check `json:"preflight"`
+	// Checks holds the last round of verification.
+	Checks []Check `json:"checks"`
+	// Tasks holds what is left for the operator to do.
+	Tasks []Task `json:"tasks"`
+}
+
+// Execute carries out the plan. Once the run has a journal there is a Result,
+// also beside an error. When ctx ends it stops between two changes.
+//
+// A run that fails before the masters are stopped discards what it staged. After
+// that it never turns back by itself.
+func (p *Plan) Execute(ctx context.Context) (*Result, error) {
+	if err := p.Err(); err != nil {
+		return nil, p.refusal(ctx, err)
+	}
+	s, j := p.survey, p.journal
+	run := &steps.Run{
+		Cluster: s.cluster, Store: s.store, Journal: j, State: s.State, StateErr: s.StateErr, LastScaleUp: s.lastScaleUp(),
+		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait),
+	}
+	if j.Outcome == journal.Discarded {
+		return p.result(nil), nil
+	}
+	probe, err := s.probe(ctx, p.options)
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	run.Probe = probe
+	if j.Outcome == journal.Verified {
+		checks, err := await(ctx, s.cluster, probe, health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}, run.Wait)
+		return p.result(checks), p.explain(err)
+	}
+	caller := cloud.Caller(ctx, s.cluster.AWS)
+	held, err := lock.Acquire(ctx, s.store, lock.Cluster, caller, j.ID, waitingFor(s.cluster))
+	if err != nil {
+		return nil, err
+	}
+	defer held.Release()
+	ctx = held.Context()
+	if err := p.begin(ctx, caller); err != nil {
+		return nil, err
+	}
+	err = p.drive(ctx, run)
+	return p.result(run.Checks), err
+}
+
+// refusal prefers "another run is at work" to a preflight that failed on what that run is doing.
+func (p *Plan) refusal(ctx context.Context, err error) error {
+	if p.survey.History.Unfinished() != nil {
+		if _, busy := lock.Free(ctx, p.survey.store, lock.Cluster, waitingFor(p.survey.cluster)); errors.Is(busy, failure.ErrLocked) {
+			return busy
+		}
+	}
+	return err
+}
+
+func waitingFor(cluster volumes.Cluster) func(lock.Record) {
+	return func(r lock.Record) {
+		progress.Of(cluster, "lock").Say("%s has the lock for %s; watching for up to %s to see whether that run is alive", r.Holder, r.Purpose, lock.Lease)
+	}
+}
+
+// begin makes sure, under the lock, that the plan still stands.
+func (p *Plan) begin(ctx context.Context, caller string) error {
+	s, j := p.survey, p.journal
+	if err := s.unchanged(ctx); err != nil {
+		return err
+	}
+	if p.action != actionStart {
+		return nil
+	}
+	j.Caller, j.Checks = caller, p.checks
+	s.History.Append(j)
+	return p.tryScaling(ctx)
+}
+
+// tryScaling sets each group to the size it has: Auto Scaling has no dry run.
+func (p *Plan) tryScaling(ctx context.Context) error {
+	s := p.survey
+	if s.Interrupted() != nil || p.journal.Options.Waivers.Cover(check.Result{ID: preflight.Permissions}) {
+		return nil // in an outage, a size that was read a moment ago may start masters
+	}
+	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	err := pace.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
+	switch {
+	case cloud.Denied(err):
+		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", preflight.Permissions, err).Next(preflight.PermissionsFix)
+	case cloud.Rejected(err):
+		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", preflight.Groups, err).Next("Mend what Auto Scaling objects to, and try again.")
+	}
+	return err
+}
+
+func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
+	j := p.journal
+	if p.action == actionDiscard {
+		return p.explain(run.Discard(ctx))
+	}
+	err := run.Drive(ctx)
+	if err == nil || ctx.Err() != nil || j.Reached(journal.Stop) || p.survey.Interrupted() != nil {
+		return p.explain(err)
+	}
+	progress.Of(p.survey.cluster, string(j.Step())).Warn("%s; discarding what was staged", cloud.Brief(err))
+	if stuck := run.Discard(ctx); stuck != nil {
+		return p.explain(errors.Join(err, stuck))
+	}
+	stopped := failure.New
+	if errors.Is(err, failure.ErrRefused) {
+		stopped = failure.Refused
+	}
+	return stopped("%s stopped before any downtime and left nothing behind: %w", j.ID, err).Next("The masters were not touched. Run the same command again once that is mended.")
+}
+
+// explain says what state an error leaves the cluster in, and the ways on.
+func (p *Plan) explain(err error) error {
+	j := p.journal
+	const resume = "`lifeboat restore --resume --yes`"
+	switch {
+	case err == nil:
+		return nil
+	case j.Completed() && errors.Is(err, failure.ErrUnhealthy):
+		return failure.Unhealthy("%s put its volumes in place and holds no member back, but %w", j.ID, err).
+			Next("Nothing was rolled back. Masters can need 11 minutes: keep waiting with %s, or find the cause with `lifeboat doctor`. %s", resume, wayBack(j))
+	case j.Completed():
+		return failure.New("%s put its volumes in place, and was not verified: %w", j.ID, err).Next("Verify it with %s.", resume)
+	case j.Discarding:
+		return failure.New("%s is not wholly discarded; the masters were not touched: %w", j.ID, err).Next("Finish with `lifeboat rollback --yes`.")
+	}
+	state := "the masters were not touched"
+	if !j.ScaledUp.IsZero() {
+		state = "the masters are starting, and members may be held back"
+	} else if j.Reached(journal.Stop) || p.survey.Interrupted() != nil {
+		state = "the masters are down or on their way down"
+	}
+	stopped := failure.New("%s stopped in step %s; %s: %w", j.ID, j.Step(), state, err)
+	if j.Kind == journal.Rollback {
+		return stopped.Next("Carry on, from any machine, with `lifeboat rollback --yes`.")
+	}
+	return stopped.Next("Carry on, from any machine, with %s, or go back with `lifeboat rollback --yes`.", resume)
+}
+
+func wayBack(j *journal.Journal) string {
+	if j.Kind == journal.Rollback {
+		return "`lifeboat rollback --again` starts it over."
+	}
+	return "`lifeboat restore " + j.Set + " --again` starts it over, and `lifeboat rollback` returns to the old volumes."
+}
+
+func (p *Plan) result(checks []check.Result) *Result {
+	j := p.journal
+	return &Result{Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j)}
+}
+
+func (s *survey) lastScaleUp() (last time.Time) {
+	for _, j := range s.History {
+		if j.ScaledUp.After(last) {
+			last = j.ScaledUp
+		}
+	}
+	return last
+}

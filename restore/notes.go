@@ -1,0 +1,86 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+// restoreNotes returns what an operator should weigh before a restore, beyond its checks.
+func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
+	set := subject.Source.Set
+	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), span(time.Since(set.Time)))}
+	notes = append(notes, subject.Selection.Skipped...)
+	if set.Break != "" {
+		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
+	}
+	notes = append(notes, s.newerBackup(ctx, set)...)
+	notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
+	return append(notes, s.commonNotes(ctx, probe)...)
+}
+
+func (s *survey) commonNotes(ctx context.Context, probe *health.Probe) []string {
+	var notes []string
+	if probe.Serves(ctx, "main") {
+		notes = append(notes, "etcd has a healthy quorum right now, and this throws it away. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
+	}
+	for _, warning := range s.Inventory.Warnings {
+		notes = append(notes, "Found: "+warning+".")
+	}
+	notes = append(notes, probe.Means()...)
+	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
+}
+
+func (s *survey) newerBackup(ctx context.Context, set *snapshot.Set) []string {
+	if s.State == nil {
+		return nil
+	}
+	backups, err := s.State.ListBackups(ctx, "main")
+	if err != nil || len(backups) == 0 || !backups[len(backups)-1].Time.After(set.Time) {
+		return nil
+	}
+	newest := backups[len(backups)-1]
+	return []string{fmt.Sprintf("etcd-manager holds a backup that is %s newer, %s. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s etcd-manager:latest`.",
+		span(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
+}
+
+// launchChanges says what new masters will boot that those of the set's time did not.
+func (s *survey) launchChanges(ctx context.Context, recorded *manifest.Manifest) []string {
+	if recorded == nil {
+		return []string{"The set has no manifest, so changes to the masters' launch template since then cannot be shown."}
+	}
+	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	var notes []string
+	for _, g := range s.Groups {
+		i := slices.IndexFunc(recorded.Launches, func(l masters.Launch) bool { return l.Group == g.Name })
+		launches, err := fleet.Launches(ctx, g)
+		if i < 0 || err != nil { // the launch check reports the error
+			continue
+		}
+		if changes := launches[0].ChangesSince(recorded.Launches[i]); len(changes) > 0 {
+			notes = append(notes, fmt.Sprintf("Group %s boots today's launch template, which changed since the set: %s.", g.Name, strings.Join(changes, "; ")))
+		}
+	}
+	return notes
+}
+
+// span rounds a duration for a sentence.
+func span(d time.Duration) string {
+	switch {
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%d seconds", max(int(d.Seconds()), 0))
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f minutes", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.1f hours", d.Hours())
+	}
+	return fmt.Sprintf("%.1f days", d.Hours()/24)
+}

@@ -1,0 +1,129 @@
+// Package restore puts a set of snapshots back under a kops cluster, rolls that
+// back, and verifies the result.
+//
+// Prepare, PrepareResume and PrepareRollback build a Plan and change nothing.
+// Plan.Execute carries out that same plan, under the cluster's lock and with a
+// journal in the store, so that a run that is killed can be resumed or rolled
+// back from any machine. No run deletes a snapshot, or a volume that was ever live.
+package restore
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The values that zero Options stand for.
+const (
+	DefaultSettle = 5 * time.Minute
+	DefaultWait   = 20 * time.Minute
+)
+
+// Options are the choices of a restore or rollback.
+type Options struct {
+	// Set is a set's id, a label, or "latest", which Before narrows.
+	Set    string
+	Before time.Time
+	// Again runs a finished restore or rollback once more, where it would only be
+	// verified, and lets another set take over from an unfinished run.
+	Again bool
+	// LeaveOut names members, as "main/a", that get a blank volume although the
+	// set has a snapshot of them.
+	LeaveOut []string
+	// SkipChecks waives preflight checks, each "ID" or "ID:RESOURCE".
+	SkipChecks []string
+	// FixControlFiles writes etcd-manager's missing marker and moves its queued
+	// commands aside, while the masters are down.
+	FixControlFiles bool
+	// ForceDetach forces off an old volume that does not detach.
+	ForceDetach bool
+	// MastersPerGroup is the size for a master group that is found at zero.
+	MastersPerGroup int32
+	// InitializationRate, from 100 to 300 MiB/s, has EBS fill the new volumes
+	// at once instead of on first read.
+	InitializationRate int32
+	// Settle is how long a first quorum that has its volumes may take to serve
+	// before the late members are released anyway.
+	Settle time.Duration
+	// Wait is how long the cluster may then take to turn healthy.
+	Wait   time.Duration
+	Access Access
+}
+
+// Access says how to reach the cluster's API and etcd. With the zero value the
+// default kubeconfig's context named after the cluster is used, and etcd is
+// tried at the masters' addresses with certificates minted from the state store.
+type Access struct {
+	// CloudOnly limits verification to what AWS shows.
+	CloudOnly           bool
+	Kubeconfig, Context string
+	EtcdEndpoints       []string
+	// EtcdCACert, EtcdCert and EtcdKey are paths of PEM files.
+	EtcdCACert, EtcdCert, EtcdKey string
+	// Dial, if set, makes every connection to the API and etcd, as through a tunnel.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Check is the verdict of one check, on one resource where Resource is set.
+type Check struct {
+	ID string `json:"id"`
+	// Status is "pass", "warn", "fail" or "skipped".
+	Status   string `json:"status"`
+	Resource string `json:"resource,omitempty"`
+	Detail   string `json:"detail"`
+	Fix      string `json:"fix"`
+	// Waived marks a failure that SkipChecks turned into a warning.
+	Waived bool `json:"waived,omitempty"`
+}
+
+// CheckIDs returns the ids that Options.SkipChecks accepts.
+func CheckIDs() []string { return slices.Clone(preflight.Waivable) }
+
+func exportChecks(results []check.Result) []Check {
+	checks := make([]Check, len(results))
+	for i, result := range results {
+		checks[i] = Check(result)
+	}
+	return checks
+}
+
+// lasting returns the options that the journal keeps, added to those it has.
+func (o Options) lasting(kept journal.Options) (journal.Options, error) {
+	if rate := o.InitializationRate; rate != 0 && (rate < 100 || rate > 300) {
+		return kept, failure.Usage("initialization rate %d is not one that EBS offers", rate).Next("Pass --initialization-rate with 100 to 300 (MiB/s), or leave it out.")
+	}
+	if o.MastersPerGroup < 0 || o.Settle < 0 || o.Wait < 0 {
+		return kept, failure.Usage("a size or a time is negative").Next("Check --masters-per-group, --settle and --wait.")
+	}
+	waivers, err := check.ParseWaivers(o.SkipChecks, preflight.Waivable)
+	waivers = append(waivers, kept.Waivers...)
+	slices.Sort(waivers)
+	return journal.Options{
+		Waivers:            slices.Compact(waivers),
+		FixControlFiles:    o.FixControlFiles || kept.FixControlFiles,
+		ForceDetach:        o.ForceDetach || kept.ForceDetach,
+		InitializationRate: cmp.Or(kept.InitializationRate, o.InitializationRate),
+	}, err
+}
+
+func (o Options) leftOut(roster []volumes.Member) ([]volumes.Member, error) {
+	var members []volumes.Member
+	for _, typed := range o.LeaveOut {
+		etcd, name, _ := strings.Cut(typed, "/")
+		member := volumes.Member{Etcd: strings.TrimSpace(etcd), Name: strings.TrimSpace(name)}
+		if !slices.Contains(roster, member) {
+			return nil, failure.Usage("--leave-out %q is no member of the set", typed).Next("Name one of %v.", roster)
+		}
+		members = append(members, member)
+	}
+	return members, nil
+}

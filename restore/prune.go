@@ -1,0 +1,134 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// drillLifetime is how long a drill's staged volumes count as in use.
+const drillLifetime = time.Hour
+
+// PrunePlan is the deletion of retired and abandoned volumes, ready to be shown and executed.
+type PrunePlan struct {
+	survey    *survey
+	olderThan time.Duration
+	decisions []Decision
+}
+
+// Decision says whether a volume that is not live is deleted, and why.
+type Decision struct {
+	Volume volumes.Volume `json:"volume"`
+	Delete bool           `json:"delete"`
+	Reason string         `json:"reason"`
+}
+
+// PreparePrune plans to delete the volumes that were retired or abandoned at
+// least olderThan ago. They are the only way back from a restore, so it refuses
+// while the store is unreadable, a run is unfinished, or a member lacks an
+// attached live volume.
+func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.Duration) (*PrunePlan, error) {
+	s, err := surveyForRun(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if prior := s.History.Unfinished(); prior != nil {
+		return nil, s.busy(ctx, prior)
+	}
+	if len(s.Inventory.Roster) == 0 {
+		return nil, failure.Refused("%s has no live volume, so its retired ones may be all that is left", cluster.Name).Next("Run `lifeboat doctor`.")
+	}
+	for _, member := range s.Inventory.Roster {
+		if !slices.ContainsFunc(s.Inventory.Live(member), func(v volumes.Volume) bool { return s.IsMaster(v.Instance) }) {
+			return nil, failure.Refused("no master holds a live volume of %s, so the retired ones may yet be needed", member).Next("Run `lifeboat doctor`.")
+		}
+	}
+	plan := &PrunePlan{survey: s, olderThan: olderThan, decisions: []Decision{}}
+	for _, v := range s.Inventory.Volumes {
+		if v.Status == volumes.Retired || v.Status == volumes.Staged {
+			keep, reason := plan.judge(v)
+			plan.decisions = append(plan.decisions, Decision{v, !keep, reason})
+		}
+	}
+	return plan, nil
+}
+
+func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
+	s := p.survey
+	run, current := s.History.Find(v.Run), s.History.Current()
+	since := v.Created
+	if run != nil {
+		since = run.Started
+	}
+	switch {
+	case v.Problem != "":
+		return true, v.Problem
+	case v.Instance != "":
+		return true, "attached to " + v.Instance
+	case current != nil && current.Placed(v.ID):
+		return true, "placed by " + current.ID
+	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
+		return true, "a drill may be using it"
+	case journal.IsDrill(v.Run):
+	case run == nil && v.Status == volumes.Staged && v.Tags[tags.StoreKey] != tags.StoreValue(s.store.URL("")):
+		return true, "its journal is in " + v.Tags[tags.StoreKey]
+	case run == nil && p.olderThan > 0:
+		return true, "no journal says how long it has been " + string(v.Status)
+	}
+	if time.Since(since) < p.olderThan {
+		return true, fmt.Sprintf("%s only %s ago", v.Status, span(time.Since(since)))
+	}
+	if v.Status == volumes.Staged {
+		return false, "abandoned by " + v.Run
+	}
+	return false, "retired by " + v.Run
+}
+
+// Decisions returns a decision for each retired or staged volume.
+func (p *PrunePlan) Decisions() []Decision { return slices.Clone(p.decisions) }
+
+// Execute deletes, under the lock, those of the planned volumes that still may
+// go, and returns their ids, also beside an error.
+func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
+	deleted, cluster := []string{}, p.survey.cluster
+	if !slices.ContainsFunc(p.decisions, func(d Decision) bool { return d.Delete }) {
+		return deleted, nil
+	}
+	held, err := lock.Acquire(ctx, p.survey.store, lock.Cluster, cloud.Caller(ctx, cluster.AWS), "volumes prune", waitingFor(cluster))
+	if err != nil {
+		return deleted, err
+	}
+	defer held.Release()
+	ctx = held.Context()
+	if err := p.survey.unchanged(ctx); err != nil {
+		return deleted, err
+	}
+	now, err := PreparePrune(ctx, cluster, p.olderThan)
+	if err != nil {
+		return deleted, err
+	}
+	client := cloud.EC2(cluster.AWS)
+	for _, d := range now.decisions {
+		id := d.Volume.ID
+		if !d.Delete || !slices.ContainsFunc(p.decisions, func(planned Decision) bool { return planned.Delete && planned.Volume.ID == id }) {
+			continue
+		}
+		if _, err := client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}); err != nil && !cloud.NotFound(err) {
+			return deleted, failure.New("cannot delete %s, after deleting %d volumes: %w", id, len(deleted), err).Next("Run `lifeboat volumes prune` again.")
+		}
+		deleted = append(deleted, id)
+		progress.Of(cluster, "prune").Say("deleted %s, %s", id, d.Reason)
+	}
+	return deleted, nil
+}

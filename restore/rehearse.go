@@ -1,0 +1,42 @@
+package restore
+
+import (
+	"context"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/steps"
+)
+
+// Rehearse makes the volumes of a planned restore, under tags that no master
+// answers to, and deletes them again. That proves the keys, the quota and the
+// zones without touching the cluster. It deletes them even after ctx ends, with
+// any that a killed rehearsal left, and goes ahead despite a failed preflight.
+func (p *Plan) Rehearse(ctx context.Context) error {
+	s := p.survey
+	if p.action != actionStart || p.journal.Kind != journal.Restore {
+		return failure.Refused("only a restore that has not begun can be rehearsed, and this plan would %s %s", p.action, p.journal.ID).Next("See `lifeboat status`.")
+	}
+	j := &journal.Journal{ID: journal.NewID(journal.Drill), Kind: journal.Drill, Cluster: s.cluster.Name, Options: p.journal.Options}
+	for _, placed := range p.journal.Placements {
+		if !placed.Existing {
+			j.Placements = append(j.Placements, placed)
+		}
+	}
+	// The lock outlives ctx, so that the cleaning up after Ctrl-C is done under it.
+	lasting, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer end(nil)
+	abort := context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })
+	held, err := lock.Acquire(lasting, s.store, lock.Drill, cloud.Caller(ctx, s.cluster.AWS), j.ID, waitingFor(s.cluster))
+	abort()
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	work, interrupt := context.WithCancelCause(held.Context())
+	defer interrupt(nil)
+	defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
+	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(held.Context(), work)
+}

@@ -1,0 +1,139 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/placement"
+	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// survey is everything that a plan is made from.
+type survey struct {
+	placement.Site
+	cluster volumes.Cluster
+	// apiServers reports whether the cluster has API servers apart from its masters.
+	apiServers bool
+	// store is nil, and storeErr says why, if its journals cannot be read.
+	store    *store.Store
+	storeErr error
+}
+
+// openStore returns the cluster's store and the journals in it.
+func openStore(ctx context.Context, cluster volumes.Cluster) (*store.Store, journal.History, error) {
+	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+	if err != nil {
+		return nil, nil, err
+	}
+	history, err := journal.Load(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, history, nil
+}
+
+// takeSurvey reads the journals before the cluster. If another run begins in
+// between, Execute then finds the journals changed.
+func takeSurvey(ctx context.Context, cluster volumes.Cluster) (*survey, error) {
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	s, fleet := &survey{cluster: cluster}, masters.Of(cluster.Name, cluster.AWS)
+	s.store, s.History, s.storeErr = openStore(ctx, cluster)
+	var groups []masters.Group
+	err := pace.All(
+		func() (err error) { s.Inventory, err = volumes.List(ctx, cluster); return err },
+		func() (err error) { groups, err = fleet.AllGroups(ctx); return err },
+		func() (err error) { s.Instances, err = fleet.Instances(ctx); return err },
+		func() error {
+			if s.State, s.StateErr = kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); s.StateErr == nil {
+				s.KopsVersion = s.State.Version(ctx)
+			}
+			return nil
+		},
+	)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range groups {
+		if g.Role == masters.RoleMaster {
+			s.Groups = append(s.Groups, g)
+		}
+		s.apiServers = s.apiServers || g.Role == masters.RoleAPIServer
+	}
+	if len(s.Inventory.Volumes)+len(s.Groups) == 0 {
+		if _, err := volumes.Require(ctx, cluster); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// surveyForRun is takeSurvey for callers that cannot do without the journals.
+func surveyForRun(ctx context.Context, cluster volumes.Cluster) (*survey, error) {
+	s, err := takeSurvey(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.storeErr
+}
+
+// unchanged refuses if another run has written a journal since the survey.
+func (s *survey) unchanged(ctx context.Context) error {
+	now, err := journal.Load(ctx, s.store)
+	if err != nil {
+		return err
+	}
+	if len(now) != len(s.History) || len(now) > 0 && now.Last().Writes != s.History.Last().Writes {
+		return failure.Refused("another run has changed the cluster since this plan was made").Next("See `lifeboat status`, then run the command again.")
+	}
+	return nil
+}
+
+// draft returns the journal of a run that has not begun.
+func (s *survey) draft(kind string, options Options) (*journal.Journal, error) {
+	lasting, err := options.lasting(journal.Options{})
+	return &journal.Journal{
+		ID: journal.NewID(kind), Kind: kind, Cluster: s.cluster.Name, Region: s.cluster.AWS.Region,
+		Started: time.Now().UTC(), Options: lasting, APIServers: s.apiServers,
+	}, err
+}
+
+// source gathers what is known of a set. Only a read takes long.
+func (s *survey) source(ctx context.Context, set *snapshot.Set, options Options, read bool) (*placement.Source, error) {
+	leftOut, err := options.leftOut(set.Roster)
+	if err != nil {
+		return nil, err
+	}
+	source := &placement.Source{Set: set, LeaveOut: leftOut}
+	if s.store != nil {
+		source.Manifest, err = manifest.Load(ctx, s.store, set.ID)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			progress.Of(s.cluster, string(journal.Preflight)).Warn("going by the snapshots' tags alone: %s", cloud.Brief(err))
+		}
+	}
+	if read {
+		if source.Proof, err = snapshot.Read(ctx, s.cluster, set); err != nil {
+			return nil, err
+		}
+	}
+	return source, nil
+}
+
+func (s *survey) subject(j *journal.Journal) preflight.Subject {
+	subject := preflight.Subject{Site: &s.Site, Cluster: s.cluster, Journal: j, StoreErr: s.storeErr}
+	if s.store != nil {
+		subject.StoreURL = s.store.URL("")
+	}
+	return subject
+}

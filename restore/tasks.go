@@ -1,0 +1,72 @@
+package restore
+
+import (
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/shell"
+	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Task is something that is left for the operator after a run.
+type Task struct {
+	// ID is "workers", "terraform", "go-back" or "clean-up".
+	ID  string `json:"id"`
+	Why string `json:"why"`
+	// Commands are shell lines, ready to paste.
+	Commands []string `json:"commands"`
+}
+
+func tasks(cluster volumes.Cluster, j *journal.Journal) []Task {
+	if !j.Completed() {
+		return []Task{}
+	}
+	target := []string{"--name", cluster.Name}
+	if cluster.State != "" {
+		target = append(target, "--state", cluster.State)
+	}
+	lifeboat := func(words ...string) string {
+		line := slices.Concat([]string{"lifeboat"}, words, target, []string{"--region", j.Region})
+		if cluster.Store != "" {
+			line = append(line, "--store", cluster.Store)
+		}
+		return shell.Line(line...)
+	}
+	roles := "node"
+	if j.APIServers {
+		roles = "apiserver,node"
+	}
+	list := []Task{{
+		ID:       "workers",
+		Why:      "Replace the workers and API-server nodes. etcd's revision has jumped, so everything that watches the API holds a stale cache until it restarts.",
+		Commands: []string{shell.Line(slices.Concat([]string{"kops", "rolling-update", "cluster"}, target, []string{"--instance-group-roles", roles, "--force", "--yes"})...)},
+	}, {
+		ID:       "terraform",
+		Why:      "If Terraform manages this cluster, run these before any apply. Otherwise it puts the old volumes' tags back, or makes blank twins.",
+		Commands: terraform(j),
+	}}
+	var cleanUp []string
+	if slices.ContainsFunc(j.Replaced, func(old journal.Replaced) bool { return old.Serving }) {
+		list = append(list, Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:", Commands: []string{lifeboat("rollback", "--to", j.ID)}})
+	}
+	if len(j.Replaced) > 0 {
+		cleanUp = append(cleanUp, lifeboat("volumes", "prune"))
+	}
+	if j.Pinned {
+		cleanUp = append(cleanUp, lifeboat("unpin", j.Set))
+	}
+	if len(cleanUp) > 0 {
+		list = append(list, Task{ID: "clean-up", Why: "When you are sure that you will not go back, let go of what was kept for it:", Commands: cleanUp})
+	}
+	return list
+}
+
+func terraform(j *journal.Journal) []string {
+	var lines []string
+	for _, p := range j.Placements {
+		address := tags.TerraformAddress(tags.VolumeName(p.Etcd, p.Name, j.Cluster))
+		lines = append(lines, shell.Line("terraform", "state", "rm", address), shell.Line("terraform", "import", address, p.Volume))
+	}
+	return lines
+}

@@ -1,0 +1,64 @@
+package restore
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Verify checks the cluster in AWS, Kubernetes and etcd until everything passes
+// several times in a row or wait ends; with no wait it looks once. After a
+// restore it also expects that run's volumes. The error for a cluster that is
+// not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
+func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait time.Duration) ([]Check, error) {
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	inventory, err := volumes.Require(ctx, cluster)
+	if err != nil && (inventory == nil || len(inventory.Roster) == 0) {
+		return nil, err
+	}
+	probe, err := health.New(ctx, cluster, health.Access(access))
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	var expect health.Expectation
+	if cluster.State+cluster.Store != "" {
+		_, history, err := openStore(ctx, cluster)
+		if err != nil {
+			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(err))
+		}
+		expect = expectation(history.Current(), inventory)
+	}
+	results, err := await(ctx, cluster, probe, expect, wait)
+	return exportChecks(results), err
+}
+
+// expectation returns what the last run left, as far as its volumes still
+// exist: a cluster that was rebuilt since owes it nothing.
+func expectation(last *journal.Journal, inventory *volumes.Inventory) health.Expectation {
+	if last == nil || !last.Reached(journal.Retire) {
+		return health.Expectation{}
+	}
+	expect := health.Expectation{Volumes: last.Expected()}
+	maps.DeleteFunc(expect.Volumes, func(_ volumes.Member, id string) bool {
+		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id })
+	})
+	if len(expect.Volumes) > 0 {
+		expect.SystemUID = last.SystemUID
+	}
+	return expect
+}
+
+func await(ctx context.Context, cluster volumes.Cluster, probe *health.Probe, expect health.Expectation, wait time.Duration) ([]check.Result, error) {
+	return health.Await(ctx, wait, progress.Of(cluster, string(journal.Verify)), func(ctx context.Context) ([]check.Result, error) {
+		return probe.Check(ctx, expect), context.Cause(ctx)
+	})
+}
