@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,12 +17,19 @@ import (
 // usageError is a mistake on the command line.
 type usageError struct{ error }
 
-func main() { os.Exit(run()) }
-
-func run() int {
+func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+// run executes a command line and returns its exit code.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root, parsed := newRoot(), false
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -30,10 +38,10 @@ func run() int {
 	case ctx.Err() != nil:
 		return 130
 	case !parsed || errors.As(err, new(usageError)):
-		fmt.Fprintf(os.Stderr, "lifeboat-sandbox: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "lifeboat-sandbox: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return 2
 	default:
-		fmt.Fprintln(os.Stderr, "lifeboat-sandbox:", err)
+		fmt.Fprintln(stderr, "lifeboat-sandbox:", err)
 		return 1
 	}
 }

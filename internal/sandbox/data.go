@@ -12,37 +12,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
 )
 
-// Store returns a member of an etcd cluster that serves, as the load balancer would find one.
-func (c *Cluster) Store(ctx context.Context, etcd string) (engine.Store, error) {
-	return c.servingMember(ctx, c.home(etcd))
-}
-
-func (c *Cluster) servingMember(ctx context.Context, etcd string) (engine.Member, error) {
-	c.mu.Lock()
-	var proven, fresh []engine.Member
-	for _, m := range c.started(etcd) {
-		if m.serves {
-			proven = append(proven, m.process)
-		} else {
-			fresh = append(fresh, m.process)
-		}
-	}
-	quorum := c.spec.quorum()
-	c.mu.Unlock()
-	if len(proven)+len(fresh) >= quorum {
-		// A wedged member can answer reads, so one that has never served must first show that it takes writes.
-		for i, m := range append(proven, fresh...) {
-			limited, cancel := context.WithTimeout(ctx, probeTimeout)
-			ok := i < len(proven) && kube.Ping(limited, m) == nil || i >= len(proven) && m.Probe(limited) == nil
-			cancel()
-			if ok {
-				return m, nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("etcd %s has no quorum", etcd)
-}
-
 // Put sets a value, stored as the ConfigMap of that name in the default namespace.
 func (c *Cluster) Put(ctx context.Context, name, value string) error {
 	if err := kube.CheckName(name); err != nil {
@@ -126,10 +95,12 @@ func (c *Cluster) SetWriteLoad(on bool) { c.change(func() { c.load = on }) }
 func (c *Cluster) writeBeforeSnapshot(volumeID string) {
 	var writer engine.Member
 	c.mu.Lock()
-	for _, m := range c.started("") {
-		if c.load && m.volumeID == volumeID {
-			writer = m.process
-			c.written++
+	if c.load {
+		for _, m := range c.started("") {
+			if m.volumeID == volumeID {
+				writer = m.process
+				c.written++
+			}
 		}
 	}
 	value := strconv.Itoa(c.written)

@@ -29,16 +29,17 @@ var systemNamespaces = []string{"default", "kube-node-lease", "kube-public", "ku
 // machine that is gone, so a restored one goes on saying Ready.
 func (c *Cluster) runKubernetes(ctx context.Context) error {
 	for _, e := range c.etcd {
-		if store := c.known(e.name); store != nil {
-			if err := c.finishRestore(ctx, e, store); err != nil {
+		if proven, _ := c.candidates(e.name); len(proven) > 0 {
+			if err := c.finishRestore(ctx, e, proven[0]); err != nil {
 				return err
 			}
 		}
 	}
-	store := c.known("main")
-	if store == nil {
+	proven, _ := c.candidates("main")
+	if len(proven) == 0 {
 		return nil
 	}
+	store := proven[0]
 	if err := c.seed(ctx, store); err != nil {
 		return err
 	}
@@ -49,17 +50,6 @@ func (c *Cluster) runKubernetes(ctx context.Context) error {
 		if err := c.register(ctx, store, m); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// known returns a member that has served, while a quorum of its etcd cluster runs, or nil.
-func (c *Cluster) known(etcd string) engine.Store {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	started := c.started(etcd)
-	if at := slices.IndexFunc(started, func(m *mount) bool { return m.serves }); at >= 0 && len(started) >= c.spec.quorum() {
-		return started[at].process
 	}
 	return nil
 }

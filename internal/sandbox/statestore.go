@@ -44,6 +44,7 @@ func (c *Cluster) writeKeyset(name string, ca *pki.Keypair) {
 	modern := c.spec.Kops.minor() >= 22
 	c.put("pki/private/"+name+"/keyset.yaml", ca.Keyset(name, modern))
 	if !modern {
+		c.put("pki/issued/"+name+"/keyset.yaml", ca.PublicKeyset(name))
 		c.put(fmt.Sprintf("pki/private/%s/%s.key", name, ca.Cert.SerialNumber), string(ca.KeyPEM))
 		c.put(fmt.Sprintf("pki/issued/%s/%s.crt", name, ca.Cert.SerialNumber), string(ca.CertPEM))
 	}

@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+var shortNames = map[string][]string{"configmaps": {"cm"}, "events": {"ev"}, "namespaces": {"ns"}, "nodes": {"no"}}
+
 // root returns the path under which the kind's group is served.
 func (k Kind) root() string {
 	if k.group == "" {
@@ -32,7 +34,7 @@ func serveDiscovery(mux *http.ServeMux) {
 		}
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: kind.Resource, SingularName: strings.ToLower(kind.name), Kind: kind.name, Namespaced: kind.namespaced,
-			Verbs: []string{"create", "delete", "get", "list", "update"},
+			ShortNames: shortNames[kind.Resource], Verbs: []string{"create", "delete", "get", "list", "update"},
 		})
 	}
 	serveValue(mux, "/api", metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})

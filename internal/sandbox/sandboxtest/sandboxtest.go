@@ -63,12 +63,27 @@ func (c *Cluster) must(do func(context.Context) error) {
 	}
 }
 
+// persist is must for calls to etcd. Real etcd on a loaded machine may be holding an election, so it gets more tries.
+func (c *Cluster) persist(do func(context.Context) error) {
+	c.t.Helper()
+	c.must(func(ctx context.Context) error {
+		err := do(ctx)
+		for tries := 20; err != nil && tries > 0 && len(c.EtcdEndpoints()) > 0; tries-- {
+			time.Sleep(500 * time.Millisecond)
+			err = do(ctx)
+		}
+		return err
+	})
+}
+
 // KubeconfigPath returns the path of a file that holds the cluster's kubeconfig.
 func (c *Cluster) KubeconfigPath() string {
 	c.t.Helper()
 	if c.dir == "" {
 		c.dir = c.t.TempDir()
-		c.must(func(context.Context) error { return os.WriteFile(filepath.Join(c.dir, "kubeconfig"), c.Kubeconfig(), 0o600) })
+		c.must(func(context.Context) error {
+			return os.WriteFile(filepath.Join(c.dir, "kubeconfig"), c.Kubeconfig(), 0o600)
+		})
 	}
 	return filepath.Join(c.dir, "kubeconfig")
 }
@@ -87,14 +102,14 @@ func (c *Cluster) Env() []string {
 // MustPut sets a value.
 func (c *Cluster) MustPut(name, value string) {
 	c.t.Helper()
-	c.must(func(ctx context.Context) error { return c.Put(ctx, name, value) })
+	c.persist(func(ctx context.Context) error { return c.Put(ctx, name, value) })
 }
 
 // MustGet returns a value, or "" if it is not set.
 func (c *Cluster) MustGet(name string) string {
 	c.t.Helper()
 	var values map[string]string
-	c.must(func(ctx context.Context) (err error) {
+	c.persist(func(ctx context.Context) (err error) {
 		values, err = c.Values(ctx)
 		return err
 	})
