@@ -40,8 +40,12 @@ func (r *Region) groupChanged(before, after *Group) {
 // converge takes each group one step towards its desired size. Each step is a
 // change, which brings the region back here.
 func (r *Region) converge() {
+	members := map[string][]*Instance{}
+	for i := range r.Instances.all() {
+		members[i.Group] = append(members[i.Group], i)
+	}
 	for g := range r.Groups.all() {
-		serving := r.sweep(g)
+		serving := r.sweep(g, members[g.Name])
 		switch {
 		case time.Now().Before(r.retryAt[g.Name]):
 		case len(serving) < int(g.Desired) && !g.suspends("Launch"):
@@ -55,10 +59,10 @@ func (r *Region) converge() {
 func (g *Group) suspends(process string) bool { return slices.Contains(g.Suspended, process) }
 
 // sweep writes off a group's dead instances, and returns those that count towards its size.
-func (r *Region) sweep(g *Group) (serving []*Instance) {
-	for i := range r.Instances.all() {
+func (r *Region) sweep(g *Group, members []*Instance) (serving []*Instance) {
+	for _, i := range members {
 		switch {
-		case i.Group != g.Name || i.Lifecycle == "Terminated":
+		case i.Lifecycle == "Terminated":
 		case i.State == "terminated":
 			r.Instances.edit(i.ID, func(i *Instance) { i.Lifecycle, i.Waiting = "Terminated", nil })
 		case i.Lifecycle != "Pending" && i.Lifecycle != "InService":
