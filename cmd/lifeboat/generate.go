@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/generate"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+func newGenerateCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "generate",
+		Short: "Write a policy, a schedule, alerts or a runbook for the cluster",
+		Long: `Write the files that deploy lifeboat, filled in for the cluster. They go to
+stdout, for you to read and apply; generating them changes nothing.`,
+		Example: `  lifeboat generate iam --role backup > backup-policy.json
+  lifeboat generate runbook > runbook.md`,
+	}
+	cmd.AddCommand(
+		newGenerateIAMCommand(app),
+		newGenerateCronJobCommand(app),
+		newGenerateSystemdCommand(app),
+		newGenerateAlertsCommand(app),
+		newGenerateRunbookCommand(app),
+		newGenerateManCommand(app),
+	)
+	return cmd
+}
+
+// generated is the JSON form of what generate writes, but for a policy.
+type generated struct {
+	Files []generate.File `json:"files"`
+}
+
+func (a *app) showFiles(files ...generate.File) {
+	a.show(generated{files}, func(out *ui.Printer) {
+		for i, file := range files {
+			if i > 0 {
+				_, _ = io.WriteString(out, "\n") // The printer keeps the error.
+			}
+			_, _ = io.WriteString(out, file.Content)
+		}
+	})
+}
+
+// nameUnless returns the cluster's name, or "" if the command is about all clusters.
+func (a *app) nameUnless(allClusters bool) (string, error) {
+	if allClusters {
+		return "", nil
+	}
+	return a.clusterName()
+}
+
+func newGenerateAlertsCommand(app *app) *cobra.Command {
+	var maxAge time.Duration
+	var allClusters bool
+	cmd := &cobra.Command{
+		Use:   "alerts",
+		Short: "Write Prometheus rules that fire when backups stop",
+		Long: `Write Prometheus rules for the metrics of --metrics-file and --pushgateway.
+
+They fire when the last successful snapshot is older than --max-age, when none
+is on record, when a run failed, and when a check fails.`,
+		Example: `  lifeboat generate alerts > lifeboat-rules.yaml
+  lifeboat generate alerts --all-clusters --max-age 26h`,
+		RunE: func(*cobra.Command, []string) error {
+			name, err := app.nameUnless(allClusters)
+			if err != nil {
+				return err
+			}
+			file, err := generate.Alerts(name, maxAge)
+			if err == nil {
+				app.showFiles(file)
+			}
+			return err
+		},
+	}
+	cmd.Flags().Var(durationValue(&maxAge, 3*time.Hour), "max-age", "how old the last successful snapshot may be")
+	cmd.Flags().BoolVar(&allClusters, "all-clusters", false, "cover every cluster that reports metrics")
+	return cmd
+}
+
+func newGenerateRunbookCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "runbook",
+		Short: "Write the cluster's disaster-recovery runbook, in Markdown",
+		Long: `Write a disaster-recovery runbook with the cluster's real names, volumes, tags
+and commands. It also gives each step for the AWS CLI, should lifeboat be
+unavailable.
+
+Generate it while the cluster is sound, and keep it outside the cluster.`,
+		Example: `  lifeboat generate runbook > runbook.md`,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runGenerateRunbook(cmd.Context(), app) },
+	}
+}
+
+func runGenerateRunbook(ctx context.Context, app *app) error {
+	cluster, err := app.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	file, err := generate.Runbook(ctx, cluster, app.kubeContext)
+	if err == nil {
+		app.showFiles(file)
+	}
+	return err
+}

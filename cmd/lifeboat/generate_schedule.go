@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/atomicfile"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/generate"
+	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+type generateCronJobOptions struct {
+	jobOptions
+	pod generate.Pod
+}
+
+func newGenerateCronJobCommand(app *app) *cobra.Command {
+	var opts generateCronJobOptions
+	cmd := &cobra.Command{
+		Use:   "cronjob --image IMAGE [flags] [-- COMMAND...]",
+		Short: "Write a Kubernetes CronJob that runs lifeboat",
+		Long: `Write a Kubernetes CronJob that runs lifeboat, and its service account. The Pod
+meets the restricted Pod Security Standard.
+
+` + jobHelp,
+		Example: `  lifeboat generate cronjob --image registry.example.com/lifeboat:v1 \
+    --role-arn arn:aws:iam::111122223333:role/lifeboat-backup
+  lifeboat generate cronjob --image registry.example.com/lifeboat:v1 \
+    --every 6h -- check --max-age 3h --pushgateway pushgateway:9091`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runGenerateCronJob(cmd.Context(), app, opts, args)
+		},
+	}
+	opts.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&opts.pod.Image, "image", "", "the `IMAGE` that you built from lifeboat's Containerfile")
+	flags.StringVarP(&opts.pod.Namespace, "namespace", "n", "kube-system", "the CronJob's `NAMESPACE`")
+	flags.StringVar(&opts.pod.RoleARN, "role-arn", "", "`ARN` of an IAM role that trusts the service account (else the node's role or a Secret)")
+	return cmd
+}
+
+func runGenerateCronJob(ctx context.Context, app *app, opts generateCronJobOptions, args []string) error {
+	job, err := opts.job(ctx, app, args)
+	if err != nil {
+		return err
+	}
+	if len(job.writes) > 0 || slices.ContainsFunc(job.Args, func(arg string) bool { return strings.HasPrefix(arg, "--state=file:") }) {
+		return failure.Usage("the job uses a local file, which a Pod neither has nor keeps").
+			Next("Give it s3:// stores, and --pushgateway in place of --metrics-file; or use `lifeboat generate systemd`.")
+	}
+	pod := generate.Pod{Image: typed.Trim(opts.pod.Image), Namespace: typed.Trim(opts.pod.Namespace), RoleARN: typed.Trim(opts.pod.RoleARN)}
+	file, err := generate.CronJob(job.Job, pod)
+	if err == nil {
+		app.showFiles(file)
+	}
+	return err
+}
+
+type generateSystemdOptions struct {
+	jobOptions
+	binary, user, dir string
+}
+
+func newGenerateSystemdCommand(app *app) *cobra.Command {
+	var opts generateSystemdOptions
+	cmd := &cobra.Command{
+		Use:   "systemd [flags] [-- COMMAND...]",
+		Short: "Write a systemd service and timer that run lifeboat",
+		Long: `Write a hardened systemd service that runs lifeboat, and its timer.
+
+` + jobHelp,
+		Example: `  lifeboat generate systemd --dir /etc/systemd/system
+  lifeboat generate systemd --every 30m -- snapshot --keep-within 7d \
+    --metrics-file /var/lib/node_exporter/lifeboat.prom`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runGenerateSystemd(cmd.Context(), app, opts, args)
+		},
+	}
+	opts.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&opts.binary, "binary", "/usr/local/bin/lifeboat", "`PATH` of lifeboat on that machine")
+	flags.StringVar(&opts.user, "user", "lifeboat", "the `USER` that the service runs as")
+	flags.StringVar(&opts.dir, "dir", "", "write the two files into `DIR`, instead of to stdout")
+	_ = cmd.MarkFlagDirname("dir")
+	return cmd
+}
+
+func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptions, args []string) error {
+	job, err := opts.job(ctx, app, args)
+	if err != nil {
+		return err
+	}
+	files, err := generate.Systemd(job.Job, generate.Service{Binary: typed.Trim(opts.binary), User: typed.Trim(opts.user), Writable: job.writes})
+	if err != nil {
+		return err
+	}
+	if opts.dir == "" {
+		app.showFiles(files...)
+		return nil
+	}
+	for _, file := range files {
+		name := filepath.Join(opts.dir, file.Name)
+		if old, err := os.ReadFile(name); !errors.Is(err, fs.ErrNotExist) && string(old) != file.Content {
+			return failure.Refused("%s is there already, and may have been edited", name).Next("Move it away, or choose another --dir.")
+		}
+	}
+	return app.saveFiles(opts.dir, files)
+}
+
+func (a *app) saveFiles(dir string, files []generate.File) error {
+	for _, file := range files {
+		if err := atomicfile.Write(filepath.Join(dir, file.Name), 0o644, []byte(file.Content)); err != nil {
+			return failure.New("cannot write %s: %w", file.Name, err).Next("Check that --dir exists and that this user may write to it.")
+		}
+	}
+	a.show(generated{files}, func(out *ui.Printer) {
+		for _, file := range files {
+			out.Line("%s", filepath.Join(dir, file.Name))
+		}
+	})
+	return nil
+}

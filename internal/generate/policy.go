@@ -1,0 +1,92 @@
+package generate
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+)
+
+// MaxPolicy is IAM's limit on a managed policy, in characters other than white space.
+const MaxPolicy = 6144
+
+// Policy is an IAM policy document.
+type Policy struct {
+	Version   string
+	Statement []Statement
+}
+
+// Statement is one grant. A generated policy denies nothing, so it takes
+// nothing away from the other policies of its role, such as another cluster's.
+type Statement struct {
+	Sid       string `json:",omitempty"`
+	Effect    string
+	Action    words
+	Resource  words
+	Condition condition `json:",omitempty"`
+}
+
+// words is a list that is written as a string when it has one element.
+type words []string
+
+// MarshalJSON writes the list sorted and without repeats.
+func (w words) MarshalJSON() ([]byte, error) {
+	unique := slices.Compact(slices.Sorted(slices.Values(w)))
+	if len(unique) == 1 {
+		return json.Marshal(unique[0])
+	}
+	return json.Marshal(unique)
+}
+
+// condition holds values by operator and key.
+type condition map[string]map[string]words
+
+func when(operator, key string, values ...string) condition {
+	return condition{operator: {key: values}}
+}
+
+// allow returns a grant that holds when all conditions do.
+func allow(sid string, actions, resources words, conditions ...condition) Statement {
+	all := condition{}
+	for _, c := range conditions {
+		for operator, keys := range c {
+			if all[operator] == nil {
+				all[operator] = map[string]words{}
+			}
+			maps.Copy(all[operator], keys)
+		}
+	}
+	return Statement{sid, "Allow", actions, resources, all}
+}
+
+// newPolicy returns the statements that grant something, without their names if
+// they would not fit otherwise.
+func newPolicy(statements ...[]Statement) (*Policy, error) {
+	p := &Policy{"2012-10-17", slices.DeleteFunc(slices.Concat(statements...), func(s Statement) bool {
+		return len(s.Action) == 0 || len(s.Resource) == 0
+	})}
+	if p.size() > MaxPolicy {
+		for i := range p.Statement {
+			p.Statement[i].Sid = ""
+		}
+	}
+	if size := p.size(); size > MaxPolicy {
+		return nil, failure.Refused("the policy would have %d characters, and IAM takes %d", size, MaxPolicy).
+			Next("Name fewer regions and keys in one policy; a role can have several policies.")
+	}
+	return p, nil
+}
+
+// String returns the policy as a file holds it.
+func (p *Policy) String() string {
+	text, _ := json.MarshalIndent(p, "", "  ") // Strings, slices and maps always have a JSON form.
+	return string(text) + "\n"
+}
+
+func (p *Policy) size() int {
+	return utf8.RuneCountInString(strings.Join(strings.FieldsFunc(p.String(), unicode.IsSpace), ""))
+}
