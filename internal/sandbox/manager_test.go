@@ -56,7 +56,7 @@ func (o operator) blankOneMember() {
 }
 
 func TestOneBlankMemberIsAddedBack(t *testing.T) {
-	inBoth(t, mainOnly, func(t *testing.T, o operator) {
+	inBoth(t, mainOnly, func(_ *testing.T, o operator) {
 		o.MustPut("key", "value")
 		o.blankOneMember()
 		o.MustBeHealthy()
