@@ -20,7 +20,7 @@ type Store interface {
 // Cluster is the Kubernetes objects in a Store.
 type Cluster struct {
 	store Store
-	kinds map[string]*Kind
+	kinds map[string]*apiKind
 }
 
 // Open learns which kinds the store holds, the custom ones from their definitions in it.
@@ -46,7 +46,7 @@ func (c *Cluster) define(_ string, value []byte) error {
 	// The objects of a definition that is encrypted still go by their plural.
 	if spec := &definition.Spec; json.Unmarshal(value, &definition) == nil && spec.Group != "" {
 		names := spec.Names
-		kind := &Kind{Name: names.Kind, Resource: names.Plural + "." + spec.Group, groups: []string{spec.Group},
+		kind := &apiKind{Name: names.Kind, Resource: names.Plural + "." + spec.Group, groups: []string{spec.Group},
 			namespaced: spec.Scope == "Namespaced",
 			aliases:    append(names.ShortNames, names.Plural, names.Singular, strings.ToLower(names.Kind))}
 		c.kinds[kind.Resource] = kind

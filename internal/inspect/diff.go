@@ -67,14 +67,14 @@ type differ struct {
 // compareKind holds only hashes in memory, and decodes only the objects whose bytes differ.
 func (d *differ) compareKind(ctx context.Context, p pick) error {
 	old := map[Ref][sha256.Size]byte{}
-	_, err := d.before.each(ctx, p, func(s stored) error {
+	had, err := d.before.each(ctx, p, func(s stored) error {
 		old[s.Ref] = sha256.Sum256(s.value)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	_, err = d.after.each(ctx, p, func(s stored) error {
+	has, err := d.after.each(ctx, p, func(s stored) error {
 		sum, existed := old[s.Ref]
 		delete(old, s.Ref)
 		if !existed {
@@ -84,6 +84,9 @@ func (d *differ) compareKind(ctx context.Context, p pick) error {
 		}
 		return nil
 	})
+	if err == nil && had+has == 0 && p.name != "" && !p.implied {
+		return p.notFound()
+	}
 	for ref := range old {
 		d.changes = append(d.changes, Change{Change: Removed, Ref: ref})
 	}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// Kind is a kind of object.
-type Kind struct {
+// apiKind is a kind of object.
+type apiKind struct {
 	// Name is the kind as manifests spell it, such as "Deployment".
 	Name string
 	// Resource is the name that objects are counted under, such as "deployments" or "widgets.example.com".
@@ -25,7 +25,7 @@ type Kind struct {
 	directory  string // of its keys; empty if there are none
 }
 
-// The resources that need care, by Kind.Resource.
+// The resources that need care, by apiKind.Resource.
 const (
 	namespaces  = "namespaces"
 	secrets     = "secrets"
@@ -44,8 +44,8 @@ var shortNames = map[string][]string{
 }
 
 // builtinKinds returns the kinds that need no definition, by resource.
-func builtinKinds() map[string]*Kind {
-	kinds := map[string]*Kind{
+func builtinKinds() map[string]*apiKind {
+	kinds := map[string]*apiKind{
 		definitions: {Name: "CustomResourceDefinition", Resource: definitions, groups: []string{"apiextensions.k8s.io"},
 			aliases: []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
 		apiServices: {Name: "APIService", Resource: apiServices, groups: []string{"apiregistration.k8s.io"},
@@ -58,7 +58,7 @@ func builtinKinds() map[string]*Kind {
 		plural, singular := meta.UnsafeGuessKindToResource(gvk)
 		kind := kinds[plural.Resource]
 		if kind == nil {
-			kind = &Kind{Name: gvk.Kind, Resource: plural.Resource,
+			kind = &apiKind{Name: gvk.Kind, Resource: plural.Resource,
 				aliases: append([]string{plural.Resource, singular.Resource}, shortNames[plural.Resource]...)}
 			kinds[kind.Resource] = kind
 		}
@@ -68,15 +68,15 @@ func builtinKinds() map[string]*Kind {
 }
 
 // unknownKind stands for a resource that has objects but no definition.
-func unknownKind(resource string) *Kind {
+func unknownKind(resource string) *apiKind {
 	plural, group, _ := strings.Cut(resource, ".")
-	return &Kind{Name: resource, Resource: resource, aliases: []string{strings.ToLower(plural)}, groups: []string{group}}
+	return &apiKind{Name: resource, Resource: resource, aliases: []string{strings.ToLower(plural)}, groups: []string{group}}
 }
 
-func (k *Kind) custom() bool { return strings.Contains(k.Resource, ".") }
+func (k *apiKind) custom() bool { return strings.Contains(k.Resource, ".") }
 
 // answersTo reports whether a lower-case name, name.group or name.version.group means this kind.
-func (k *Kind) answersTo(text string) bool {
+func (k *apiKind) answersTo(text string) bool {
 	name, group, qualified := strings.Cut(text, ".")
 	if !slices.Contains(k.aliases, name) {
 		return false

@@ -3,6 +3,8 @@ package inspect
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"regexp"
 )
 
 // Options say how much of an object is shown.
@@ -62,6 +64,16 @@ func (m *Manifests) add(s stored, o *object, options Options) error {
 		m.Claims = append(m.Claims, s.Ref)
 	}
 	manifest, err := json.Marshal(o.Object)
-	m.Objects = append(m.Objects, manifest)
+	m.Objects = append(m.Objects, escapeInvisible(manifest))
 	return err
+}
+
+// invisible matches the characters that JSON may hold as they are, but that a
+// terminal would act on, or that a YAML parser would refuse or take for a line break.
+var invisible = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{feff}\x{fffe}\x{ffff}]`)
+
+func escapeInvisible(manifest []byte) []byte {
+	return invisible.ReplaceAllFunc(manifest, func(character []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, []rune(string(character))[0])
+	})
 }

@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/inspect"
@@ -85,4 +87,22 @@ func TestEncryptedValuesAreReported(t *testing.T) {
 	if text != "" || !strings.Contains(fmt.Sprint(found.Unreadable), "encrypted at rest (aescbc)") {
 		t.Errorf("got %v and %q", found.Unreadable, text)
 	}
+}
+
+func TestAnyTextSurvivesYAML(t *testing.T) {
+	awkward := rapid.StringOf(rapid.RuneFrom([]rune("a1 \t\r\n:#-~<\x00\x1b\x7f\u0085\u009b\u2028\ufeff\uffff\U0001f600")))
+	rapid.Check(t, func(rt *rapid.T) {
+		type widget struct{ Text string }
+		want, got := widget{rapid.OneOf(awkward, rapid.String()).Draw(rt, "text")}, widget{}
+		value, _ := json.Marshal(want)
+		found, err := memory{"/registry/a.org/widgets/w": value}.open(t).Get(t.Context(), query(t, "widgets", ""), inspect.Options{})
+		must(t, err)
+		text, err := yaml.JSONToYAML(found.Objects[0])
+		if err == nil {
+			err = yaml.Unmarshal(text, &got)
+		}
+		if err != nil || got != want || strings.ContainsAny(string(text), "\x1b\x7f\u009b") {
+			rt.Fatalf("%q came back as %q through %q: %v", want.Text, got.Text, text, err)
+		}
+	})
 }

@@ -17,7 +17,7 @@ var applyOrder = []string{
 	"clusterroles", "clusterrolebindings", "roles", "rolebindings", "services", "endpoints",
 }
 
-func (k *Kind) rank() int {
+func (k *apiKind) rank() int {
 	if i := slices.Index(applyOrder, k.Resource); i >= 0 {
 		return i
 	}
@@ -29,7 +29,7 @@ func (k *Kind) rank() int {
 
 // pick is the part of a query that concerns one kind.
 type pick struct {
-	kind      *Kind
+	kind      *apiKind
 	namespace string
 	name      string
 	// implied says that the kind was not named, but is part of "all" or of an empty query.
@@ -37,7 +37,7 @@ type pick struct {
 }
 
 // resolve returns the query's picks in an order in which their objects can be applied.
-func resolve(q Query, kinds map[string]*Kind) ([]pick, error) {
+func resolve(q Query, kinds map[string]*apiKind) ([]pick, error) {
 	var picks []pick
 	if len(q.terms) == 0 {
 		picks = impliedPicks(q, kinds, q.namespace == "")
@@ -59,7 +59,7 @@ func resolve(q Query, kinds map[string]*Kind) ([]pick, error) {
 	return merge(picks), nil
 }
 
-func impliedPicks(q Query, kinds map[string]*Kind, clusterScoped bool) (picks []pick) {
+func impliedPicks(q Query, kinds map[string]*apiKind, clusterScoped bool) (picks []pick) {
 	for _, kind := range kinds {
 		switch {
 		case kind.Count == 0:
@@ -85,7 +85,7 @@ func merge(picks []pick) (merged []pick) {
 }
 
 // findKind prefers a built-in kind to a custom one of the same name, as kubectl does.
-func findKind(text string, kinds map[string]*Kind) (*Kind, error) {
+func findKind(text string, kinds map[string]*apiKind) (*apiKind, error) {
 	var found []string
 	for _, resource := range slices.Sorted(maps.Keys(kinds)) {
 		if kind := kinds[resource]; kind.answersTo(text) {

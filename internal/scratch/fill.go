@@ -20,7 +20,7 @@ func (d *Dir) Fill(ctx context.Context, name string, src io.Reader) (string, err
 	if err != nil {
 		return "", err
 	}
-	size, err := io.Copy(&sparseWriter{ctx: ctx, file: f}, src)
+	size, err := io.CopyBuffer(&sparseWriter{ctx: ctx, file: f}, src, make([]byte, 512<<10))
 	if err == nil {
 		err = f.Truncate(size)
 	}

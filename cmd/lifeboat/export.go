@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+type exportOptions struct {
+	sourceOptions
+	file string
+}
+
+func newExportCommand(app *app) *cobra.Command {
+	var opts exportOptions
+	cmd := &cobra.Command{
+		Use:   "export SET --file FILE",
+		Short: "Write a set's data as a standard etcd snapshot file",
+		Long: `Write one etcd cluster of a set as a snapshot file that etcdutl snapshot restore
+accepts. It has every write that was acknowledged before the set was taken.
+
+The file holds every Secret of the cluster. Only you can read it. It appears
+whole or not at all, and replaces a file of the same name.
+
+` + sourceHelp,
+		Example: `  lifeboat export latest --file main.db
+  lifeboat export latest --etcd events --file events.db`,
+		Args:              arguments("SET"),
+		ValidArgsFunction: app.completeSets(1),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runExport(cmd.Context(), app, opts, args[0]) },
+	}
+	opts.register(cmd)
+	cmd.Flags().StringVarP(&opts.file, "file", "f", "", "the `FILE` to write")
+	return cmd
+}
+
+type exportResult struct {
+	Source   string `json:"source"`
+	File     string `json:"file"`
+	Bytes    int64  `json:"bytes"`
+	Revision int64  `json:"revision"`
+	Objects  int    `json:"objects"`
+}
+
+func runExport(ctx context.Context, app *app, opts exportOptions, set string) error {
+	if err := checkExportPath(opts.file); err != nil {
+		return err
+	}
+	in, err := opts.opener(ctx, app).open(ctx, set)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	size, err := in.Export(ctx, opts.file)
+	if err != nil {
+		return failure.New("%w", err).Next("The file is as it was. Check the directory's permissions and free space.")
+	}
+	result := exportResult{in.name, opts.file, size, in.Report.Revision, in.Report.Objects}
+	app.show(result, func(out *ui.Printer) {
+		out.Paragraph("Wrote %s (%s): %s from %s, at revision %d. It holds the cluster's Secrets.",
+			result.File, ui.Bytes(size), ui.Count(result.Objects, "object"), result.Source, result.Revision)
+	})
+	return nil
+}
+
+// checkExportPath finds what it can before the download, and keeps the export
+// from replacing a device or a link such as /dev/stdout.
+func checkExportPath(path string) error {
+	const next = "Pass --file with the name of a file in a directory that exists."
+	if path == "" || path == "-" {
+		return failure.Usage("export writes to a file, and none is named").Next(next)
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return failure.Refused("%s is not a regular file", path).Next(next)
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return failure.Refused("there is no directory %s", filepath.Dir(path)).Next(next)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/member"
+	"github.com/lifeboat/lifeboat/internal/replay"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+func (o opener) openSet(ctx context.Context, selector string) (source, error) {
+	cluster, err := o.cluster()
+	if err != nil {
+		return source{}, err
+	}
+	set, err := o.app.selectToRead(ctx, cluster, selector, o.before)
+	if err != nil {
+		return source{}, err
+	}
+	members, err := o.membersOf(cluster, set)
+	if err != nil {
+		return source{}, err
+	}
+	o.app.say(readStep, "reading etcd %s of set %s, taken %s ago", o.etcd, set.ID, ui.Age(set.Time))
+	etcd, damaged, err := replay.OpenMembers(ctx, members)
+	if len(damaged) > 0 {
+		o.app.warn(readStep, "passed over, so the last writes may be missing: %s", &replay.UnsoundError{Reports: damaged})
+	}
+	return source{etcd, set.ID}, err
+}
+
+func (a *app) selectToRead(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
+	selection, err := snapshot.Select(ctx, cluster, selector, before)
+	if err != nil {
+		return nil, err
+	}
+	for _, skipped := range selection.Skipped {
+		a.warn(readStep, "%s", skipped)
+	}
+	if selection.Break != "" {
+		a.warn(readStep, "set %s may hold the disaster: %s. The last set before that is %s", selection.Set.ID, selection.Break, selection.BeforeBreak)
+	}
+	return selection.Set, nil
+}
+
+func (a *app) say(step, format string, args ...any) {
+	a.progress.Event(volumes.Event{Step: step, Message: fmt.Sprintf(format, args...)})
+}
+
+func (o opener) membersOf(cluster volumes.Cluster, set *snapshot.Set) (members []member.Source, err error) {
+	client := cloud.EBS(cluster.AWS)
+	var etcds []string
+	for _, m := range set.Roster {
+		etcds = append(etcds, m.Etcd)
+		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && s.State == "completed" && !s.Archived })
+		switch {
+		case m.Etcd != o.etcd:
+		case i < 0:
+			o.app.warn(readStep, "set %s has no snapshot of %s that can be read, so the last writes may be missing", set.ID, m)
+		default:
+			members = append(members, member.OnSnapshot(client, set.Snapshots[i].SnapshotID, m.Etcd, m.Name))
+		}
+	}
+	switch {
+	case len(members) > 0:
+		return members, nil
+	case len(etcds) > 0 && !slices.Contains(etcds, o.etcd):
+		return nil, failure.Refused("set %s has no etcd cluster %q", set.ID, o.etcd).Next("Pass --etcd with one of: %s.", strings.Join(slices.Compact(etcds), ", "))
+	}
+	return nil, failure.Refused("set %s has no snapshot of etcd %s that can be read", set.ID, o.etcd).Next("`lifeboat show %s` says why.", set.ID)
+}
