@@ -20,6 +20,9 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
+// recheckLimit is the longest wait for a cluster that a run has already shown healthy.
+const recheckLimit = 30 * time.Second
+
 // Result is how far a run got.
 type Result struct {
 	Run
@@ -55,7 +58,8 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	defer probe.Close()
 	run.Probe = probe
 	if j.Outcome == journal.Verified {
-		checks, err := await(ctx, s.cluster, probe, health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}, run.Wait)
+		// Nothing is booting, so a long wait would only keep a second disaster's operator from --again.
+		checks, err := await(ctx, s.cluster, probe, health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}, min(run.Wait, recheckLimit))
 		return p.result(checks), p.explain(err)
 	}
 	caller := cloud.Caller(ctx, s.cluster.AWS)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/restore"
 )
 
 // accessOptions are the flags that say how to reach the running cluster.
@@ -23,6 +25,14 @@ func (o *accessOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.etcdCert, "etcd-cert", "", "`FILE` of an etcd client certificate (else one is minted from the state store's CA)")
 	flags.StringVar(&o.etcdKey, "etcd-key", "", "`FILE` of that certificate's key")
 	cmd.MarkFlagsRequiredTogether("etcd-cert", "etcd-key")
+}
+
+// resolve returns what these flags and the global ones say together.
+func (o *accessOptions) resolve(app *app) restore.Access {
+	return restore.Access{
+		CloudOnly: o.cloudOnly, Kubeconfig: app.kubeconfig, Context: app.kubeContext,
+		EtcdEndpoints: o.endpoints(), EtcdCACert: o.etcdCACert, EtcdCert: o.etcdCert, EtcdKey: o.etcdKey,
+	}
 }
 
 func (o *accessOptions) endpoints() []string {

@@ -40,7 +40,12 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newCopyCommand(app),
 		newAdoptCommand(app),
 	)
-	addGroup(root, "Recover")
+	addGroup(root, "Recover",
+		newRestoreCommand(app),
+		newStatusCommand(app),
+		newVerifyCommand(app),
+		newRollbackCommand(app),
+	)
 	addGroup(root, "Look inside a set",
 		newLsCommand(app),
 		newGetCommand(app),
@@ -48,6 +53,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newExportCommand(app),
 	)
 	addGroup(root, "Set up",
+		newGenerateCommand(app),
 		newCompletionCommand(app),
 		newVersionCommand(app),
 	)

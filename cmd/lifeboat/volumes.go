@@ -24,6 +24,7 @@ replaced by a restore, and is kept so that the restore can be rolled back.`,
   lifeboat volumes -o json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runVolumes(cmd.Context(), app) },
 	}
+	cmd.AddCommand(newVolumesPruneCommand(app))
 	return cmd
 }
 

@@ -5,6 +5,7 @@ package failure
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The kinds of failure. An error of no kind is a plain failure.
@@ -18,6 +19,8 @@ var (
 	// ErrUnhealthy marks a check that found a problem or could not show health.
 	ErrUnhealthy = errors.New("a check failed")
 )
+
+var kinds = []error{ErrUsage, ErrRefused, ErrLocked, ErrUnhealthy}
 
 // Error is a cause with a kind and a next step.
 type Error struct {
@@ -58,8 +61,22 @@ func (e *Error) Next(format string, args ...any) *Error {
 // Error returns the cause alone, so that it reads well when wrapped.
 func (e *Error) Error() string { return e.cause.Error() }
 
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.cause }
+// Unwrap returns the cause. An Error that has a kind or a next step of its own
+// hides the cause's kind: only the caller knows whether anything had changed by then.
+func (e *Error) Unwrap() error {
+	if e.kind == nil && e.next == "" {
+		return e.cause
+	}
+	return kindless{e.cause}
+}
+
+// kindless is an error in everything but its kind.
+type kindless struct{ error }
+
+func (k kindless) Is(target error) bool {
+	return !slices.Contains(kinds, target) && errors.Is(k.error, target)
+}
+func (k kindless) As(target any) bool { return errors.As(k.error, target) }
 
 // Is reports whether target is e's kind.
 func (e *Error) Is(target error) bool { return e.kind != nil && e.kind == target }
@@ -67,15 +84,12 @@ func (e *Error) Is(target error) bool { return e.kind != nil && e.kind == target
 // NextStep returns what the operator should do now, or "".
 func (e *Error) NextStep() string { return e.next }
 
-// Kind returns the outermost kind in err's chain, or nil. The outermost wins
-// because only the caller knows whether anything had changed by then.
+// Kind returns err's kind, or nil for a plain failure.
 func Kind(err error) error {
-	var e *Error
-	if errors.As(err, &e) {
-		if e.kind == nil && e.next == "" {
-			return Kind(e.cause)
+	for _, kind := range kinds {
+		if errors.Is(err, kind) {
+			return kind
 		}
-		return e.kind
 	}
 	return nil
 }

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/restore"
+)
+
+type restoreOptions struct {
+	run                runOptions
+	before             time.Time
+	leaveOut           []string
+	initializationRate int32
+	yes, resume, again bool
+}
+
+func newRestoreCommand(app *app) *cobra.Command {
+	var opts restoreOptions
+	cmd := &cobra.Command{
+		Use:   "restore [SET]",
+		Short: "Put a set back under the cluster, with downtime",
+		Long: `Put a set back under the cluster. Without --yes this shows the plan and runs
+the preflight, and changes nothing.
+
+The new volumes are made while the masters still run. Then the masters are
+stopped, the old volumes are retired by renaming their tags, the new ones get
+those tags, and the masters are started and verified. No old volume is deleted,
+so "lifeboat rollback" can go back.
+
+A run that is killed loses nothing: repeat the command, or use --resume, from
+any machine. Repeating a finished restore only verifies it.`,
+		Example: `  lifeboat restore latest
+  lifeboat restore latest --yes
+  lifeboat restore latest --before "2026-01-02 15:04Z" --yes
+  lifeboat restore pre-upgrade --initialization-rate 300 --yes
+  lifeboat restore --resume --yes`,
+		Args:              arguments("[SET]"),
+		ValidArgsFunction: app.completeSets(1),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runRestore(cmd.Context(), app, opts, args) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	addYesFlag(cmd, &opts.yes, "stop the masters and restore")
+	addBeforeFlag(cmd, &opts.before)
+	flags.BoolVar(&opts.resume, "resume", false, "carry on the unfinished restore or rollback")
+	flags.BoolVar(&opts.again, "again", false, "restore a set that was just restored, or take over from an unfinished run")
+	flags.StringSliceVar(&opts.leaveOut, "leave-out", nil, "give `MEMBER`, such as main/b, a blank volume instead of its snapshot")
+	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed), not on first read")
+	opts.run.register(cmd)
+	for _, other := range []string{"again", "before", "leave-out"} {
+		cmd.MarkFlagsMutuallyExclusive("resume", other)
+	}
+	return cmd
+}
+
+func runRestore(ctx context.Context, app *app, opts restoreOptions, args []string) error {
+	if opts.resume == (len(args) == 1) {
+		return failure.Usage("restore takes either a set or --resume").
+			Next("Say `lifeboat restore latest`, name a set from `lifeboat list`, or carry on with `lifeboat restore --resume`.")
+	}
+	cluster, err := app.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	options, prepare := opts.run.resolve(app), restore.PrepareResume
+	options.Before, options.Again, options.LeaveOut, options.InitializationRate = opts.before, opts.again, opts.leaveOut, opts.initializationRate
+	if !opts.resume {
+		options.Set, prepare = args[0], restore.Prepare
+	}
+	plan, err := prepare(ctx, cluster, options)
+	if err != nil {
+		return err
+	}
+	return carryOut(ctx, app, plan, opts.yes)
+}

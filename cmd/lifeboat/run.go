@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/restore"
+)
+
+// runOptions are the flags of every command that stops and starts the masters.
+type runOptions struct {
+	skipChecks      []string
+	fixControlFiles bool
+	forceDetach     bool
+	mastersPerGroup int32
+	settle, wait    time.Duration
+	access          accessOptions
+}
+
+func (o *runOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	addSkipCheckFlag(cmd, &o.skipChecks, restore.CheckIDs())
+	flags.BoolVar(&o.fixControlFiles, "fix-control-files", false, "write etcd-manager's missing marker, and move its queued commands aside")
+	flags.BoolVar(&o.forceDetach, "force-detach", false, "force off an old volume that does not detach, at the risk of its filesystem")
+	flags.Int32Var(&o.mastersPerGroup, "masters-per-group", 0, "give `N` masters to a group that is found at zero")
+	flags.Var(durationValue(&o.settle, restore.DefaultSettle), "settle", "release the late members anyway this long after the first quorum has its volumes")
+	flags.Var(durationValue(&o.wait, restore.DefaultWait), "wait", "how long the cluster may take to turn healthy")
+	o.access.register(cmd)
+}
+
+func (o *runOptions) resolve(app *app) restore.Options {
+	return restore.Options{
+		SkipChecks: o.skipChecks, FixControlFiles: o.fixControlFiles, ForceDetach: o.forceDetach, MastersPerGroup: o.mastersPerGroup,
+		// To the library, zero means the default.
+		Settle: max(o.settle, time.Nanosecond), Wait: max(o.wait, time.Nanosecond),
+		Access: o.access.resolve(app),
+	}
+}
+
+// carryOut shows a plan and, if yes, executes it.
+func carryOut(ctx context.Context, app *app, plan *restore.Plan, yes bool) error {
+	summary := plan.Summary()
+	app.show(summary, func(out *ui.Printer) {
+		printPlan(out, summary)
+		if !yes && plan.Err() == nil {
+			out.Gap()
+			out.Paragraph("This is a preview, and nothing was changed. Add --yes to carry it out.")
+		}
+	})
+	if !yes {
+		return plan.Err()
+	}
+	result, err := plan.Execute(ctx)
+	if result != nil {
+		app.show(result, func(out *ui.Printer) { printResult(out, result) })
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/restore"
+)
+
+func printPlan(out *ui.Printer, plan restore.Summary) {
+	switch {
+	case plan.Action == "discard" && plan.State == "discarded":
+		out.Paragraph("%s was discarded before any downtime, so there is nothing to roll back. To undo an earlier run, name it with --to.", plan.ID)
+		return
+	case plan.Action == "discard":
+		out.Heading("Discard %s", plan.ID)
+		out.Paragraph("It has not stopped the masters. This deletes the volumes that it staged, and causes no downtime.")
+		return
+	case plan.Action == "verify":
+		out.Heading("Verify %s", plan.ID)
+		out.Paragraph("It has made all its changes, so this only verifies the cluster. Add --again to do it all once more.")
+		return
+	case plan.Action == "resume":
+		out.Heading("Resume %s, from step %s", plan.ID, lastStep(plan.Run))
+	case plan.Kind == "rollback":
+		out.Heading("Roll back %s in %s", plan.Cluster, plan.Region)
+	default:
+		out.Heading("Restore %s in %s", plan.Cluster, plan.Region)
+	}
+	printRunFields(out, plan.Run)
+	out.Gap()
+	printPlacements(out, plan.Run)
+	if plan.Action == "start" {
+		out.Heading("Steps")
+		printSteps(out, plan.Run)
+	}
+	printChecks(out, "Preflight", plan.Checks)
+	out.Heading("Before you go on")
+	for _, note := range plan.Notes {
+		out.Item("  - ", "%s", note)
+	}
+}
+
+func printRunFields(out *ui.Printer, run restore.Run) {
+	set := run.Set
+	if set != "" {
+		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, ui.Time(run.SetTime), ui.Age(run.SetTime))
+	}
+	out.Fields("Set", set, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
+}
+
+func printPlacements(out *ui.Printer, run restore.Run) {
+	table := ui.NewTable("MEMBER", "STARTS", "GETS", "REPLACES", "ZONE?", "DISK?")
+	for _, m := range run.Members {
+		starts, gets := "first", cmp.Or(m.Volume, m.Snapshot, "a blank volume")
+		if m.Late {
+			starts = "late"
+		}
+		table.Row(m.String(), starts, gets, m.Replaces, m.Zone, fmt.Sprintf("%s/%dGiB", m.Type, m.SizeGiB))
+	}
+	out.Table(table)
+}
+
+func printSteps(out *ui.Printer, run restore.Run) {
+	made, late := 0, 0
+	for _, m := range run.Members {
+		if m.Volume == "" {
+			made++
+		}
+		if m.Late {
+			late++
+		}
+	}
+	groups := make([]string, len(run.Groups))
+	for i, g := range run.Groups {
+		groups[i] = g.Name
+	}
+	table := ui.NewTable("STEP", "API", "WHAT HAPPENS")
+	table.Row("preflight", "as is", "take the lock; journal the group sizes and every volume's tags")
+	table.Row("stage", "as is", fmt.Sprintf("create %s that no master can mount yet", ui.Count(made, "volume")))
+	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))
+	table.Row("detach", "DOWN", "wait until the old volumes are free")
+	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", ui.Count(len(run.Retires), "volume")))
+	table.Row("release", "DOWN", fmt.Sprintf("give %s their tags, holding back %d", ui.Count(len(run.Members), "volume"), late))
+	table.Row("start", "booting", "read back that each member has one volume; scale up")
+	table.Row("join", "up", "once the first quorum serves, release the late members")
+	table.Row("verify", "up", "wait until the cluster is shown healthy")
+	out.Table(table)
+}
+
+func printChecks(out *ui.Printer, heading string, checks []restore.Check) {
+	if len(checks) == 0 {
+		return
+	}
+	results := make([]check.Result, len(checks))
+	for i, c := range checks {
+		results[i] = check.Result(c)
+	}
+	out.Heading("%s", heading)
+	out.Checks(results)
+}
+
+func printResult(out *ui.Printer, result *restore.Result) {
+	if result.State == "unfinished" || result.State == "discarded" && len(result.Steps) == 0 {
+		return // the error says where things stand
+	}
+	if result.State == "discarded" {
+		out.Gap()
+		out.Paragraph("%s is discarded. The masters were not touched.", result.ID)
+		return
+	}
+	printChecks(out, "Verification", result.Checks)
+	out.Heading("Volumes")
+	printPlacements(out, result.Run)
+	printWarnings(out, result.Warnings)
+	if slices.ContainsFunc(result.Checks, func(c restore.Check) bool { return c.Status == check.Fail }) || result.State != "verified" {
+		return
+	}
+	printTasks(out, result.Tasks)
+	out.Gap()
+	what := "is back on the volumes that " + result.Undoes + " replaced"
+	if result.Kind == "restore" {
+		what = "is restored to " + ui.Time(result.SetTime)
+	}
+	out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, ui.Duration(outage(result.Run)))
+}
+
+// outage returns the time from the first stop to the end of the last step.
+func outage(run restore.Run) time.Duration {
+	stop := slices.IndexFunc(run.Steps, func(s restore.Step) bool { return s.Name == "stop" })
+	return run.Steps[len(run.Steps)-1].Ended.Sub(run.Steps[max(stop, 0)].Started)
+}
+
+func lastStep(run restore.Run) string {
+	if len(run.Steps) == 0 {
+		return "preflight"
+	}
+	return run.Steps[len(run.Steps)-1].Name
+}
+
+func printTasks(out *ui.Printer, tasks []restore.Task) {
+	if len(tasks) > 0 {
+		out.Heading("Left for you to do")
+	}
+	for i, task := range tasks {
+		out.Item(fmt.Sprintf("%d. ", i+1), "%s", task.Why)
+		for _, command := range task.Commands {
+			out.Command(command)
+		}
+	}
+}
