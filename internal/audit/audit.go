@@ -42,9 +42,13 @@ type Report struct {
 	Cluster string `json:"cluster"`
 	Region  string `json:"region"`
 	// Set is nil when no set is fit to be the latest.
-	Set    *snapshot.Set   `json:"set,omitempty"`
-	Proof  *snapshot.Proof `json:"proof,omitempty"`
-	Checks []check.Result  `json:"checks"`
+	Set   *snapshot.Set   `json:"set,omitempty"`
+	Proof *snapshot.Proof `json:"proof,omitempty"`
+	// Checks begins with the check of the set itself.
+	Checks []check.Result `json:"checks"`
+
+	// abroad is true in a region that holds only copies.
+	abroad bool
 }
 
 // Run makes every check. If any fails, it returns the report with an error of
@@ -74,7 +78,7 @@ func IsLatest(selector string) bool {
 }
 
 func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options Options) (err error) {
-	r.Set = selection.Set
+	r.Set, r.abroad = selection.Set, isAbroad(selection.Set)
 	contents := recordedContents(r.Set)
 	if options.Deep {
 		if r.Proof, err = backup.Prove(ctx, cluster, r.Set); err != nil {
@@ -103,6 +107,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refu
 		}
 		fix = "Take one with `lifeboat snapshot`."
 	}
+	r.abroad = len(sets) > 0 && isAbroad(sets[0])
 	r.Checks = []check.Result{check.Failed(setID, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
 	return nil
 }
