@@ -1,6 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -12,6 +16,7 @@ import (
 func init() {
 	scriptCommands["every"] = everyCommand
 	scriptCommands["foreign"] = foreignCommand
+	scriptCommands["listen"] = listenCommand
 	scriptCommands["spoil"] = spoilCommand
 }
 
@@ -54,4 +59,23 @@ func spoilCommand(ts *testscript.TestScript, negated bool, _ []string) {
 			return nil
 		}
 	})
+}
+
+// listenCommand starts a server that stands in for a Pushgateway and a heartbeat
+// service. It puts its URL in a variable, and a line for each request in a file.
+func listenCommand(ts *testscript.TestScript, _ bool, args []string) {
+	need(ts, args, 2, 2, "listen VARIABLE FILE")
+	log, err := os.Create(ts.MkAbs(args[1]))
+	ts.Check(err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(log, r.Method, r.URL.Path)
+		if strings.Contains(r.URL.Path, "unknown") {
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	ts.Defer(func() {
+		server.Close()
+		log.Close()
+	})
+	ts.Setenv(args[0], server.URL)
 }

@@ -21,20 +21,22 @@ const (
 type Progress struct {
 	mu    sync.Mutex
 	out   *Printer
-	steps map[string]*tally
-	bar   *bar
+	began map[string]time.Time
+	// counts is by step and message, since one step may count several things at once.
+	counts map[[2]string]tally
+	bar    *bar
 }
 
-// tally is the last count that a step printed.
+// tally is a count as it was last printed.
 type tally struct {
-	event          volumes.Event
-	began, printed time.Time
+	done, total int
+	printed     time.Time
 }
 
 // NewProgress returns a renderer that writes to w. The caller must call Clear
 // before anything else writes to the same terminal.
 func NewProgress(w io.Writer) *Progress {
-	return &Progress{out: NewPrinter(w), steps: map[string]*tally{}}
+	return &Progress{out: NewPrinter(w), began: map[string]time.Time{}, counts: map[[2]string]tally{}}
 }
 
 // Event shows e, unless it is a count that says nothing new.
@@ -46,37 +48,35 @@ func (p *Progress) Event(e volumes.Event) {
 		return
 	}
 	e.Done = min(max(e.Done, 0), e.Total)
-	now := time.Now()
-	last, known := p.steps[e.Step]
-	if !known {
-		last = &tally{began: now}
-		p.steps[e.Step] = last
+	if p.began[e.Step].IsZero() {
+		p.began[e.Step] = time.Now()
 	}
-	if note, due := p.due(e, last, now); due {
-		if e.Done == e.Total && p.bar != nil && p.bar.step == e.Step {
-			p.clear()
-		}
-		last.event, last.printed = e, now
+	if e.Done == e.Total && p.bar != nil && p.bar.step == e.Step {
+		p.clear()
+	}
+	key := [2]string{e.Step, e.Message}
+	if note, due := p.due(e, p.counts[key]); due {
+		p.counts[key] = tally{e.Done, e.Total, time.Now()}
 		p.line(e, fmt.Sprintf(" (%d/%d%s)", e.Done, e.Total, note))
 	}
 	if p.out.terminal && e.Done < e.Total {
-		p.draw(e, now.Sub(last.began))
+		p.draw(e, time.Since(p.began[e.Step]))
 	}
 }
 
-// due decides whether a count deserves a line of its own.
-func (p *Progress) due(e volumes.Event, last *tally, now time.Time) (note string, due bool) {
-	quiet := now.Sub(last.printed)
-	reworded := e.Message != last.event.Message || e.Total != last.event.Total
+// due decides whether a count deserves a line of its own. On a terminal that is
+// only its end, and a message too long for the bar.
+func (p *Progress) due(e volumes.Event, last tally) (note string, due bool) {
+	quiet, fresh := time.Since(last.printed), e.Total != last.total
 	switch {
-	case e.Done == e.Total && e != last.event:
+	case e.Done == e.Total && (fresh || e.Done != last.done):
 		return "", true
 	case p.out.terminal:
-		return "", reworded && !fitsBar(e, p.out.width)
-	case reworded, e.Done != last.event.Done && quiet >= countInterval:
+		return "", fresh && !fitsBar(e, p.out.width)
+	case fresh, e.Done != last.done && quiet >= countInterval:
 		return "", true
 	}
-	return ", " + Duration(now.Sub(last.began)) + " so far", quiet >= signOfLife
+	return ", " + Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
 }
 
 func (p *Progress) line(e volumes.Event, suffix string) {

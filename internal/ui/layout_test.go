@@ -1,0 +1,121 @@
+package ui_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+func printed(render func(*ui.Printer)) string {
+	var out strings.Builder
+	render(ui.NewPrinter(&out))
+	return out.String()
+}
+
+func wantPrinted(t *testing.T, want string, render func(*ui.Printer)) {
+	t.Helper()
+	if diff := cmp.Diff(strings.TrimPrefix(want, "\n"), printed(render)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFailureWrapsAndKeepsACommandWhole(t *testing.T) {
+	wantPrinted(t, `
+Error: two things went wrong:
+       Error: forged\x1b[2J
+Next:  The masters are down, and stay so until the restore goes on. Run
+       `+"`lifeboat restore  --resume --yes`"+`, from any machine.
+`, func(p *ui.Printer) {
+		p.Failure("two things went wrong:\nError: forged\x1b[2J",
+			[]string{"The masters are down, and stay so until the restore goes on. Run `lifeboat restore  --resume --yes`, from any machine."})
+	})
+}
+
+func TestTableDropsOptionalColumnsAndWrapsTheLast(t *testing.T) {
+	id, wide := strings.Repeat("i", 30), strings.Repeat("w", 40)
+	table := ui.NewTable("ID", "ZONE?", "EMPTY?", "WIDE?", "NOTES")
+	table.Row(id, "東京", "", wide, "kept because it is the newest complete set, and because it is pinned")
+	table.Row("a\tb")
+	wantPrinted(t, `
+ID                              ZONE  NOTES
+iiiiiiiiiiiiiiiiiiiiiiiiiiiiii  東京  kept because it is the newest complete
+                                      set, and because it is pinned
+a\tb                            -
+`, func(p *ui.Printer) { p.Table(table) })
+}
+
+func TestChecksShowResourceFixAndWaiver(t *testing.T) {
+	waived := check.Waivers{"age"}.Apply([]check.Result{check.Failed("age", "old")})[0]
+	wantPrinted(t, `
+pass     set     complete
+FAIL     launch  master-a: its image is gone
+                 Fix: Name another.
+WAIVED   age     old
+skipped  break   unread
+`, func(p *ui.Printer) {
+		p.Checks([]check.Result{
+			check.Passed("set", "complete").WithFix("None."), check.Failed("launch", "its image is gone").On("master-a").WithFix("Name another."),
+			waived, check.Skip("break", "unread"),
+		})
+	})
+}
+
+func FuzzAnythingStaysText(f *testing.F) {
+	for _, seed := range []string{"a\nError: b", "\x1b[2J\u202e\u009b", "\xff`a b", "`a` ` b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		out := printed(func(p *ui.Printer) {
+			table := ui.NewTable(text, "B?", "C")
+			table.Row(text, text, text)
+			p.Table(table)
+			p.Heading("%s", text)
+			p.Item(text, "%s", text)
+			p.Command(text)
+			p.Fields(text, text)
+			p.Failure(text, []string{text})
+			p.Checks([]check.Result{{ID: text, Status: text, Resource: text, Detail: text, Fix: text}})
+		})
+		if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+			t.Fatalf("%q", out)
+		}
+		squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
+		if lines := ui.Wrap(text, 10); squeeze(strings.Join(lines, "")) != squeeze(ui.Escape(text)) {
+			t.Fatalf("%q was wrapped as %q", text, lines)
+		}
+	})
+}
+
+func TestWords(t *testing.T) {
+	for got, want := range map[string]string{
+		ui.Duration(0): "0s", ui.Duration(59600 * time.Millisecond): "1m", ui.Duration(125 * time.Second): "2m5s",
+		ui.Duration(76*time.Hour + time.Minute): "3d4h", ui.Duration(-time.Hour): "-1h", ui.Duration(40 * time.Millisecond): "40ms",
+		ui.Age(time.Time{}): "-", ui.Count(1, "set"): "1 set", ui.Count(0, "set"): "0 sets", ui.Bytes(1023): "1023 B", ui.Bytes(3 << 29): "1.5 GiB",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestWhatIsPrintedCanBeTypedBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		moment := time.Unix(rapid.Int64Range(0, 1<<33).Draw(t, "moment"), 0).In(time.FixedZone("", 7200))
+		if back, err := typed.Time(ui.Time(moment), moment); err != nil || !back.Equal(moment) {
+			t.Fatalf("%s came back as %v, %v", ui.Time(moment), back, err)
+		}
+		d := time.Duration(rapid.Int64Range(0, 1<<55).Draw(t, "duration"))
+		if back, err := typed.Duration(ui.Duration(d)); err != nil || (d-back).Abs() > d/20+time.Second {
+			t.Fatalf("%s came back as %v, %v", ui.Duration(d), back, err)
+		}
+	})
+}
