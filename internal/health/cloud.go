@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -23,7 +24,7 @@ func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
 	if p.state != nil {
 		cluster.State = "" // the spec need not be read at every round
 	}
-	together(
+	pace.Together(
 		func() { r.Inventory, r.InventoryErr = volumes.List(ctx, cluster) },
 		func() { r.Instances, r.InstancesErr = p.fleet.AllInstances(ctx) },
 	)

@@ -35,7 +35,7 @@ func (q *quorum) hashes(ctx context.Context) check.Result {
 	}
 	revision := slices.MinFunc(sound, func(a, b *voice) int { return int(a.second - b.second) }).second
 	for range hashAttempts {
-		digests := gather(sound, func(v *voice) digest {
+		digests := pace.Gather(sound, func(v *voice) digest {
 			hash, span, err := v.Hash(ctx, revision)
 			return digest{v.name.Name, hash, span, err}
 		})

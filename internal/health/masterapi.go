@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 )
 
 // masterAPIs returns a client for each instance that can be asked by address.
@@ -37,7 +38,7 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 	if len(instances) == 0 {
 		return []check.Result{check.Skip(CheckMasterAPI, "no master is known, or the kubeconfig does not verify its server")}
 	}
-	errs := gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
+	errs := pace.Gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
 	if !slices.ContainsFunc(errs, apiserver.Answered) { // this address range may be another network's, seen from here
 		return []check.Result{check.Skip(CheckMasterAPI, "no master answers at its own address: %v", errs[0])}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -36,7 +37,7 @@ func (p *Probe) contact(ctx context.Context, instances []masters.Instance, etcds
 			}
 		}
 	}
-	return gather(contacts, func(c contact) contact {
+	return pace.Gather(contacts, func(c contact) contact {
 		c.member, c.err = p.etcd.Ask(ctx, c.endpoint)
 		if c.err != nil && !c.shut() {
 			c.err = fmt.Errorf("%s: %w", c.endpoint.Address, c.err)
@@ -79,7 +80,7 @@ func (e *etcdRound) run(ctx context.Context) {
 		return
 	}
 	e.serving = map[string]bool{}
-	for _, q := range gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
+	for _, q := range pace.Gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
 		e.results = append(e.results, q.results...)
 		if q.judged {
 			e.serving[q.etcd] = q.serving

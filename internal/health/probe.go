@@ -10,7 +10,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -64,11 +63,9 @@ type Probe struct {
 	// state is nil when noState says why.
 	state   *kops.State
 	noState error
-	// keys holds the state store's CAs once they have been read.
-	keys     atomic.Pointer[[]*kops.Authority]
+	// keys holds the state store's CAs once they have been read. keysTurn guards it.
+	keys     []*kops.Authority
 	keysTurn chan struct{}
-
-	closing sync.Once
 }
 
 // New checks access and reads the cluster's spec. It connects to neither API nor etcd.
@@ -137,8 +134,8 @@ func (p *Probe) openEtcd(access Access) error {
 func (p *Probe) authorities(ctx context.Context) ([]*kops.Authority, error) {
 	p.keysTurn <- struct{}{}
 	defer func() { <-p.keysTurn }()
-	if keys := p.keys.Load(); keys != nil {
-		return *keys, nil
+	if p.keys != nil {
+		return p.keys, nil
 	}
 	if p.state == nil {
 		return nil, p.noState
@@ -157,18 +154,16 @@ func (p *Probe) authorities(ctx context.Context) ([]*kops.Authority, error) {
 		}
 		keys = append(keys, own)
 	}
-	p.keys.Store(&keys)
+	p.keys = keys
 	return keys, nil
 }
 
 // Close ends every connection.
 func (p *Probe) Close() {
-	p.closing.Do(func() {
-		p.dialer.Close()
-		if p.etcd != nil {
-			p.etcd.Close()
-		}
-	})
+	p.dialer.Close()
+	if p.etcd != nil {
+		p.etcd.Close()
+	}
 }
 
 // API returns the client of the Kubernetes API, or why there is none.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -39,7 +40,7 @@ func (q *quorum) judge(ctx context.Context) {
 		return
 	}
 	var alarms check.Result
-	together(func() { q.exercise(ctx) }, func() { alarms = q.alarms(ctx) })
+	pace.Together(func() { q.exercise(ctx) }, func() { alarms = q.alarms(ctx) })
 	for _, v := range q.voices {
 		if v.err != nil {
 			q.results = append(q.results, check.Failed(CheckEtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
@@ -65,14 +66,14 @@ func (q *quorum) sound() []*voice {
 // second read may see less than any first. A member that breaks this against
 // the leader has a history of its own, however well it says it is.
 func (q *quorum) exercise(ctx context.Context) {
-	gather(q.voices, func(v *voice) error {
+	pace.Gather(q.voices, func(v *voice) error {
 		if v.first, v.err = v.Read(ctx); v.err != nil {
 			v.err = fmt.Errorf("a linearizable read fails: %w", v.err)
 		}
 		return v.err
 	})
 	q.serving = len(q.sound()) > 0
-	gather(q.sound(), func(v *voice) error {
+	pace.Gather(q.sound(), func(v *voice) error {
 		if v.second, v.err = v.Read(ctx); v.err == nil && !q.expect.ReadOnly {
 			if err := v.Write(ctx); err != nil {
 				v.err = fmt.Errorf("a write through it fails: %w", err)

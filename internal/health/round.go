@@ -34,6 +34,14 @@ const (
 	CheckEvidence = "evidence"
 )
 
+// CheckIDs returns the id of every check.
+func CheckIDs() []string {
+	return []string{
+		CheckVolumes, CheckAttachment, CheckAPI, CheckAPIRead, CheckAPIWrite, CheckMasterAPI, CheckMasters, CheckWorkers, CheckEndpoints,
+		CheckSystemUID, CheckEtcd, CheckEtcdMembers, CheckEtcdLeader, CheckEtcdAlarms, CheckEtcdHashes, CheckEvidence,
+	}
+}
+
 // Expectation is what the caller knows of how the cluster should be.
 type Expectation struct {
 	// Volumes names the volume that each member should have. It may be nil.
@@ -58,6 +66,8 @@ type Report struct {
 
 	// APIErr is nil if the kubeconfig's server is ready, or was not asked.
 	APIErr error
+	// Foreign reports that the API knows none of the masters, so it may be another cluster's.
+	Foreign bool
 	// Nodes is nil if they could not be listed.
 	Nodes []apiserver.Node
 	// Serving says of each etcd cluster whether a linearizable read succeeded.
@@ -75,7 +85,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	report := p.survey(ctx, expect)
 	report.Checks = report.cloudChecks(expect)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
-	together(func() { api.run(ctx) }, func() { members.run(ctx) })
+	pace.Together(func() { api.run(ctx) }, func() { members.run(ctx) })
 
 	report.Serving = map[string]bool{}
 	for _, serving := range []map[string]bool{api.serving, members.serving} {
@@ -106,7 +116,7 @@ type sighting struct {
 }
 
 func systemUID(want string, sightings ...sighting) check.Result {
-	const fix = "The cluster does not serve the data that was restored. Run `lifeboat doctor`, and check that --context names this cluster."
+	const fix = "The cluster does not serve the data that was restored. Check that --context names this cluster. Then run `lifeboat doctor`."
 	result := check.Skip(CheckSystemUID, "the kube-system namespace could not be read")
 	if want == "" {
 		return check.Skip(CheckSystemUID, "the UID that kube-system should have is not known")
@@ -147,15 +157,4 @@ func current(instances []masters.Instance, roles ...string) []masters.Instance {
 	return slices.DeleteFunc(slices.Clone(instances), func(i masters.Instance) bool {
 		return !slices.Contains(roles, i.Role) || !i.Running() && i.State != "pending"
 	})
-}
-
-func together(jobs ...func()) {
-	_ = pace.Each(jobs, func(_ int, job func()) error { job(); return nil })
-}
-
-// gather calls ask for all items at once, and returns the answers in their order.
-func gather[T, A any](items []T, ask func(T) A) []A {
-	answers := make([]A, len(items))
-	_ = pace.Each(items, func(i int, item T) error { answers[i] = ask(item); return nil })
-	return answers
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 )
 
 // CanTell reports whether Serves has any means to ask an etcd cluster. The
@@ -31,7 +32,7 @@ func (p *Probe) Serves(ctx context.Context, etcd string) bool {
 		return false
 	}
 	read := func(c *apiserver.Client) error { return c.Read(ctx, etcd) }
-	return read(p.api) == nil || slices.Contains(gather(p.masterAPIs(instances), read), nil)
+	return read(p.api) == nil || slices.Contains(pace.Gather(p.masterAPIs(instances), read), nil)
 }
 
 // masters returns the current masters, or none if AWS does not say.
@@ -47,7 +48,7 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 	if p.noEtcd != nil {
 		return nil
 	}
-	members := gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
+	members := pace.Gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
 		if c.member == nil || etcdOf(c.member.Name()) != name {
 			return nil
 		}

@@ -20,6 +20,8 @@ const (
 	patience = 2500 * time.Millisecond
 	glance   = 400 * time.Millisecond
 	while    = 30 * time.Second
+	// longest bounds every attempt, since net/http dials on after its request has ended.
+	longest = 3500 * time.Millisecond
 )
 
 // The ways in which a connection fails to be made.
@@ -36,11 +38,13 @@ type Func = func(ctx context.Context, network, address string) (net.Conn, error)
 // Dialer makes connections, and closes those that are left.
 type Dialer struct {
 	dial Func
+	// life ends with Close, and with it every attempt.
+	life context.Context
+	end  context.CancelFunc
 
 	mu     sync.Mutex
 	silent map[string]time.Time // when an address last used up its patience
 	open   map[*conn]struct{}
-	closed bool
 }
 
 // New returns a Dialer that connects through dial, or directly if that is nil.
@@ -48,7 +52,8 @@ func New(dial Func) *Dialer {
 	if dial == nil {
 		dial = new(net.Dialer).DialContext
 	}
-	return &Dialer{dial: dial, silent: map[string]time.Time{}, open: map[*conn]struct{}{}}
+	life, end := context.WithCancel(context.Background())
+	return &Dialer{dial: dial, life: life, end: end, silent: map[string]time.Time{}, open: map[*conn]struct{}{}}
 }
 
 // Dial connects to an address that may well be out of reach. Its error wraps
@@ -76,9 +81,12 @@ func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, e
 	return c, err
 }
 
-// DialPatiently is Dial for an address that the operator named: it waits for
-// as long as ctx allows.
+// DialPatiently is Dial for an address that the operator named: it gets the
+// full time at every attempt.
 func (d *Dialer) DialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	defer context.AfterFunc(d.life, cancel)()
 	raw, err := d.dial(ctx, network, address)
 	if err != nil {
 		return nil, classify(ctx, address, err)
@@ -86,7 +94,7 @@ func (d *Dialer) DialPatiently(ctx context.Context, network, address string) (ne
 	c := &conn{Conn: raw, dialer: d}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed {
+	if d.life.Err() != nil {
 		_ = raw.Close()
 		return nil, net.ErrClosed
 	}
@@ -111,7 +119,7 @@ func classify(ctx context.Context, address string, err error) error {
 func (d *Dialer) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.closed = true
+	d.end()
 	for c := range d.open {
 		_ = c.Conn.Close()
 	}

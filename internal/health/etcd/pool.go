@@ -71,9 +71,7 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*grpc.ClientConn
 	if endpoint.Named {
 		reach = p.dialer.DialPatiently
 	}
-	limited, cancel := context.WithTimeout(ctx, callLimit)
-	defer cancel()
-	raw, err := reach(limited, "tcp", endpoint.Address)
+	raw, err := reach(ctx, "tcp", endpoint.Address)
 	if err != nil {
 		return nil, err
 	}
