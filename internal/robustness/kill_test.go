@@ -1,0 +1,105 @@
+package robustness
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+// exhaustive asks for every combination, where the default is a sample that
+// still strikes every call.
+var exhaustive = os.Getenv("LIFEBOAT_EXHAUSTIVE") != ""
+
+// victim is a command to strike, and what leads up to it.
+type victim struct {
+	name    string
+	command command
+	lead    func(*world)
+	// followUps are the ways to go on after it was stopped.
+	followUps []command
+}
+
+var (
+	aRestore  = victim{"restore", cmdRestore, func(*world) {}, []command{cmdResume, cmdRollback, cmdRestore}}
+	aRollback = victim{"rollback", cmdRollback, func(w *world) { w.finish(cmdRestore) }, []command{cmdResume, cmdRollback}}
+	// A rollback before any downtime only discards what was staged.
+	aDiscard = victim{"discard", cmdRollback, stopAt("CreateVolume main/b #1"), []command{cmdResume, cmdRollback, cmdRestore}}
+	// A rollback from the middle of the outage finds volumes half renamed.
+	aRetreat = victim{"retreat", cmdRollback, stopAt("CreateTags new main/b #1"), []command{cmdResume, cmdRollback}}
+)
+
+func stopAt(call string) func(*world) {
+	return func(w *world) { w.strike(cmdRestore, fault{harm: kill, moment: afterEffect, at: call}) }
+}
+
+// strike runs a command, and fails the test if it never makes the call that the fault names.
+func (w *world) strike(c command, f fault) *process {
+	p := w.attempt(c, f)
+	if p.struck.IsZero() {
+		w.t.Fatalf("%s never made the call %q\n\n%s", p.key, f.at, w.transcript())
+	}
+	return p
+}
+
+// calls returns the names of the changing calls that a victim makes when it is left alone.
+func (v victim) calls(t *testing.T, s scenario) (names []string) {
+	t.Helper()
+	play(t, s, func(w *world) goal {
+		v.lead(w)
+		want, _ := expect(v.command, w.state().journal)
+		p := w.attempt(v.command, fault{})
+		if p.err != nil {
+			w.add(errStuck, "%s: %v", p.key, p.err)
+		}
+		names = w.changes(p)
+		return want
+	})
+	return names
+}
+
+func subtest(format string, args ...any) string {
+	return strings.NewReplacer("/", "-", "#", "").Replace(fmt.Sprintf(format, args...))
+}
+
+func TestUndisturbed(t *testing.T) {
+	for _, v := range []victim{aRestore, aRollback} {
+		t.Run(v.name, func(t *testing.T) { t.Logf("%d changing calls", len(v.calls(t, ordinary))) })
+	}
+}
+
+func TestStoppedAtEveryCall(t *testing.T) {
+	for _, v := range []victim{aRestore, aRollback, aDiscard} {
+		t.Run("ordinary/"+v.name, func(t *testing.T) { v.stopAtEveryCall(t, ordinary) })
+	}
+	if exhaustive {
+		t.Run("ordinary/"+aRetreat.name, func(t *testing.T) { aRetreat.stopAtEveryCall(t, ordinary) })
+		for _, v := range []victim{aRestore, aRollback, aDiscard, aRetreat} {
+			t.Run("50-tags/"+v.name, func(t *testing.T) { v.stopAtEveryCall(t, fullTags) })
+		}
+	}
+}
+
+// stopAtEveryCall kills the victim before and after each changing call, and
+// interrupts it during each. Unless the run is exhaustive, the follow-ups take turns.
+func (v victim) stopAtEveryCall(t *testing.T, s scenario) {
+	for i, call := range v.calls(t, s) {
+		faults := []fault{{harm: kill, moment: beforeEffect}, {harm: kill, moment: afterEffect}, {harm: interrupt, moment: beforeEffect}}
+		for j, f := range faults {
+			f.at = call
+			for k, followUp := range v.followUps {
+				if !exhaustive && k != (i+j)%len(v.followUps) {
+					continue
+				}
+				t.Run(subtest("%s then %s", f, followUp), func(t *testing.T) {
+					t.Parallel()
+					play(t, s, func(w *world) goal {
+						v.lead(w)
+						w.strike(v.command, f)
+						return w.finish(followUp)
+					})
+				})
+			}
+		}
+	}
+}
