@@ -74,7 +74,7 @@ func shortfall(set *Set, requests []*request) error {
 	for _, r := range requests {
 		got := func(one Snapshot) bool { return one.Member == r.stamp.Member && !one.failed() }
 		if r.err != nil && (set == nil || !slices.ContainsFunc(set.Snapshots, got)) {
-			return fmt.Errorf("no snapshot of member %s was made: %w", r.stamp.Member, r.err)
+			return r.failure()
 		}
 	}
 	if set == nil {

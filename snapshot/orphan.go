@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
+
+var memberForm = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
 // orphan is a snapshot that another tool made, on its way into a set.
 type orphan struct {
@@ -105,7 +108,7 @@ func (o *orphan) recognise(cluster string, assigned volumes.Member) error {
 		return failure.Refused("neither the tags of snapshot %s nor its source volume say which member of %s it is of", o.id(), cluster).
 			Next("Assign it, as in `lifeboat adopt main/a=%s`.", o.id())
 	}
-	if _, _, err := tags.ParseMembership(o.member.Etcd + "/" + o.member.Etcd + "," + o.member.Name); err != nil || strings.Contains(o.member.String(), ",") {
+	if !memberForm.MatchString(o.member.String()) {
 		return failure.Usage("%q is not a member", o.member).Next("Write a member as its etcd cluster, a slash and its name, such as main/a.")
 	}
 	return nil

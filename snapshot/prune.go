@@ -120,17 +120,16 @@ func reprieve(planned, now *Set) string {
 // remove deletes spares first, so that none takes the place of a deleted
 // snapshot, and stops at the first failure, so that as much as possible is left.
 func (p *pruning) remove(ctx context.Context, s *Set) error {
-	for _, one := range s.all() {
-		if !one.own {
-			continue
+	own := slices.DeleteFunc(s.all(), func(one Snapshot) bool { return !one.own })
+	for i, one := range own {
+		// After the last snapshot, nothing would lead a later prune to the manifest.
+		if i == len(own)-1 && p.manifests[s.ID] {
+			p.useStore(ctx, func(ctx context.Context, in *store.Store) error { return manifest.Release(ctx, in, s.ID, s.Region) })
 		}
 		_, err := p.client.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &one.SnapshotID})
 		if err != nil && !cloud.NotFound(err) {
 			return fmt.Errorf("cannot delete snapshot %s of set %s: %w", one.SnapshotID, s.ID, err)
 		}
-	}
-	if p.manifests[s.ID] {
-		p.useStore(ctx, func(ctx context.Context, in *store.Store) error { return manifest.Release(ctx, in, s.ID, s.Region) })
 	}
 	return nil
 }
@@ -147,7 +146,7 @@ func (p *pruning) useStore(ctx context.Context, use func(context.Context, *store
 		return
 	}
 	switch err := withStore(ctx, p.cluster, use); {
-	case err == nil:
+	case err == nil, ctx.Err() != nil:
 	case errors.Is(err, failure.ErrRefused) && !errors.Is(err, store.ErrNoStore): // this one file is damaged, or newer
 		p.step.Warn("a manifest is left in the store: %s", cloud.Brief(err))
 	case !p.storeDown.Swap(true):

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/stamp"
@@ -70,6 +71,18 @@ func (r *request) send(ctx context.Context, step progress.Step, prepare func()) 
 			return
 		}
 	}
+}
+
+// failure words r.err, with the way out of the limits that only waiting or deleting lifts.
+func (r *request) failure() error {
+	err := failure.New("no snapshot of member %s was made: %w", r.stamp.Member, r.err)
+	switch cloud.Code(r.err) {
+	case "ConcurrentSnapshotLimitExceeded":
+		return err.Next("Volume %s has too many snapshots that are pending or failed. Let them complete, or delete the failed ones.", r.stamp.Volume)
+	case "SnapshotLimitExceeded":
+		return err.Next("The account is at its quota of snapshots. Free some with `lifeboat prune --keep-daily 7`, or have the quota raised.")
+	}
+	return err
 }
 
 // patience returns how long to go on repeating a call that surely had no

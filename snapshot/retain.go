@@ -1,19 +1,12 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -64,22 +57,18 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 		return nil, err
 	}
 	c.warnOfHistory("prune", "only its pin protects the set of an unfinished restore")
-	locks, err := locks(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
 	holds := c.holds(c.loadPast(ctx))
 	candidates := make([]retention.Set, len(c.sets))
 	for i, s := range c.sets {
 		candidates[i] = s.forRetention()
 		candidates[i].Holds = holds[s]
-		if j := slices.IndexFunc(s.all(), func(one Snapshot) bool { return locks[one.SnapshotID] }); j >= 0 {
-			candidates[i].Holds = append(holds[s], s.all()[j].SnapshotID+" is locked")
-		}
 	}
 	plan := &PrunePlan{cluster: cluster, decisions: make([]Decision, len(c.sets))}
 	for i, d := range retention.Apply(candidates, retention.Rules(rules), time.Now()) {
 		plan.decisions[i] = Decision{c.sets[i], d.Keep, d.Reasons}
+	}
+	if err := plan.keepLocked(ctx); err != nil {
+		return nil, err
 	}
 	return plan, nil
 }
@@ -147,26 +136,4 @@ func (c *catalogue) unreadBetween(i int, parent *Set) []*Set {
 		}
 	}
 	return between
-}
-
-// locks returns the ids of the region's locked snapshots. Where they may not be
-// listed it returns none, and a lock shows when its snapshot refuses to go.
-func locks(ctx context.Context, cluster volumes.Cluster) (map[string]bool, error) {
-	locked := map[string]bool{}
-	pages := &ec2.DescribeLockedSnapshotsInput{MaxResults: aws.Int32(1000)}
-	for client := cloud.EC2(cluster.AWS); ; {
-		page, err := client.DescribeLockedSnapshots(ctx, pages)
-		if ctx.Err() != nil || cloud.Throttled(err) {
-			return nil, fmt.Errorf("cannot list the locked snapshots: %w", cmp.Or(err, context.Cause(ctx)))
-		} else if err != nil {
-			progress.Of(cluster, "prune").Warn("locks cannot be seen, so a set with a locked snapshot may lose its others: %s", cloud.Brief(err))
-			return locked, nil
-		}
-		for _, lock := range page.Snapshots {
-			locked[aws.ToString(lock.SnapshotId)] = lock.LockState != types.LockStateExpired
-		}
-		if pages.NextToken = page.NextToken; aws.ToString(page.NextToken) == "" {
-			return locked, nil
-		}
-	}
 }

@@ -51,7 +51,12 @@ func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*S
 	if err := t.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
-	t.sendAll(ctx)
+	prepaid, err := cloud.Prepay(ctx, cluster.AWS, "CreateSnapshot", len(t.requests))
+	if err != nil {
+		return nil, err
+	}
+	t.sendAll(prepaid)
+	settle(ctx, cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
 	return t.finish(ctx)
 }
 
@@ -111,16 +116,15 @@ func (t *taking) awaitTurn(ctx context.Context) error {
 // sendAll sends the first request alone. Of two runs at once, EC2 lets one have
 // that volume, and the other waits here with nothing begun and no time fixed.
 func (t *taking) sendAll(ctx context.Context) {
-	batch, first, seed := cloud.WithBatch(ctx, len(t.requests)), t.requests[0], rand.Text()
+	first, seed := t.requests[0], rand.Text()
 	t.number(first)
-	first.send(batch, t.step, func() {
+	first.send(ctx, t.step, func() {
 		now := time.Now().UTC().Truncate(time.Millisecond)
 		for _, r := range t.requests {
 			r.stamp.Time, r.stamp.Set = now, stamp.NewID(now, seed)
 		}
 	})
-	t.sendInOrder(batch, t.requests[1:])
-	settle(ctx, t.cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
+	t.sendInOrder(ctx, t.requests[1:])
 }
 
 // sendInOrder sends each etcd cluster's requests back to back, and the etcd clusters at once.

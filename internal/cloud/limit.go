@@ -17,38 +17,37 @@ import (
 	"github.com/lifeboat/lifeboat/internal/pace"
 )
 
-const limitID = "LifeboatLimit"
-
 // Limit returns cfg with its EC2 calls paced, for each region and action, at
 // four fifths of the rates at which AWS throttles an account. The rest is left
 // to the account's other users. All copies of the result share one allowance.
 func Limit(cfg aws.Config) aws.Config {
+	if limitsOf(cfg) != nil {
+		return cfg
+	}
 	l := &limits{buckets: map[[2]string]*rate.Limiter{}}
+	cfg.ConfigSources = append(slices.Clone(cfg.ConfigSources), l)
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), func(stack *middleware.Stack) error {
-		if _, limited := stack.Finalize.Get(limitID); limited {
-			return nil
+		if _, sent := stack.Finalize.Get("Retry"); !sent {
+			return nil // a request that is only presigned
 		}
 		// Inside the retry loop, so that each attempt pays, and before the request is signed.
-		pay := middleware.FinalizeMiddlewareFunc(limitID, l.pay)
-		if _, retries := stack.Finalize.Get("Retry"); retries {
-			return stack.Finalize.Insert(pay, "Retry", middleware.After)
-		}
-		return nil // a request that is only presigned
+		return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("LifeboatLimit", l.charge), "Retry", middleware.After)
 	})
 	return cfg
 }
 
-type batchKey struct{}
+type creditKey struct{}
 
-type batch struct {
-	size int
-	paid atomic.Int64
-}
-
-// WithBatch returns a context whose first call waits until Limit allows n
-// calls, so that the others, of the same action, follow it with no pause.
-func WithBatch(ctx context.Context, n int) context.Context {
-	return context.WithValue(ctx, batchKey{}, &batch{size: n})
+// Prepay waits until cfg's Limit, if it has one, allows n calls of an action.
+// The first n calls made with the returned context then go out with no pause.
+func Prepay(ctx context.Context, cfg aws.Config, action string, n int) (context.Context, error) {
+	l := limitsOf(cfg)
+	if l == nil {
+		return ctx, nil
+	}
+	credit := new(atomic.Int64)
+	credit.Store(int64(n))
+	return context.WithValue(ctx, creditKey{}, credit), l.pay(ctx, cfg.Region, action, n)
 }
 
 type limits struct {
@@ -56,32 +55,33 @@ type limits struct {
 	buckets map[[2]string]*rate.Limiter
 }
 
-func (l *limits) pay(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	if awsmiddleware.GetServiceID(ctx) == ec2.ServiceID {
-		bucket := l.bucket(awsmiddleware.GetRegion(ctx), awsmiddleware.GetOperationName(ctx))
-		now := time.Now()
-		if delay := bucket.ReserveN(now, min(price(ctx), bucket.Burst())).DelayFrom(now); delay > 0 {
-			if err := pace.Sleep(ctx, delay); err != nil {
-				return middleware.FinalizeOutput{}, middleware.Metadata{}, shutOut{err}
-			}
+func limitsOf(cfg aws.Config) *limits {
+	for _, source := range cfg.ConfigSources {
+		if l, ok := source.(*limits); ok {
+			return l
+		}
+	}
+	return nil
+}
+
+func (l *limits) charge(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	credit, _ := ctx.Value(creditKey{}).(*atomic.Int64)
+	if awsmiddleware.GetServiceID(ctx) == ec2.ServiceID && (credit == nil || credit.Add(-1) < 0) {
+		if err := l.pay(ctx, awsmiddleware.GetRegion(ctx), awsmiddleware.GetOperationName(ctx), 1); err != nil {
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, shutOut{err}
 		}
 	}
 	return next.HandleFinalize(ctx, in)
 }
 
-// price returns how many calls this one pays for.
-func price(ctx context.Context) int {
-	b, batched := ctx.Value(batchKey{}).(*batch)
-	if !batched {
-		return 1
+// pay does its own sleeping, because the limiter's Wait gives up early on a
+// deadline, with an error that is not the context's.
+func (l *limits) pay(ctx context.Context, region, action string, calls int) error {
+	bucket, now := l.bucket(region, action), time.Now()
+	if delay := bucket.ReserveN(now, min(calls, bucket.Burst())).DelayFrom(now); delay > 0 {
+		return pace.Sleep(ctx, delay)
 	}
-	switch nth := b.paid.Add(1); {
-	case nth == 1:
-		return b.size
-	case nth <= int64(b.size):
-		return 0
-	}
-	return 1
+	return nil
 }
 
 func (l *limits) bucket(region, action string) *rate.Limiter {
