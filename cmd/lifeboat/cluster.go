@@ -95,7 +95,8 @@ func (a *app) loadConfig(ctx context.Context, region string) (aws.Config, error)
 
 // askMFACode asks on stderr, where the SDK's own prompt would spoil the JSON on stdout.
 func (a *app) askMFACode() (code string, err error) {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	// A completion never starts, and has no way to ask.
+	if !a.started || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return "", failure.New("the profile needs an MFA code, and there is no terminal to ask for one")
 	}
 	a.progress.Clear()

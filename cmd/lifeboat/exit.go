@@ -85,5 +85,8 @@ func nextSteps(err error) []string {
 	if advice := cloud.Advice(err); advice != "" && !cutShort {
 		steps = append(steps, advice)
 	}
+	if len(steps) == 0 && failure.Kind(err) == nil {
+		return []string{"Run the command again; with -v it logs each AWS call."}
+	}
 	return slices.Compact(steps)
 }

@@ -76,7 +76,7 @@ func exitsCommand(ts *testscript.TestScript, negated bool, args []string) {
 	if n := strings.Count(stderr, "\nError: "); n != min(want, 1) {
 		ts.Fatalf("%d error messages with exit code %d", n, want)
 	}
-	if want > exitFailed && want < exitInterrupted && !strings.Contains(stderr, "\nNext: ") {
+	if want != exitDone && !strings.Contains(stderr, "\nNext: ") {
 		ts.Fatalf("the error gives no next step")
 	}
 	if at := slices.Index(args, "-o"); at > 0 && at+1 < len(args) && args[at+1] == outputJSON {

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/backup"
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/fanout"
 	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/typed"
@@ -99,8 +101,12 @@ func setMetrics(set *snapshot.Set) *metrics.Set {
 func printBackup(out *ui.Printer, result *backup.Result) {
 	printSet(out, result.Set)
 	if result.Proof != nil {
-		out.Gap()
-		out.Checks(backup.Contents(result.Proof))
+		// The table has said which members are sound.
+		findings := slices.DeleteFunc(backup.Contents(result.Proof), func(r check.Result) bool { return r.Status == check.Pass })
+		if len(findings) > 0 {
+			out.Gap()
+			out.Checks(findings)
+		}
 	}
 	if len(result.Copies)+len(result.Pruned) > 0 {
 		out.Gap()

@@ -42,7 +42,7 @@ func Contents(proof *snapshot.Proof) []check.Result {
 		return []check.Result{check.Skip(id, "no snapshot could be read: %s", proof.Members[0].Detail)}
 	}
 	for _, m := range proof.Members {
-		result := check.Passed(id, "etcd %s, revision %d, log index %d in term %d, %d objects", m.EtcdVersion, m.Revision, m.Index, m.Term, m.Objects)
+		result := check.Passed(id, "%d objects, revision %d, log %d/%d, etcd %s", m.Objects, m.Revision, m.Term, m.Index, m.EtcdVersion)
 		switch {
 		case m.Verdict == snapshot.Unsound:
 			result = check.Failed(id, "%s", m.Detail).WithFix("Take another set with `lifeboat snapshot --deep`.")

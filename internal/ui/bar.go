@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"time"
+	"unicode/utf8"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -12,10 +13,11 @@ import (
 
 const (
 	stepWidth = 10
-	barWidth  = 14
+	barWidth  = 10
 	// barRoom is what a bar needs besides its step, message and count: the
 	// percentage, the bar with its ends, and the time taken.
 	barRoom   = 5 + barWidth + 3 + 8
+	ellipsis  = "..."
 	eraseLine = "\r\x1b[K"
 )
 
@@ -24,18 +26,24 @@ type bar struct {
 	step, line string
 }
 
-func fitsBar(e volumes.Event, width int) bool {
-	count := len(fmt.Sprintf("(%d/%d) ", e.Total, e.Total))
-	return max(stepWidth, columns(Escape(e.Step))+1)+columns(Escape(e.Message))+count+barRoom < width
+// caption returns the words beside e's bar, and whether they had to be cut to fit width.
+func caption(e volumes.Event, width int) (text string, cut bool) {
+	text = pad(Escape(e.Step)+" ", stepWidth) + Escape(e.Message)
+	room := max(width-1-barRoom-len(fmt.Sprintf("(%d/%d) ", e.Total, e.Total)), len(ellipsis))
+	if columns(text) <= room {
+		return text, false
+	}
+	for columns(text) > room-len(ellipsis) {
+		_, size := utf8.DecodeLastRuneInString(text)
+		text = text[:len(text)-size]
+	}
+	return text + ellipsis, true
 }
 
 // draw has the library render the line and writes it itself, so that steps
 // which run at once can take turns on it, and lines can go above it.
 func (p *Progress) draw(e volumes.Event, taken time.Duration) {
-	description := pad(Escape(e.Step)+" ", stepWidth)
-	if fitsBar(e, p.out.width) {
-		description += Escape(e.Message)
-	}
+	description, _ := caption(e, p.out.width)
 	meter := progressbar.NewOptions(e.Total,
 		progressbar.OptionSetWriter(io.Discard),
 		progressbar.OptionSetDescription(description),

@@ -72,7 +72,8 @@ func (p *Progress) due(e volumes.Event, last tally) (note string, due bool) {
 	case e.Done == e.Total && (fresh || e.Done != last.done):
 		return "", true
 	case p.out.terminal:
-		return "", fresh && !fitsBar(e, p.out.width)
+		_, cut := caption(e, p.out.width)
+		return "", fresh && cut
 	case fresh, e.Done != last.done && quiet >= countInterval:
 		return "", true
 	}

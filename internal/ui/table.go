@@ -13,8 +13,8 @@ const (
 )
 
 // Table is rows under a header. To fit the page it wraps its last column, and
-// then leaves out, from the right, the columns whose header ends in "?". It
-// never cuts a value, since most of them are ids to be copied.
+// shows as many of the columns whose header ends in "?" as have room, from the
+// left. It never cuts a value, since most of them are ids to be copied.
 type Table struct {
 	header []string
 	rows   [][]string
@@ -63,7 +63,8 @@ func (p *Printer) Table(t *Table) {
 
 func (t *Table) title(i int) string { return Escape(strings.TrimSuffix(t.header[i], "?")) }
 
-func (t *Table) fit(width int) []column {
+// measure returns the columns that are required or have something in them.
+func (t *Table) measure() []column {
 	var shown []column
 	for i, header := range t.header {
 		c := column{index: i, optional: strings.HasSuffix(header, "?")}
@@ -79,9 +80,20 @@ func (t *Table) fit(width int) []column {
 			shown = append(shown, c)
 		}
 	}
-	for i := len(shown) - 1; i >= 0 && needed(shown) > width; i-- {
-		if shown[i].optional {
-			shown = slices.Delete(shown, i, i+1)
+	return shown
+}
+
+func (t *Table) fit(width int) []column {
+	all := t.measure()
+	shown := slices.DeleteFunc(slices.Clone(all), func(c column) bool { return c.optional })
+	for _, c := range all {
+		if !c.optional {
+			continue
+		}
+		wider := append(slices.Clone(shown), c)
+		slices.SortFunc(wider, func(a, b column) int { return a.index - b.index })
+		if needed(wider) <= width {
+			shown = wider
 		}
 	}
 	return shown
