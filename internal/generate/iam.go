@@ -50,16 +50,27 @@ func IAM(ctx context.Context, cluster volumes.Cluster, grant Grant) (*Policy, er
 	return newPolicy(s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(places))
 }
 
-// looking grants what changes nothing. Most of these calls take no resource.
+// looking grants the calls that take no resource, and the use of the cluster's
+// instances and snapshots.
 func (s scope) looking() []Statement {
+	look := words{
+		"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeInstanceRefreshes", "autoscaling:DescribeLaunchConfigurations",
+		"autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeScalingActivities", "autoscaling:DescribeScheduledActions",
+		"ec2:DescribeImages", "ec2:DescribeInstances", "ec2:DescribeKeyPairs", "ec2:DescribeLaunchTemplateVersions",
+		"ec2:DescribeLockedSnapshots", "ec2:DescribeSecurityGroups", "ec2:DescribeSnapshots", "ec2:DescribeSubnets",
+		"ec2:DescribeVolumes", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
+	}
+	var onInstances words
+	if s.role != RoleBackup { // for doctor
+		look = append(look, "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "route53:ListHostedZonesByName", "route53:ListResourceRecordSets")
+		onInstances = words{"ec2:GetConsoleOutput"}
+	}
+	if s.role == RoleRestore { // a detach names the instance as well as the volume
+		onInstances = append(onInstances, "ec2:DetachVolume")
+	}
 	return []Statement{
-		allow("Look", words{
-			"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeInstanceRefreshes", "autoscaling:DescribeLaunchConfigurations",
-			"autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeScalingActivities", "autoscaling:DescribeScheduledActions",
-			"ec2:DescribeImages", "ec2:DescribeInstances", "ec2:DescribeKeyPairs", "ec2:DescribeLaunchTemplateVersions",
-			"ec2:DescribeLockedSnapshots", "ec2:DescribeSecurityGroups", "ec2:DescribeSnapshots", "ec2:DescribeSubnets",
-			"ec2:DescribeVolumes", "ec2:GetEbsDefaultKmsKeyId", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
-		}, words{"*"}),
+		allow("Look", look, words{"*"}),
+		allow("UseOwnInstances", onInstances, s.arns("ec2", "*:instance/*", s.regions[0]), s.tagged(tags.Cluster)),
 		allow("UseOwnSnapshots", s.snapshotActions(), s.snapshots(), s.tagged(tags.InertCluster)),
 	}
 }
@@ -125,7 +136,6 @@ func (s scope) restoring() []Statement {
 	statements := []Statement{
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(tags.InertCluster)),
 		allow("ChangeInert", slices.Concat(retagging, words{"ec2:DeleteVolume", "ec2:DetachVolume"}), both, s.tagged(tags.InertCluster), s.keptOwn()),
-		allow("DetachFromInstances", words{"ec2:DetachVolume"}, s.arns("ec2", "*:instance/*", s.regions[0]), s.tagged(tags.Cluster)),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
 			s.arns("autoscaling", "*:autoScalingGroup:*", s.regions[0]), s.tagged(tags.Cluster), hasRoleTag),
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
-// MaxPolicy is IAM's limit on a managed policy, in characters other than white space.
-const MaxPolicy = 6144
+// maxPolicy is IAM's limit on a managed policy, in characters other than white space.
+const maxPolicy = 6144
 
 // Policy is an IAM policy document.
 type Policy struct {
@@ -63,22 +63,35 @@ func allow(sid string, actions, resources words, conditions ...condition) Statem
 	return Statement{sid, "Allow", actions, resources, all}
 }
 
-// newPolicy returns the statements that grant something, without their names if
-// they would not fit otherwise.
+// newPolicy returns the statements that grant something. If a long name keeps
+// them from fitting, they lose first their names and then their precision about
+// what may be described.
 func newPolicy(statements ...[]Statement) (*Policy, error) {
 	p := &Policy{"2012-10-17", slices.DeleteFunc(slices.Concat(statements...), func(s Statement) bool {
 		return len(s.Action) == 0 || len(s.Resource) == 0
 	})}
-	if p.size() > MaxPolicy {
-		for i := range p.Statement {
-			p.Statement[i].Sid = ""
+	for _, shorten := range []func(*Statement){dropName, describeAnything} {
+		if p.size() > maxPolicy {
+			for i := range p.Statement {
+				shorten(&p.Statement[i])
+			}
 		}
 	}
-	if size := p.size(); size > MaxPolicy {
-		return nil, failure.Refused("the policy would have %d characters, and IAM takes %d", size, MaxPolicy).
+	if size := p.size(); size > maxPolicy {
+		return nil, failure.Refused("the policy would have %d characters, and IAM takes %d", size, maxPolicy).
 			Next("Name fewer regions and keys in one policy; a role can have several policies.")
 	}
 	return p, nil
+}
+
+func dropName(s *Statement) { s.Sid = "" }
+
+func describeAnything(s *Statement) {
+	for i, action := range s.Action {
+		if service, _, found := strings.Cut(action, ":Describe"); found && service != "kms" {
+			s.Action[i] = service + ":Describe*"
+		}
+	}
 }
 
 // String returns the policy as a file holds it.

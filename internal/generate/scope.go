@@ -78,14 +78,15 @@ func (s scope) names(key string) condition {
 func (s scope) tagged(tag string) condition    { return s.names("aws:ResourceTag/" + tag) }
 func (s scope) requested(tag string) condition { return s.names("aws:RequestTag/" + tag) }
 
-// namesNoOther returns the condition that each key is absent or holds the cluster's name.
+// namesNoOther returns the condition that each key is absent, holds the
+// cluster's name, or is empty, as it is in a request that deletes the tag.
 func (s scope) namesNoOther(keys ...string) condition {
 	if s.cluster == "" {
 		return nil
 	}
 	values := map[string]words{}
 	for _, key := range keys {
-		values[key] = words{policyText(s.cluster)}
+		values[key] = words{"", policyText(s.cluster)}
 	}
 	return condition{"StringEqualsIfExists": values}
 }
