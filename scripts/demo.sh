@@ -1,0 +1,73 @@
+#!/bin/sh
+# Saves the data of a practice cluster, destroys it, and gets it back.
+# Usage: demo.sh DIRECTORY-OF-THE-BINARIES
+set -eu
+
+bin=$(cd "$1" && pwd)
+
+# Start again with an empty environment, so that no AWS profile, kubeconfig or
+# proxy of the user's can lead anywhere but to the sandbox.
+if [ "${2-}" != hermetic ]; then
+	exec env -i PATH="$bin:$PATH" TMPDIR="${TMPDIR:-/tmp}" TERM="${TERM:-dumb}" \
+		${NO_COLOR:+NO_COLOR=1} sh "$0" "$bin" hermetic
+fi
+
+work=$(mktemp -d "$TMPDIR/lifeboat-demo.XXXXXX")
+sandbox=
+clean_up() {
+	trap '' HUP INT TERM PIPE
+	if [ -n "$sandbox" ]; then
+		kill "$sandbox" 2>/dev/null || true
+		wait "$sandbox" || true
+	fi
+	rm -rf "$work"
+}
+trap clean_up EXIT
+trap 'exit 130' HUP INT TERM PIPE
+export HOME="$work" TMPDIR="$work"
+
+say() { printf '\n== %s\n' "$*"; }
+run() {
+	printf '$ %s\n' "$*"
+	"$@"
+}
+fail() {
+	printf '\nThe demo FAILED: %s\n' "$*" >&2
+	exit 1
+}
+
+say "Start a practice cluster: emulated AWS, three masters, real etcd"
+lifeboat-sandbox --dir "$work/sandbox" up --stand-in >"$work/log" 2>&1 &
+sandbox=$!
+until [ -e "$work/sandbox/env" ]; do
+	kill -0 "$sandbox" 2>/dev/null || fail "the sandbox did not start: $(cat "$work/log")"
+	sleep 1
+done
+# shellcheck source=/dev/null
+. "$work/sandbox/env"
+
+say "Write some data, and take a set of snapshots"
+value="written-at-$(date -u +%H:%M:%S)"
+run lifeboat-sandbox load 100
+run lifeboat-sandbox put greeting "$value"
+run lifeboat snapshot --deep
+
+say "Disaster: every etcd volume is deleted, and kops makes blank ones"
+run lifeboat-sandbox disaster blank-volumes
+if run lifeboat-sandbox get greeting; then
+	fail "the disaster left the data in place"
+fi
+
+say "Restore"
+run lifeboat restore latest --yes
+
+say "Verify"
+run lifeboat verify
+
+say "Read the data back"
+printf '$ lifeboat-sandbox get greeting\n'
+found=$(lifeboat-sandbox get greeting) || fail "the data is not back"
+printf '%s\n' "$found"
+[ "$found" = "$value" ] || fail "expected $value"
+
+say "The data is back."
