@@ -10,8 +10,11 @@ import (
 	"strings"
 )
 
+// maxName is the longest name that DNS allows.
+const maxName = 253
+
 var (
-	clusterName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]{0,251}[A-Za-z0-9])?$`)
+	clusterName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`)
 	regionName  = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)
 )
 
@@ -25,7 +28,7 @@ func Trim(text string) string {
 // state store adds and the dot that DNS adds, and changes nothing else.
 func Cluster(text string) (string, error) {
 	name := strings.TrimRight(Trim(text), "/.")
-	if !clusterName.MatchString(name) {
+	if len(name) > maxName || !clusterName.MatchString(name) {
 		return "", fmt.Errorf("%q is not a cluster's name, which looks like prod.example.com", text)
 	}
 	return name, nil
