@@ -4,6 +4,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -100,20 +101,29 @@ func Acquire(ctx context.Context, s *store.Store, key, holder, purpose string, w
 		if err != nil {
 			return nil, err
 		}
-		if err = l.write(ctx, version); err == nil {
-			break
+		if err = l.take(ctx, version); err == nil {
+			l.keep(ctx)
+			return l, nil
 		} else if !errors.Is(err, store.ErrConflict) {
-			return nil, failure.Refused("cannot take the lock: %w", err).Next("A run that changes the cluster needs a store that it can write; --store names another.")
+			l.giveBack(ctx) // a write that failed may have taken effect
+			return nil, cmp.Or(context.Cause(ctx), err)
 		}
+	}
+}
+
+// take writes the lock over a version, and makes sure that nobody else could.
+func (l *Lock) take(ctx context.Context, over store.Version) error {
+	if err := l.write(ctx, over); errors.Is(err, store.ErrConflict) {
+		return err
+	} else if err != nil {
+		return failure.Refused("cannot take the lock: %w", err).Next("A run that changes the cluster needs a store that it can write; --store names another.")
 	}
 	// Some S3 look-alikes ignore conditions, and would let everyone have the lock.
-	if err := l.write(ctx, store.Absent); !errors.Is(err, store.ErrConflict) {
-		l.giveBack(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("cannot take the lock: %w", err)
-		}
-		return nil, failure.Refused("%s ignores conditional writes, so it cannot hold a lock", s.URL("")).Next("Pass --store with a bucket in Amazon S3, or a file:// directory.")
+	switch err := l.write(ctx, store.Absent); {
+	case err == nil:
+		return failure.Refused("%s ignores conditional writes, so it cannot hold a lock", l.store.URL("")).Next("Pass --store with a bucket in Amazon S3, or a file:// directory.")
+	case !errors.Is(err, store.ErrConflict):
+		return fmt.Errorf("cannot take the lock: %w", err)
 	}
-	l.keep(ctx)
-	return l, nil
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -106,12 +107,26 @@ func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
 	}
 	for _, v := range s.Inventory.Volumes {
 		if v.Status == volumes.Live {
-			old := journal.Found(v)
+			old := s.found(v)
 			serving, _ := s.serving(v.Member, source(v.Member))
 			old.Serving = prior == nil && serving.ID == v.ID
 			j.Replace(old)
 		}
 	}
+}
+
+// found returns the record of a live volume. One that the last run placed may be
+// seen, or have been left, without the last tag that it was due.
+func (s *Site) found(v volumes.Volume) journal.Replaced {
+	old := journal.Found(v)
+	if last := s.History.Current(); last != nil {
+		for _, p := range last.Placements {
+			if p.Volume == v.ID {
+				tags.Fill(old.Tags, tags.Only(p.Tags, func(key string) bool { return key == tags.EtcdPrefix+p.Etcd }))
+			}
+		}
+	}
+	return old
 }
 
 // sizes fills in j.Groups. A group that is at zero returns to the last size on

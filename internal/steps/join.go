@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // HoldLimit is how long after the scale-up a member may be held back. After it
@@ -22,32 +23,34 @@ type joining struct {
 	*Run
 	// attached holds when each etcd cluster's first quorum had all its volumes.
 	attached map[string]time.Time
+	// admitted holds the late volumes that this process has given their last tag.
+	admitted map[string]bool
 }
 
 // join gives the late members their last tag, per etcd cluster, once its first
 // quorum serves or holding back could be what keeps it down. Until masters hold
 // every placed volume it also guards against tags being put back.
 func (r *Run) join(ctx context.Context) error {
-	j := &joining{r, map[string]time.Time{}}
+	j := &joining{r, map[string]time.Time{}, map[string]bool{}}
 	r.deadline = time.Time{}
-	// Joined is intent: an earlier process may have stopped before acting on it.
-	if err := r.admit(ctx, r.placements(func(p *journal.Placement) bool { return p.Late && p.Joined })); err != nil {
-		return err
-	}
+	// The hold counts from the step's beginning, when the last group had its size.
+	// After a kill that may be long after the first one had.
+	began := r.Journal.Trail[len(r.Journal.Trail)-1].At
+	limit := time.Now().Add(min(time.Until(began), 0) + HoldLimit)
 	return pace.Poll(ctx, 2*HoldLimit, 5*time.Second, func() (bool, error) {
 		v, err := r.look(ctx)
 		if err != nil {
 			return false, err
 		}
-		overdue := time.Since(r.Journal.ScaledUp) >= HoldLimit
-		if !overdue {
-			if err := j.guard(ctx, v); err != nil {
-				return false, err
-			}
+		if err := r.guard(ctx, v); err != nil {
+			return false, err
 		}
-		stranded := j.stranded(ctx, v)
+		stranded, overdue := j.stranded(ctx, v), !time.Now().Before(limit)
 		for _, etcd := range EtcdClusters(r.Journal) {
 			if err := j.releaseLate(ctx, v, etcd, stranded, overdue); err != nil {
+				return false, err
+			}
+			if err := j.admit(ctx, v, etcd); err != nil {
 				return false, err
 			}
 		}
@@ -69,38 +72,6 @@ func (j *joining) done(v view, hopeless bool) bool {
 	return mounted == all || hopeless || time.Now().After(j.deadline)
 }
 
-// mounted reports whether a master that the run started holds a volume. Any
-// other attachment is a stale read.
-func (r *Run) mounted(v view, id string) bool {
-	volume, _ := find(slices.Concat(v.byID, v.byFilter), id)
-	return volume.Instance != "" && !slices.Contains(r.Journal.Masters, volume.Instance)
-}
-
-// guard undoes what kops or Terraform did while the masters boot, or sends the
-// run back to stop if a master has already taken a volume that it should not have.
-func (j *joining) guard(ctx context.Context, v view) error {
-	intruders := v.intruders(j.Journal)
-	for _, intruder := range intruders {
-		if j.mounted(v, intruder.ID) {
-			return fmt.Errorf("%w: one has mounted %s, which is not the volume for %s", errMastersBack, intruder.ID, intruder.Member)
-		}
-	}
-	if err := j.expel(ctx, intruders, v); err != nil {
-		return err
-	}
-	for _, p := range j.placements(heldBack) {
-		if j.mounted(v, p.Volume) {
-			return fmt.Errorf("%w: one has mounted the volume of late member %s too early", errMastersBack, p.Member)
-		}
-		if volume, _ := find(v.byID, p.Volume); volume.Mountable {
-			if err := j.change(ctx, p.Volume, tags.Change{Delete: tags.EtcdKeys(p.Tags)}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // stranded returns, by zone, why a group there cannot launch its master.
 func (j *joining) stranded(ctx context.Context, v view) map[string]string {
 	zones := map[string]string{}
@@ -119,6 +90,7 @@ func (j *joining) stranded(ctx context.Context, v view) map[string]string {
 	return zones
 }
 
+// releaseLate journals that an etcd cluster's late members are no longer held back, if it is time.
 func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded map[string]string, overdue bool) error {
 	late := j.placements(func(p *journal.Placement) bool { return p.Etcd == etcd && heldBack(p) })
 	if len(late) == 0 {
@@ -144,25 +116,32 @@ func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded
 	for _, p := range late {
 		p.Joined = true
 	}
-	if err := j.save(ctx); err != nil {
-		return err
-	}
-	return j.admit(ctx, late)
+	return j.save(ctx)
 }
 
-// admit gives late members their last tag, the blank ones after the others.
-func (r *Run) admit(ctx context.Context, late []*journal.Placement) error {
+// admit gives their last tag to an etcd cluster's members that are no longer held
+// back, the blank ones after the others. Joined is only intent: an earlier process
+// may have stopped before acting on it, and another volume may have taken the place since.
+func (j *joining) admit(ctx context.Context, v view, etcd string) error {
+	usurpers, _ := j.sortIntruders(v)
+	late := j.placements(func(p *journal.Placement) bool {
+		taken := slices.ContainsFunc(usurpers, func(u volumes.Volume) bool { return u.Member == p.Member })
+		return p.Etcd == etcd && p.Late && p.Joined && !j.admitted[p.Volume] && !taken
+	})
 	for _, blank := range []bool{false, true} {
 		err := pace.Each(late, func(_ int, p *journal.Placement) error {
 			if (p.Snapshot == "") != blank {
 				return nil
 			}
 			key := tags.EtcdPrefix + p.Etcd
-			return r.change(ctx, p.Volume, tags.Change{Set: map[string]string{key: p.Tags[key]}})
+			return j.change(ctx, p.Volume, tags.Change{Set: map[string]string{key: p.Tags[key]}})
 		})
 		if err != nil {
 			return err
 		}
+	}
+	for _, p := range late {
+		j.admitted[p.Volume] = true
 	}
 	return nil
 }

@@ -111,6 +111,9 @@ func (r *Run) resumePoint(ctx context.Context) (journal.Step, error) {
 		if r.Journal.ScaledUp.IsZero() {
 			break
 		}
+		if time.Since(r.Journal.ScaledUp) < time.Minute {
+			return step, nil // a read may be older than the scale-up
+		}
 		groups, err := r.fleet.Groups(ctx)
 		if err != nil {
 			return step, err

@@ -2,6 +2,8 @@ package steps
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,32 +13,18 @@ import (
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // start gives the groups their sizes back, once it has seen that the masters
 // will find the placed volumes, nothing else, and no order to discard them.
 func (r *Run) start(ctx context.Context) error {
-	j := r.Journal
-	if j.ScaledUp.IsZero() {
-		var controls []kops.Control
-		var unread error
-		err := pace.All(func() error {
-			_, err := r.readBack(ctx, j.Placements)
-			return err
-		}, func() error {
-			controls, unread = Controls(ctx, r.State, r.StateErr, j)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if err := r.settleControlFiles(ctx, controls, unread); err != nil {
-			return err
-		}
-		j.ScaledUp = time.Now().UTC()
-		if err := r.save(ctx); err != nil {
-			return err
-		}
+	j, prepare := r.Journal, r.prepareStart
+	if !j.ScaledUp.IsZero() {
+		prepare = r.readBackWhileBooting
+	}
+	if err := prepare(ctx); err != nil {
+		return err
 	}
 	r.LastScaleUp = time.Now()
 	if err := pace.Each(j.Groups, func(_ int, g journal.Group) error { return r.fleet.Resize(ctx, g.Name, g.Size) }); err != nil {
@@ -44,6 +32,45 @@ func (r *Run) start(ctx context.Context) error {
 	}
 	r.tell().Say("each member has one volume; scaled %d master groups back up", len(j.Groups))
 	return nil
+}
+
+func (r *Run) prepareStart(ctx context.Context) error {
+	j := r.Journal
+	var controls []kops.Control
+	var unread error
+	err := pace.All(func() error {
+		_, err := r.readBack(ctx, j.Placements)
+		return err
+	}, func() error {
+		controls, unread = Controls(ctx, r.State, r.StateErr, j)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.settleControlFiles(ctx, controls, unread); err != nil {
+		return err
+	}
+	j.ScaledUp = time.Now().UTC()
+	return r.save(ctx)
+}
+
+// readBackWhileBooting is the read-back of a process that takes over in the
+// middle of the scale-up, when some masters may run and others not.
+func (r *Run) readBackWhileBooting(ctx context.Context) error {
+	var idle []volumes.Volume
+	err := pace.Poll(ctx, consistency, 3*time.Second, func() (bool, error) {
+		v, err := r.look(ctx)
+		if err != nil {
+			return false, err
+		}
+		_, idle = r.sortIntruders(v)
+		return len(idle) == 0, r.guard(ctx, v)
+	})
+	if errors.Is(err, pace.ErrTimeout) {
+		err = fmt.Errorf("after %s, volume %s still answers for %s", consistency, idle[0].ID, idle[0].Member)
+	}
+	return err
 }
 
 // EtcdClusters returns the names of the etcd clusters that a run places.

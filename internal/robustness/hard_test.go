@@ -1,0 +1,75 @@
+package robustness
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The stories in this file each once broke a guarantee. They force an order of
+// events that the other tests reach only by chance.
+
+// scaleUpOnly runs a restore in which only the named masters get their groups back.
+func (w *world) scaleUpOnly(masters ...string) {
+	down := false
+	w.Account.Inject(amazon.Fault{Action: "UpdateAutoScalingGroup", Code: "ValidationError", Match: func(call amazon.Call) bool {
+		down = down || call.Params["DesiredCapacity"] == "0"
+		return down && call.Params["DesiredCapacity"] != "0" &&
+			!slices.ContainsFunc(masters, func(m string) bool { return strings.Contains(subject(call), m+".masters.") })
+	}})
+	defer w.Account.ClearFaults()
+	if p := w.attempt(cmdRestore, fault{}); p.err == nil || w.state().journal.step() != "start" {
+		w.t.Fatalf("the restore did not stop in the scale-up: %v", p.err)
+	}
+}
+
+func TestLateMemberWaitsWhenTheScaleUpIsFinishedAnHourLater(t *testing.T) {
+	for _, masters := range [][]string{nil, {"a"}, {"a", "b"}, {"b", "c"}} {
+		t.Run("up:"+strings.Join(masters, ","), func(t *testing.T) {
+			play(t, ordinary, func(w *world) goal {
+				w.scaleUpOnly(masters...)
+				time.Sleep(time.Hour)
+				return w.finish(cmdResume)
+			})
+		})
+	}
+}
+
+func TestResumedScaleUpDoesNotStartMastersOverRevivedVolumes(t *testing.T) {
+	play(t, ordinary, func(w *world) goal {
+		w.scaleUpOnly("c")
+		w.reviveOld()
+		return w.finish(cmdResume)
+	})
+}
+
+func TestMastersOnRevivedVolumesAreLeftRunningAfterAnHour(t *testing.T) {
+	play(t, ordinary, func(w *world) goal {
+		w.scaleUpOnly("a", "b")
+		w.outsider("terraform apply", w.TerraformApply)
+		time.Sleep(time.Hour)
+		masters := w.Instances(w.MasterGroups[0])
+		if p := w.attempt(cmdResume, fault{}); !errors.Is(p.err, volumes.ErrUnhealthy) {
+			w.t.Errorf("resume returned %v, want ErrUnhealthy", p.err)
+		}
+		if now := w.Instances(w.MasterGroups[0]); len(now) != 1 || now[0].ID != masters[0].ID {
+			w.t.Error("resume stopped masters that had run for an hour")
+		}
+		return w.finish(cmdAgain)
+	})
+}
+
+// reviveOld puts the old volumes' tags back and leaves the groups alone.
+func (w *world) reviveOld() {
+	w.outsider("tags put back", func() {
+		for member, id := range w.old {
+			w.EC2.Volumes.Edit(id, func(v *amazon.Volume) { v.Tags = maps.Clone(w.tags[member]) })
+		}
+	})
+}
