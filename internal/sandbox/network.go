@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -51,6 +52,25 @@ func (l *listener) Close() error {
 	return l.Listener.Close()
 }
 
+// pipeListener accepts pipes that time out as sockets do. net/http interrupts a read after each request, and TLS
+// takes bufconn's own timeout for the end of the connection.
+type pipeListener struct{ net.Listener }
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return pipeConn{conn}, err
+}
+
+type pipeConn struct{ net.Conn }
+
+func (c pipeConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if os.IsTimeout(err) {
+		err = os.ErrDeadlineExceeded
+	}
+	return n, err
+}
+
 func (n *network) listen(address string) (net.Listener, error) {
 	l := &listener{}
 	if n.loopback {
@@ -62,7 +82,7 @@ func (n *network) listen(address string) (net.Listener, error) {
 		l.Listener, l.dial = socket, func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
 	} else {
 		pipe := bufconn.Listen(32 << 10)
-		l.Listener, l.dial = pipe, pipe.DialContext
+		l.Listener, l.dial = pipeListener{pipe}, pipe.DialContext
 	}
 	l.forget = sync.OnceFunc(func() {
 		n.mu.Lock()
