@@ -36,7 +36,7 @@ func TestAMissingPermissionSkipsItsCheckAndNoOther(t *testing.T) {
 	}
 }
 
-func TestARoleThatMayNotRestoreIsOnlyWarned(t *testing.T) {
+func TestARoleThatMayNotRestoreCanStillExamine(t *testing.T) {
 	admit(t, sandbox.Spec{}, func(p *patient) {
 		p.snapshot()
 		p.Account.Deny("", "ec2:CreateVolume", "ec2:DeleteTags")

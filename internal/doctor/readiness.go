@@ -58,10 +58,7 @@ func (s *scene) preflight(ctx context.Context, access health.Access) []check.Res
 	checks, err := restore.Preflight(ctx, s.cluster, options)
 	results := make([]check.Result, len(checks))
 	for i, c := range checks {
-		// Doctor often runs under a role that is not meant to restore.
-		if results[i] = check.Result(c); c.ID == "permissions" && c.Status == check.Fail {
-			results[i].Status = check.Warn
-		}
+		results[i] = check.Result(c)
 	}
 	if err != nil && len(results) == 0 {
 		return unseen(checkPreflight, err)

@@ -94,7 +94,7 @@ func (e *etcdRound) run(ctx context.Context) {
 // endpoints judges the layer's reach. What the operator named must work; what
 // lifeboat only tried may be behind a firewall.
 func (e *etcdRound) endpoints() []check.Result {
-	const access = "Check the endpoint or tunnel, and that the certificates are this cluster's. Write http:// for an etcd without TLS."
+	const access = "If the member runs, check the endpoint or tunnel, and that the certificates are this cluster's. Write http:// for an etcd without TLS."
 	var failed []check.Result
 	answers := 0
 	for _, c := range e.contacts {
@@ -156,7 +156,8 @@ func (e *etcdRound) silence(member volumes.Member) check.Result {
 		return check.Skip(CheckEtcdMembers, "member %s is at none of --etcd-endpoints", member).On(member.String())
 	}
 	host := e.host(member)
-	result := check.Failed(CheckEtcdMembers, "member %s does not answer", member).On(member.String()).WithFix("If this lasts, %s.", readLog(member, host))
+	result := check.Failed(CheckEtcdMembers, "member %s does not answer", member).On(member.String()).
+		WithFix("If this lasts, %s. A member that runs and never answers is wedged, and needs a blank volume.", readLog(member, host))
 	for _, c := range e.contacts {
 		if c.etcd == member.Etcd && c.instance == host && c.err != nil {
 			result.Detail += ": " + c.err.Error()

@@ -87,7 +87,7 @@ func (a *apiRound) endpoints(got []string, err error) check.Result {
 		return check.Skip(CheckEndpoints, "the endpoints and the masters' addresses are of different IP families")
 	case len(got) == 0 || !slices.Equal(got, want):
 		return check.Failed(CheckEndpoints, "the kubernetes Service points at %s; the masters are at %s", Some(got), Some(want)).
-			WithFix("Stale entries expire within a minute. If they stay, delete their keys under /registry/masterleases/ in etcd. If none matches, check --context.")
+			WithFix("A master is listed once its API server runs. Stale entries expire within a minute; if they stay, delete their keys under /registry/masterleases/ in etcd. If none matches, check --context.")
 	}
 	return check.Passed(CheckEndpoints, "the kubernetes Service points at the masters: %s", Some(got))
 }

@@ -77,7 +77,8 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 }
 
 func (c *Client) do(ctx context.Context, method, path string, query url.Values, body []byte) ([]byte, error) {
-	header := http.Header{"Accept": {"application/json, */*"}, "Content-Type": {"application/json"}}
+	// The empty key is not sent. It lets net/http repeat a write that met a dead idle connection.
+	header := http.Header{"Accept": {"application/json, */*"}, "Content-Type": {"application/json"}, "Idempotency-Key": nil}
 	if c.plugin != nil {
 		credential := c.plugin.credential(ctx)
 		if credential.err != nil {
