@@ -76,7 +76,7 @@ func runGet(ctx context.Context, app *app, opts getOptions, set string, words []
 		return err
 	}
 	defer in.Close()
-	found, err := in.Cluster.Get(ctx, q, opts.Options)
+	found, err := in.Get(ctx, q, opts.Options)
 	if err != nil {
 		return err
 	}

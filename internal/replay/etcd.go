@@ -89,6 +89,8 @@ func serverConfig(dir string, logger *zap.Logger) config.ServerConfig {
 		WarningApplyDuration: never,
 		MaxLearners:          1,
 		BcryptCost:           10,
+		// The server's announcement of itself must fit, to wait for a leader. If refused, it is retried in a tight loop.
+		MaxRequestBytes: 1 << 20,
 	}
 }
 

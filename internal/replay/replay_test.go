@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -80,7 +81,7 @@ func openMembers(t *testing.T, dir string) *replay.Etcd {
 	return e
 }
 
-func openVolume(t *testing.T, v membertest.Volume) (*replay.Etcd, error) {
+func openVolume(t testing.TB, v membertest.Volume) (*replay.Etcd, error) {
 	e, _, err := replay.OpenMembers(t.Context(), []member.Source{member.OnVolume(os.DirFS(v.Write(t)), "main", "a")})
 	return e, err
 }
@@ -183,7 +184,12 @@ func TestAnOpenCopyNeitherChangesNorLeavesFiles(t *testing.T) {
 		t.Errorf("still on disk: %v", left)
 	}
 	before := contents(t, e)
+	var start, end runtime.MemStats
+	runtime.ReadMemStats(&start)
 	time.Sleep(4500 * time.Millisecond)
+	if runtime.ReadMemStats(&end); end.Mallocs-start.Mallocs > 50_000 {
+		t.Errorf("the idle server made %d allocations", end.Mallocs-start.Mallocs)
+	}
 	if diff := cmp.Diff(before, contents(t, e)); diff != "" || before[leasedKey] == "" {
 		t.Errorf("the leased key must stay:\n%s", diff)
 	}
