@@ -101,7 +101,7 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 	if p.action != actionStart {
 		return nil
 	}
-	j.Caller, j.Checks = caller, p.checks
+	j.Caller, j.Checks, j.TookOver = caller, p.checks, s.Interrupted() != nil
 	s.History.Append(j)
 	return p.tryScaling(ctx)
 }
@@ -129,7 +129,7 @@ func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
 		return p.explain(run.Discard(ctx))
 	}
 	err := run.Drive(ctx)
-	if err == nil || ctx.Err() != nil || j.Reached(journal.Stop) || p.survey.Interrupted() != nil {
+	if err == nil || ctx.Err() != nil || j.Disruptive() {
 		return p.explain(err)
 	}
 	progress.Of(p.survey.cluster, string(j.Step())).Warn("%s; discarding what was staged", cloud.Brief(err))
@@ -161,7 +161,7 @@ func (p *Plan) explain(err error) error {
 	state := "the masters were not touched"
 	if !j.ScaledUp.IsZero() {
 		state = "the masters are starting, and members may be held back"
-	} else if j.Reached(journal.Stop) || p.survey.Interrupted() != nil {
+	} else if j.Disruptive() {
 		state = "the masters are down or on their way down"
 	}
 	stopped := failure.New("%s stopped in step %s; %s: %w", j.ID, j.Step(), state, err)

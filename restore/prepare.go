@@ -44,7 +44,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 	switch set, last := selection.Set, s.History.Current(); {
 	case resumable && set.ID == prior.Set:
 		return s.resume(ctx, prior, options)
-	case prior != nil && (!options.Again || !prior.Reached(journal.Stop)):
+	case prior != nil && (!options.Again || !prior.Disruptive()):
 		return nil, s.busy(ctx, prior)
 	case last != nil && last.Completed() && last.Set == set.ID && !options.Again:
 		return s.resume(ctx, last, options)
@@ -139,7 +139,7 @@ func (s *survey) resume(ctx context.Context, j *journal.Journal, options Options
 		plan = s.plan(actionVerify, j, options)
 	case j.Discarding:
 		return s.plan(actionDiscard, j, options), nil
-	case j.Reached(journal.Stop):
+	case j.Disruptive():
 		plan = s.plan(actionResume, j, options)
 	default: // the masters still run, and much may have changed since the preflight
 		if plan, err = s.examine(ctx, actionResume, s.subject(j), options); err != nil {
@@ -156,7 +156,7 @@ func (s *survey) busy(ctx context.Context, prior *journal.Journal) error {
 		return err
 	}
 	refusal := failure.Refused("%s is unfinished, in step %s", prior.ID, prior.Step())
-	if prior.Reached(journal.Stop) {
+	if prior.Disruptive() {
 		return refusal.Next("Finish it with `lifeboat restore --resume --yes`, undo it with `lifeboat rollback --yes`, or add --again to let this set take over.")
 	}
 	return refusal.Next("Finish it with `lifeboat restore --resume --yes`, or discard it with `lifeboat rollback --yes`, which causes no downtime.")

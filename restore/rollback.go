@@ -38,13 +38,13 @@ func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, op
 	switch {
 	case undone == nil:
 		return nil, failure.Refused("no run has the id %q", to).Next("`lifeboat status` lists them.")
-	case undone == last && !last.Reached(journal.Stop):
+	case undone == last && !last.Disruptive():
 		return s.plan(actionDiscard, last, options), nil
-	case !undone.Reached(journal.Stop):
+	case !undone.Disruptive():
 		return nil, failure.Refused("%s replaced no volume", to).Next("`lifeboat status` lists the runs that did.")
 	case current.Undoes == to && (current.Unfinished() || !options.Again):
 		return s.resume(ctx, current, options)
-	case last.Unfinished() && !last.Reached(journal.Stop):
+	case last.Unfinished() && !last.Disruptive():
 		return nil, s.busy(ctx, last)
 	}
 	return s.planRollback(ctx, undone, options)

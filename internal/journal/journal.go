@@ -89,6 +89,8 @@ type Journal struct {
 	Healthy time.Time `json:"healthy,omitzero"`
 	// Trail holds every step that was begun. The last one is the current step.
 	Trail []Visit `json:"trail"`
+	// TookOver reports that the run began in the outage of an unfinished one.
+	TookOver bool `json:"tookOver,omitempty"`
 	// Exposed reports that a master could have mounted the placed volumes.
 	Exposed bool `json:"exposed,omitempty"`
 	// Masters holds the instances that ran before that. Any other is a newcomer.
@@ -180,6 +182,10 @@ func (j *Journal) Step() Step {
 func (j *Journal) Reached(step Step) bool {
 	return slices.ContainsFunc(j.Trail, func(v Visit) bool { return v.Step == step })
 }
+
+// Disruptive reports whether the masters may have been stopped, by this run or by
+// the one that it took over from. Such a run cannot simply be discarded.
+func (j *Journal) Disruptive() bool { return j.TookOver || j.Reached(Stop) }
 
 // Unfinished reports whether the run has changes left to make.
 func (j *Journal) Unfinished() bool { return j.Outcome == "" }

@@ -84,7 +84,7 @@ func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bo
 // Interrupted returns the unfinished run that a new one would take over from,
 // if that run got as far as stopping the masters.
 func (s *Site) Interrupted() *journal.Journal {
-	if prior := s.History.Unfinished(); prior != nil && prior.Reached(journal.Stop) {
+	if prior := s.History.Unfinished(); prior != nil && prior.Disruptive() {
 		return prior
 	}
 	return nil
@@ -101,7 +101,9 @@ func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
 		}
 		for _, p := range prior.Placements {
 			displaced := p.Displaced()
-			displaced.Serving = !slices.ContainsFunc(j.Replaced, func(old journal.Replaced) bool { return old.Member == p.Member && old.Serving })
+			displaced.Volume = cmp.Or(p.Volume, s.staged(prior, p.Member))
+			_, served := Serving(prior, p.Member)
+			displaced.Serving = !served
 			j.Replace(displaced)
 		}
 	}
@@ -113,6 +115,16 @@ func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
 			j.Replace(old)
 		}
 	}
+}
+
+// staged returns a volume that a run made for a member and did not live to record, or "".
+func (s *Site) staged(run *journal.Journal, member volumes.Member) string {
+	for _, v := range s.Inventory.Volumes {
+		if v.Status == volumes.Staged && v.Run == run.ID && v.Member == member {
+			return v.ID
+		}
+	}
+	return ""
 }
 
 // found returns the record of a live volume. One that the last run placed may be

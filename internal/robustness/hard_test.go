@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -62,6 +63,29 @@ func TestMastersOnRevivedVolumesAreLeftRunningAfterAnHour(t *testing.T) {
 			w.t.Error("resume stopped masters that had run for an hour")
 		}
 		return w.finish(cmdAgain)
+	})
+}
+
+func TestRunThatTookOverAnOutageIsNotMistakenForAHarmlessOne(t *testing.T) {
+	for _, followUp := range []command{cmdResume, cmdRollback} {
+		t.Run(string(followUp), func(t *testing.T) {
+			play(t, crowded(newerSets), func(w *world) goal {
+				w.selector = snapshot.Latest
+				aRetreat.lead(w)
+				w.selector = w.set.ID
+				w.strike(cmdAgain, fault{harm: kill, moment: afterEffect, at: "CreateVolume main/b #1"})
+				return w.finish(followUp)
+			})
+		})
+	}
+}
+
+func TestRollbackPassesOverVolumesThatNeverServed(t *testing.T) {
+	play(t, ordinary, func(w *world) goal {
+		aRetreat.lead(w)
+		w.strike(cmdRollback, fault{harm: kill, moment: afterEffect, at: "CreateTags old main/b #1"})
+		w.finish(cmdAgain)
+		return w.finish(cmdRollback)
 	})
 }
 

@@ -91,13 +91,14 @@ func (d dice) account(seed uint64) amazon.Settings {
 
 // story starts a restore, stops it and its follow-ups up to four times, and lets the last one finish.
 func (d dice) story(w *world) goal {
-	next, stops := cmdRestore, d.IntN(5)
-	for range stops {
+	next, reversible := cmdRestore, w.scenario.Mishap.reversible()
+	for range d.IntN(5) {
 		w.attempt(next, fault{harm: pick(d, kill, kill, interrupt), moment: pick(d, beforeEffect, afterEffect), nth: d.call(w, next)})
 		time.Sleep(pick(d, 0, 0, 0, time.Minute, time.Hour))
-		if next = pick(d, cmdResume, cmdResume, cmdRestore, cmdRollback, cmdRollback); next == cmdRollback && !w.scenario.Mishap.reversible() {
+		if next = pick(d, cmdResume, cmdResume, cmdRestore, cmdAgain, cmdRollback, cmdRollback); next == cmdRollback && !reversible {
 			next = cmdResume
 		}
+		reversible = reversible && next != cmdAgain // a rollback would return to the restore before
 	}
 	return w.finish(next)
 }

@@ -134,12 +134,26 @@ func (w *world) checkRetired(v amazon.Volume) {
 		case key == ownerTag:
 			kept = strings.Contains(mark, "owned=true")
 		case isIdentity(key):
-			kept = v.Tags["lifeboat/"+key] == value
+			kept = v.Tags["lifeboat/"+key] == value || crowdedOut(v) && w.journalled(v.ID, key)
 		}
 		if _, stays := v.Tags[key]; !kept || stays && isIdentity(key) {
 			w.add(errTagLost, "retired %s (%s) should keep %s=%s out of the masters' sight, and has %v", v.ID, w.labels[v.ID], key, value, v.Tags)
 		}
 	}
+}
+
+// crowdedOut reports whether a retired volume has one more thing to say than EC2
+// has tags for: it was full, and its KubernetesCluster had been edited by hand.
+func crowdedOut(v amazon.Volume) bool {
+	return len(v.Tags) == tagLimit && v.Tags["lifeboat/KubernetesCluster"] != ""
+}
+
+// journalled reports whether a stored journal holds a tag of a retired volume.
+func (w *world) journalled(id, key string) bool {
+	return slices.ContainsFunc(w.events, func(e event) bool {
+		old, _ := named(e.after.journal.Replaced, id)
+		return old.Tags[key] != ""
+	})
 }
 
 // checkLatest validates what latest stands for after a run: the set that was

@@ -26,7 +26,7 @@ const (
 // examine repeats on the staged volumes what the preflight could only predict.
 // Once the masters have been stopped, going on is the lesser harm.
 func (r *Run) examine(ctx context.Context, staged []volumes.Volume) error {
-	if r.Journal.Reached(journal.Stop) {
+	if r.Journal.Disruptive() {
 		return nil
 	}
 	return pace.Each(r.placements(func(p *journal.Placement) bool { return !p.Existing }), func(_ int, p *journal.Placement) error {
