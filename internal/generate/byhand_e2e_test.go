@@ -108,7 +108,7 @@ func (o *operator) restore() (before map[string]amazon.Tags) {
 }
 
 func TestE2ERestoreByHand(t *testing.T) {
-	o := newOperator(t, sandbox.Spec{KMS: true, Tags: map[string]string{"note": hostile}})
+	o := newOperator(t, sandbox.Spec{Etcd: []string{"main"}, KMS: true, Tags: map[string]string{"note": hostile}})
 	// Left to themselves, the two oldest members would elect the leader and wedge the third.
 	o.SetBootOrder("a", "b", "c")
 	o.restore()
@@ -123,7 +123,7 @@ func TestE2ERestoreByHandAndGoBackWithFiftyTags(t *testing.T) {
 
 func TestE2EByHandStopsBeforeDowntime(t *testing.T) {
 	for want, spoil := range map[string]func(*operator){
-		"would erase the volumes":     func(o *operator) { o.Account.DeleteObject(sandbox.Bucket, o.MarkerKey("events")) },
+		"would erase the volumes":     func(o *operator) { o.Account.DeleteObject(sandbox.Bucket, o.MarkerKey("main")) },
 		"would overwrite the volumes": func(o *operator) { must(o.QueueRestore(o.t.Context(), "main")) },
 		"Scale nothing down":          func(o *operator) { o.MustCause("ami-gone") },
 		"did not become available": func(o *operator) {
@@ -131,7 +131,7 @@ func TestE2EByHandStopsBeforeDowntime(t *testing.T) {
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			o := newOperator(t, sandbox.Spec{Masters: 1, KMS: true, Launcher: sandbox.MixedInstances})
+			o := newOperator(t, sandbox.Spec{Masters: 1, Etcd: []string{"main"}, KMS: true, Launcher: sandbox.MixedInstances})
 			spoil(o)
 			// This operator pastes on, whatever the steps say.
 			wantText(t, o.paste(strings.Join(o.steps[:8], "; ")+"; true"), true, want, "STOP: stop", "STOP: retire")
