@@ -2,11 +2,14 @@ package restore
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/steps"
 )
 
@@ -31,12 +34,17 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 	abort := context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })
 	held, err := lock.Acquire(lasting, s.store, lock.Drill, cloud.Caller(ctx, s.cluster.AWS), j.ID, waitingFor(s.cluster))
 	abort()
-	if err != nil {
+	switch {
+	case err == nil:
+		defer held.Release()
+		lasting = held.Context()
+	case cloud.Denied(err) || errors.Is(err, fs.ErrPermission): // at worst, two rehearsals delete each other's volumes
+		progress.Of(s.cluster, "lock").Warn("rehearsing without the lock, which a restore could not do: %s", cloud.Brief(err))
+	default:
 		return err
 	}
-	defer held.Release()
-	work, interrupt := context.WithCancelCause(held.Context())
+	work, interrupt := context.WithCancelCause(lasting)
 	defer interrupt(nil)
 	defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
-	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(held.Context(), work)
+	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(lasting, work)
 }

@@ -41,11 +41,13 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newAdoptCommand(app),
 	)
 	addGroup(root, "Recover",
+		newDoctorCommand(app),
 		newRestoreCommand(app),
 		newStatusCommand(app),
 		newVerifyCommand(app),
 		newRollbackCommand(app),
 	)
+	addGroup(root, "Rehearse", newDrillCommand(app))
 	addGroup(root, "Look inside a set",
 		newLsCommand(app),
 		newGetCommand(app),

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/atomicfile"
+	"github.com/lifeboat/lifeboat/internal/drill"
+	"github.com/lifeboat/lifeboat/internal/drill/report"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+)
+
+type drillOptions struct {
+	drill.Options
+	run                runOptions
+	monitor            monitorOptions
+	before             time.Time
+	report             string
+	initializationRate int32
+	yes                bool
+}
+
+func newDrillCommand(app *app) *cobra.Command {
+	var opts drillOptions
+	cmd := &cobra.Command{
+		Use:   "drill [SET]",
+		Short: "Rehearse a restore, or with --live hold a real one",
+		Long: `Rehearse the restore of the latest set, or SET, without touching the running
+cluster: run the preflight, make real volumes and delete them, start etcd on the
+set's data, and compare its object counts with the cluster's. A rehearsal
+measures the recovery point, which is the set's age, and no recovery time.
+
+With --live the drill is a real restore with real downtime, and only a preview
+until you add --yes. It writes a canary, takes a set, writes a second canary and
+restores that set. It passes if only the first canary is there afterwards.
+
+Each drill is recorded in the store. One that finds a problem exits 5.`,
+		Example: `  lifeboat drill --max-rpo 2h --report drill.html
+  lifeboat drill pre-upgrade
+  lifeboat drill --live
+  lifeboat drill --live --yes --max-rto 20m --report game-day.html`,
+		Args:              arguments("[SET]"),
+		ValidArgsFunction: app.completeSets(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := opts.resolve(cmd, app, args); err != nil {
+				return err
+			}
+			return runDrill(cmd.Context(), app, opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&opts.report, "report", "", "write the record to this `FILE` as an HTML page, also if the drill fails")
+	flags.Var(limitValue(&opts.MaxRPO), "max-rpo", "fail if the recovery point is older than this, such as 2h")
+	addBeforeFlag(cmd, &opts.before)
+	flags.BoolVar(&opts.Live, "live", false, "restore the cluster for real, with downtime")
+	addYesFlag(cmd, &opts.yes, "with --live, stop the masters and restore")
+	flags.Var(limitValue(&opts.MaxRTO), "max-rto", "with --live, fail if the recovery takes longer than this")
+	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed)")
+	opts.run.register(cmd)
+	opts.monitor.register(cmd)
+	return cmd
+}
+
+// resolve fills in o.Options, and refuses what the kind of drill cannot honour.
+func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) error {
+	o.Version, o.Restore = thisBuild().Version, o.run.resolve(app)
+	o.Restore.Before, o.Restore.InitializationRate = o.before, o.initializationRate
+	if len(args) > 0 {
+		o.Restore.Set = args[0]
+	}
+	given := cmd.Flags().Changed
+	switch {
+	case !o.Live && given("max-rto"):
+		return failure.Usage("--max-rto needs --live: a rehearsal measures no recovery time").Next("Leave it out, or see what `lifeboat drill --live` would do.")
+	case !o.Live && (given("settle") || given("wait") || given("force-detach") || given("fix-control-files")):
+		return failure.Usage("--settle, --wait, --force-detach and --fix-control-files need --live: a rehearsal stops no master").Next("Leave them out.")
+	case o.Live && (len(args) > 0 || given("before")):
+		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").Next("Leave out SET and --before. To go back to an older set, use `lifeboat restore SET`.")
+	case o.Live && o.Restore.Access.CloudOnly:
+		return failure.Usage("a live drill writes its canaries through the Kubernetes API").Next("Leave out --cloudonly.")
+	case o.Live && given("timeout"):
+		return failure.Usage("--timeout could end a live drill while the masters are down").Next("Use --wait to limit the verification, and --max-rto for the target.")
+	case given("report"):
+		return checkReportPath(o.report)
+	}
+	return nil
+}
+
+// checkReportPath finds out before the drill that its report could not be written.
+func checkReportPath(path string) error {
+	const next = "Pass --report with the name of a file in a directory that exists and that you may write to."
+	if info, err := os.Lstat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() {
+		return failure.Usage("--report %q does not name a regular file", path).Next(next)
+	}
+	trial := errors.New("only a trial")
+	if err := atomicfile.Fill(path, reportMode, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+		if cause, ok := errors.AsType[*os.PathError](err); ok {
+			err = cause.Err // its path is that of a temporary file
+		}
+		return failure.Usage("cannot write the report to %s: %w", path, err).Next(next)
+	}
+	return nil
+}
+
+const reportMode = 0o644
+
+func runDrill(ctx context.Context, app *app, opts drillOptions) error {
+	if opts.Live && !opts.yes {
+		return previewDrill(ctx, app, opts)
+	}
+	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
+		record, err := holdDrill(ctx, app, opts.Options)
+		// Even a drill that never began replaces the page, which may say that the last one passed.
+		if unwritten := writeReport(app, opts.report, record); err == nil {
+			err = unwritten
+		} else if unwritten != nil {
+			app.warn("report", "%s", unwritten)
+		}
+		return []metrics.Run{{
+			Cluster: record.Cluster, Started: record.Started, Ended: record.Ended, Success: err == nil, Checks: record.Results(""),
+			RecoveryPoint: record.RecoveryPoint.Value(), RecoveryTime: record.RecoveryTime.Value(),
+		}}, err
+	})
+}
+
+func holdDrill(ctx context.Context, app *app, options drill.Options) (*drill.Record, error) {
+	cluster, err := app.cluster(ctx)
+	if err != nil {
+		return drill.Unstarted(ctx, app.name, options, err), err
+	}
+	if options.Live {
+		app.warn("drill", "%s", drill.Stakes)
+	}
+	record, err := drill.Run(ctx, cluster, options)
+	app.show(record, drillView{record}.print)
+	return record, err
+}
+
+// previewDrill leaves no record, report or metric, since no drill took place.
+func previewDrill(ctx context.Context, app *app, opts drillOptions) error {
+	cluster, err := app.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	record, err := drill.Preview(ctx, cluster, opts.Options)
+	app.show(record, drillView{record}.printPreview)
+	return err
+}
+
+func writeReport(app *app, path string, record *drill.Record) error {
+	if path == "" {
+		return nil
+	}
+	if err := atomicfile.Fill(path, reportMode, func(w io.Writer) error { return report.Write(w, record) }); err != nil {
+		return failure.New("the drill's report was not written: %w", err).Next("Check the directory's permissions and free space. The store has the record as JSON.")
+	}
+	app.say("report", "written to %s", path)
+	return nil
+}
