@@ -159,7 +159,7 @@ func (p *AdoptPlan) review(orphans []orphan) {
 			p.warn("snapshot %s is a copy, so its data is older than its time says", o.id())
 		}
 		if o.model == nil {
-			p.warn("no volume of member %s is left to tell its zone and type, so a restore needs one to exist by then", o.member)
+			p.warn("no volume of member %s is left to tell its zone and type; a restore takes them from the cluster as it is then", o.member)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func TestWhatMakesABreak(t *testing.T) {
 }
 
 func TestALaggingMinorityIsNoBreak(t *testing.T) {
-	usual(t, func(t *testing.T, f *fixture) {
+	usual(t, func(_ *testing.T, f *fixture) {
 		f.takeRead(grown)
 		set := f.take()
 		f.EC2.Snapshots.Edit(set.Snapshots[0].SnapshotID, func(s *amazon.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=sound token=t1 revision=5" })
@@ -115,7 +115,7 @@ func TestRestoreExplainsAFallenRevision(t *testing.T) {
 }
 
 func TestRestoreLeavesABreakBehindAndRollbackBringsItBack(t *testing.T) {
-	usual(t, func(t *testing.T, f *fixture) {
+	usual(t, func(_ *testing.T, f *fixture) {
 		good := f.takeRead(healthy)
 		f.takeRead(wiped)
 		run := f.restore(good)
@@ -129,7 +129,7 @@ func TestRestoreLeavesABreakBehindAndRollbackBringsItBack(t *testing.T) {
 }
 
 func TestRestoreThatComesUpEmptyIsABreak(t *testing.T) {
-	usual(t, func(t *testing.T, f *fixture) {
+	usual(t, func(_ *testing.T, f *fixture) {
 		good := f.takeRead(healthy)
 		f.takeRead(grown)
 		f.restore(good)
@@ -139,7 +139,7 @@ func TestRestoreThatComesUpEmptyIsABreak(t *testing.T) {
 }
 
 func TestRestoringASetAfterABreakSettlesIt(t *testing.T) {
-	usual(t, func(t *testing.T, f *fixture) {
+	usual(t, func(_ *testing.T, f *fixture) {
 		f.takeRead(healthy)
 		f.restore(f.takeRead(wiped))
 		f.wantGuard(nil)

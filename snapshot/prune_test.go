@@ -66,7 +66,7 @@ func TestPinAfterThePlanSparesASet(t *testing.T) {
 }
 
 func TestUnfinishedRestoreKeepsItsSetEvenUnpinned(t *testing.T) {
-	usual(t, func(t *testing.T, f *fixture) {
+	usual(t, func(_ *testing.T, f *fixture) {
 		old, newest := f.take(), f.take()
 		run := f.begin(&journal.Journal{Kind: journal.Restore, Set: old.ID, SetTime: old.Time}, journal.Stage)
 		f.prune(keepOne)
@@ -192,19 +192,25 @@ func TestRetentionOverRandomHistories(t *testing.T) {
 						newest = proven
 					}
 					f.prune(snapshot.Rules{Last: dice.IntN(2), Hourly: dice.IntN(2), Daily: dice.IntN(3), Monthly: dice.IntN(2), Within: time.Duration(1 + dice.Int64N(int64(5*time.Minute)))})
-					left := setIDs(slices.DeleteFunc(f.list(), func(s *snapshot.Set) bool { return s.State != snapshot.Complete })...)
-					for _, kept := range []map[string]string{held, {newest.ID: "the newest"}, {proven.ID: "the newest proven"}} {
-						for id, why := range kept {
-							if !slices.Contains(left, id) {
-								t.Fatalf("step %d removed %s, which is %s", step, id, why)
-							}
-						}
-					}
+					f.wantComplete(held, map[string]string{newest.ID: "the newest"}, map[string]string{proven.ID: "the newest proven"})
 				}
 				if len(f.calls("DeleteSnapshot")) == 0 {
 					t.Error("nothing was ever pruned")
 				}
 			})
 		})
+	}
+}
+
+// wantComplete fails unless these sets are complete. Each id comes with the reason why.
+func (f *fixture) wantComplete(reasons ...map[string]string) {
+	f.t.Helper()
+	left := setIDs(slices.DeleteFunc(f.list(), func(s *snapshot.Set) bool { return s.State != snapshot.Complete })...)
+	for _, kept := range reasons {
+		for id, why := range kept {
+			if !slices.Contains(left, id) {
+				f.t.Fatalf("set %s is gone, and was %s", id, why)
+			}
+		}
 	}
 }

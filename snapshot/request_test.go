@@ -135,26 +135,31 @@ func TestOverlappingRunsTakeTurns(t *testing.T) {
 		for _, offset := range []time.Duration{0, trip / 2, 5 * time.Second} {
 			t.Run(fmt.Sprint(upload, " ", offset), func(t *testing.T) {
 				modelled(t, amazon.Settings{SnapshotTime: upload, Unkindness: amazon.Unkindness{Latency: trip}}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
-					var runs sync.WaitGroup
-					for i := range time.Duration(3) {
-						runs.Go(func() {
-							time.Sleep(i * offset)
-							if _, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{}); err != nil {
-								t.Error(err)
-							}
-						})
-					}
-					runs.Wait()
-					same(t, "sets", len(f.list()), 3)
-					for _, set := range f.list() {
-						for _, one := range set.Snapshots {
-							if late := one.Time.Sub(set.Time); late < 0 || late > time.Second {
-								t.Errorf("snapshot %s was begun %s after its set's time", one, late)
-							}
-						}
-					}
+					overlap(t, f, offset)
 				})
 			})
+		}
+	}
+}
+
+// overlap starts three runs, offset apart. Each must give a complete set that is true to its time.
+func overlap(t *testing.T, f *fixture, offset time.Duration) {
+	var runs sync.WaitGroup
+	for i := range 3 {
+		runs.Go(func() {
+			time.Sleep(time.Duration(i) * offset)
+			if _, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	runs.Wait()
+	same(t, "sets", len(f.list()), 3)
+	for _, set := range f.list() {
+		for _, one := range set.Snapshots {
+			if late := one.Time.Sub(set.Time); late < 0 || late > time.Second {
+				t.Errorf("snapshot %s was begun %s after its set's time", one, late)
+			}
 		}
 	}
 }
