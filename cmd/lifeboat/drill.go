@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,28 +86,10 @@ func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) erro
 	case o.Live && given("timeout"):
 		return failure.Usage("--timeout could end a live drill while the masters are down").Next("Use --wait to limit the verification, and --max-rto for the target.")
 	case given("report"):
-		return checkReportPath(o.report)
+		return checkOutputPath("--report", o.report)
 	}
 	return nil
 }
-
-// checkReportPath finds out before the drill that its report could not be written.
-func checkReportPath(path string) error {
-	const next = "Pass --report with the name of a file in a directory that exists and that you may write to."
-	if info, err := os.Lstat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() {
-		return failure.Usage("--report %q does not name a regular file", path).Next(next)
-	}
-	trial := errors.New("only a trial")
-	if err := atomicfile.Fill(path, reportMode, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
-		if cause, ok := errors.AsType[*os.PathError](err); ok {
-			err = cause.Err // its path is that of a temporary file
-		}
-		return failure.Usage("cannot write the report to %s: %w", path, err).Next(next)
-	}
-	return nil
-}
-
-const reportMode = 0o644
 
 func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 	if opts.Live && !opts.yes {
@@ -158,7 +138,7 @@ func writeReport(app *app, path string, record *drill.Record) error {
 	if path == "" {
 		return nil
 	}
-	if err := atomicfile.Fill(path, reportMode, func(w io.Writer) error { return report.Write(w, record) }); err != nil {
+	if err := atomicfile.Fill(path, 0o644, func(w io.Writer) error { return report.Write(w, record) }); err != nil {
 		return failure.New("the drill's report was not written: %w", err).Next("Check the directory's permissions and free space. The store has the record as JSON.")
 	}
 	app.say("report", "written to %s", path)

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +46,7 @@ type exportResult struct {
 }
 
 func runExport(ctx context.Context, app *app, opts exportOptions, set string) error {
-	if err := checkExportPath(opts.file); err != nil {
+	if err := checkOutputPath("--file", opts.file); err != nil {
 		return err
 	}
 	in, err := opts.opener(ctx, app).open(ctx, set)
@@ -65,21 +63,5 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 		out.Paragraph("Wrote %s (%s): %s from %s, at revision %d. It holds the cluster's Secrets.",
 			result.File, ui.Bytes(size), ui.Count(result.Objects, "object"), result.Source, result.Revision)
 	})
-	return nil
-}
-
-// checkExportPath finds what it can before the download, and keeps the export
-// from replacing a device or a link such as /dev/stdout.
-func checkExportPath(path string) error {
-	const next = "Pass --file with the name of a file in a directory that exists."
-	if path == "" || path == "-" {
-		return failure.Usage("export writes to a file, and none is named").Next(next)
-	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return failure.Refused("%s is not a regular file", path).Next(next)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return failure.Refused("there is no directory %s", filepath.Dir(path)).Next(next)
-	}
 	return nil
 }

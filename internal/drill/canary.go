@@ -72,13 +72,13 @@ func (c canaries) examine(restore string) []Check {
 	back := fmt.Sprintf("Compare `lifeboat volumes` with `lifeboat status`. `lifeboat rollback --to %s` returns to the volumes from before the drill.", restore)
 	first := check.Passed(checkFirstCanary, "the write before the set is there")
 	if there, err := c.exists(firstCanary); err != nil {
-		first = failedBy(checkFirstCanary, err, "`lifeboat doctor` looks for the cause.")
+		first = failedBy(checkFirstCanary, err, askDoctor)
 	} else if !there {
 		first = check.Failed(checkFirstCanary, "the write before the set is gone: the cluster has lost data that the set should hold").WithFix("%s", back)
 	}
 	second := check.Passed(checkSecondCanary, "the write after the set is gone")
 	if there, err := c.exists(secondCanary); err != nil {
-		second = failedBy(checkSecondCanary, err, "`lifeboat doctor` looks for the cause.")
+		second = failedBy(checkSecondCanary, err, askDoctor)
 	} else if there {
 		second = check.Failed(checkSecondCanary, "the write after the set is still there: the cluster runs on its old data, not on the set's").WithFix("%s", back)
 	}
@@ -112,9 +112,11 @@ func persist(ctx context.Context, call func() error) error {
 func (d *drill) writeCanary(pair canaries, id, name string) error {
 	progress.Of(d.cluster, "canary").Say("writing ConfigMap %s/%s", canaryNamespace, name)
 	err := pair.write(name)
-	if err != nil {
+	if errors.Is(err, apiserver.ErrForbidden) {
 		err = failure.New("%w", err).Next("The kubeconfig's user must be allowed to get, create and delete ConfigMaps in %s.", canaryNamespace)
-		d.found(failedBy(id, err, ""))
+	}
+	if err != nil {
+		d.found(failedBy(id, err, askDoctor))
 	}
 	return err
 }

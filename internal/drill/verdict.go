@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
+
+const askDoctor = "`lifeboat doctor` looks for the cause."
 
 // conclude gives the record its verdict, and returns the drill's error: err, or the checks that failed.
 func (d *drill) conclude(ctx context.Context, err error) error {
@@ -106,10 +109,7 @@ func ids(results []check.Result) string {
 }
 
 func firstFix(failures []check.Result) string {
-	if fix := failures[0].Fix; fix != "" {
-		return fix
-	}
-	return "`lifeboat doctor` looks for the cause."
+	return cmp.Or(failures[0].Fix, askDoctor)
 }
 
 // sentence makes one of an error's clause, whose first word may be an id that must keep its case.
