@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -54,12 +55,13 @@ func (w *world) mustRefuse(c command) {
 // write ends the run, so nothing comes after it.
 func (v victim) openings(t *testing.T, s scenario) []string {
 	calls := v.calls(t, s)
-	isJournal := func(call string) bool { return strings.HasPrefix(call, "PutObject journals") }
 	calls = slices.DeleteFunc(calls[slices.IndexFunc(calls, isJournal):], func(call string) bool {
 		return strings.HasPrefix(call, "PutObject lock") || !exhaustive && !isJournal(call)
 	})
 	return calls[:len(calls)-1]
 }
+
+func isJournal(call string) bool { return strings.HasPrefix(call, "PutObject journals") }
 
 func TestInterference(t *testing.T) {
 	victims := []victim{aRestore}
@@ -74,7 +76,7 @@ func TestInterference(t *testing.T) {
 					t.Parallel()
 					play(t, crowded(i.mishap), func(w *world) goal { return i.during(w, v, call) })
 				})
-				if i.outsider && strings.HasPrefix(call, "PutObject") {
+				if i.outsider && isJournal(call) {
 					t.Run(subtest("%s killed and %s after %s", v.name, i.name, call), func(t *testing.T) {
 						t.Parallel()
 						play(t, crowded(i.mishap), func(w *world) goal { return i.afterKill(w, v, call) })
@@ -82,6 +84,32 @@ func TestInterference(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// A run that stalls, as on a laptop that sleeps, loses the lock to one that
+// resumes it. When it wakes it must change nothing.
+func TestStalledRunChangesNothing(t *testing.T) {
+	for _, call := range aRestore.openings(t, ordinary) {
+		if !isJournal(call) {
+			continue
+		}
+		t.Run(subtest("after %s", call), func(t *testing.T) {
+			t.Parallel()
+			play(t, ordinary, func(w *world) goal {
+				p := w.strike(cmdRestore, fault{moment: afterEffect, at: call, meanwhile: func() {
+					stalled := w.state().lease.holder
+					w.Account.Inject(amazon.Fault{Action: "PutObject", Match: func(c amazon.Call) bool {
+						return c.AccessKey == stalled && c.Params["Key"] == lockKey
+					}})
+					w.finish(cmdResume)
+				}})
+				if p.err == nil {
+					w.add(errNoLease, "%s claimed success after it had lost the lock", p.key)
+				}
+				return restored
+			})
+		})
 	}
 }
 

@@ -22,12 +22,20 @@ type victim struct {
 
 var (
 	aRestore  = victim{"restore", cmdRestore, func(*world) {}, []command{cmdResume, cmdRollback, cmdRestore}}
-	aRollback = victim{"rollback", cmdRollback, func(w *world) { w.finish(cmdRestore) }, []command{cmdResume, cmdRollback}}
+	aRollback = victim{"rollback", cmdRollback, restoreAndImport, []command{cmdResume, cmdRollback}}
 	// A rollback before any downtime only discards what was staged.
 	aDiscard = victim{"discard", cmdRollback, stopAt("CreateVolume main/b #1"), []command{cmdResume, cmdRollback, cmdRestore}}
 	// A rollback from the middle of the outage finds volumes half renamed.
 	aRetreat = victim{"retreat", cmdRollback, stopAt("CreateTags new main/b #1"), []command{cmdResume, cmdRollback}}
 )
+
+// restoreAndImport finishes a restore and, as its hand-over says, points Terraform at the new volumes.
+func restoreAndImport(w *world) {
+	w.finish(cmdRestore)
+	for _, m := range w.Members(w.t.Context()) {
+		w.TerraformImport(m.Etcd, m.Name, m.VolumeID)
+	}
+}
 
 func stopAt(call string) func(*world) {
 	return func(w *world) { w.strike(cmdRestore, fault{harm: kill, moment: afterEffect, at: call}) }

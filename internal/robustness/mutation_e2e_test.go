@@ -11,17 +11,21 @@ import (
 	"testing"
 )
 
-// edit replaces text that stands exactly once in a file of package steps.
+// edit replaces text that stands exactly once in a file under internal/.
 type edit struct{ file, from, to string }
 
 var (
-	noRetire          = edit{"run.go", "journal.Retire: r.retire,", "journal.Retire: func(context.Context) error { return nil },"}
-	noReleaseReadBack = edit{"swap.go", "v, err := r.readBack(ctx, nil)", "v, err := view{}, error(nil)"}
-	noStartReadBack   = edit{"start.go", "_, err := r.readBack(ctx, j.Placements)", "var err error"}
-	noHoldBack        = edit{"swap.go", "return p.Late && !p.Joined", "return false"}
-	noJournal         = edit{"run.go", "return r.Journal.Save(ctx, r.Store)", "return nil"}
-	noWriteAhead      = edit{"start.go", "j.ScaledUp = time.Now().UTC()\n\treturn r.save(ctx)", "j.ScaledUp = time.Now().UTC()\n\treturn nil"}
+	noRetire          = edit{"steps/run.go", "journal.Retire: r.retire,", "journal.Retire: func(context.Context) error { return nil },"}
+	noReleaseReadBack = edit{"steps/swap.go", "v, err := r.readBack(ctx, nil)", "v, err := view{}, error(nil)"}
+	noStartReadBack   = edit{"steps/start.go", "_, err := r.readBack(ctx, j.Placements)", "var err error"}
+	noHoldBack        = edit{"steps/swap.go", "return p.Late && !p.Joined", "return false"}
+	noJournal         = edit{"steps/run.go", "return r.Journal.Save(ctx, r.Store)", "return nil"}
+	noWriteAhead      = edit{"steps/start.go", "j.ScaledUp = time.Now().UTC()\n\treturn r.save(ctx)", "j.ScaledUp = time.Now().UTC()\n\treturn nil"}
+	noLease           = edit{"lock/lease.go", "return age < Lease-callLimit-time.Second,", "return age >= 0,"}
 )
+
+// catchers are the tests that a mutant has to fail.
+const catchers = "^TestUndisturbed$/^restore$|^TestStalledRunChangesNothing$/journals_4$"
 
 // The harness is built again with a safeguard cut out of the source, and must
 // then fail with the error of the guarantee that the safeguard keeps.
@@ -38,9 +42,10 @@ func TestE2ERemovingASafeguardIsCaught(t *testing.T) {
 		{"hold-back", []edit{noHoldBack}, []error{errWedged}},
 		{"every journal write", []edit{noJournal}, []error{errNoIntent}},
 		{"journal write before the scale-up", []edit{noWriteAhead}, []error{errNoIntent}},
+		{"lease", []edit{noLease}, []error{errNoLease}},
 	} {
 		t.Run(m.name, func(t *testing.T) {
-			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.edits), "-vet=off", "-count=1", "-run", "^TestUndisturbed$/^restore$", ".")
+			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.edits), "-vet=off", "-count=1", "-run", catchers, ".")
 			output, err := test.CombinedOutput()
 			for _, guarantee := range m.want {
 				if err == nil || !strings.Contains(string(output), guarantee.Error()+": ") {
@@ -55,7 +60,7 @@ func TestE2ERemovingASafeguardIsCaught(t *testing.T) {
 func overlay(t *testing.T, edits []edit) string {
 	dir, replace := t.TempDir(), map[string]string{}
 	for _, e := range edits {
-		path, err := filepath.Abs(filepath.Join("..", "steps", e.file))
+		path, err := filepath.Abs(filepath.Join("..", e.file))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -63,7 +68,7 @@ func overlay(t *testing.T, edits []edit) string {
 		if n := strings.Count(string(source), e.from); err != nil || n != 1 || replace[path] != "" {
 			t.Fatalf("the mutation no longer applies: %s has %q %d times (%v), and takes one edit", e.file, e.from, n, err)
 		}
-		replace[path] = filepath.Join(dir, e.file)
+		replace[path] = filepath.Join(dir, filepath.Base(e.file))
 		writeFile(t, replace[path], []byte(strings.Replace(string(source), e.from, e.to, 1)))
 	}
 	body, err := json.Marshal(struct{ Replace map[string]string }{replace})
