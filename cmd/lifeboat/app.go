@@ -36,7 +36,14 @@ func (a *app) show(result any, render func(*ui.Printer)) {
 	render(a.stdout)
 }
 
+func (a *app) event(e volumes.Event) { a.progress.Event(ui.Event(e)) }
+
+// say reports progress on stderr.
+func (a *app) say(step, format string, args ...any) {
+	a.event(volumes.Event{Step: step, Message: fmt.Sprintf(format, args...)})
+}
+
 // warn tells the operator something on stderr, whatever the output format.
 func (a *app) warn(step, format string, args ...any) {
-	a.progress.Event(volumes.Event{Step: step, Message: fmt.Sprintf(format, args...), Warning: true})
+	a.event(volumes.Event{Step: step, Message: fmt.Sprintf(format, args...), Warning: true})
 }

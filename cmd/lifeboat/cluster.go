@@ -56,7 +56,7 @@ func (a *app) connect(ctx context.Context, name string) (volumes.Cluster, error)
 	if err == nil && cfg.Region == "" {
 		cfg.Region, err = a.specRegion(ctx, name, cfg)
 	}
-	return volumes.Cluster{Name: name, AWS: cfg, State: a.state, Store: a.store, Progress: a.progress.Event}, err
+	return volumes.Cluster{Name: name, AWS: cfg, State: a.state, Store: a.store, Progress: a.event}, err
 }
 
 // awsConfig gets the credentials at once, so that their absence is reported

@@ -13,24 +13,29 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// selectSet returns the cluster and the set that SET names, and says what
-// "latest" passed over.
+// selectSet returns the cluster, and the set that SET names in it.
 func (a *app) selectSet(ctx context.Context, selector string, before time.Time) (volumes.Cluster, *snapshot.Set, error) {
 	cluster, err := a.cluster(ctx)
 	if err != nil {
 		return cluster, nil, err
 	}
+	set, err := a.selectIn(ctx, cluster, selector, before)
+	return cluster, set, err
+}
+
+// selectIn returns the set that SET names. It warns of what "latest" passed over, and of a break.
+func (a *app) selectIn(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
 	selection, err := snapshot.Select(ctx, cluster, selector, before)
 	if err != nil {
-		return cluster, nil, err
+		return nil, err
 	}
 	for _, skipped := range selection.Skipped {
 		a.warn("select", "%s", skipped)
 	}
 	if selection.Break != "" {
-		a.warn("select", "set %s may hold a disaster: %s. The last set before that is %s.", selection.Set.ID, selection.Break, selection.BeforeBreak)
+		a.warn("select", "set %s may hold the disaster: %s. The last set before that is %s.", selection.Set.ID, selection.Break, selection.BeforeBreak)
 	}
-	return cluster, selection.Set, nil
+	return selection.Set, nil
 }
 
 func printSet(out *ui.Printer, set *snapshot.Set) {

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
@@ -21,7 +19,7 @@ func (o opener) openSet(ctx context.Context, selector string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	set, err := o.app.selectToRead(ctx, cluster, selector, o.before)
+	set, err := o.app.selectIn(ctx, cluster, selector, o.before)
 	if err != nil {
 		return source{}, err
 	}
@@ -35,24 +33,6 @@ func (o opener) openSet(ctx context.Context, selector string) (source, error) {
 		o.app.warn(readStep, "passed over, so the last writes may be missing: %s", &replay.UnsoundError{Reports: damaged})
 	}
 	return source{etcd, set.ID}, err
-}
-
-func (a *app) selectToRead(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
-	selection, err := snapshot.Select(ctx, cluster, selector, before)
-	if err != nil {
-		return nil, err
-	}
-	for _, skipped := range selection.Skipped {
-		a.warn(readStep, "%s", skipped)
-	}
-	if selection.Break != "" {
-		a.warn(readStep, "set %s may hold the disaster: %s. The last set before that is %s", selection.Set.ID, selection.Break, selection.BeforeBreak)
-	}
-	return selection.Set, nil
-}
-
-func (a *app) say(step, format string, args ...any) {
-	a.progress.Event(volumes.Event{Step: step, Message: fmt.Sprintf(format, args...)})
 }
 
 func (o opener) membersOf(cluster volumes.Cluster, set *snapshot.Set) (members []member.Source, err error) {

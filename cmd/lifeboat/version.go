@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/drill"
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/lock"
 	"github.com/lifeboat/lifeboat/internal/manifest"
@@ -49,6 +50,7 @@ func thisBuild() build {
 	b := build{
 		Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Formats: map[string]int{
+			"drill":        drill.Format,
 			"journal":      journal.Format,
 			"lock":         lock.Format,
 			"manifest":     manifest.Format,

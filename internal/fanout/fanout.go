@@ -72,19 +72,18 @@ func Each[R any](ctx context.Context, region volumes.Cluster, names []string, jo
 // promise that nothing was changed for any cluster.
 func Err[R any](outcomes []Outcome[R]) error {
 	var lines []string
-	kind := failure.Unhealthy
+	kind, next := failure.Unhealthy, "Deal with the checks that failed for each of them."
 	for _, outcome := range outcomes {
 		if outcome.Err == nil {
 			continue
 		}
 		lines = append(lines, outcome.Cluster+": "+cloud.Brief(outcome.Err))
 		if !errors.Is(failure.Kind(outcome.Err), failure.ErrUnhealthy) {
-			kind = failure.New
+			kind, next = failure.New, "Run the command for each of them, with --name in place of --all-clusters, to see what to do."
 		}
 	}
 	if len(lines) == 0 {
 		return nil
 	}
-	return kind("%d of %d clusters failed:\n%s", len(lines), len(outcomes), strings.Join(lines, "\n")).
-		Next("Run the command for each of them, with --name in place of --all-clusters, to see what to do.")
+	return kind("%d of %d clusters failed:\n%s", len(lines), len(outcomes), strings.Join(lines, "\n")).Next("%s", next)
 }

@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/schollz/progressbar/v3"
-
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const (
@@ -27,7 +25,7 @@ type bar struct {
 }
 
 // caption returns the words beside e's bar, and whether they had to be cut to fit width.
-func caption(e volumes.Event, width int) (text string, cut bool) {
+func caption(e Event, width int) (text string, cut bool) {
 	text = pad(Escape(e.Step)+" ", stepWidth) + Escape(e.Message)
 	room := max(width-1-barRoom-len(fmt.Sprintf("(%d/%d) ", e.Total, e.Total)), len(ellipsis))
 	if columns(text) <= room {
@@ -42,7 +40,7 @@ func caption(e volumes.Event, width int) (text string, cut bool) {
 
 // draw has the library render the line and writes it itself, so that steps
 // which run at once can take turns on it, and lines can go above it.
-func (p *Progress) draw(e volumes.Event, taken time.Duration) {
+func (p *Progress) draw(e Event, taken time.Duration) {
 	description, _ := caption(e, p.out.width)
 	meter := progressbar.NewOptions(e.Total,
 		progressbar.OptionSetWriter(io.Discard),

@@ -5,8 +5,6 @@ import (
 	"io"
 	"sync"
 	"time"
-
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const (
@@ -15,6 +13,14 @@ const (
 	// countInterval is the least time between two lines that differ only in their count.
 	countInterval = 5 * time.Second
 )
+
+// Event has the fields of volumes.Event, which converts to it. A type of its
+// own keeps the AWS SDK out of this package, and out of its fuzz tests.
+type Event struct {
+	Step, Message string
+	Done, Total   int
+	Warning       bool
+}
 
 // Progress shows events as they come: with a bar on a terminal, and as
 // timestamped lines elsewhere. It is safe for concurrent use.
@@ -40,7 +46,7 @@ func NewProgress(w io.Writer) *Progress {
 }
 
 // Event shows e, unless it is a count that says nothing new.
-func (p *Progress) Event(e volumes.Event) {
+func (p *Progress) Event(e Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if e.Total <= 0 || e.Warning {
@@ -66,7 +72,7 @@ func (p *Progress) Event(e volumes.Event) {
 
 // due decides whether a count deserves a line of its own. On a terminal that is
 // only its end, and a message too long for the bar.
-func (p *Progress) due(e volumes.Event, last tally) (note string, due bool) {
+func (p *Progress) due(e Event, last tally) (note string, due bool) {
 	quiet, fresh := time.Since(last.printed), e.Total != last.total
 	switch {
 	case e.Done == e.Total && (fresh || e.Done != last.done):
@@ -80,7 +86,7 @@ func (p *Progress) due(e volumes.Event, last tally) (note string, due bool) {
 	return ", " + Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
 }
 
-func (p *Progress) line(e volumes.Event, suffix string) {
+func (p *Progress) line(e Event, suffix string) {
 	p.aboveBar(func() {
 		text, s := e.Message+suffix, dim
 		if e.Warning {

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lifeboat/lifeboat/internal/ui"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 func TestPlainProgressDropsRepeatsAndGivesSignsOfLife(t *testing.T) {
@@ -20,10 +19,10 @@ func TestPlainProgressDropsRepeatsAndGivesSignsOfLife(t *testing.T) {
 		var out strings.Builder
 		progress := ui.NewProgress(&out)
 		for second := range 80 {
-			progress.Event(volumes.Event{Step: "stage", Message: "volumes", Done: min(second, 2) + second/70, Total: 3})
+			progress.Event(ui.Event{Step: "stage", Message: "volumes", Done: min(second, 2) + second/70, Total: 3})
 			time.Sleep(time.Second)
 		}
-		progress.Event(volumes.Event{Step: "stage", Message: "a\nb", Warning: true})
+		progress.Event(ui.Event{Step: "stage", Message: "a\nb", Warning: true})
 		want := `2000-01-01T00:00:00Z stage: volumes (0/3)
 2000-01-01T00:00:05Z stage: volumes (2/3)
 2000-01-01T00:00:35Z stage: volumes (2/3, 35s so far)
@@ -45,19 +44,19 @@ func screen(output string) string {
 func TestBarStaysBelowLinesAndFits(t *testing.T) {
 	var out strings.Builder
 	progress := ui.NewProgress(&out).OnTerminal()
-	progress.Event(volumes.Event{Step: "stage", Message: "volumes", Done: 1, Total: 2})
-	progress.Event(volumes.Event{Step: "stage", Message: "news"})
+	progress.Event(ui.Event{Step: "stage", Message: "volumes", Done: 1, Total: 2})
+	progress.Event(ui.Event{Step: "stage", Message: "news"})
 	fmt.Fprintln(progress, "log")
 	if got := screen(out.String()); !regexp.MustCompile(`^stage +news\nlog\n\r?stage +volumes +50% \[=+>\.+\] \(1/2\) \w+$`).MatchString(got) {
 		t.Errorf("%q", got)
 	}
-	progress.Event(volumes.Event{Step: "stage", Message: "volumes", Done: 2, Total: 2})
+	progress.Event(ui.Event{Step: "stage", Message: "volumes", Done: 2, Total: 2})
 	if got := screen(out.String()); !strings.HasSuffix(got, "log\nstage     volumes (2/2)\n") {
 		t.Errorf("%q", got)
 	}
 	for length := range 70 {
 		message := strings.Repeat("x", length)
-		progress.Event(volumes.Event{Step: "verify", Message: message, Done: 99, Total: 100})
+		progress.Event(ui.Event{Step: "verify", Message: message, Done: 99, Total: 100})
 		got := screen(out.String())
 		if bar := got[strings.LastIndex(got, "\n")+1:]; len(bar) >= 80 || !strings.Contains(got, message) {
 			t.Fatalf("a message of %d columns is lost, or its bar would wrap: %q", length, bar)
@@ -72,8 +71,8 @@ func TestConcurrentEventsKeepTheirLines(t *testing.T) {
 	for i := range 50 {
 		emitting.Go(func() {
 			for range 20 {
-				progress.Event(volumes.Event{Step: fmt.Sprint(i), Message: "done", Done: 1, Total: 1})
-				progress.Event(volumes.Event{Step: "copy", Message: fmt.Sprint("to region ", i), Total: 1})
+				progress.Event(ui.Event{Step: fmt.Sprint(i), Message: "done", Done: 1, Total: 1})
+				progress.Event(ui.Event{Step: "copy", Message: fmt.Sprint("to region ", i), Total: 1})
 			}
 		})
 	}
