@@ -41,15 +41,19 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	return exportChecks(results), err
 }
 
-// expectation returns what the last run left, as far as its volumes still
-// exist: a cluster that was rebuilt since owes it nothing.
+// expectation returns what the last run left, for each member that still has
+// that volume or is back on one that the run retired. A cluster that was rebuilt
+// since owes the run nothing.
 func expectation(last *journal.Journal, inventory *volumes.Inventory) health.Expectation {
 	if last == nil || !last.Reached(journal.Retire) {
 		return health.Expectation{}
 	}
 	expect := health.Expectation{Volumes: last.Expected()}
-	maps.DeleteFunc(expect.Volumes, func(_ volumes.Member, id string) bool {
-		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id })
+	maps.DeleteFunc(expect.Volumes, func(member volumes.Member, id string) bool {
+		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool {
+			revived := v.Status == volumes.Live && v.Member == member && slices.ContainsFunc(last.Replaced, func(old journal.Replaced) bool { return old.Volume == v.ID })
+			return v.ID == id || revived
+		})
 	})
 	if len(expect.Volumes) > 0 {
 		expect.SystemUID = last.SystemUID

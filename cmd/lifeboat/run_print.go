@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -128,6 +129,13 @@ func printResult(out *ui.Printer, result *restore.Result) {
 		what = "is restored to " + ui.Time(result.SetTime)
 	}
 	out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, ui.Duration(outage(result.Run)))
+	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
+		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works")
+	}
+}
+
+func skipped(checks []restore.Check, id string) bool {
+	return slices.ContainsFunc(checks, func(c restore.Check) bool { return c.ID == id && c.Status == check.Skipped })
 }
 
 // outage returns the time from the first stop to the end of the last step.
