@@ -29,13 +29,14 @@ type patient struct {
 func admit(t *testing.T, spec sandbox.Spec, test func(*patient)) {
 	t.Helper()
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, spec)
-		test(&patient{
-			Cluster: c, t: t, cluster: volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore},
-			options: doctor.Options{Access: health.Access{Kubeconfig: c.KubeconfigPath(), Dial: c.Dial}},
-		})
-	})
+	synctest.Test(t, func(t *testing.T) { test(newPatient(t, sandboxtest.New(t, spec))) })
+}
+
+func newPatient(t *testing.T, c *sandboxtest.Cluster) *patient {
+	return &patient{
+		Cluster: c, t: t, cluster: volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore},
+		options: doctor.Options{Access: health.Access{Kubeconfig: c.KubeconfigPath(), EtcdEndpoints: c.EtcdEndpoints(), Dial: c.Dial}},
+	}
 }
 
 func (p *patient) must(err error) {

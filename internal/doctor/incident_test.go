@@ -9,26 +9,28 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 )
 
+var incidents = []struct {
+	name    string
+	verdict doctor.Verdict
+	causes  []string
+	says    []string
+}{
+	{"mixed-volumes", doctor.Restore, []string{"duplicate-volumes", "mixed-volumes"}, []string{`KubernetesCluster="old.`}},
+	{"bad-rollout", doctor.DoNotRestore, []string{"template-changed", "not-joined", "quorum"},
+		[]string{"a restore would boot the same template", "since set ", "t3.medium is now m5.large", "the user data changed", "Hash validation of nodeup failed"}},
+	{"ami-gone", doctor.DoNotScaleDown, []string{"image", "failed-launch"}, []string{"Do not scale anything down", "fail launch [ami-"}},
+	{"dns-placeholder", doctor.DoNotRestore, []string{"api-record", "not-joined"}, []string{"placeholder 203.0.113.123", "would not help"}},
+	{"no-nat-route", doctor.DoNotRestore, []string{"route", "not-joined"}, []string{"us-east-1c has no way out", "would not help", "Connection timed out"}},
+	{"profile-no-role", doctor.DoNotRestore, []string{"instance-profile", "not-joined"}, []string{"has no role", "would not help"}},
+	{"terraform-recreated", doctor.Restore, []string{"blank-volumes"}, []string{"ports 4001 and 4002", `"attachment point already in use" is harmless`}},
+	{"zone-down", doctor.DoNotRestore, []string{"zone", "failed-launch"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
+	{"still-booting", doctor.Wait, []string{"booting"}, []string{"launched 4m", "11 minutes"}},
+	{"quorum-lost", doctor.Restore, []string{"blank-volumes"}, nil},
+	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat get`"}},
+}
+
 func TestEachIncidentGetsItsOwnCauseAndVerdict(t *testing.T) {
-	for _, incident := range []struct {
-		name    string
-		verdict doctor.Verdict
-		causes  []string
-		says    []string
-	}{
-		{"mixed-volumes", doctor.Restore, []string{"duplicate-volumes", "mixed-volumes"}, []string{`KubernetesCluster="old.`}},
-		{"bad-rollout", doctor.DoNotRestore, []string{"template-changed", "not-joined", "quorum"},
-			[]string{"a restore would boot the same template", "since set ", "t3.medium is now m5.large", "the user data changed", "Hash validation of nodeup failed"}},
-		{"ami-gone", doctor.DoNotScaleDown, []string{"image", "failed-launch"}, []string{"Do not scale anything down", "fail launch [ami-"}},
-		{"dns-placeholder", doctor.DoNotRestore, []string{"api-record", "not-joined"}, []string{"placeholder 203.0.113.123", "would not help"}},
-		{"no-nat-route", doctor.DoNotRestore, []string{"route", "not-joined"}, []string{"us-east-1c has no way out", "would not help", "Connection timed out"}},
-		{"profile-no-role", doctor.DoNotRestore, []string{"instance-profile", "not-joined"}, []string{"has no role", "would not help"}},
-		{"terraform-recreated", doctor.Restore, []string{"blank-volumes"}, []string{"ports 4001 and 4002", `"attachment point already in use" is harmless`}},
-		{"zone-down", doctor.DoNotRestore, []string{"zone", "failed-launch"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
-		{"still-booting", doctor.Wait, []string{"booting"}, []string{"launched 4m", "11 minutes"}},
-		{"quorum-lost", doctor.Restore, []string{"blank-volumes"}, nil},
-		{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat get`"}},
-	} {
+	for _, incident := range incidents {
 		t.Run(incident.name, func(t *testing.T) {
 			admit(t, sandbox.Spec{}, func(p *patient) {
 				p.snapshot()

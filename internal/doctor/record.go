@@ -60,7 +60,8 @@ func (s *scene) record(name string, addresses []string) check.Result {
 		return !strings.HasPrefix(name, "api.internal.") || s.InstancesErr != nil || strings.Contains(address, ":") ||
 			slices.ContainsFunc(s.Current(masters.RoleMaster, masters.RoleAPIServer), func(i masters.Instance) bool { return i.Address == address })
 	})
-	switch i := slices.IndexFunc(addresses, func(address string) bool { return slices.Contains(placeholders, address) }); {
+	i := slices.IndexFunc(addresses, func(address string) bool { return slices.Contains(placeholders, address) })
+	switch {
 	case i >= 0:
 		result = check.Failed(checkRecord, "%s still holds kops's placeholder %s, so whatever finds the API by that name cannot join", name, addresses[i])
 	case len(dead) > 0:
@@ -69,7 +70,7 @@ func (s *scene) record(name string, addresses []string) check.Result {
 		return result
 	}
 	// dns-controller runs in the cluster, so during an outage a stale record is an effect.
-	if len(s.young()) > 0 || s.quorumLost() {
+	if len(s.young()) > 0 || s.quorumLost() || s.silent() && i < 0 {
 		result.Status = check.Warn
 		return result.WithFix("dns-controller sets the record once the API is up. Look for the cause of the outage first.")
 	}

@@ -62,7 +62,7 @@ type network struct {
 }
 
 func readNetwork(ctx context.Context, client *ec2.Client, subnets []string) (*network, error) {
-	n := &network{gateways: map[string]types.NatGatewayState{}}
+	n := &network{}
 	var vpcs []string
 	for pages := ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{Filters: []types.Filter{cloud.Filter("subnet-id", subnets...)}}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
@@ -89,16 +89,23 @@ func readNetwork(ctx context.Context, client *ec2.Client, subnets []string) (*ne
 	if len(n.tables) == 0 {
 		return nil, fmt.Errorf("the route tables of %s are not visible from this account", vpcs[0])
 	}
-	for pages := ec2.NewDescribeNatGatewaysPaginator(client, &ec2.DescribeNatGatewaysInput{Filter: inVPC}); pages.HasMorePages(); {
+	n.gateways = readGateways(ctx, client, inVPC)
+	return n, nil
+}
+
+// readGateways returns the states that can be read. The route to a deleted gateway shows as a black hole without them.
+func readGateways(ctx context.Context, client *ec2.Client, filters []types.Filter) map[string]types.NatGatewayState {
+	states := map[string]types.NatGatewayState{}
+	for pages := ec2.NewDescribeNatGatewaysPaginator(client, &ec2.DescribeNatGatewaysInput{Filter: filters}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			break // the route to a deleted gateway shows as a black hole anyway
+			break
 		}
 		for _, gateway := range page.NatGateways {
-			n.gateways[aws.ToString(gateway.NatGatewayId)] = gateway.State
+			states[aws.ToString(gateway.NatGatewayId)] = gateway.State
 		}
 	}
-	return n, nil
+	return states
 }
 
 // tableOf returns a subnet's own route table, or else its VPC's main one.

@@ -139,6 +139,8 @@ func (s *scene) judgeRest(f findings) (Verdict, string) {
 		return Unknown, "It cannot be seen from outside why etcd does not serve. Read its log first: a restore helps if the data is damaged, and not if the members cannot reach each other."
 	case f.failed(health.CheckEtcdHashes):
 		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
+	case s.selection != nil && s.selection.Break != "":
+		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help: the last set from before it is %s.", s.selection.Break, s.selection.BeforeBreak)
 	case s.Serving["main"]:
 		return DoNotRestore, "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
 	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.seatsKnown():
