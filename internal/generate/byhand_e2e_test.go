@@ -117,7 +117,8 @@ func TestE2ERestoreByHand(t *testing.T) {
 func TestE2ERestoreByHandAndGoBackWithFiftyTags(t *testing.T) {
 	o := newOperator(t, sandbox.Spec{Masters: 1, FillTags: true, Kops: "1.18.3"})
 	before := o.restore()
-	wantText(t, o.paste(o.steps[9]), true, "OK: join_late")
+	// Pasting the first steps again must not bar the way back.
+	wantText(t, o.paste(o.steps[0], o.steps[1], o.steps[9]), true, "OK: join_late")
 	o.wantData("after", before)
 }
 

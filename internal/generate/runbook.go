@@ -24,8 +24,8 @@ type runbook struct {
 	Etcd    []runbookEtcd
 	Members []runbookMember
 	Masters []masters.Group
-	// Others are the instance groups that must be rolled after a restore.
-	Others []string
+	// Others are the roles of the instances that must be replaced after a restore.
+	Others string
 }
 
 type runbookEtcd struct {
@@ -51,7 +51,7 @@ func Runbook(ctx context.Context, cluster volumes.Cluster, kubeContext string) (
 	}
 	r := &runbook{
 		Cluster: cluster, Region: cluster.AWS.Region, Date: time.Now().UTC().Format(time.DateOnly),
-		StoreURL: own.URL(""), Context: cmp.Or(kubeContext, cluster.Name),
+		StoreURL: own.URL(""), Context: cmp.Or(kubeContext, cluster.Name), Others: masters.RoleNode,
 	}
 	if err := r.findMembers(ctx); err != nil {
 		return File{}, err
@@ -94,8 +94,8 @@ func (r *runbook) findGroups(ctx context.Context) error {
 			return failure.Refused("the masters' group %s is at zero", group.Name).Next(whileSound)
 		case group.Role == masters.RoleMaster:
 			r.Masters = append(r.Masters, group)
-		case group.Role != masters.RoleBastion:
-			r.Others = append(r.Others, group.InstanceGroup)
+		case group.Role == masters.RoleAPIServer:
+			r.Others = masters.RoleAPIServer + "," + masters.RoleNode
 		}
 	}
 	if len(r.Masters) == 0 {

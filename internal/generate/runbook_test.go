@@ -34,7 +34,7 @@ func TestRunbookNamesTheCluster(t *testing.T) {
 		for _, group := range c.MasterGroups {
 			wantText(t, text, true, group.Name)
 		}
-		wantText(t, text, true, "--kms-key-id "+c.KMSKey, "hold_back cilium 1", "aws_ebs_volume.ebs-1-etcd-main-sandbox-example-com", "--instance-group nodes")
+		wantText(t, text, true, "--kms-key-id "+c.KMSKey, "hold_back cilium 1", "aws_ebs_volume.ebs-1-etcd-main-sandbox-example-com", "--instance-group-roles node --force")
 		wantText(t, text, false, "<no value>", "{%")
 	})
 }

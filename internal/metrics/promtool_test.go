@@ -10,7 +10,7 @@ import (
 
 func TestE2EPromtoolAcceptsTheFile(t *testing.T) {
 	promtool := exec.CommandContext(t.Context(), "promtool", "check", "metrics")
-	promtool.Stdin = strings.NewReader(record(t, fileWith(t, ""), full(), bad("b.example.com", "snapshot")))
+	promtool.Stdin = strings.NewReader(record(t, fileWith(t, ""), full(), bad("b.example.com", "check")))
 	if out, err := promtool.CombinedOutput(); err != nil {
 		t.Fatalf("promtool: %v\n%s", err, out)
 	}
