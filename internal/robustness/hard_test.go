@@ -45,7 +45,7 @@ func TestLateMemberWaitsWhenTheScaleUpIsFinishedAnHourLater(t *testing.T) {
 func TestResumedScaleUpDoesNotStartMastersOverRevivedVolumes(t *testing.T) {
 	play(t, ordinary, func(w *world) goal {
 		w.scaleUpOnly("c")
-		w.reviveOld()
+		w.revive(w.members()...)
 		return w.finish(cmdResume)
 	})
 }
@@ -89,11 +89,25 @@ func TestRollbackPassesOverVolumesThatNeverServed(t *testing.T) {
 	})
 }
 
-// reviveOld puts the old volumes' tags back and leaves the groups alone.
-func (w *world) reviveOld() {
+func TestTagsPutBackInTheMiddleOfARename(t *testing.T) {
+	for name, s := range map[string]scenario{"ordinary": ordinary, "50 tags": fullTags} {
+		for _, call := range aRestore.calls(t, s) {
+			if !strings.Contains(call, "old main/b") {
+				continue
+			}
+			t.Run(subtest("%s after %s", name, call), func(t *testing.T) {
+				revive := interferer{act: func(w *world) { w.revive("main/b") }}
+				play(t, s, func(w *world) goal { return revive.during(w, aRestore, call) })
+			})
+		}
+	}
+}
+
+// revive puts back the tags of members' old volumes, and leaves the groups alone.
+func (w *world) revive(members ...string) {
 	w.outsider("tags put back", func() {
-		for member, id := range w.old {
-			w.EC2.Volumes.Edit(id, func(v *amazon.Volume) { v.Tags = maps.Clone(w.tags[member]) })
+		for _, member := range members {
+			w.EC2.Volumes.Edit(w.old[member], func(v *amazon.Volume) { v.Tags = maps.Clone(w.tags[member]) })
 		}
 	})
 }

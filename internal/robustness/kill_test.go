@@ -24,7 +24,7 @@ var (
 	aRestore  = victim{"restore", cmdRestore, func(*world) {}, []command{cmdResume, cmdRollback, cmdRestore}}
 	aRollback = victim{"rollback", cmdRollback, restoreAndImport, []command{cmdResume, cmdRollback}}
 	// A rollback before any downtime only discards what was staged.
-	aDiscard = victim{"discard", cmdRollback, stopAt("CreateVolume main/b #1"), []command{cmdResume, cmdRollback, cmdRestore}}
+	aDiscard = victim{"discard", cmdRollback, stopAt("PutObject journals #2"), []command{cmdResume, cmdRollback, cmdRestore}}
 	// A rollback from the middle of the outage finds volumes half renamed.
 	aRetreat = victim{"retreat", cmdRollback, stopAt("CreateTags new main/b #1"), []command{cmdResume, cmdRollback}}
 )
@@ -89,14 +89,15 @@ func TestStoppedAtEveryCall(t *testing.T) {
 }
 
 // stopAtEveryCall kills the victim before and after each changing call, and
-// interrupts it during each. Unless the run is exhaustive, the follow-ups take turns.
+// interrupts it during each. Unless the run is exhaustive, the follow-ups take
+// turns and only every third call is interrupted.
 func (v victim) stopAtEveryCall(t *testing.T, s scenario) {
 	for i, call := range v.calls(t, s) {
 		faults := []fault{{harm: kill, moment: beforeEffect}, {harm: kill, moment: afterEffect}, {harm: interrupt, moment: beforeEffect}}
 		for j, f := range faults {
 			f.at = call
 			for k, followUp := range v.followUps {
-				if !exhaustive && k != (i+j)%len(v.followUps) {
+				if !exhaustive && (k != (i+i/3+j)%len(v.followUps) || f.harm == interrupt && i%3 != 0) {
 					continue
 				}
 				t.Run(subtest("%s then %s", f, followUp), func(t *testing.T) {

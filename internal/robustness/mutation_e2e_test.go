@@ -25,7 +25,7 @@ var (
 )
 
 // catchers are the tests that a mutant has to fail.
-const catchers = "^TestUndisturbed$/^restore$|^TestStalledRunChangesNothing$/journals_4$"
+const catchers = "^TestUndisturbed$/^restore$|^TestStalledRunChangesNothing$/journals_5$"
 
 // The harness is built again with a safeguard cut out of the source, and must
 // then fail with the error of the guarantee that the safeguard keeps.

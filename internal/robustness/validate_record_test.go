@@ -64,7 +64,7 @@ func (r *review) checkChange(place int, e event) {
 			r.add(errNeighbour, "%s by %s", e.name, e.AccessKey)
 		}
 	}
-	if e.Error == "TagLimitExceeded" {
+	if e.Error == "TagLimitExceeded" && !r.unseen(e) {
 		r.add(errTooManyTags, "%s by %s", e.name, e.AccessKey)
 	}
 	if !e.Applied || e.Params["Key"] == lockKey {
@@ -134,7 +134,8 @@ func (r *review) checkTags(e event, was, now amazon.Tags) {
 		return tags["KubernetesCluster"] == cluster || tags["lifeboat/cluster"] == cluster
 	}
 	// Where KubernetesCluster was edited by hand, the ownership tag is all there is.
-	if !names(now) && (names(was) || now[ownerTag] != "owned") && !r.unseen(e) {
+	edited := !names(was) && (now[ownerTag] == "owned" || r.meddledAt > 0)
+	if !names(now) && !edited && !r.unseen(e) {
 		r.add(errNameless, "after %s by %s: %v", e.name, e.AccessKey, now)
 	}
 	for key, value := range was {

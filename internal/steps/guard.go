@@ -21,7 +21,7 @@ func (r *Run) guard(ctx context.Context, v view) error {
 		}
 		r.note("a master has mounted %s; it is left running, since the cluster may have been serving for a while", wrong)
 	}
-	if err := r.expel(ctx, idle, v); err != nil {
+	if err := r.expel(ctx, append(idle, v.unmarked(r.Journal)...), v); err != nil {
 		return err
 	}
 	for _, p := range r.placements(heldBack) {

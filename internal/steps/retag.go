@@ -34,7 +34,12 @@ func (r *Run) retag(ctx context.Context, volume string, want, live map[string]st
 		user := tags.User(v.Tags, cluster)
 		had = append(had, tags.Only(v.Tags, func(key string) bool { _, isUser := user[key]; return !isUser }))
 	}
-	return r.change(ctx, volume, tags.Transition(want, had...)...)
+	// A full volume overflows if its tags are put back halfway. The calls work from there too.
+	for again := 2; ; again-- {
+		if err := r.change(ctx, volume, tags.Transition(want, had...)...); again == 0 || cloud.Code(err) != "TagLimitExceeded" {
+			return err
+		}
+	}
 }
 
 // change makes changes in order, and outwaits EC2's not knowing a new volume.

@@ -101,9 +101,9 @@ func (r *Run) readBack(ctx context.Context, released []journal.Placement) (v vie
 		if v, err = r.lookWhileDown(ctx); err != nil {
 			return false, err
 		}
-		if intruders := v.intruders(r.Journal); len(intruders) > 0 {
-			doubt = fmt.Sprintf("volume %s still answers for %s", intruders[0].ID, intruders[0].Member)
-			return false, r.expel(ctx, intruders, v)
+		if left := append(v.intruders(r.Journal), v.unmarked(r.Journal)...); len(left) > 0 {
+			doubt = fmt.Sprintf("volume %s is still not retired", left[0].ID)
+			return false, r.expel(ctx, left, v)
 		}
 		wrong := slices.DeleteFunc(slices.Clone(released), v.shows)
 		if len(wrong) > 0 {

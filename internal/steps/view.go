@@ -101,6 +101,14 @@ func (v view) intruders(j *journal.Journal) []volumes.Volume {
 	return found
 }
 
+// unmarked returns the replaced volumes that are neither live nor retired, as when
+// Terraform resets a volume's tags between the two calls that rename them.
+func (v view) unmarked(j *journal.Journal) []volumes.Volume {
+	return slices.DeleteFunc(slices.Clone(v.byID), func(volume volumes.Volume) bool {
+		return j.Placed(volume.ID) || volume.Status == volumes.Live || volume.Status == volumes.Retired
+	})
+}
+
 // lookWhileDown is look for the steps that need the masters down.
 func (r *Run) lookWhileDown(ctx context.Context) (view, error) {
 	v, err := r.look(ctx)
