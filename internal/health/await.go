@@ -46,7 +46,7 @@ func Await(ctx context.Context, wait time.Duration, step progress.Step, round fu
 			return results, unhealthy(failed, wait)
 		default:
 			if !reassured {
-				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", wait)
+				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", wait.Round(time.Second))
 			}
 			clean, reassured = 0, true
 			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
@@ -63,7 +63,7 @@ func unhealthy(failed []check.Result, wait time.Duration) error {
 		return failure.Unhealthy("the cluster is not shown healthy: %s", summary(failed, 3)).
 			Next("If its masters are still booting, run `lifeboat verify --wait 20m`. Otherwise `lifeboat doctor` looks for the cause.")
 	}
-	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", wait, summary(failed, 3)).
+	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", wait.Round(time.Second), summary(failed, 3)).
 		Next("Run `lifeboat doctor` to look for the cause, or `lifeboat verify --wait 20m` to wait longer.")
 }
 
