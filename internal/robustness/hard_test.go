@@ -103,6 +103,23 @@ func TestTagsPutBackInTheMiddleOfARename(t *testing.T) {
 	}
 }
 
+func TestFullVolumeIsRetiredAgainAcrossAKill(t *testing.T) {
+	for step, call := range map[string]string{"join": "PutObject journals #11", "verify": "PutObject journals #14"} {
+		t.Run(step, func(t *testing.T) {
+			play(t, fullTags, func(w *world) goal {
+				w.strike(cmdRestore, fault{harm: kill, moment: afterEffect, at: call})
+				if at := w.state().journal.step(); at != step {
+					w.t.Fatalf("the restore was killed in step %s", at)
+				}
+				time.Sleep(time.Minute)
+				w.revive("main/b")
+				w.strike(cmdResume, fault{harm: kill, moment: afterEffect, at: "DeleteTags old main/b #2"})
+				return w.finish(cmdResume)
+			})
+		})
+	}
+}
+
 // revive puts back the tags of members' old volumes, and leaves the groups alone.
 func (w *world) revive(members ...string) {
 	w.outsider("tags put back", func() {

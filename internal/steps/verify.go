@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -19,10 +20,13 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	if !r.deadline.IsZero() {
 		wait = max(time.Until(r.deadline), 0)
 	}
+	// An earlier process may have stopped halfway through a sweep, which no check would show.
+	resumed := r.deadline.IsZero()
 	expect := health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}
 	r.Checks, err = health.Await(ctx, wait, r.tell(), func(ctx context.Context) ([]check.Result, error) {
 		results := r.Probe.Check(ctx, expect)
-		if len(check.Failures(results)) > 0 {
+		if resumed || len(check.Failures(results)) > 0 {
+			resumed = false
 			if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
 				r.note("could not look for revived volumes: %s", cloud.Brief(err))
 			}
@@ -41,7 +45,9 @@ func (r *Run) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.expel(ctx, r.surplus(v), v)
+	// Days may have passed, so a volume that someone has taken lifeboat's tags off is theirs.
+	halfway := slices.DeleteFunc(v.unmarked(r.Journal), func(volume volumes.Volume) bool { return volume.Tags[tags.InertCluster] != r.Cluster.Name })
+	return r.expel(ctx, append(r.surplus(v), halfway...), v)
 }
 
 // surplus returns the intruders that no master holds and no member needs.
