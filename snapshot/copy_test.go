@@ -32,7 +32,7 @@ func wantCopy(t *testing.T, copied, set *snapshot.Set, from, key string) {
 func TestCopyAwayAndHome(t *testing.T) {
 	settings := amazon.Settings{SnapshotTime: time.Minute, Unkindness: amazon.Unkindness{Latency: trip}}
 	modelled(t, settings, sandbox.Spec{KMS: true, Tags: map[string]string{"team": "core"}}, func(t *testing.T, f *fixture) {
-		there, key := f.in(elsewhere), f.Account.Region(elsewhere).Keys.Add(amazon.Key{Alias: "alias/offsite"})
+		there, key := f.away(), f.Account.Region(elsewhere).Keys.Add(amazon.Key{Alias: "alias/offsite"})
 		f.must(snapshot.Pin(t.Context(), f.cluster, f.takeRead(healthy)))
 		set := f.list()[0]
 		time.Sleep(day)
@@ -106,7 +106,7 @@ func TestCopyRefusesBadInput(t *testing.T) {
 
 func TestCopiesArePrunedByDataTimeAndShareTheManifest(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
-		there, oldest, old, newest := f.in(elsewhere), f.take(), f.take(), f.take()
+		there, oldest, old, newest := f.away(), f.take(), f.take(), f.take()
 		for _, set := range []*snapshot.Set{old, oldest} {
 			f.copy(set, snapshot.CopyOptions{Region: elsewhere})
 			time.Sleep(time.Hour)

@@ -71,9 +71,10 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) in(region string) *fixture {
+// away returns the same cluster as it is seen from the region elsewhere.
+func (f *fixture) away() *fixture {
 	there := over(f.t, f.Cluster)
-	there.cluster.AWS.Region = region
+	there.cluster.AWS.Region = elsewhere
 	return there
 }
 

@@ -17,7 +17,7 @@ func TestSetsOfEveryOriginRestore(t *testing.T) {
 			for _, one := range set.Snapshots {
 				f.EC2.Snapshots.Delete(one.SnapshotID)
 			}
-			f.in(elsewhere).copy(copied, snapshot.CopyOptions{Region: sandbox.Region})
+			f.away().copy(copied, snapshot.CopyOptions{Region: sandbox.Region})
 		},
 		"adopted after the volumes were lost": func(f *fixture) {
 			ids := f.allByHand(true, 0)

@@ -138,7 +138,7 @@ func TestTakeRefusesBadInput(t *testing.T) {
 		}
 		fails(t, take(volumes.Cluster{AWS: f.Config()}), volumes.ErrUsage, "--name")
 		fails(t, take(volumes.Cluster{Name: "typo.example.com", AWS: f.Config()}), volumes.ErrRefused, f.Name)
-		fails(t, take(f.in(elsewhere).cluster), volumes.ErrRefused, "--region "+sandbox.Region)
+		fails(t, take(f.away().cluster), volumes.ErrRefused, "--region "+sandbox.Region)
 		f.EC2.Volumes.Edit(f.volume("main/b").ID, func(v *amazon.Volume) { v.Tags["k8s.io/etcd/main"] = "b" })
 		fails(t, take(f.cluster), volumes.ErrRefused, "malformed")
 		f.wantNoChange()
