@@ -67,7 +67,9 @@ func TestWrongMentionsAreFound(t *testing.T) {
 
 func note(mentions map[string]string, where string, pattern *regexp.Regexp, text string) {
 	for _, match := range pattern.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
-		mentions[match[1]] = where
+		if !strings.HasPrefix(match[1], "lifeboat set SET, ") { // a snapshot's description
+			mentions[match[1]] = where
+		}
 	}
 }
 

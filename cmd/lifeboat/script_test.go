@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,11 @@ import (
 var updateScripts = flag.Bool("update-scripts", false, "rewrite the files that scripts compare with cmp")
 
 // TestMain puts this binary on PATH as lifeboat, for scripts and Go tests alike.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lifeboat": main}) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so few cores are no reason to run few at once. -parallel still wins.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
+	testscript.Main(m, map[string]func(){"lifeboat": main})
+}
 
 // TestScript runs testdata/script/*.txtar, each with an account of its own.
 func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
