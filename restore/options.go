@@ -39,6 +39,9 @@ type Options struct {
 	// LeaveOut names members, as "main/a", that get a blank volume although the
 	// set has a snapshot of them.
 	LeaveOut []string
+	// LeaveOutZones names zones that have failed. Their members get no new volume,
+	// and their masters and old volumes are not waited for.
+	LeaveOutZones []string
 	// SkipChecks waives preflight checks, each "ID" or "ID:RESOURCE".
 	SkipChecks []string
 	// FixControlFiles writes etcd-manager's missing marker and moves its queued
@@ -105,25 +108,40 @@ func (o Options) lasting(kept journal.Options) (journal.Options, error) {
 		return kept, failure.Usage("a size or a time is negative").Next("Check --masters-per-group, --settle and --wait.")
 	}
 	waivers, err := check.ParseWaivers(o.SkipChecks, preflight.Waivable)
-	waivers = append(waivers, kept.Waivers...)
-	slices.Sort(waivers)
+	zones := slices.Clone(kept.LeaveOutZones)
+	for _, zone := range o.LeaveOutZones {
+		zones = append(zones, strings.ToLower(strings.TrimSpace(zone)))
+	}
 	return journal.Options{
-		Waivers:            slices.Compact(waivers),
+		Waivers:            distinct(append(waivers, kept.Waivers...)),
+		LeaveOutZones:      distinct(zones),
 		FixControlFiles:    o.FixControlFiles || kept.FixControlFiles,
 		ForceDetach:        o.ForceDetach || kept.ForceDetach,
 		InitializationRate: cmp.Or(kept.InitializationRate, o.InitializationRate),
 	}, err
 }
 
-func (o Options) leftOut(roster []volumes.Member) ([]volumes.Member, error) {
-	var members []volumes.Member
+func distinct(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+
+// replans reports whether o asks for other placements than a journal has.
+func (o Options) replans(j *journal.Journal) bool {
+	lasting, _ := o.lasting(journal.Options{}) // the caller has had the error
+	return slices.ContainsFunc(j.Placements, func(p journal.Placement) bool {
+		named, _ := o.leftOut([]volumes.Member{p.Member})
+		return len(named) > 0 && p.Snapshot != "" || !p.Existing && slices.Contains(lasting.LeaveOutZones, p.Shape.Zone)
+	})
+}
+
+// leftOut returns the members of roster that o leaves out, and an error if it names any other.
+func (o Options) leftOut(roster []volumes.Member) (members []volumes.Member, err error) {
 	for _, typed := range o.LeaveOut {
 		etcd, name, _ := strings.Cut(typed, "/")
 		member := volumes.Member{Etcd: strings.TrimSpace(etcd), Name: strings.TrimSpace(name)}
-		if !slices.Contains(roster, member) {
-			return nil, failure.Usage("--leave-out %q is no member of the set", typed).Next("Name one of %v.", roster)
+		if slices.Contains(roster, member) {
+			members = append(members, member)
+		} else {
+			err = failure.Usage("--leave-out %q is no member of the set", typed).Next("Name one of %v.", roster)
 		}
-		members = append(members, member)
 	}
-	return members, nil
+	return members, err
 }

@@ -32,7 +32,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 		return nil, err
 	}
 	prior := s.History.Unfinished()
-	resumable := prior != nil && prior.Kind == journal.Restore && !prior.Discarding
+	resumable := prior != nil && prior.Kind == journal.Restore && !prior.Discarding && !options.replans(prior)
 	// The same words mean the same set, though a newer one has been taken since.
 	if resumable && (options.Set == prior.Set || options.Set == prior.Selector && options.Before.IsZero()) {
 		return s.resume(ctx, prior, options)
@@ -118,6 +118,9 @@ func PrepareResume(ctx context.Context, cluster volumes.Cluster, options Options
 	if last == nil || last.Outcome == journal.Discarded {
 		return nil, s.nothingTo("resume")
 	}
+	if last.Unfinished() && options.replans(last) {
+		return nil, s.busy(ctx, last)
+	}
 	return s.resume(ctx, last, options)
 }
 
@@ -157,7 +160,7 @@ func (s *survey) busy(ctx context.Context, prior *journal.Journal) error {
 	}
 	refusal := failure.Refused("%s is unfinished, in step %s", prior.ID, prior.Step())
 	if prior.Disruptive() {
-		return refusal.Next("Finish it with `lifeboat restore --resume --yes`, undo it with `lifeboat rollback --yes`, or add --again to let this set take over.")
+		return refusal.Next("Finish it with `lifeboat restore --resume --yes`, undo it with `lifeboat rollback --yes`, or let a restore of another set, or with members left out, take over by adding --again.")
 	}
 	return refusal.Next("Finish it with `lifeboat restore --resume --yes`, or discard it with `lifeboat rollback --yes`, which causes no downtime.")
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -90,7 +92,10 @@ func (a *app) loadConfig(ctx context.Context, region string) (aws.Config, error)
 		config.WithSharedConfigProfile(a.profile),
 		config.WithLogger(sdkLogger),
 		config.WithAPIOptions([]func(*middleware.Stack) error{logCalls}),
-		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.TokenProvider = a.askMFACode }))
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			// The SDK's 15 minutes would end in mid-restore, at a second MFA prompt. Every role allows an hour.
+			o.TokenProvider, o.Duration = a.askMFACode, cmp.Or(o.Duration, time.Hour)
+		}))
 }
 
 // askMFACode asks on stderr, where the SDK's own prompt would spoil the JSON on stdout.

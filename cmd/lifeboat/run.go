@@ -13,6 +13,7 @@ import (
 // runOptions are the flags of every command that stops and starts the masters.
 type runOptions struct {
 	skipChecks      []string
+	leaveOutZones   []string
 	fixControlFiles bool
 	forceDetach     bool
 	mastersPerGroup int32
@@ -24,7 +25,8 @@ func (o *runOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	addSkipCheckFlag(cmd, &o.skipChecks, restore.CheckIDs())
 	flags.BoolVar(&o.fixControlFiles, "fix-control-files", false, "write etcd-manager's missing marker, and move its queued commands aside")
-	flags.BoolVar(&o.forceDetach, "force-detach", false, "force off an old volume that does not detach, at the risk of its filesystem")
+	flags.BoolVar(&o.forceDetach, "force-detach", false, "force an old volume off a stuck master, at the risk of its filesystem")
+	flags.StringSliceVar(&o.leaveOutZones, "leave-out-zone", nil, "make no volume in a `ZONE` that has failed, and do not wait for its masters")
 	flags.Int32Var(&o.mastersPerGroup, "masters-per-group", 0, "give `N` masters to a group that is found at zero")
 	flags.Var(durationValue(&o.settle, restore.DefaultSettle), "settle", "release the late members anyway this long after the first quorum has its volumes")
 	flags.Var(durationValue(&o.wait, restore.DefaultWait), "wait", "how long the cluster may take to turn healthy")
@@ -33,7 +35,7 @@ func (o *runOptions) register(cmd *cobra.Command) {
 
 func (o *runOptions) resolve(app *app) restore.Options {
 	return restore.Options{
-		SkipChecks: o.skipChecks, FixControlFiles: o.fixControlFiles, ForceDetach: o.forceDetach, MastersPerGroup: o.mastersPerGroup,
+		SkipChecks: o.skipChecks, LeaveOutZones: o.leaveOutZones, FixControlFiles: o.fixControlFiles, ForceDetach: o.forceDetach, MastersPerGroup: o.mastersPerGroup,
 		// To the library, zero means the default.
 		Settle: max(o.settle, time.Nanosecond), Wait: max(o.wait, time.Nanosecond),
 		Access: o.access.resolve(app),

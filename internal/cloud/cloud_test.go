@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
@@ -35,12 +36,12 @@ func TestTheGateIsAskedBeforeEachAttemptAtAChangeAndNoRead(t *testing.T) {
 		id := account.Region("us-east-1").Volumes.Add(amazon.Volume{}).ID
 		account.Inject(amazon.Fault{Action: "DeleteVolume", Times: 1, Code: "RequestLimitExceeded"})
 		shut, asked := errors.New("shut"), 0
-		ctx := cloud.WithGate(t.Context(), func(context.Context) error {
+		ctx := cloud.WithGate(t.Context(), cloud.Gate{Limit: time.Second, Admit: func(context.Context) error {
 			if asked++; asked > 1 {
 				return shut
 			}
 			return nil
-		})
+		}})
 		_, err := client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id})
 		left, readErr := cloud.Volumes(ctx, client)
 		if !errors.Is(err, shut) || asked != 2 || len(left) != 1 || readErr != nil {

@@ -53,6 +53,13 @@ func Rejected(err error) bool {
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && !Throttled(err)
 }
 
+// Passing reports whether err is a call to AWS that may well succeed in a while.
+func Passing(err error) bool {
+	var operation *smithy.OperationError
+	var shut shutOut
+	return errors.As(err, &operation) && !errors.As(err, &shut) && !Rejected(err) && !noCredentials(err)
+}
+
 // Unauthenticated reports whether the credentials are missing, wrong or expired.
 func Unauthenticated(err error) bool {
 	return noCredentials(err) || slices.Contains([]string{

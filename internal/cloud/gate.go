@@ -3,12 +3,18 @@ package cloud
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/aws/smithy-go/middleware"
 )
 
-// A Gate is asked before every attempt at a change. An error stops the change.
-type Gate func(context.Context) error
+// A Gate stands before every attempt at a change.
+type Gate struct {
+	// Admit returns an error to stop the change.
+	Admit func(context.Context) error
+	// Limit is how long an attempt that was admitted may go unanswered.
+	Limit time.Duration
+}
 
 type gateKey struct{}
 
@@ -21,8 +27,8 @@ func WithGate(ctx context.Context, gate Gate) context.Context {
 
 // Admit asks ctx's gate, if it has one, whether a change may be made now.
 func Admit(ctx context.Context) error {
-	if gate, _ := ctx.Value(gateKey{}).(Gate); gate != nil {
-		return gate(ctx)
+	if gate, ok := ctx.Value(gateKey{}).(Gate); ok {
+		return gate.Admit(ctx)
 	}
 	return nil
 }
@@ -38,11 +44,11 @@ func addGate(stack *middleware.Stack) error {
 }
 
 func passGate(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	if gate, _ := ctx.Value(gateKey{}).(Gate); gate != nil {
-		if err := gate(ctx); err != nil {
+	if gate, ok := ctx.Value(gateKey{}).(Gate); ok {
+		if err := gate.Admit(ctx); err != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, shutOut{err}
 		}
-		ctx = context.WithoutCancel(ctx)
+		ctx = WithPatience(context.WithoutCancel(ctx), gate.Limit)
 	}
 	return next.HandleFinalize(ctx, in)
 }

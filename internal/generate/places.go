@@ -36,6 +36,8 @@ func (p place) sub(pattern string) place {
 type places struct {
 	// spec is the cluster's directory in the state store.
 	spec, pki, store place
+	// base is spec too, unless the spec's configBase says otherwise.
+	base place
 	// backups are etcd-manager's backup stores.
 	backups []place
 }
@@ -52,11 +54,15 @@ func findPlaces(ctx context.Context, cluster volumes.Cluster, role string) (p pl
 	if p.store, err = clusterPlace(cluster, cluster.State, "lifeboat"); cluster.Store != "" {
 		p.store, err = clusterPlace(cluster, cluster.Store, "")
 	}
-	p.pki, p.backups = p.spec.sub("pki"), []place{p.spec.sub("backups/etcd/*")}
+	p.baseOn(p.spec)
 	if err == nil && cluster.Name != "" && cluster.State != "" {
 		p.follow(ctx, cluster)
 	}
 	return p, err
+}
+
+func (p *places) baseOn(base place) {
+	p.base, p.pki, p.backups = base, base.sub("pki"), []place{base.sub("backups/etcd/*")}
 }
 
 // clusterPlace returns the directory of the cluster, or of any, in dir of the store at url.
@@ -81,12 +87,15 @@ func (p *places) follow(ctx context.Context, cluster volumes.Cluster) {
 		progress.Of(cluster, "generate").Warn("the policy takes keys and etcd backups to be in their usual places: %s", cloud.Brief(err))
 		return
 	}
+	if location, err := store.Parse(state.Spec.ConfigBase); err == nil {
+		p.baseOn(placeOf(location))
+	}
 	if location, err := store.Parse(state.Spec.KeyStore); err == nil {
 		p.pki = placeOf(location)
 	}
 	for _, etcd := range state.Spec.EtcdClusters {
 		backups, err := state.Backups(etcd.Name)
-		if err == nil && placeOf(backups.Location()) != p.spec.sub("backups/etcd/"+etcd.Name) {
+		if err == nil && placeOf(backups.Location()) != p.base.sub("backups/etcd/"+etcd.Name) {
 			p.backups = append(p.backups, placeOf(backups.Location()))
 		}
 	}
@@ -95,7 +104,7 @@ func (p *places) follow(ctx context.Context, cluster volumes.Cluster) {
 // storing grants S3 file by file, because the state store also holds the
 // cluster's secrets and, under pki/private, the keys of its authorities.
 func (s scope) storing(p places) []Statement {
-	read := []place{p.spec.sub("config"), p.spec.sub("cluster*.spec"), p.spec.sub("kops-version.txt"), p.pki.sub("issued/*")}
+	read := []place{p.spec.sub("config"), p.base.sub("cluster*.spec"), p.base.sub("kops-version.txt"), p.pki.sub("issued/*")}
 	var write []place
 	switch s.role {
 	case RoleRead:

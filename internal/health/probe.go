@@ -50,6 +50,8 @@ type Probe struct {
 	// api is nil when noAPI says why.
 	api   *apiserver.Client
 	noAPI error
+	// kubeconfig is what api was opened with.
+	kubeconfig apiserver.Options
 	// apiPort is where the masters' API servers were last said to listen.
 	apiPort atomic.Int64
 
@@ -91,14 +93,30 @@ func New(ctx context.Context, cluster volumes.Cluster, access Access) (*Probe, e
 }
 
 func (p *Probe) openAPI(access Access) error {
-	p.api, p.noAPI = apiserver.Open(apiserver.Options{
+	p.kubeconfig = apiserver.Options{
 		Cluster: p.cluster.Name, Context: strings.TrimSpace(access.Context), Kubeconfig: access.Kubeconfig,
 		Dialer: p.dialer, NoProxy: access.Dial != nil,
-	})
+	}
+	p.api, p.noAPI = apiserver.Open(p.kubeconfig)
 	if errors.Is(p.noAPI, apiserver.ErrNoContext) {
 		return nil
 	}
 	return p.noAPI
+}
+
+// expiresWithin reports whether the kubeconfig's certificate ends before d from now.
+// Those that kops exports last 18 hours, so an old one is the usual case.
+func (p *Probe) expiresWithin(d time.Duration) bool {
+	return p.api != nil && !p.api.Expires().IsZero() && time.Until(p.api.Expires()) < d
+}
+
+// renewAPI takes up a kubeconfig that was exported after the old one expired.
+func (p *Probe) renewAPI() {
+	if p.expiresWithin(0) {
+		if renewed, err := apiserver.Open(p.kubeconfig); err == nil && !renewed.Expires().Equal(p.api.Expires()) {
+			p.api = renewed
+		}
+	}
 }
 
 func (p *Probe) openEtcd(access Access) error {
@@ -179,6 +197,10 @@ func (p *Probe) Means() []string {
 		means = append(means, fmt.Sprintf("The Kubernetes API at %s (context %s) must be ready, take a write, and have a Ready node for each master.", p.api.Server(), p.api.Context))
 	} else {
 		means = append(means, fmt.Sprintf("The Kubernetes API will not be asked: %v. %s", p.noAPI, apiserver.ExportHint))
+	}
+	if p.expiresWithin(time.Hour) {
+		means = append(means, fmt.Sprintf("The kubeconfig's certificate is good only until %s, so verification would fail. %s A run that is under way takes up the new one.",
+			p.api.Expires().UTC().Format(time.RFC3339), apiserver.ExportHint))
 	}
 	const must = "must answer, agree on a leader and hold the same data"
 	switch {

@@ -82,6 +82,7 @@ func (p *Probe) Check(ctx context.Context, expect Expectation) []check.Result {
 
 // Look is Check for callers that draw their own conclusions.
 func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
+	p.renewAPI()
 	report := p.survey(ctx, expect)
 	report.Checks = report.cloudChecks(expect)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
@@ -97,12 +98,13 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	if !p.cloudOnly {
 		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))
 	}
+	_, mainSeen := members.serving["main"]
 	switch {
 	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
 		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").
 			WithFix("Mend the access to AWS, or leave out --cloudonly."))
-	case !p.cloudOnly && !api.reached && !members.reached:
-		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "neither the Kubernetes API nor etcd was reached").
+	case !p.cloudOnly && !api.reached && !mainSeen: // from a worker, cilium's etcd is often all that answers
+		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "neither the Kubernetes API nor etcd cluster main was reached").
 			WithFix("If the cluster should be up, run `lifeboat doctor`. To reach it, export a kubeconfig or pass --etcd-endpoints; --cloudonly settles for the AWS layer."))
 	}
 	return report

@@ -24,6 +24,7 @@ func (p *Probe) Serves(ctx context.Context, etcd string) bool {
 	if !p.CanTell(etcd) {
 		return false
 	}
+	p.renewAPI()
 	instances := p.masters(ctx)
 	if p.serving(ctx, instances, etcd) != nil {
 		return true

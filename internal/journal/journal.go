@@ -106,6 +106,8 @@ type Journal struct {
 	APIServers bool `json:"apiServers,omitempty"`
 	// Placements says which volume each member gets.
 	Placements []Placement `json:"placements"`
+	// Absent holds the members that get none, because their zone is left out.
+	Absent []volumes.Member `json:"absent,omitempty"`
 	// Replaced holds every volume that the run retires, with its tags as they were.
 	Replaced []Replaced `json:"replaced"`
 	// Notes holds what the operator was warned of along the way.
@@ -127,6 +129,8 @@ type Options struct {
 	FixControlFiles    bool          `json:"fixControlFiles,omitempty"`
 	ForceDetach        bool          `json:"forceDetach,omitempty"`
 	InitializationRate int32         `json:"initializationRate,omitempty"`
+	// LeaveOutZones are zones that have failed: nothing is made or awaited there.
+	LeaveOutZones []string `json:"leaveOutZones,omitempty"`
 }
 
 // Group is a master group and the size that it returns to.

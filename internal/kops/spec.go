@@ -23,6 +23,7 @@ type State struct {
 	// Config is the cluster spec as the operator wrote it.
 	Config []byte
 
+	// dir holds everything but the spec itself.
 	dir *store.Store
 	cfg aws.Config
 }
@@ -30,6 +31,7 @@ type State struct {
 // Spec is the part of a cluster spec that lifeboat needs.
 type Spec struct {
 	KubernetesVersion string        `json:"kubernetesVersion"`
+	ConfigBase        string        `json:"configBase"`
 	KeyStore          string        `json:"keyStore"`
 	EtcdClusters      []EtcdCluster `json:"etcdClusters"`
 	Subnets           []struct {
@@ -76,6 +78,11 @@ func Read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, err
 	}
 	if state.Spec, err = parseSpec(state.Config); err != nil {
 		return nil, failure.Refused("%s is not a cluster spec: %w", dir.URL("config"), err).Next("Mend the file; `kops get cluster` must be able to read it too.")
+	}
+	if base, err := store.Parse(state.Spec.ConfigBase); err == nil && base != dir.Location() {
+		if state.dir, err = store.Open(base.String(), cfg); err != nil {
+			return nil, err
+		}
 	}
 	state.complete(ctx)
 	return state, nil

@@ -62,7 +62,7 @@ func (l *Lock) write(ctx context.Context, over store.Version) error {
 // way at Ctrl-C ends under the lock.
 func (l *Lock) keep(ctx context.Context) {
 	guarded, lose := context.WithCancelCause(ctx)
-	l.guarded, l.lose = cloud.WithPatience(cloud.WithGate(guarded, l.admit), callLimit), lose
+	l.guarded, l.lose = cloud.WithGate(guarded, cloud.Gate{Admit: l.admit, Limit: callLimit}), lose
 	renewing, stop := context.WithCancel(cloud.WithPatience(context.WithoutCancel(ctx), 2*renewal))
 	l.stop, l.stopped = stop, make(chan struct{})
 	go func() {

@@ -31,6 +31,11 @@ type Instance struct {
 // Running reports whether the instance is up.
 func (i Instance) Running() bool { return i.State == string(types.InstanceStateNameRunning) }
 
+// Leaving reports whether the instance is on its way down.
+func (i Instance) Leaving() bool {
+	return i.State == string(types.InstanceStateNameShuttingDown) || i.State == string(types.InstanceStateNameStopping)
+}
+
 // Stopped reports whether the instance is off and stays so until someone starts it.
 func (i Instance) Stopped() bool { return i.State == string(types.InstanceStateNameStopped) }
 

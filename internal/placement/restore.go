@@ -38,6 +38,9 @@ func (s *Site) Restore(j *journal.Journal, source Source, perGroup int32) {
 	for _, member := range restored {
 		snap, _ := source.Snapshot(member)
 		p := s.fresh(j, member, roster, source, snap)
+		if leftOut(j, p) {
+			continue
+		}
 		if source.Usable(snap) {
 			reading := source.Reading(member)
 			candidates = append(candidates, Candidate{member, snap.Order, reading.Verdict == snapshot.Sound, reading.Term, reading.Index})
@@ -56,6 +59,15 @@ func (s *Site) Restore(j *journal.Journal, source Source, perGroup int32) {
 		recorded = source.Manifest.Groups
 	}
 	s.sizes(j, recorded, perGroup)
+}
+
+// leftOut records a member as absent if its new volume would be in a zone that has failed.
+func leftOut(j *journal.Journal, p journal.Placement) bool {
+	out := slices.Contains(j.Options.LeaveOutZones, p.Shape.Zone)
+	if out {
+		j.Absent = append(j.Absent, p.Member)
+	}
+	return out
 }
 
 // Standing fills in j as if each member's volume were replaced with one like

@@ -14,7 +14,7 @@ import (
 // The old volumes stopped together, so nobody is held back. A member whose old
 // volume is gone gets a blank one: the restored one has another history.
 func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, perGroup int32) {
-	roster := slices.Clone(s.Inventory.Roster)
+	roster := slices.Concat(s.Inventory.Roster, undone.Absent)
 	for _, p := range undone.Placements {
 		roster = append(roster, p.Member)
 	}
@@ -37,7 +37,9 @@ func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, 
 	}
 	s.clear(j, func(volumes.Member) string { return "" })
 	for _, member := range blank {
-		j.Placements = append(j.Placements, s.fresh(j, member, roster, Source{Set: &snapshot.Set{}}, snapshot.Snapshot{}))
+		if p := s.fresh(j, member, roster, Source{Set: &snapshot.Set{}}, snapshot.Snapshot{}); !leftOut(j, p) {
+			j.Placements = append(j.Placements, p)
+		}
 	}
 	slices.SortFunc(j.Placements, func(a, b journal.Placement) int { return a.Compare(b.Member) })
 	s.sizes(j, nil, perGroup)

@@ -113,9 +113,12 @@ func (s Subject) strays() []check.Result {
 		seated := slices.ContainsFunc(s.Groups, func(g masters.Group) bool {
 			return slices.ContainsFunc(g.Seats, func(seat masters.Seat) bool { return seat.Instance == instance.ID })
 		})
-		// A group's instance carries this tag until it is detached, and may be too new to be listed.
+		// Just after a scale-up, an instance may be too new for its group to list it.
 		_, launchedByGroup := instance.Tags["aws:autoscaling:groupName"]
-		if !seated && instance.Running() && !(launchedByGroup && s.Interrupted() != nil) {
+		if instance.Leaving() && s.Interrupted() == nil {
+			found = append(found, check.Warned(Groups, "master %s is %s already, and the outage lasts until it is down", instance.ID, instance.State).On(instance.ID).
+				WithFix("If it is stuck, pass --force-detach, or --leave-out-zone %s if its zone has failed.", instance.Zone))
+		} else if !seated && instance.Running() && (!launchedByGroup || s.Interrupted() == nil) {
 			found = append(found, check.Failed(Groups, "master %s is in no group, so scaling down would not stop it", instance.ID).On(instance.ID).
 				WithFix("Run `aws ec2 stop-instances --instance-ids %s`.", instance.ID))
 		}

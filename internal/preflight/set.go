@@ -2,15 +2,11 @@ package preflight
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/placement"
-	"github.com/lifeboat/lifeboat/internal/steps"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -107,49 +103,6 @@ func (s Subject) contents(context.Context) []check.Result {
 		found = append(found, check.Skip(Contents, "%d snapshots were not read: %s", len(unread), reason))
 	}
 	return check.Or(found, check.Passed(Contents, "read %d snapshots; each holds a sound member", sound))
-}
-
-// quorum refuses a run that could not start: too few members with data, a
-// volume with no place, or no group to scale.
-func (s Subject) quorum() []check.Result {
-	j := s.Journal
-	var found []check.Result
-	if len(j.Groups) == 0 {
-		found = append(found, check.Failed(Quorum, "%s has no autoscaling group of masters in %s", s.Cluster.Name, s.Cluster.AWS.Region).
-			WithFix("Check --region. If the groups are gone, run `kops update cluster --yes` first; the restore then replaces the blank volumes that it makes."))
-	}
-	for _, g := range j.Groups {
-		if g.Size.Desired == 0 {
-			found = append(found, check.Failed(Groups, "group %s is at zero, and no earlier size is on record", g.Name).On(g.Name).
-				WithFix("Pass --masters-per-group with the size that it should return to, usually 1."))
-		}
-	}
-	if j.Kind == journal.Restore && j.Set == "" {
-		return found
-	}
-	for _, etcd := range steps.EtcdClusters(j) {
-		members := slices.DeleteFunc(slices.Clone(j.Placements), func(p journal.Placement) bool { return p.Etcd != etcd })
-		filled := slices.DeleteFunc(slices.Clone(members), func(p journal.Placement) bool { return !p.Existing && p.Snapshot == "" })
-		if need := placement.Majority(len(members)); len(filled) < need {
-			found = append(found, s.noQuorum(etcd, fmt.Sprintf("%d of its %d members, and a quorum is %d", len(filled), len(members), need)))
-		}
-	}
-	for _, p := range j.Placements {
-		if p.Shape.Zone == "" && len(found) == 0 {
-			found = append(found, check.Failed(Quorum, "nothing says which zone the volume of %s belongs in", p.Member).On(p.String()).
-				WithFix("Pass --state so that the cluster spec can be read, or run `kops update cluster --yes` to make a blank volume first."))
-		}
-	}
-	return found
-}
-
-func (s Subject) noQuorum(etcd, count string) check.Result {
-	if s.Journal.Kind == journal.Rollback {
-		return check.Failed(Quorum, "etcd cluster %s has its old volume for only %s", etcd, count).On(etcd).
-			WithFix("There is nothing to go back to. Finish with `lifeboat restore --resume`, or restore another set: `lifeboat list`.")
-	}
-	return check.Failed(Quorum, "etcd cluster %s has a usable snapshot for only %s", etcd, count).On(etcd).
-		WithFix("Restore another set: `lifeboat list`.")
 }
 
 func sameMembers(a, b []volumes.Member) bool {

@@ -62,7 +62,8 @@ func (s Subject) versions(context.Context) []check.Result {
 		case strings.TrimPrefix(saved, "v") != strings.TrimPrefix(control.Version, "v"):
 			found = append(found, check.Failed(Versions, "the set holds etcd %s for %s, and the cluster now asks for %s: %s",
 				saved, control.Etcd, control.Version, outlook(saved, control.Version, s.KopsVersion)).On(control.Etcd).
-				WithFix("Set etcdClusters[].version back to %s with `kops edit cluster`, and run `kops update cluster --yes` with %s. To go on as it is, pass --skip-check versions.",
+				WithFix("Set etcdClusters[].version back to %s with `kops edit cluster`, and run `kops update cluster --yes --allow-kops-downgrade` with %s; "+
+					"move both forward again before any rollback. To go on as it is, pass --skip-check versions.",
 					saved, cmp.Or(release(s.Source.Set.KopsVersion), "the kops of that time")))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -32,7 +33,7 @@ func (s Subject) store(context.Context) []check.Result {
 	return []check.Result{check.Passed(Store, "the journal goes to %s", s.StoreURL)}
 }
 
-func (s Subject) oldVolumes(context.Context) []check.Result {
+func (s Subject) oldVolumes(ctx context.Context) []check.Result {
 	var found []check.Result
 	live := 0
 	for _, v := range s.Inventory.Volumes {
@@ -43,7 +44,7 @@ func (s Subject) oldVolumes(context.Context) []check.Result {
 			live++
 		}
 		switch {
-		case v.Instance != "" && !s.IsMaster(v.Instance) && s.Interrupted() == nil:
+		case v.Instance != "" && !s.IsMaster(v.Instance) && s.Interrupted() == nil && !s.terminated(ctx, v.Instance):
 			found = append(found, check.Failed(OldVolumes, "volume %s of %s is attached to %s, which is not a master", v.ID, v.Member, v.Instance).On(v.ID).
 				WithFix("Unmount it there, then run `aws ec2 detach-volume --volume-id %s`.", v.ID))
 		case v.DeleteOnTermination:
@@ -62,6 +63,12 @@ func (s Subject) oldVolumes(context.Context) []check.Result {
 		return check.Or(found, check.Skip(OldVolumes, "the cluster has no live volume"))
 	}
 	return check.Or(found, check.Passed(OldVolumes, "%d live volumes will outlast their masters", live))
+}
+
+// terminated reports whether an instance is no more, though a volume still names it.
+func (s Subject) terminated(ctx context.Context, id string) bool {
+	found, err := cloud.Instances(ctx, cloud.EC2(s.Cluster.AWS), cloud.Filter("instance-id", id))
+	return err == nil && (len(found) == 0 || found[0].State != nil && found[0].State.Name == types.InstanceStateNameTerminated)
 }
 
 func (s Subject) encryption(ctx context.Context) []check.Result {

@@ -75,6 +75,13 @@ func (j *joining) done(v view, hopeless bool) bool {
 // stranded returns, by zone, why a group there cannot launch its master.
 func (j *joining) stranded(ctx context.Context, v view) map[string]string {
 	zones := map[string]string{}
+	for _, g := range j.Journal.Groups {
+		if !hasGroup(v.groups, g.Name) {
+			for _, zone := range g.Zones {
+				zones[zone] = g.Name
+			}
+		}
+	}
 	for _, g := range v.groups {
 		if slices.ContainsFunc(g.Seats, func(s masters.Seat) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
 			continue

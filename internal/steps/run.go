@@ -22,6 +22,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -30,6 +31,8 @@ import (
 const (
 	// consistency is how long AWS advises waiting for a read to catch up.
 	consistency = 5 * time.Minute
+	// patience is how long a step is repeated after the SDK's own retries have run out.
+	patience = 90 * time.Second
 	// maxLaps is how often a run goes back to stop before it gives up.
 	maxLaps = 10
 )
@@ -84,7 +87,7 @@ func (r *Run) Drive(ctx context.Context) error {
 		if err := r.enter(ctx, step); err != nil {
 			return err
 		}
-		switch err := work[step](ctx); {
+		switch err := r.persist(ctx, work[step]); {
 		case errors.Is(err, errMastersBack):
 			if err := r.lap(err); err != nil {
 				return err
@@ -96,6 +99,25 @@ func (r *Run) Drive(ctx context.Context) error {
 			step = journal.Stage
 		default:
 			step = journal.Steps[slices.Index(journal.Steps, step)+1]
+		}
+	}
+}
+
+// persist repeats a step through a short spell of trouble at AWS, once giving up
+// would leave the masters down or members held back.
+func (r *Run) persist(ctx context.Context, step func(context.Context) error) error {
+	var deadline time.Time
+	for {
+		err := step(ctx)
+		if deadline.IsZero() {
+			deadline = time.Now().Add(patience)
+		}
+		if !cloud.Passing(err) || !r.Journal.Disruptive() || time.Now().After(deadline) || ctx.Err() != nil {
+			return err
+		}
+		r.tell().Warn("trying again: %s", cloud.Brief(err))
+		if err := pace.Sleep(ctx, 5*time.Second); err != nil {
+			return err
 		}
 	}
 }

@@ -27,10 +27,10 @@ func (r *Run) start(ctx context.Context) error {
 		return err
 	}
 	r.LastScaleUp = time.Now()
-	if err := pace.Each(j.Groups, func(_ int, g journal.Group) error { return r.fleet.Resize(ctx, g.Name, g.Size) }); err != nil {
+	if err := pace.Each(j.Groups, func(_ int, g journal.Group) error { return r.resize(ctx, g, g.Size) }); err != nil {
 		return err
 	}
-	r.tell().Say("each member has one volume; scaled %d master groups back up", len(j.Groups))
+	r.tell().Say("no member has two volumes; scaled the master groups back up")
 	return nil
 }
 

@@ -29,8 +29,8 @@ func (r *Run) stop(ctx context.Context) error {
 	if _, err := r.watchMasters(ctx); err != nil {
 		return err
 	}
-	r.tell().Say("scaling %d master groups to zero; the API goes down now", len(r.Journal.Groups))
-	err := pace.Each(r.Journal.Groups, func(_ int, g journal.Group) error { return r.fleet.Resize(ctx, g.Name, masters.Size{}) })
+	r.tell().Say("scaling the master groups to zero; the API goes down now")
+	err := pace.Each(r.Journal.Groups, func(_ int, g journal.Group) error { return r.resize(ctx, g, masters.Size{}) })
 	if err != nil {
 		return err
 	}
@@ -39,12 +39,14 @@ func (r *Run) stop(ctx context.Context) error {
 		silence = quiet
 	}
 	var up []string
+	stuck := map[string]time.Time{}
 	lastSeen, total := time.Now(), len(r.Journal.Groups)
 	err = pace.Poll(ctx, stopLimit, 600*time.Millisecond, func() (bool, error) {
 		v, err := r.watchMasters(ctx)
 		if err != nil {
 			return false, err
 		}
+		r.writeOff(v, stuck)
 		up = v.up(r.gone)
 		total = max(total, len(up))
 		r.tell().Count(total-len(up), total, "masters terminated")
@@ -56,7 +58,8 @@ func (r *Run) stop(ctx context.Context) error {
 	})
 	if errors.Is(err, pace.ErrTimeout) {
 		return failure.New("masters %s still run after %s", strings.Join(up, ", "), stopLimit).
-			Next("See what holds them (`aws autoscaling describe-scaling-activities`), or terminate them yourself.")
+			Next("See what holds them (`aws autoscaling describe-scaling-activities`), or run `aws ec2 terminate-instances --force`. " +
+				"Add --force-detach to give up on one that is stuck shutting down, or --leave-out-zone on a zone that has failed.")
 	}
 	for _, id := range r.Journal.Masters {
 		r.gone[id] = err == nil

@@ -3,15 +3,19 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -87,7 +91,12 @@ func (b *bucket) open(ctx context.Context, key string) (body io.ReadCloser, vers
 
 func (b *bucket) write(ctx context.Context, key string, body []byte, over Version) (version Version, err error) {
 	err = b.call(ctx, func(region func(*s3.Options)) error {
-		input := &s3.PutObjectInput{Bucket: &b.name, Key: &key, Body: bytes.NewReader(body)}
+		sum := md5.Sum(body) // a bucket with Object Lock takes no write without a checksum
+		input := &s3.PutObjectInput{
+			Bucket: &b.name, Key: &key, Body: bytes.NewReader(body), ContentMD5: aws.String(base64.StdEncoding.EncodeToString(sum[:])),
+			// As for kops: a state bucket in another account may demand an ACL.
+			ACL: types.ObjectCannedACL(strings.TrimSpace(os.Getenv("KOPS_STATE_S3_ACL"))),
+		}
 		switch over {
 		case anyVersion:
 		case Absent:

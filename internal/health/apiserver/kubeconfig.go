@@ -147,6 +147,9 @@ type account struct {
 	direct http.RoundTripper
 }
 
+// Expires returns when the client certificate does, or the zero time if there is none.
+func (c *Client) Expires() time.Time { return c.expires }
+
 // At returns a client that asks one master, or nil if the kubeconfig does not
 // verify its server: credentials are not sent to an address on trust.
 func (c *Client) At(address string, port int) *Client {
