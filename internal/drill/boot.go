@@ -108,7 +108,7 @@ func (d *drill) compare(ctx context.Context) error {
 		}
 		if err != nil {
 			d.found(check.Skip(checkObjects, "the live cluster's objects were not counted: %s", cloud.Brief(err)))
-			return nil //nolint:nilerr // a rehearsal must work while the cluster is out of reach
+			return nil // a rehearsal must work while the cluster is out of reach
 		}
 		for i, count := range d.Objects {
 			if n, counted := live[count.Resource]; counted {

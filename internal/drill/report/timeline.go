@@ -57,7 +57,7 @@ type tick struct {
 func layOut(record *drill.Record) timeline {
 	total := max(record.Ended.Sub(record.Started), time.Second)
 	interval := tickInterval(total)
-	length := (total + interval - 1) / interval * interval
+	length := (total + interval - 1).Truncate(interval)
 	percent := func(d time.Duration) float64 {
 		return math.Round(min(max(float64(d)/float64(length), 0), 1)*10000) / 100
 	}
