@@ -239,6 +239,9 @@ func TestPreflightWithoutASetOrTheRightToRestore(t *testing.T) {
 		s.must(err)
 		s.finding(checks, "set", "skipped", "no set")
 		s.finding(checks, "permissions", "skipped", "may not restore")
+		if denied := slices.DeleteFunc(s.Account.Calls(), func(c amazon.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) != 1 {
+			s.t.Errorf("%d calls were denied, want one", len(denied))
+		}
 		if failed := slices.DeleteFunc(checks, func(c restore.Check) bool { return c.Status != "fail" }); len(failed) != 1 || failed[0].Resource != s.ImageID {
 			s.t.Errorf("failed: %+v", failed)
 		}

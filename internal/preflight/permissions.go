@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -12,11 +11,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/steps"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // PermissionsFix is the fix for a denied call.
 const PermissionsFix = "Use a role that may do it; `lifeboat generate iam --role restore` prints a policy."
+
+var notARestorer = []check.Result{check.Skip(Permissions, "this caller may not restore, which says nothing of the role that would")}
 
 // dryRun is one change that a later step makes.
 type dryRun struct {
@@ -29,17 +29,17 @@ func (s Subject) permissions(ctx context.Context) []check.Result {
 	if len(runs) == 0 {
 		return []check.Result{check.Skip(Permissions, "there is no change to try")}
 	}
-	answers := make([]error, len(runs))
-	_ = pace.Each(runs, func(i int, run dryRun) error {
-		answers[i] = steps.Permitted(run.ask())
-		return nil
-	})
+	// A monitor that runs every hour should not fill the audit log with denials.
+	if s.Onlooker && cloud.Denied(runs[0].ask()) {
+		return notARestorer
+	}
+	answers := pace.Gather(runs, func(run dryRun) error { return steps.Permitted(run.ask()) })
 	var found []check.Result
 	unclear := check.Result{}
 	for i, err := range answers {
 		switch run := runs[i]; {
 		case cloud.Denied(err) && s.Onlooker:
-			return []check.Result{check.Skip(Permissions, "this caller may not restore, which says nothing of the role that would")}
+			return notARestorer
 		case cloud.Denied(err):
 			found = append(found, check.Failed(Permissions, "may not %s %s: %s", run.what, run.resource, cloud.Brief(err)).On(run.resource).WithFix(PermissionsFix))
 		case err != nil:
@@ -56,7 +56,7 @@ func (s Subject) dryRuns(ctx context.Context) []dryRun {
 	j, client := s.Journal, cloud.EC2(s.Cluster.AWS)
 	var runs []dryRun
 	for _, p := range j.Placements {
-		if v, known := s.volume(p.Volume); p.Existing && known {
+		if v, known := s.Volume(p.Volume); p.Existing && known {
 			runs = append(runs, dryRun{"release", p.Volume, func() error { return steps.DryRunRetag(ctx, client, p.Volume, p.Tags, v.Tags) }})
 		} else if p.Volume == "" && p.Shape.Zone != "" {
 			p.Rate = 0 // a refused rate is no obstacle
@@ -75,7 +75,7 @@ func (s Subject) dryRuns(ctx context.Context) []dryRun {
 }
 
 func (s Subject) retirement(ctx context.Context, client *ec2.Client, old journal.Replaced) []dryRun {
-	v, known := s.volume(old.Volume)
+	v, known := s.Volume(old.Volume)
 	if !known {
 		return nil
 	}
@@ -89,11 +89,4 @@ func (s Subject) retirement(ctx context.Context, client *ec2.Client, old journal
 		}})
 	}
 	return runs
-}
-
-func (s Subject) volume(id string) (volumes.Volume, bool) {
-	if i := slices.IndexFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
-		return s.Inventory.Volumes[i], true
-	}
-	return volumes.Volume{}, false
 }

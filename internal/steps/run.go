@@ -149,6 +149,9 @@ func (r *Run) resumePoint(ctx context.Context) (journal.Step, error) {
 
 // enter records that a step begins, before it changes anything.
 func (r *Run) enter(ctx context.Context, step journal.Step) error {
+	if ctx.Err() != nil { // a step that is never journalled must not be reported as begun
+		return context.Cause(ctx)
+	}
 	j, now := r.Journal, time.Now().UTC()
 	if len(j.Trail) == 0 || j.Step() != step {
 		j.Trail = append(j.Trail, journal.Visit{Step: step, At: now})
