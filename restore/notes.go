@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -29,7 +30,7 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 
 func (s *survey) commonNotes(ctx context.Context, probe *health.Probe) []string {
 	var notes []string
-	if probe.Serves(ctx, "main") {
+	if probe.Serves(ctx, membership.MainEtcd) {
 		notes = append(notes, "etcd has a healthy quorum right now, and this throws it away. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
 	}
 	for _, warning := range s.Inventory.Warnings {
@@ -43,7 +44,7 @@ func (s *survey) newerBackup(ctx context.Context, set *snapshot.Set) []string {
 	if s.State == nil {
 		return nil
 	}
-	backups, err := s.State.ListBackups(ctx, "main")
+	backups, err := s.State.ListBackups(ctx, membership.MainEtcd)
 	if err != nil || len(backups) == 0 || !backups[len(backups)-1].Time.After(set.Time) {
 		return nil
 	}

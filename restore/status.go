@@ -36,7 +36,7 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 		return nil, err
 	}
 	if len(journals) == 0 { // "no restore yet" must not be the answer to a mistyped name
-		if inventory, err := volumes.Require(ctx, cluster); err != nil && (inventory == nil || len(inventory.Roster) == 0) {
+		if _, err := knownInventory(ctx, cluster); err != nil {
 			return nil, err
 		}
 	}

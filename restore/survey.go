@@ -44,6 +44,16 @@ func openStore(ctx context.Context, cluster volumes.Cluster) (*store.Store, jour
 	return s, history, nil
 }
 
+// knownInventory is volumes.Require, but takes a cluster whose members are known
+// whatever has become of their volumes.
+func knownInventory(ctx context.Context, cluster volumes.Cluster) (*volumes.Inventory, error) {
+	inventory, err := volumes.Require(ctx, cluster)
+	if inventory != nil && len(inventory.Roster) > 0 {
+		return inventory, nil
+	}
+	return inventory, err
+}
+
 // takeSurvey reads the journals before the cluster. If another run begins in
 // between, Execute then finds the journals changed.
 func takeSurvey(ctx context.Context, cluster volumes.Cluster) (*survey, error) {

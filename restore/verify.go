@@ -20,8 +20,8 @@ import (
 // not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
 func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait time.Duration) ([]Check, error) {
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	inventory, err := volumes.Require(ctx, cluster)
-	if err != nil && (inventory == nil || len(inventory.Roster) == 0) {
+	inventory, err := knownInventory(ctx, cluster)
+	if err != nil {
 		return nil, err
 	}
 	probe, err := health.New(ctx, cluster, health.Access(access))

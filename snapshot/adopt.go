@@ -15,6 +15,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -152,7 +153,7 @@ func (p *AdoptPlan) review(orphans []orphan) {
 		p.warn("the snapshots were taken over %s; a restore brings back each etcd cluster as of its newest member, and the set is dated by the oldest", spread.Round(time.Second))
 	}
 	if missing := p.set.Missing(); len(missing) > 0 {
-		p.warn("the set is partial: it lacks %s, so it is restored only by its id or label, and only if it holds a quorum", names(missing))
+		p.warn("the set is partial: it lacks %s, so it is restored only by its id or label, and only if it holds a quorum", membership.List(missing))
 	}
 	for _, o := range orphans {
 		if sourceVolume(o.source) == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -140,7 +141,7 @@ func (s *Set) showProof() {
 	for _, one := range s.Snapshots {
 		s.Verdict = worse(s.Verdict, one.Verdict)
 	}
-	if main := s.served(mainEtcd); main != nil {
+	if main := s.served(membership.MainEtcd); main != nil {
 		s.SystemUID = main.SystemUID
 	}
 }

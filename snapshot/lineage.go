@@ -6,11 +6,9 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 )
-
-// mainEtcd is the etcd cluster that holds Kubernetes's objects.
-const mainEtcd = "main"
 
 // leastCollapse is the fewest objects whose loss is a collapse, if they are over half.
 const leastCollapse = 10
@@ -66,7 +64,7 @@ func trace(sets []*Set, history journal.History) lineage {
 			d.guard = nil
 		}
 		line[s] = d
-		if s.State == Complete && s.served(mainEtcd) != nil {
+		if s.State == Complete && s.served(membership.MainEtcd) != nil {
 			read = append(read, s)
 			for _, one := range s.Snapshots {
 				lastOf[one.VolumeID] = s
@@ -168,7 +166,7 @@ func (s *Set) breakFrom(parent *Set) string {
 		case is.Revision < was.Revision:
 			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
 		// Once the sets in between are pruned, a slow decline must not pass for a collapse.
-		case etcd == mainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
+		case etcd == membership.MainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
 			return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -69,10 +70,10 @@ func (p *AdoptPlan) identify(ctx context.Context, inventory *volumes.Inventory, 
 		roster = members
 		p.warn("neither the cluster spec nor a tag lists the members of %s, so these snapshots are taken to be all of them", p.cluster.Name)
 	}
-	roster = slices.Compact(slices.SortedFunc(slices.Values(roster), volumes.Member.Compare))
+	roster = membership.Roster(roster)
 	for _, o := range orphans {
 		if !slices.Contains(roster, o.member) {
-			return nil, nil, failure.Refused("cluster %s has no member %s for snapshot %s", p.cluster.Name, o.member, o.id()).Next("Its members are: %s.", names(roster))
+			return nil, nil, failure.Refused("cluster %s has no member %s for snapshot %s", p.cluster.Name, o.member, o.id()).Next("Its members are: %s.", membership.List(roster))
 		}
 	}
 	return orphans, roster, nil

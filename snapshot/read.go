@@ -16,6 +16,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/member"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -83,8 +84,8 @@ func Read(ctx context.Context, cluster volumes.Cluster, set *Set) (*Proof, error
 	for i, one := range set.Snapshots {
 		proof.add(one, reports[i], failures[i])
 	}
-	if best := member.MostAdvanced(byEtcd[mainEtcd]); best != nil {
-		proof.SystemUID = best.KubeSystemUID
+	if best := member.MostAdvanced(byEtcd[membership.MainEtcd]); best != nil {
+		proof.SystemUID = best.SystemUID
 	}
 	return proof, proof.place(ctx, cluster, set)
 }
@@ -152,14 +153,14 @@ func (m *MemberProof) take(report *member.Report) {
 	}
 	if !report.Sound() {
 		m.Verdict, m.Detail = Unsound, strings.Join(problems, "; ")
-	} else if m.Etcd == mainEtcd && m.Objects == 0 {
+	} else if m.Etcd == membership.MainEtcd && m.Objects == 0 {
 		m.Warning = "the cluster is empty: it holds no objects"
 	}
 }
 
 func finding(report *member.Report) *stamp.Proof {
 	found := &stamp.Proof{
-		Token: stamp.Digest(report.Token), SystemUID: report.KubeSystemUID, EtcdVersion: report.EtcdVersion,
+		Token: stamp.Digest(report.Token), SystemUID: report.SystemUID, EtcdVersion: report.EtcdVersion,
 		Revision: report.Revision, Objects: report.Objects,
 	}
 	if !report.Sound() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -67,7 +68,7 @@ func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) er
 	}
 	// A set that is read again was once compared with one that may be pruned by now.
 	var follows time.Time
-	if earlier := set.served(mainEtcd); earlier != nil {
+	if earlier := set.served(membership.MainEtcd); earlier != nil {
 		follows = earlier.Follows
 	}
 	p.follow(follows)

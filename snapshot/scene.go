@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -81,22 +82,25 @@ func (s *scene) readState(ctx context.Context) {
 		return
 	}
 	s.spec, s.common.Kubernetes = state.Config, versionText(state.Spec.KubernetesVersion)
-	var reading sync.WaitGroup
-	reading.Go(func() { s.common.Kops = versionText(state.Version(ctx)) })
-	reading.Go(func() {
-		// A backup role is not meant to read the keyset, which holds the private key too.
-		if authority, err := state.ClusterCA(ctx); err == nil {
-			s.common.CA = authority.Fingerprints()[0]
-		}
-	})
-	versions := make([]string, len(state.Spec.EtcdClusters))
-	for i, etcd := range state.Spec.EtcdClusters {
-		reading.Go(func() {
-			control, _ := state.Control(ctx, etcd.Name)
-			versions[i] = versionText(cmp.Or(control.Version, etcd.Version))
-		})
+	pace.Together(
+		func() { s.common.Kops = versionText(state.Version(ctx)) },
+		func() { s.readCA(ctx, state) },
+		func() { s.readEtcdVersions(ctx, state) },
+	)
+}
+
+// readCA may well fail: a backup role is not meant to read the keyset, which holds the private key too.
+func (s *scene) readCA(ctx context.Context, state *kops.State) {
+	if authority, err := state.ClusterCA(ctx); err == nil {
+		s.common.CA = authority.Fingerprints()[0]
 	}
-	reading.Wait()
+}
+
+func (s *scene) readEtcdVersions(ctx context.Context, state *kops.State) {
+	versions := pace.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
+		control, _ := state.Control(ctx, etcd.Name)
+		return versionText(cmp.Or(control.Version, etcd.Version))
+	})
 	for i, etcd := range state.Spec.EtcdClusters {
 		s.etcdVersions[etcd.Name] = versions[i]
 	}

@@ -9,10 +9,10 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -150,7 +150,7 @@ func (s *Set) all() []Snapshot { return slices.Concat(s.spares, s.Snapshots) }
 // quorate reports whether a majority of an etcd cluster has a snapshot that counts.
 func (s *Set) quorate(etcd string, counts func(Snapshot) bool) bool {
 	members := count(s.Roster, func(m volumes.Member) bool { return m.Etcd == etcd })
-	return 2*count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) > members
+	return count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= membership.Majority(members)
 }
 
 // usable refuses a set that is not the cluster's, in its region, with readable tags.
@@ -177,14 +177,6 @@ func ids(snapshots []Snapshot) []string {
 		list[i] = one.SnapshotID
 	}
 	return list
-}
-
-func names(members []volumes.Member) string {
-	list := make([]string, len(members))
-	for i, member := range members {
-		list[i] = member.String()
-	}
-	return strings.Join(list, ", ")
 }
 
 func count[T any](items []T, counts func(T) bool) int {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/stamp"
@@ -170,6 +171,6 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	if cause := shortfall(set, t.requests); cause != nil {
 		return set, failure.New("set %s is %s: %w", set.ID, set.State, cause).Next("Run `lifeboat snapshot` again for a complete set.")
 	}
-	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, names(set.Missing())).
+	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, membership.List(set.Missing())).
 		Next("The other members were saved. `lifeboat doctor` says what is wrong with the volumes.")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/membership"
 )
 
 // Inventory is a cluster's members and etcd volumes.
@@ -46,7 +47,7 @@ func (inv *Inventory) Malformed() error {
 }
 
 func (inv *Inventory) survey(state *kops.State) {
-	inv.Roster, inv.Warnings = []Member{}, []string{}
+	inv.Warnings = []string{}
 	if state != nil {
 		inv.specRegion = state.Spec.Region()
 		for _, etcd := range state.Spec.EtcdClusters {
@@ -67,8 +68,7 @@ func (inv *Inventory) survey(state *kops.State) {
 			inv.warn("volume %s has some tags of an etcd volume and answers for no member", v.ID)
 		}
 	}
-	slices.SortFunc(inv.Roster, Member.Compare)
-	inv.Roster = slices.Compact(inv.Roster)
+	inv.Roster = membership.Roster(inv.Roster)
 	for _, member := range inv.Roster {
 		switch live := inv.Live(member); {
 		case len(live) == 0:

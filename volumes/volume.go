@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/tags"
 )
 
@@ -25,7 +26,7 @@ func (m Member) String() string { return m.Etcd + "/" + m.Name }
 
 // Compare orders members by etcd cluster, main first, and then by name.
 func (m Member) Compare(other Member) int {
-	rank := func(etcd string) int { return -slices.Index([]string{"events", "main"}, etcd) }
+	rank := func(etcd string) int { return -slices.Index([]string{"events", membership.MainEtcd}, etcd) }
 	return cmp.Or(cmp.Compare(rank(m.Etcd), rank(other.Etcd)), cmp.Compare(m.Etcd, other.Etcd), cmp.Compare(m.Name, other.Name))
 }
 
@@ -76,9 +77,6 @@ type Volume struct {
 	Problem string            `json:"problem,omitempty"`
 	Tags    map[string]string `json:"tags"`
 }
-
-// kopsEtcdClusters are the only names that kops gives an etcd cluster.
-var kopsEtcdClusters = []string{"main", "events", "cilium", "leases"}
 
 func fromEC2(source types.Volume, cluster string) Volume {
 	v := Volume{
@@ -137,7 +135,7 @@ func (v *Volume) readIdentity(cluster string) {
 	// A key that was renamed by hand, such as k8s.io/etcd/main-old, names no member.
 	keys := slices.DeleteFunc(tags.EtcdKeys(v.Tags), func(key string) bool {
 		etcd := strings.TrimPrefix(key, tags.EtcdPrefix)
-		return !slices.Contains(kopsEtcdClusters, etcd) && (!named || etcd != namedEtcd)
+		return !slices.Contains(membership.Etcds, etcd) && (!named || etcd != namedEtcd)
 	})
 	if len(keys) == 0 {
 		return

@@ -13,16 +13,17 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // The ids of the checks that an audit makes itself. The preflight adds others.
 const (
-	setID       = "set"
+	setID       = preflight.Set
 	ageID       = "age"
 	newestID    = "newest"
-	contentsID  = "contents"
+	contentsID  = preflight.Contents
 	breakID     = "break"
 	preflightID = "preflight"
 )
@@ -74,7 +75,8 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Report
 
 // IsLatest reports whether selector stands for the latest set, and not for a named one.
 func IsLatest(selector string) bool {
-	return selector == "" || strings.EqualFold(strings.TrimSpace(selector), snapshot.Latest)
+	selector = strings.TrimSpace(selector)
+	return selector == "" || strings.EqualFold(selector, snapshot.Latest)
 }
 
 func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options Options) (err error) {
@@ -113,12 +115,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refu
 }
 
 func (r *Report) err() error {
-	var failed []string
-	for _, result := range check.Failures(r.Checks) {
-		if !slices.Contains(failed, result.ID) {
-			failed = append(failed, result.ID)
-		}
-	}
+	failed := check.IDs(check.Failures(r.Checks))
 	if len(failed) == 0 {
 		return nil
 	}

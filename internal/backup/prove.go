@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -36,7 +37,7 @@ func Prove(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*sn
 
 // Contents returns a proof as checks, one for each member, or one for all if none was read.
 func Contents(proof *snapshot.Proof) []check.Result {
-	const id = "contents"
+	const id = preflight.Contents
 	var results []check.Result
 	if len(proof.Members) > 0 && !slices.ContainsFunc(proof.Members, func(m snapshot.MemberProof) bool { return m.Verdict != snapshot.Unread }) {
 		return []check.Result{check.Skip(id, "no snapshot could be read: %s", proof.Members[0].Detail)}

@@ -64,6 +64,17 @@ func Failures(results []Result) []Result {
 	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status != Fail })
 }
 
+// IDs returns the ids of results, each once, in the order in which they first appear.
+func IDs(results []Result) []string {
+	var ids []string
+	for _, r := range results {
+		if !slices.Contains(ids, r.ID) {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids
+}
+
 // Or returns findings, or pass alone when there are none.
 func Or(findings []Result, pass Result) []Result {
 	if len(findings) == 0 {

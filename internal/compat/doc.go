@@ -1,3 +1,3 @@
-// Package compat holds the tests that keep lifeboat's promise to Go programs:
-// the exported API only grows, and imports point one way.
+// Package compat holds the tests of the repository as a whole: the exported API
+// only grows, imports point one way, and the manual's links lead somewhere.
 package compat

@@ -144,12 +144,7 @@ func (s *scene) causes(ctx context.Context, maxAge time.Duration) ([]check.Resul
 
 // Err returns an error of kind failure.ErrUnhealthy if any check failed.
 func (r *Report) Err() error {
-	var ids []string
-	for _, result := range check.Failures(r.Checks) {
-		if !slices.Contains(ids, result.ID) {
-			ids = append(ids, result.ID)
-		}
-	}
+	ids := check.IDs(check.Failures(r.Checks))
 	if len(ids) == 0 {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
@@ -105,7 +106,7 @@ func (s *scene) held(member volumes.Member) (volumes.Volume, bool) {
 }
 
 // majority returns the size of an etcd cluster's quorum.
-func (s *scene) majority(etcd string) int { return len(s.Members(etcd))/2 + 1 }
+func (s *scene) majority(etcd string) int { return membership.Majority(len(s.Members(etcd))) }
 
 // count returns how many members of an etcd cluster are as is says.
 func (s *scene) count(etcd string, is func(volumes.Member) bool) int {

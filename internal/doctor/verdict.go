@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -141,7 +142,7 @@ func (s *scene) judgeRest(f findings) (Verdict, string) {
 		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
 	case s.selection != nil && s.selection.Break != "":
 		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help: the last set from before it is %s.", s.selection.Break, s.selection.BeforeBreak)
-	case s.Serving["main"]:
+	case s.Serving[membership.MainEtcd]:
 		return DoNotRestore, "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
 	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.seatsKnown():
 		return Unknown, "It cannot be told whether a restore would help: neither the API nor etcd gave a usable answer, and AWS shows no cause. The cluster may be well and only out of reach from here."

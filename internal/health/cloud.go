@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -32,8 +33,7 @@ func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
 	if r.Inventory != nil {
 		r.Roster = append(r.Roster, r.Inventory.Roster...)
 	}
-	slices.SortFunc(r.Roster, volumes.Member.Compare)
-	r.Roster = slices.Compact(r.Roster)
+	r.Roster = membership.Roster(r.Roster)
 	return r
 }
 

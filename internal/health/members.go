@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -52,7 +53,7 @@ func (c contact) shut() bool {
 }
 
 func (c contact) is(member volumes.Member) bool {
-	return c.member != nil && c.member.Name() == etcd.NodeName(member.Etcd, member.Name)
+	return c.member != nil && c.member.Name() == membership.NodeName(member.Etcd, member.Name)
 }
 
 // etcdRound is one look at the etcd layer.
@@ -85,7 +86,7 @@ func (e *etcdRound) run(ctx context.Context) {
 		if q.judged {
 			e.serving[q.etcd] = q.serving
 		}
-		if q.etcd == "main" {
+		if q.etcd == membership.MainEtcd {
 			e.uid = q.uid
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -160,7 +161,7 @@ func (p *Probe) authorities(ctx context.Context) ([]*kops.Authority, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, awsLimit)
 	defer cancel()
-	shared, err := p.state.EtcdClientCA(ctx, "main")
+	shared, err := p.state.EtcdClientCA(ctx, membership.MainEtcd)
 	if err != nil {
 		return nil, err
 	}

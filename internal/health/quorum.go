@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -51,7 +52,7 @@ func (q *quorum) judge(ctx context.Context) {
 		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%d members of %s serve, on etcd %s", len(q.voices), q.etcd, q.voices[0].Version).On(q.etcd))
 	}
 	q.results = append(q.results, q.leader().On(q.etcd), alarms.On(q.etcd), q.hashes(ctx).On(q.etcd))
-	if sound := q.sound(); q.etcd == "main" && q.expect.SystemUID != "" && len(sound) > 0 {
+	if sound := q.sound(); q.etcd == membership.MainEtcd && q.expect.SystemUID != "" && len(sound) > 0 {
 		uid, exists, err := sound[0].SystemUID(ctx)
 		q.uid = sighting{uid, err == nil && !exists}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -98,7 +99,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	if !p.cloudOnly {
 		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))
 	}
-	_, mainSeen := members.serving["main"]
+	_, mainSeen := members.serving[membership.MainEtcd]
 	switch {
 	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
 		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").

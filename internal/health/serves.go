@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
 )
 
@@ -50,7 +50,7 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 		return nil
 	}
 	members := pace.Gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
-		if c.member == nil || etcdOf(c.member.Name()) != name {
+		if c.member == nil || membership.EtcdOf(c.member.Name()) != name {
 			return nil
 		}
 		if _, err := c.member.Read(ctx); err != nil {
@@ -64,16 +64,6 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 	return nil
 }
 
-// etcdOf returns the etcd cluster of a member by its own name.
-func etcdOf(node string) string {
-	for _, name := range []string{"events", "cilium", "leases"} {
-		if strings.HasPrefix(node, etcd.NodeName(name, "")) {
-			return name
-		}
-	}
-	return "main"
-}
-
 // CountObjects returns how many objects of each resource the etcd cluster main
 // holds now. Resources are named as package registry names them. Through etcd
 // all are counted; through the API, those that it lists.
@@ -81,7 +71,7 @@ func (p *Probe) CountObjects(ctx context.Context, resources []string) (map[strin
 	if p.cloudOnly {
 		return nil, p.noAPI
 	}
-	if member := p.serving(ctx, p.masters(ctx), "main"); member != nil {
+	if member := p.serving(ctx, p.masters(ctx), membership.MainEtcd); member != nil {
 		counts := map[string]int{}
 		for _, resource := range resources {
 			counts[resource] = 0

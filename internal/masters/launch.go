@@ -18,8 +18,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 )
 
-// ErrNoTemplate means that what a group launches from is gone.
-var ErrNoTemplate = errors.New("does not exist")
+// errNoTemplate means that what a group launches from is gone.
+var errNoTemplate = errors.New("does not exist")
 
 // Launch is what a group's next instance would be made from. Manifests store it.
 type Launch struct {
@@ -93,12 +93,12 @@ func (f *Fleet) plainLaunch(ctx context.Context, g Group) (Launch, error) {
 			}, nil
 		}
 	}
-	return Launch{}, fmt.Errorf("launch configuration %s %w", name, ErrNoTemplate)
+	return Launch{}, fmt.Errorf("launch configuration %s %w", name, errNoTemplate)
 }
 
 func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.LaunchTemplateSpecification) (Launch, error) {
 	if spec == nil {
-		return Launch{}, fmt.Errorf("the launch template of %s %w", group, ErrNoTemplate)
+		return Launch{}, fmt.Errorf("the launch template of %s %w", group, errNoTemplate)
 	}
 	version := cmp.Or(aws.ToString(spec.Version), "$Default")
 	input := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: spec.LaunchTemplateId, Versions: []string{version}, ResolveAlias: aws.Bool(true)}
@@ -133,7 +133,7 @@ func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.Laun
 		return launch, nil
 	}
 	name := cmp.Or(aws.ToString(spec.LaunchTemplateName), aws.ToString(spec.LaunchTemplateId))
-	return Launch{}, fmt.Errorf("version %s of launch template %s %w", version, name, ErrNoTemplate)
+	return Launch{}, fmt.Errorf("version %s of launch template %s %w", version, name, errNoTemplate)
 }
 
 // profileName accepts a name or an ARN.

@@ -24,11 +24,7 @@ const reapply = "Run `kops update cluster --yes` (or apply the Terraform) to mak
 // Launchable looks for everything that the groups need to launch an instance,
 // and returns a result for each thing that is gone or could not be looked at.
 func (f *Fleet) Launchable(ctx context.Context, groups []Group) []check.Result {
-	found := make([][]check.Result, len(groups))
-	_ = pace.Each(groups, func(i int, g Group) error {
-		found[i] = f.launchable(ctx, g)
-		return nil
-	})
+	found := pace.Gather(groups, func(g Group) []check.Result { return f.launchable(ctx, g) })
 	// Groups share an AMI and a profile: say each thing once.
 	var results []check.Result
 	for _, result := range slices.Concat(found...) {
@@ -45,7 +41,7 @@ func (f *Fleet) launchable(ctx context.Context, g Group) []check.Result {
 		results = append(results, f.checkSubnet(ctx, subnet, g))
 	}
 	launches, err := f.Launches(ctx, g)
-	if errors.Is(err, ErrNoTemplate) {
+	if errors.Is(err, errNoTemplate) {
 		return append(results, check.Failed(LaunchCheck, "group %s cannot launch: %v", g.Name, err).On(g.Name).WithFix(reapply))
 	} else if err != nil {
 		return append(results, unseen("the launch template of", g.Name, err))

@@ -86,7 +86,7 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 		return fmt.Errorf("check the database: %w", err)
 	}
 	r := c.Report
-	c.Database, r.Revision, r.Resources, r.KubeSystemUID = path, summary.Revision, summary.Resources, summary.KubeSystemUID
+	c.Database, r.Revision, r.Resources, r.SystemUID = path, summary.Revision, summary.Resources, summary.SystemUID
 	for _, n := range r.Resources {
 		r.Objects += n
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/member/keyspace"
+	"github.com/lifeboat/lifeboat/internal/membership"
 )
 
 // maxLead is how many entries a database may be ahead of its log. etcd applies
@@ -44,7 +45,7 @@ func (c *Copy) locate(volume fs.FS) (dataDir, error) {
 	}
 	r := c.Report
 	r.EtcdVersion, r.Token = s.etcdVersion, s.token
-	if name := nodeName(r.Etcd, r.Member); !slices.Contains(s.nodes, name) {
+	if name := membership.NodeName(r.Etcd, r.Member); !slices.Contains(s.nodes, name) {
 		r.Problems = append(r.Problems, problem(NotInState, "the state file names %q and not %q, so etcd-manager would not start etcd", s.nodes, name))
 	}
 	return newDataDir(volume, s, c.scratch)
@@ -97,7 +98,7 @@ func (c *Copy) readDatabase(ctx context.Context, path string) error {
 		if db.Applied > r.log.Last.Index+maxLead {
 			return problem(BadWAL, "the WAL ends at index %d, but the database has applied index %d", r.log.Last.Index, db.Applied)
 		}
-		if owner := db.Members[r.log.NodeID]; owner != "" && owner != nodeName(r.Etcd, r.Member) {
+		if owner := db.Members[r.log.NodeID]; owner != "" && owner != membership.NodeName(r.Etcd, r.Member) {
 			r.Problems = append(r.Problems, problem(ForeignMember, "the data belongs to member %q, Raft id %x", owner, r.log.NodeID))
 		}
 		if c.Requests, err = r.log.Requests(db.Applied); err != nil {

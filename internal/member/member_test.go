@@ -97,7 +97,7 @@ func TestReportHoldsTheWholeLogApplied(t *testing.T) {
 	must(t, err)
 	want := &member.Report{
 		Etcd: "main", Member: "a", EtcdVersion: "3.7.0", Token: membertest.Token,
-		Position: member.Position{Term: 2, Index: 400}, Revision: 401, KubeSystemUID: "the-uid",
+		Position: member.Position{Term: 2, Index: 400}, Revision: 401, SystemUID: "the-uid",
 		Objects: 400, Resources: map[string]int{"configmaps": 399, "namespaces": 1},
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(member.Report{})); diff != "" {

@@ -58,10 +58,10 @@ type Report struct {
 	Position           Position
 
 	// The rest is what etcd would serve with the member's whole log applied.
-	Revision      int64
-	Objects       int
-	Resources     map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
-	KubeSystemUID string
+	Revision  int64
+	Objects   int
+	Resources map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
+	SystemUID string         // of the namespace kube-system
 
 	log *raftlog.Log
 }

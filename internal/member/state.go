@@ -52,11 +52,3 @@ func parseState(data []byte) (state, error) {
 	}
 	return s, nil
 }
-
-// nodeName returns the name that etcd-manager gives a member.
-func nodeName(etcd, member string) string {
-	if etcd == "main" {
-		return "etcd-" + member
-	}
-	return "etcd-" + etcd + "-" + member
-}

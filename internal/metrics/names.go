@@ -40,7 +40,7 @@ var Table = []Metric{
 	{NewestSetTimestamp, "", "The data time of the set that a run last took or examined, as a Unix time."},
 	{NewestSetAge, "", "How old that set was when that run ended."},
 	{NewestSetState, "state", "1 for the state that the set was in, 0 for the other states."},
-	{NewestSetSpread, "", "The time between the set's first snapshot and its last."},
+	{NewestSetSpread, "", "The longest time between two of the set's snapshots of one etcd cluster."},
 	{ChecksFailed, "", "How many checks failed in the last run."},
 	{CheckFailed, "check", "1 if the check failed in the last run that had checks, else 0."},
 	{DrillRecoveryPoint, "", "The recovery point that a drill last measured."},

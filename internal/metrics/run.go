@@ -28,7 +28,7 @@ type Run struct {
 type Set struct {
 	Time  time.Time
 	State string
-	// Spread is the time between the first snapshot and the last.
+	// Spread is the longest time between two snapshots of one etcd cluster.
 	Spread time.Duration
 }
 

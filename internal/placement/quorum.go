@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -17,9 +18,6 @@ type Candidate struct {
 	Read        bool
 	Term, Index uint64
 }
-
-// Majority returns the size of a quorum of n members.
-func Majority(n int) int { return n/2 + 1 }
 
 // FirstQuorum picks, for each etcd cluster of the roster, the bare majority that
 // starts first. Such a majority can elect only its most advanced member, so it
@@ -45,7 +43,7 @@ func FirstQuorum(roster []volumes.Member, candidates []Candidate) map[volumes.Me
 			latest[c.Name] += c.Order
 		}
 		if ahead := mostAdvanced(group); ahead == nil {
-			for _, c := range group[:min(len(group), Majority(size[etcd]))] {
+			for _, c := range group[:min(len(group), membership.Majority(size[etcd]))] {
 				needed[c.Name]++
 			}
 		} else if len(ahead) == 1 {
@@ -62,7 +60,7 @@ func FirstQuorum(roster []volumes.Member, candidates []Candidate) map[volumes.Me
 			leader := mostAdvanced(group)[0]
 			group = append([]Candidate{leader}, slices.DeleteFunc(group, func(c Candidate) bool { return c == leader })...)
 		}
-		for _, c := range group[:min(len(group), Majority(size[etcd]))] {
+		for _, c := range group[:min(len(group), membership.Majority(size[etcd]))] {
 			first[c.Member] = true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -19,9 +20,7 @@ import (
 // bring that member's Raft id. An etcd cluster that the set knows nothing of
 // keeps its volumes.
 func (s *Site) Restore(j *journal.Journal, source Source, perGroup int32) {
-	roster := slices.Concat(s.Inventory.Roster, source.Set.Roster)
-	slices.SortFunc(roster, volumes.Member.Compare)
-	roster = slices.Compact(roster)
+	roster := membership.Roster(s.Inventory.Roster, source.Set.Roster)
 	var restored []volumes.Member
 	for _, member := range roster {
 		if slices.ContainsFunc(source.Set.Roster, func(m volumes.Member) bool { return m.Etcd == member.Etcd }) {

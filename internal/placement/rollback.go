@@ -1,9 +1,11 @@
 package placement
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -14,12 +16,7 @@ import (
 // The old volumes stopped together, so nobody is held back. A member whose old
 // volume is gone gets a blank one: the restored one has another history.
 func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, perGroup int32) {
-	roster := slices.Concat(s.Inventory.Roster, undone.Absent)
-	for _, p := range undone.Placements {
-		roster = append(roster, p.Member)
-	}
-	slices.SortFunc(roster, volumes.Member.Compare)
-	roster = slices.Compact(roster)
+	roster := membership.Roster(s.Inventory.Roster, undone.Absent, slices.Collect(maps.Keys(undone.Expected())))
 	var blank []volumes.Member
 	for _, member := range roster {
 		old, replaced := Serving(undone, member)

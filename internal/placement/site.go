@@ -8,10 +8,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/tags"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -28,39 +26,12 @@ type Site struct {
 	KopsVersion string
 }
 
-// Source is the set that a restore starts from.
-type Source struct {
-	Set *snapshot.Set
-	// Manifest and Proof are nil where there is none.
-	Manifest *manifest.Manifest
-	Proof    *snapshot.Proof
-	// LeaveOut holds the members whose snapshots the operator does not want used.
-	LeaveOut []volumes.Member
-}
-
-// Snapshot returns a member's snapshot, in whatever state.
-func (s Source) Snapshot(member volumes.Member) (snapshot.Snapshot, bool) {
-	if i := slices.IndexFunc(s.Set.Snapshots, func(snap snapshot.Snapshot) bool { return snap.Member == member }); i >= 0 {
-		return s.Set.Snapshots[i], true
+// Volume returns the cluster's volume with this id.
+func (s *Site) Volume(id string) (volumes.Volume, bool) {
+	if i := slices.IndexFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
+		return s.Inventory.Volumes[i], true
 	}
-	return snapshot.Snapshot{}, false
-}
-
-// Usable reports whether a volume can, and may, be made from a snapshot.
-func (s Source) Usable(snap snapshot.Snapshot) bool {
-	return snap.State == "completed" && !snap.Archived && !slices.Contains(s.LeaveOut, snap.Member)
-}
-
-// Reading returns what was read from a member's snapshot, or the zero value.
-func (s Source) Reading(member volumes.Member) snapshot.MemberProof {
-	if s.Proof != nil {
-		for _, proof := range s.Proof.Members {
-			if proof.Member == member {
-				return proof
-			}
-		}
-	}
-	return snapshot.MemberProof{}
+	return volumes.Volume{}, false
 }
 
 // IsMaster reports whether an instance is one of the cluster's masters.

@@ -2,7 +2,6 @@ package placement
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/journal"
@@ -45,7 +44,8 @@ func (s *Site) finalTags(model journal.Replaced, recorded map[string]string, ros
 }
 
 func (s *Site) heldByMaster(id string) bool {
-	return slices.ContainsFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id && s.IsMaster(v.Instance) })
+	v, known := s.Volume(id)
+	return known && s.IsMaster(v.Instance)
 }
 
 func (s *Site) roleTags() map[string]string {

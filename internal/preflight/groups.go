@@ -20,11 +20,7 @@ func (s Subject) groups(ctx context.Context) []check.Result {
 	if len(s.Groups) == 0 {
 		return []check.Result{check.Skip(Groups, "there is no master group to look at")}
 	}
-	each := make([][]check.Result, len(s.Groups))
-	_ = pace.Each(s.Groups, func(i int, g masters.Group) error {
-		each[i] = append(groupState(g), s.groupPlans(ctx, g)...)
-		return nil
-	})
+	each := pace.Gather(s.Groups, func(g masters.Group) []check.Result { return append(groupState(g), s.groupPlans(ctx, g)...) })
 	found := slices.Concat(s.zones(), slices.Concat(each...), s.strays())
 	return check.Or(found, check.Passed(Groups, "%d master groups can go to zero and back", len(s.Groups)))
 }

@@ -67,11 +67,7 @@ func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 		s.store, s.needsSet(Set, s.set), s.needsSet(Contents, s.contents), s.groups, s.launch, s.permissions, s.oldVolumes,
 		s.needsSet(Encryption, s.encryption), s.controlFiles, s.needsSet(Identity, s.identity), s.needsSet(Versions, s.versions),
 	}
-	found := make([][]check.Result, len(checks))
-	_ = pace.Each(checks, func(i int, run func(context.Context) []check.Result) error {
-		found[i] = run(ctx)
-		return nil
-	})
+	found := pace.Gather(checks, func(run func(context.Context) []check.Result) []check.Result { return run(ctx) })
 	return append(s.Journal.Options.Waivers.Apply(slices.Concat(found...)), s.quorum()...), context.Cause(ctx)
 }
 

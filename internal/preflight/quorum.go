@@ -7,7 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/placement"
+	"github.com/lifeboat/lifeboat/internal/membership"
 )
 
 // quorum refuses a run that could not start: too few members with data, a
@@ -58,7 +58,7 @@ func (s Subject) majorities() []check.Result {
 			WithFix("When the zone is back, `kops update cluster --yes` gives it a blank volume, and `lifeboat verify` shows whether it has joined."))
 	}
 	for _, etcd := range slices.Sorted(maps.Keys(members)) {
-		if need := placement.Majority(members[etcd]); filled[etcd] < need {
+		if need := membership.Majority(members[etcd]); filled[etcd] < need {
 			found = append(found, s.noQuorum(etcd, fmt.Sprintf("%d of its %d members, and a quorum is %d", filled[etcd], members[etcd], need)))
 		}
 	}

@@ -3,10 +3,12 @@ package preflight
 import (
 	"context"
 	"slices"
-	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -21,14 +23,14 @@ func (s Subject) set(context.Context) []check.Result {
 		state, fix := "in state "+snap.State, "Restore another set"
 		if snap.Archived {
 			state, fix = "archived", "Bring it back with `aws ec2 restore-snapshot-tier`, which can take 72 hours"
-		} else if snap.State == "pending" {
+		} else if snap.State == string(types.SnapshotStatePending) {
 			fix = "Wait for it to complete"
 		}
 		found = append(found, check.Failed(Set, "snapshot %s of %s is %s", snap.SnapshotID, snap.Member, state).
 			On(snap.Member.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member))
 	}
-	if roster := s.Inventory.Roster; len(roster) > 0 && !sameMembers(roster, set.Roster) {
-		found = append(found, check.Failed(Set, "the set's members are %s, and the cluster's are %s", names(set.Roster), names(roster)).On("roster").
+	if roster := s.Inventory.Roster; len(roster) > 0 && !slices.Equal(roster, membership.Roster(set.Roster)) {
+		found = append(found, check.Failed(Set, "the set's members are %s, and the cluster's are %s", membership.List(set.Roster), membership.List(roster)).On("roster").
 			WithFix("Restore a set that matches. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
 	}
 	if reason, before := s.crossedBreak(); reason != "" {
@@ -65,7 +67,7 @@ func (s Subject) blankMember(id string, member volumes.Member) check.Result {
 	if version, known := kops.ParseVersion(s.KopsVersion); known && !version.Before(healsFrom) && blanks == 1 {
 		return result
 	}
-	node := strings.Replace("etcd-"+member.Etcd+"-"+member.Name, "etcd-main-", "etcd-", 1)
+	node := membership.NodeName(member.Etcd, member.Name)
 	return result.WithFix("etcd-manager re-adds one blank member by itself only from kops 1.35.2. Otherwise, once the quorum serves, "+
 		"find %s with `etcdctl member list` on a master and run `etcdctl member remove` on its id; etcd-manager then adds it back.", node)
 }
@@ -103,19 +105,4 @@ func (s Subject) contents(context.Context) []check.Result {
 		found = append(found, check.Skip(Contents, "%d snapshots were not read: %s", len(unread), reason))
 	}
 	return check.Or(found, check.Passed(Contents, "read %d snapshots; each holds a sound member", sound))
-}
-
-func sameMembers(a, b []volumes.Member) bool {
-	sorted := func(members []volumes.Member) []volumes.Member {
-		return slices.SortedFunc(slices.Values(members), volumes.Member.Compare)
-	}
-	return slices.Equal(sorted(a), sorted(b))
-}
-
-func names(members []volumes.Member) string {
-	list := make([]string, len(members))
-	for i, member := range members {
-		list[i] = member.String()
-	}
-	return strings.Join(list, ", ")
 }

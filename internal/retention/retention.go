@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Grace is how long an incomplete set is left alone after its last snapshot was begun.
-const Grace = 24 * time.Hour
+// grace is how long an incomplete set is left alone after its last snapshot was begun.
+const grace = 24 * time.Hour
 
 // skew is how far ahead of this clock the one that dated a set may have been.
 const skew = time.Hour
@@ -108,7 +108,7 @@ func (w *walk) incomplete(s Set) []string {
 	reasons := w.title(nil, "newest set with a quorum", s.Quorate && !w.seen[newestComplete])
 	if s.Uploading {
 		return append(reasons, "still uploading")
-	} else if w.now.Sub(s.Touched) < Grace {
+	} else if w.now.Sub(s.Touched) < grace {
 		return append(reasons, "incomplete for less than a day")
 	}
 	return reasons

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -54,7 +55,7 @@ func readFormat(value string) error {
 }
 
 func readID(value string) error {
-	if !IsID(value) {
+	if !setID.MatchString(value) {
 		return fmt.Errorf("%q is not the id of a set", value)
 	}
 	return nil
@@ -89,8 +90,7 @@ func (s *Stamp) readRoster(value string) error {
 	if len(s.Roster) == 0 {
 		return errors.New("it lists no member")
 	}
-	slices.SortFunc(s.Roster, volumes.Member.Compare)
-	s.Roster = slices.Compact(s.Roster)
+	s.Roster = membership.Roster(s.Roster)
 	return nil
 }
 

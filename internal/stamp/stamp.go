@@ -92,9 +92,6 @@ func NewID(at time.Time, seed string) string {
 	return fmt.Sprintf("%s-%x", at.UTC().Format("20060102-150405"), sum[:3])
 }
 
-// IsID reports whether text has the form of a set's id.
-func IsID(text string) bool { return setID.MatchString(text) }
-
 // Description returns the description of a snapshot that lifeboat makes. Tags
 // can be inherited and edited and a description cannot, so it is the mark of
 // what lifeboat may delete.

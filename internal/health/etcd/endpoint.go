@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/membership"
 )
 
 // clientPorts are the ports that kops gives each etcd cluster.
@@ -51,17 +52,9 @@ func On(address, etcd string) (Endpoint, bool) {
 	return Endpoint{Address: net.JoinHostPort(address, strconv.Itoa(port))}, ok && address != ""
 }
 
-// NodeName returns what a member calls itself.
-func NodeName(etcd, member string) string {
-	if etcd == "main" {
-		return "etcd-" + member
-	}
-	return "etcd-" + etcd + "-" + member
-}
-
 // Log returns the file on a master to which an etcd cluster's manager and member write.
 func Log(etcd string) string {
-	if etcd == "main" {
+	if etcd == membership.MainEtcd {
 		return "/var/log/etcd.log"
 	}
 	return "/var/log/etcd-" + etcd + ".log"

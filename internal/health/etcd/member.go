@@ -30,7 +30,7 @@ type Member struct {
 	conn *grpc.ClientConn
 }
 
-// Name returns the member's own name, as NodeName makes it.
+// Name returns the member's own name, as membership.NodeName makes it.
 func (m *Member) Name() string { return m.Names[m.ID] }
 
 // Read makes a linearizable read through the member, and returns the revision that it saw.

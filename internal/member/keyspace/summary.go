@@ -28,8 +28,9 @@ const (
 type Summary struct {
 	Revision int64
 	// Resources counts objects by registry.Key.Resource.
-	Resources     map[string]int
-	KubeSystemUID string
+	Resources map[string]int
+	// SystemUID is that of the namespace kube-system.
+	SystemUID string
 	// Alarms holds the kinds that are raised: NOSPACE, CORRUPT.
 	Alarms []string
 }
@@ -131,7 +132,7 @@ func resourceOf(key string) string {
 }
 
 func (m *model) summary() Summary {
-	s := Summary{Revision: m.revision, Resources: map[string]int{}, KubeSystemUID: registry.UID(m.items[kubeSystemKey].value)}
+	s := Summary{Revision: m.revision, Resources: map[string]int{}, SystemUID: registry.UID(m.items[kubeSystemKey].value)}
 	for _, resource := range m.others {
 		s.Resources[resource.Value()]++
 	}

@@ -1,0 +1,101 @@
+package restore
+
+import (
+	"maps"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/placement"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Run describes a restore or a rollback, planned or begun.
+type Run struct {
+	ID string `json:"id"`
+	// Kind is "restore" or "rollback".
+	Kind    string `json:"kind"`
+	Cluster string `json:"cluster"`
+	Region  string `json:"region"`
+	Caller  string `json:"caller,omitempty"`
+	// Set is the set that a restore restores, and SetTime the time of its data.
+	Set     string    `json:"set,omitempty"`
+	SetTime time.Time `json:"setTime,omitzero"`
+	// Undoes is the run whose replaced volumes a rollback returns to.
+	Undoes string `json:"undoes,omitempty"`
+	// State is "planned", "unfinished", "verified", "unverified" (every change
+	// was made, and health was not shown), "discarded" or "superseded".
+	State   string      `json:"state"`
+	Started time.Time   `json:"started"`
+	Steps   []Step      `json:"steps"`
+	Members []Placement `json:"members"`
+	Groups  []Group     `json:"groups"`
+	// Retires holds every volume that the run retires, duplicates too.
+	Retires []string `json:"retires"`
+	Waivers []string `json:"waivers"`
+	// Warnings holds what went other than planned.
+	Warnings []string `json:"warnings"`
+}
+
+// Step is a step that a run began. A run that goes back has some twice.
+type Step struct {
+	Name    string    `json:"name"`
+	Started time.Time `json:"started"`
+	// Ended is zero for the step that the run is in, or stopped in.
+	Ended time.Time `json:"ended,omitzero"`
+}
+
+// Placement is the volume that a run gives a member.
+type Placement struct {
+	volumes.Member
+	// Volume is empty until it has been made.
+	Volume string `json:"volume,omitempty"`
+	// Snapshot is what a new volume is made from; Blank marks one made from none.
+	Snapshot string `json:"snapshotId,omitempty"`
+	Blank    bool   `json:"blank,omitempty"`
+	// Replaces is the volume that the member had, if any.
+	Replaces string `json:"replaces,omitempty"`
+	// Late marks a member that is held back until the first quorum serves.
+	Late bool `json:"late"`
+	volumes.Shape
+	Tags map[string]string `json:"tags"`
+}
+
+// Group is a master group, and the number of masters that it returns to.
+type Group struct {
+	Name    string `json:"name"`
+	Masters int32  `json:"masters"`
+}
+
+func describe(j *journal.Journal) Run {
+	run := Run{
+		ID: j.ID, Kind: j.Kind, Cluster: j.Cluster, Region: j.Region, Caller: j.Caller, Set: j.Set, SetTime: j.SetTime, Undoes: j.Undoes,
+		State: j.Outcome, Started: j.Started, Steps: []Step{}, Members: []Placement{}, Groups: []Group{}, Retires: []string{},
+		Waivers: append([]string{}, j.Options.Waivers...), Warnings: append([]string{}, j.Notes...),
+	}
+	if len(j.Trail) == 0 {
+		run.State = "planned"
+	} else if j.Unfinished() {
+		run.State = "unfinished"
+	}
+	for i, visit := range j.Trail {
+		step := Step{Name: string(visit.Step), Started: visit.At, Ended: j.Healthy}
+		if i+1 < len(j.Trail) {
+			step.Ended = j.Trail[i+1].At
+		}
+		run.Steps = append(run.Steps, step)
+	}
+	for _, p := range j.Placements {
+		old, _ := placement.Serving(j, p.Member)
+		run.Members = append(run.Members, Placement{
+			Member: p.Member, Volume: p.Volume, Snapshot: p.Snapshot, Blank: !p.Existing && p.Snapshot == "",
+			Replaces: old.Volume, Late: p.Late, Shape: p.Shape, Tags: maps.Clone(p.Tags),
+		})
+	}
+	for _, g := range j.Groups {
+		run.Groups = append(run.Groups, Group{g.Name, g.Size.Desired})
+	}
+	for _, old := range j.Replaced {
+		run.Retires = append(run.Retires, old.Volume)
+	}
+	return run
+}

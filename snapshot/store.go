@@ -1,0 +1,37 @@
+package snapshot
+
+import (
+	"context"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// storePatience bounds each use of a store, which a set can always do without.
+const storePatience = 20 * time.Second
+
+// withStore calls use with the cluster's store, for at most storePatience.
+func withStore(ctx context.Context, cluster volumes.Cluster, use func(context.Context, *store.Store) error) error {
+	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	return use(ctx, s)
+}
+
+func hasStore(cluster volumes.Cluster) bool { return cluster.State != "" || cluster.Store != "" }
+
+func loadHistory(ctx context.Context, cluster volumes.Cluster) (history journal.History, err error) {
+	if !hasStore(cluster) {
+		return nil, nil
+	}
+	err = withStore(ctx, cluster, func(ctx context.Context, s *store.Store) (err error) {
+		history, err = journal.Load(ctx, s)
+		return err
+	})
+	return history, err
+}
