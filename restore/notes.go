@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/membership"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -18,7 +19,7 @@ import (
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
 func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
 	set := subject.Source.Set
-	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), span(time.Since(set.Time)))}
+	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), phrase.Age(set.Time))}
 	notes = append(notes, subject.Selection.Skipped...)
 	if set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
@@ -50,7 +51,7 @@ func (s *survey) newerBackup(ctx context.Context, set *snapshot.Set) []string {
 	}
 	newest := backups[len(backups)-1]
 	return []string{fmt.Sprintf("etcd-manager holds a backup that is %s newer, %s. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s etcd-manager:latest`.",
-		span(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
+		phrase.Duration(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
 }
 
 // launchChanges says what new masters will boot that those of the set's time did not.
@@ -71,17 +72,4 @@ func (s *survey) launchChanges(ctx context.Context, recorded *manifest.Manifest)
 		}
 	}
 	return notes
-}
-
-// span rounds a duration for a sentence.
-func span(d time.Duration) string {
-	switch {
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%d seconds", max(int(d.Seconds()), 0))
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f minutes", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.1f hours", d.Hours())
-	}
-	return fmt.Sprintf("%.1f days", d.Hours()/24)
 }

@@ -28,7 +28,7 @@ func (s *scene) when(action string, do func()) {
 }
 
 // interrupt starts a restore and presses Ctrl-C after the first call of action.
-func (s *scene) interrupt(action string) *restore.Result {
+func (s *scene) interrupt(action string) {
 	s.t.Helper()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	defer cancel()
@@ -37,7 +37,6 @@ func (s *scene) interrupt(action string) *restore.Result {
 	if !errors.Is(err, context.Canceled) || result.State != "unfinished" {
 		s.t.Fatalf("interrupting gave %+v and %v", result, err)
 	}
-	return result
 }
 
 func stepTime(result *restore.Result, name string) time.Duration {
@@ -213,9 +212,9 @@ func TestRollbackHasItsOwnPreflight(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		s.mustRestore(restore.Options{})
 		s.MustCause("ami-gone")
-		_, err := s.rollback("", restore.Options{})
+		_, err := s.rollback("")
 		s.fails(err, volumes.ErrRefused, "no longer published")
-		_, err = s.rollback("restore-1", restore.Options{})
+		_, err = s.rollback("restore-1")
 		s.fails(err, volumes.ErrRefused, "no run has the id")
 	})
 }

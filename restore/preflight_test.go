@@ -227,7 +227,7 @@ func TestWhatCannotBeSeenIsSkipped(t *testing.T) {
 		s.finding(checks, "launch", "skipped", "AMI")
 		s.finding(checks, "groups", "skipped", "scheduled actions")
 		s.finding(checks, "control-files", "skipped", "protokube")
-		s.finding(checks, "contents", "skipped", "not read")
+		s.finding(checks, "contents", "skipped", "could not be read")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -87,7 +88,7 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 		return true, "no journal says how long it has been " + string(v.Status)
 	}
 	if time.Since(since) < p.olderThan {
-		return true, fmt.Sprintf("%s only %s ago", v.Status, span(time.Since(since)))
+		return true, fmt.Sprintf("%s only %s ago", v.Status, phrase.Age(since))
 	}
 	if v.Status == volumes.Staged {
 		return false, "abandoned by " + v.Run
@@ -125,7 +126,7 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 			continue
 		}
 		if _, err := client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}); err != nil && !cloud.NotFound(err) {
-			return deleted, failure.New("cannot delete %s, after deleting %d volumes: %w", id, len(deleted), err).Next("Run `lifeboat volumes prune` again.")
+			return deleted, failure.New("cannot delete %s, after deleting %s: %w", id, phrase.Count(len(deleted), "volume"), err).Next("Run `lifeboat volumes prune` again.")
 		}
 		deleted = append(deleted, id)
 		progress.Of(cluster, "prune").Say("deleted %s, %s", id, d.Reason)

@@ -62,7 +62,7 @@ func TestRestoreWithEveryVolumeAndTheManifestGone(t *testing.T) {
 				s.deleteManifests()
 				s.mustRestore(restore.Options{Set: "latest"})
 				s.replacedAlike()
-				_, err := s.rollback("", restore.Options{})
+				_, err := s.rollback("")
 				s.fails(err, volumes.ErrRefused, "has its old volume for only 0")
 			})
 		})
@@ -275,7 +275,7 @@ func TestThePlanSaysWhatToWeigh(t *testing.T) {
 		})
 		s.Account.ClearCalls()
 		notes := strings.Join(s.prepare(restore.Options{}).Summary().Notes, "\n")
-		for _, want := range []string{"the last 3.0 hours", "etcd-manager holds a backup that is 3.0 hours newer", "healthy quorum", "is now " + image.ID, "Freeze kops and Terraform"} {
+		for _, want := range []string{"the last 3h", "etcd-manager holds a backup that is 3h newer", "healthy quorum", "is now " + image.ID, "Freeze kops and Terraform"} {
 			if !strings.Contains(notes, want) {
 				s.t.Errorf("the notes lack %q:\n%s", want, notes)
 			}

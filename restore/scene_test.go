@@ -109,8 +109,8 @@ func (s *scene) mustRestore(o restore.Options) *restore.Result {
 	return result
 }
 
-func (s *scene) rollback(to string, o restore.Options) (*restore.Result, error) {
-	plan, err := restore.PrepareRollback(s.t.Context(), s.target, to, s.options(o))
+func (s *scene) rollback(to string) (*restore.Result, error) {
+	plan, err := restore.PrepareRollback(s.t.Context(), s.target, to, s.options(restore.Options{}))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (s *scene) rollback(to string, o restore.Options) (*restore.Result, error) 
 
 func (s *scene) mustRollBack(to string) *restore.Result {
 	s.t.Helper()
-	result, err := s.rollback(to, restore.Options{})
+	result, err := s.rollback(to)
 	s.must(err)
 	return result
 }

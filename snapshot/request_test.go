@@ -77,7 +77,7 @@ func TestLostReplies(t *testing.T) {
 
 func TestUnkindAccount(t *testing.T) {
 	for seed := range uint64(10) {
-		unkind := amazon.Unkindness{Throttle: 0.2, LostReply: 0.2, StaleRead: 0.4, EmptyPage: 0.3, Shuffle: 0.5, TagConflict: 0.2, S3Conflict: 0.2, Latency: trip}
+		unkind := amazon.Unkindness{Throttle: 0.2, LostReply: 0.2, StaleRead: 0.4, EmptyPage: 0.3, Shuffle: 0.5, TagConflict: 0.2, S3Conflict: 0.2, Streak: 4, Latency: trip}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			modelled(t, amazon.Settings{Seed: seed, SnapshotTime: 3 * time.Second, Unkindness: unkind}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 				time.Sleep(time.Minute)

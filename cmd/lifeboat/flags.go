@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/typed"
-	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
 // parsedValue is a flag that is read as people type it.
@@ -40,7 +40,7 @@ func (v parsedValue[T]) Set(text string) (err error) {
 // durationValue returns a flag for 90s, 1d12h or 2w, which starts as initial.
 func durationValue(target *time.Duration, initial time.Duration) pflag.Value {
 	*target = initial
-	return parsedValue[time.Duration]{target, "DURATION", typed.Duration, ui.Duration}
+	return parsedValue[time.Duration]{target, "DURATION", typed.Duration, phrase.Duration}
 }
 
 // limitValue is a duration flag that is off unless given. It refuses zero, which
@@ -53,12 +53,12 @@ func limitValue(target *time.Duration) pflag.Value {
 		}
 		return limit, err
 	}
-	return parsedValue[time.Duration]{target, "DURATION", parse, ui.Duration}
+	return parsedValue[time.Duration]{target, "DURATION", parse, phrase.Duration}
 }
 
 func timeValue(target *time.Time) pflag.Value {
 	parse := func(text string) (time.Time, error) { return typed.Time(text, time.Now()) }
-	return parsedValue[time.Time]{target, "TIME", parse, ui.Time}
+	return parsedValue[time.Time]{target, "TIME", parse, phrase.Time}
 }
 
 func regionValue(target *string) pflag.Value {

@@ -15,9 +15,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/generate"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/typed"
-	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
 const (
@@ -61,7 +61,7 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 	}
 	if job.Timeout, _ = typed.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
 		job.Timeout = generate.Timeout(o.every)
-		where = append(where, "--timeout="+ui.Duration(job.Timeout))
+		where = append(where, "--timeout="+phrase.Duration(job.Timeout))
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
 	for _, flag := range []string{"metrics-file", "report"} {

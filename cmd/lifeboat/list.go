@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/backup"
 	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/shell"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -69,7 +70,7 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 }
 
 func (c *catalogue) print(out *ui.Printer) {
-	out.Heading("%s has %s in %s", c.cluster, ui.Count(len(c.sets), "set"), c.region)
+	out.Heading("%s has %s in %s", c.cluster, phrase.Count(len(c.sets), "set"), c.region)
 	if len(c.sets) == 0 {
 		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", shell.Quote(c.cluster))
 		return
@@ -77,7 +78,7 @@ func (c *catalogue) print(out *ui.Printer) {
 	table := ui.NewTable("SET", "AGE", "STATE", "PROOF", "LABEL", "NOTES")
 	var warnings []string
 	for _, set := range c.sets {
-		table.Row(set.ID, ui.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
+		table.Row(set.ID, phrase.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
 		warnings = append(warnings, warningsOn(set)...)
 	}
 	out.Table(table)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/inspect"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/typed"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -89,7 +90,7 @@ func refName(ref inspect.Ref) string {
 func printItems(out *ui.Printer, items []inspect.Item) {
 	table := ui.NewTable("KIND", "NAMESPACE", "NAME", "CREATED")
 	for _, item := range items {
-		table.Row(item.Kind, item.Namespace, item.Name, cmp.Or(item.Unreadable, ui.Time(item.Created)))
+		table.Row(item.Kind, item.Namespace, item.Name, cmp.Or(item.Unreadable, phrase.Time(item.Created)))
 	}
 	if len(items) > 0 {
 		out.Table(table)

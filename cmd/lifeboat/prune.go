@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/backup"
 	"github.com/lifeboat/lifeboat/internal/fanout"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -60,7 +61,7 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 }
 
 func printPruning(out *ui.Printer, pruning *backup.Pruning) {
-	out.Heading("%s has %s in %s", pruning.Cluster, ui.Count(len(pruning.Sets)-len(pruning.Removed), "set"), pruning.Region)
+	out.Heading("%s has %s in %s", pruning.Cluster, phrase.Count(len(pruning.Sets)-len(pruning.Removed), "set"), pruning.Region)
 	if len(pruning.Sets) == 0 {
 		return
 	}
@@ -76,7 +77,7 @@ func printPruning(out *ui.Printer, pruning *backup.Pruning) {
 		case !pruning.Preview:
 			action = "LEFT"
 		}
-		table.Row(d.ID, ui.Age(d.Time), string(d.State), action, strings.Join(d.Reasons, "; "))
+		table.Row(d.ID, phrase.Age(d.Time), string(d.State), action, strings.Join(d.Reasons, "; "))
 	}
 	out.Table(table)
 	out.Gap()
@@ -84,8 +85,8 @@ func printPruning(out *ui.Printer, pruning *backup.Pruning) {
 	case unwanted == 0:
 		out.Paragraph("There is nothing to remove.")
 	case pruning.Preview:
-		out.Paragraph("This is a preview. Add --yes to remove %s.", ui.Count(unwanted, "set"))
+		out.Paragraph("This is a preview. Add --yes to remove %s.", phrase.Count(unwanted, "set"))
 	default:
-		out.Paragraph("Removed %d of %s that no rule keeps.", len(removed), ui.Count(unwanted, "set"))
+		out.Paragraph("Removed %d of %s that no rule keeps.", len(removed), phrase.Count(unwanted, "set"))
 	}
 }

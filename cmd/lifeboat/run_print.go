@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -50,7 +51,7 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 func printRunFields(out *ui.Printer, run restore.Run) {
 	set := run.Set
 	if set != "" {
-		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, ui.Time(run.SetTime), ui.Age(run.SetTime))
+		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, phrase.Time(run.SetTime), phrase.Age(run.SetTime))
 	}
 	out.Fields("Set", set, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
 }
@@ -83,11 +84,11 @@ func printSteps(out *ui.Printer, run restore.Run) {
 	}
 	table := ui.NewTable("STEP", "API", "WHAT HAPPENS")
 	table.Row("preflight", "as is", "take the lock; journal the group sizes and every volume's tags")
-	table.Row("stage", "as is", fmt.Sprintf("create %s that no master can mount yet", ui.Count(made, "volume")))
+	table.Row("stage", "as is", fmt.Sprintf("create %s that no master can mount yet", phrase.Count(made, "volume")))
 	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))
 	table.Row("detach", "DOWN", "wait until the old volumes are free")
-	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", ui.Count(len(run.Retires), "volume")))
-	table.Row("release", "DOWN", fmt.Sprintf("give %s their tags, holding back %d", ui.Count(len(run.Members), "volume"), late))
+	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", phrase.Count(len(run.Retires), "volume")))
+	table.Row("release", "DOWN", fmt.Sprintf("give %s their tags, holding back %d", phrase.Count(len(run.Members), "volume"), late))
 	table.Row("start", "booting", "read back that each member has one volume; scale up")
 	table.Row("join", "up", "once the first quorum serves, release the late members")
 	table.Row("verify", "up", "wait until the cluster is shown healthy")
@@ -126,9 +127,9 @@ func printResult(out *ui.Printer, result *restore.Result) {
 	out.Gap()
 	what := "is back on the volumes that " + result.Undoes + " replaced"
 	if result.Kind == "restore" {
-		what = "is restored to " + ui.Time(result.SetTime)
+		what = "is restored to " + phrase.Time(result.SetTime)
 	}
-	out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, ui.Duration(outage(result.Run)))
+	out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, phrase.Duration(outage(result.Run)))
 	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
 		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/fanout"
 	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/typed"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -119,6 +120,6 @@ func printBackup(out *ui.Printer, result *backup.Result) {
 		if len(pruning.Removed) > 0 {
 			removed = ": " + strings.Join(pruning.Removed, ", ")
 		}
-		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, ui.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
+		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, phrase.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/member"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/replay"
-	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -27,7 +27,7 @@ func (o opener) openSet(ctx context.Context, selector string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	o.app.say(readStep, "reading etcd %s of set %s, taken %s ago", o.etcd, set.ID, ui.Age(set.Time))
+	o.app.say(readStep, "reading etcd %s of set %s, taken %s ago", o.etcd, set.ID, phrase.Age(set.Time))
 	etcd, damaged, err := replay.OpenMembers(ctx, members)
 	if len(damaged) > 0 {
 		o.app.warn(readStep, "passed over, so the last writes may be missing: %s", &replay.UnsoundError{Reports: damaged})

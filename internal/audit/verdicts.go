@@ -7,7 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/backup"
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -22,23 +22,23 @@ func wholeness(set *snapshot.Set) check.Result {
 		return check.Failed(setID, "snapshot %s of set %s is archived", set.Snapshots[i].SnapshotID, set.ID).On(set.Snapshots[i].SnapshotID).
 			WithFix("Bring it back with `aws ec2 restore-snapshot-tier`, or take another set.")
 	}
-	return check.Passed(setID, "set %s is complete, with %s", set.ID, ui.Count(len(set.Snapshots), "snapshot"))
+	return check.Passed(setID, "set %s is complete, with %s", set.ID, phrase.Count(len(set.Snapshots), "snapshot"))
 }
 
 func age(set *snapshot.Set, limit time.Duration) check.Result {
-	old := ui.Age(set.Time)
+	old := phrase.Age(set.Time)
 	switch age := time.Since(set.Time); {
 	case limit == 0:
 		return check.Skip(ageID, "the set is %s old, and there is no --max-age to hold it to", old)
 	case age < -skew:
 		// Such a set would pass for fresh long after the backups had stopped.
-		return check.Failed(ageID, "the set is dated %s, which is in the future", ui.Time(set.Time)).
+		return check.Failed(ageID, "the set is dated %s, which is in the future", phrase.Time(set.Time)).
 			WithFix("Set right the clock of this machine, or of the one that takes the sets.")
 	case age > limit:
-		return check.Failed(ageID, "the set is %s old, and --max-age is %s", old, ui.Duration(limit)).
+		return check.Failed(ageID, "the set is %s old, and --max-age is %s", old, phrase.Duration(limit)).
 			WithFix("Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
 	}
-	return check.Passed(ageID, "the set is %s old, within %s", old, ui.Duration(limit))
+	return check.Passed(ageID, "the set is %s old, within %s", old, phrase.Duration(limit))
 }
 
 // passedOver warns of newer sets than the latest. It does not fail, since one
@@ -48,7 +48,7 @@ func passedOver(selection *snapshot.Selection, selector string) []check.Result {
 		return nil
 	}
 	return []check.Result{
-		check.Warned(newestID, "%s passed over. %s", ui.Count(len(selection.Skipped), "newer set"), selection.Skipped[0]).
+		check.Warned(newestID, "%s passed over. %s", phrase.Count(len(selection.Skipped), "newer set"), selection.Skipped[0]).
 			WithFix("`lifeboat list` shows them."),
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -43,7 +44,7 @@ func Contents(proof *snapshot.Proof) []check.Result {
 		return []check.Result{check.Skip(id, "no snapshot could be read: %s", proof.Members[0].Detail)}
 	}
 	for _, m := range proof.Members {
-		result := check.Passed(id, "%d objects, revision %d, log %d/%d, etcd %s", m.Objects, m.Revision, m.Term, m.Index, m.EtcdVersion)
+		result := check.Passed(id, "%s, revision %d, log %d/%d, etcd %s", phrase.Count(m.Objects, "object"), m.Revision, m.Term, m.Index, m.EtcdVersion)
 		switch {
 		case m.Verdict == snapshot.Unsound:
 			result = check.Failed(id, "%s", m.Detail).WithFix("Take another set with `lifeboat snapshot --deep`.")

@@ -39,7 +39,7 @@ func TestReadsFromAnUnkindEBS(t *testing.T) {
 		clear(image[3*blockSize : 9*blockSize])
 		got, err := readThroughSDK(t, image, func(a *amazon.Account, _ string) {
 			a.Configure(func(s *amazon.Settings) {
-				s.Unkindness = amazon.Unkindness{Throttle: 0.1, LostReply: 0.05, EmptyPage: 0.5, CorruptBlock: 0.05}
+				s.Unkindness = amazon.Unkindness{Throttle: 0.1, LostReply: 0.05, EmptyPage: 0.5, CorruptBlock: 0.05, Streak: 4}
 			})
 		})
 		if err != nil || !bytes.Equal(got, image) {

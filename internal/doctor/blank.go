@@ -14,8 +14,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -105,6 +105,6 @@ func blankResult(name string, blank []volumes.Volume) check.Result {
 	}
 	return check.Failed(checkBlank, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the marker in the state store says that it exists; "+
 		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
-		name, strings.Join(ids, ", "), ui.Age(blank[0].Created)).On(name).
+		name, strings.Join(ids, ", "), phrase.Age(blank[0].Created)).On(name).
 		WithFix(`Run `+"`lifeboat restore latest`"+`. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
 }

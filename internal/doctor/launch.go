@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 // launches judges whether each group, of workers too, has its instances and could make more.
@@ -51,7 +52,7 @@ func (s *scene) needs(ctx context.Context) []check.Result {
 	return slices.Concat(
 		check.Or(found[checkImage], rest(checkImage, "every group's AMI is available")),
 		check.Or(found[checkProfile], rest(checkProfile, "every instance profile has its role")),
-		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%d groups have their templates, subnets, security groups and key pairs", len(s.groups))),
+		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%s has its template, subnets, security groups and key pair", phrase.Each(len(s.groups), "group"))),
 	)
 }
 

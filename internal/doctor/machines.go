@@ -7,7 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -57,7 +57,7 @@ func (s *scene) booting(explained bool) []check.Result {
 	}
 	var found []check.Result
 	for _, master := range s.Current(masters.RoleMaster) {
-		age := ui.Age(master.Launched)
+		age := phrase.Age(master.Launched)
 		if slices.ContainsFunc(young, func(i masters.Instance) bool { return i.ID == master.ID }) {
 			found = append(found, check.Failed(checkBooting, "master %s was launched %s ago and is not up yet", master.ID, age).On(master.ID).WithFix(fix))
 		} else if s.Nodes == nil && len(s.Serving) == 0 && time.Since(master.Launched) < bootTime {
@@ -74,7 +74,7 @@ func (s *scene) joined() []check.Result {
 	}
 	var found []check.Result
 	for _, master := range s.stuck(masters.RoleMaster) {
-		found = append(found, check.Failed(checkJoined, "master %s was launched %s ago and %s", master.ID, ui.Age(master.Launched), s.lag(master)).On(master.ID).
+		found = append(found, check.Failed(checkJoined, "master %s was launched %s ago and %s", master.ID, phrase.Age(master.Launched), s.lag(master)).On(master.ID).
 			WithFix("If no cause is named, read %s on %s, then /var/log/etcd.log.", logs, master.ID))
 	}
 	var ids []string
@@ -82,13 +82,13 @@ func (s *scene) joined() []check.Result {
 		ids = append(ids, worker.ID)
 	}
 	if len(ids) > 0 {
-		found = append(found, check.Failed(checkJoined, "after more than %s, these workers have not joined or are not Ready: %s", ui.Duration(bootTime), health.Some(ids)).On("workers").
+		found = append(found, check.Failed(checkJoined, "after more than %s, these workers have not joined or are not Ready: %s", phrase.Duration(bootTime), health.Some(ids)).On("workers").
 			WithFix("If no cause is named, read %s on %s.", logs, ids[0]))
 	}
 	if s.Nodes == nil {
 		return check.Or(found, check.Skip(checkJoined, "the nodes could not be listed"))
 	}
-	return check.Or(found, check.Passed(checkJoined, "every machine older than %s is a Ready node", ui.Duration(bootTime)))
+	return check.Or(found, check.Passed(checkJoined, "every machine older than %s is a Ready node", phrase.Duration(bootTime)))
 }
 
 func (s *scene) context() []check.Result {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -23,7 +23,7 @@ func (s *scene) unfinished() []check.Result {
 	if j == nil {
 		return []check.Result{check.Passed(checkUnfinished, "no restore or rollback is unfinished")}
 	}
-	return []check.Result{check.Failed(checkUnfinished, "%s %s, begun %s ago by %s, is at step %s", j.Kind, j.ID, ui.Age(j.Started), cmp.Or(j.Caller, "someone"), j.Step()).On(j.ID).
+	return []check.Result{check.Failed(checkUnfinished, "%s %s, begun %s ago by %s, is at step %s", j.Kind, j.ID, phrase.Age(j.Started), cmp.Or(j.Caller, "someone"), j.Step()).On(j.ID).
 		WithFix("`lifeboat status` says whether it still runs. If not, carry on with `lifeboat restore --resume --yes`, or go back with `lifeboat rollback`.")}
 }
 
@@ -38,10 +38,10 @@ func (s *scene) backups(maxAge time.Duration) []check.Result {
 		result = check.Failed(checkBackups, "there is no complete set to restore").
 			WithFix("On a healthy cluster, run `lifeboat snapshot` and schedule it. `lifeboat list` shows incomplete sets, and `lifeboat adopt` takes over snapshots that other tools made.")
 	case time.Since(set.Time) > limit:
-		result = check.Failed(checkBackups, "the newest set, %s, is %s old, which is more than %s", set.ID, ui.Age(set.Time), ui.Duration(limit)).On(set.ID).
+		result = check.Failed(checkBackups, "the newest set, %s, is %s old, which is more than %s", set.ID, phrase.Age(set.Time), phrase.Duration(limit)).On(set.ID).
 			WithFix("Find out why the backup cron stopped. On a healthy cluster, run `lifeboat snapshot` now.")
 	default:
-		return []check.Result{check.Passed(checkBackups, "the newest set, %s, is %s old", set.ID, ui.Age(set.Time))}
+		return []check.Result{check.Passed(checkBackups, "the newest set, %s, is %s old", set.ID, phrase.Age(set.Time))}
 	}
 	if maxAge == 0 {
 		result.Status = check.Warn

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 const noDefaultRoute = "has no default route"
@@ -50,7 +51,7 @@ func (s *scene) routes(ctx context.Context) []check.Result {
 	if sealed == len(n.subnets) && len(s.stuck(masters.RoleMaster, masters.RoleNode)) == 0 {
 		return []check.Result{check.Skip(checkRoute, "no subnet has a default route, as where a proxy or VPC endpoints lead out")}
 	}
-	return check.Or(found, check.Passed(checkRoute, "each of %d subnets has a route out", len(n.subnets)))
+	return check.Or(found, check.Passed(checkRoute, "%s has a route out", phrase.Each(len(n.subnets), "subnet")))
 }
 
 // network is a cluster's subnets, and the route tables and NAT gateways of their VPCs.

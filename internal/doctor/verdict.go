@@ -9,7 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 // Verdict says whether a restore would help. Scripts rely on its values.
@@ -167,6 +167,6 @@ func (s *scene) offer() string {
 	case s.selection.Break != "":
 		return fmt.Sprintf("The newest set may already hold the damage; the last one from before it is %s.", s.selection.BeforeBreak)
 	default:
-		return fmt.Sprintf("The newest set, %s, is %s old; make sure that it is from before the damage.", set.ID, ui.Age(set.Time))
+		return fmt.Sprintf("The newest set, %s, is %s old; make sure that it is from before the damage.", set.ID, phrase.Age(set.Time))
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/tags"
-	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -66,7 +66,7 @@ func (s *scene) missing() []check.Result {
 			found = append(found, check.Failed(checkMissing, "member %s has no live volume", member).On(member.String()).WithFix("%s", fix))
 		}
 	}
-	return check.Or(found, check.Passed(checkMissing, "each of %d members has a volume", len(s.Roster)))
+	return check.Or(found, check.Passed(checkMissing, "%s has a volume", phrase.Each(len(s.Roster), "member")))
 }
 
 func (s *scene) duplicates() []check.Result {
@@ -91,7 +91,7 @@ func (s *scene) duplicates() []check.Result {
 }
 
 func (s *scene) describe(v volumes.Volume) string {
-	text := fmt.Sprintf("%s, made %s ago", v.ID, ui.Age(v.Created))
+	text := fmt.Sprintf("%s, made %s ago", v.ID, phrase.Age(v.Created))
 	if v.SnapshotID != "" {
 		text += " from " + v.SnapshotID
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/inspect"
 	"github.com/lifeboat/lifeboat/internal/member"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/replay"
-	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
 
@@ -79,7 +79,7 @@ func (d *drill) serve(ctx context.Context, name string, sources []member.Source)
 	if name == mainEtcd {
 		d.Versions.Etcd = cmp.Or(report.EtcdVersion, d.Versions.Etcd)
 	}
-	result := check.Passed(checkBoot, "etcd %s started from the data of member %s and served %s at revision %d", name, report.Member, ui.Count(total, "object"), report.Revision)
+	result := check.Passed(checkBoot, "etcd %s started from the data of member %s and served %s at revision %d", name, report.Member, phrase.Count(total, "object"), report.Revision)
 	if !report.Sound() {
 		damaged = append(damaged, report)
 	}
@@ -129,7 +129,7 @@ func weigh(counts []Count) check.Result {
 			set, live, resources = set+count.Set, live+*count.Live, resources+1
 		}
 	}
-	result := check.Passed(checkObjects, "the set holds %s and the live cluster %d, over %s", ui.Count(set, "object"), live, ui.Count(resources, "resource"))
+	result := check.Passed(checkObjects, "the set holds %s and the live cluster %d, over %s", phrase.Count(set, "object"), live, phrase.Count(resources, "resource"))
 	switch {
 	case resources == 0:
 		return check.Skip(checkObjects, "the live cluster's API lists none of the set's resources to this user")

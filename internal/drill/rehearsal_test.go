@@ -186,7 +186,7 @@ func TestRehearsalOnAnUnkindAccount(t *testing.T) {
 		unchanged := s.watchAccount()
 		s.Account.Configure(func(settings *amazon.Settings) {
 			settings.VolumeTime = 10 * time.Second
-			settings.Unkindness = amazon.Unkindness{StaleRead: 0.2, Throttle: 0.1, LostReply: 0.1}
+			settings.Unkindness = amazon.Unkindness{StaleRead: 0.2, Throttle: 0.1, LostReply: 0.1, Streak: 4}
 		})
 		for range 5 {
 			time.Sleep(time.Minute)

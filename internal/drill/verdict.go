@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 const askDoctor = "`lifeboat doctor` looks for the cause."
@@ -28,7 +28,7 @@ func (d *drill) conclude(ctx context.Context, err error) error {
 
 // hold holds a time that was measured against its target, if it has one.
 func (d *drill) hold(id, name string, m Measure, fix string) {
-	value, limit := ui.Duration(m.Value()), ui.Duration(m.Limit())
+	value, limit := phrase.Duration(m.Value()), phrase.Duration(m.Limit())
 	switch {
 	case m.Target == nil || m.Seconds == nil:
 	case m.Missed():

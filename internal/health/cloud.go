@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -75,14 +76,14 @@ func (r *Report) cloudChecks(expect Expectation) []check.Result {
 			loose = append(loose, unheld(live[0]))
 		}
 	}
-	results := check.Or(wrong, check.Passed(CheckVolumes, "each of %d members has exactly one volume", len(r.Roster)))
+	results := check.Or(wrong, check.Passed(CheckVolumes, "%s has exactly one volume", phrase.Each(len(r.Roster), "member")))
 	switch {
 	case r.InstancesErr != nil:
 		return append(results, unseen(CheckAttachment, r.InstancesErr))
 	case held == 0 && len(loose) == 0:
 		return append(results, check.Skip(CheckAttachment, "no member has one right volume"))
 	}
-	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %d members", held))...)
+	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %s", phrase.Count(held, "member")))...)
 }
 
 func volumeProblem(live []volumes.Volume, expected string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 // masterAPIs returns a client for each instance that can be asked by address.
@@ -53,7 +54,7 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 				WithFix("If this lasts, read /var/log/kube-apiserver.log and /var/log/etcd.log on %s.", id))
 		}
 	}
-	return check.Or(results, check.Passed(CheckMasterAPI, "each of %d masters serves the API at its own address", len(instances)))
+	return check.Or(results, check.Passed(CheckMasterAPI, "%s serves the API at its own address", phrase.Each(len(instances), "master")))
 }
 
 func (a *apiRound) askMaster(ctx context.Context, client *apiserver.Client, mark string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -113,7 +114,7 @@ func (e *etcdRound) endpoints() []check.Result {
 	case len(failed) > 0:
 		return failed
 	case answers > 0:
-		return []check.Result{check.Passed(CheckEtcd, "%d endpoints answer", answers)}
+		return []check.Result{check.Passed(CheckEtcd, "%s answered", phrase.Count(answers, "endpoint"))}
 	case len(e.contacts) == 0:
 		return []check.Result{check.Skip(CheckEtcd, "no running master is known")}
 	}

@@ -76,7 +76,7 @@ func TestCertificatesAreVerifiedBothWays(t *testing.T) {
 
 func TestCompactionAlarmAndAStoppedMember(t *testing.T) {
 	b := etcdAlone(t, mainOnly)
-	b.sees(anything, "", "pass etcd-hashes", "pass etcd-leader", "3 members of main serve")
+	b.sees(anything, "", "pass etcd-hashes", "pass etcd-leader", "each of 3 members of main serves")
 	client := b.etcdClient()
 	written, err := client.Put(t.Context(), "key", "value")
 	b.must(err)

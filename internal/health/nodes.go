@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/masters"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 // Absence says how an instance falls short of being a Ready node, or is "".
@@ -47,7 +48,7 @@ func (a *apiRound) nodes(err error) []check.Result {
 	if len(instances) == 0 {
 		late = append(late, check.Failed(CheckMasters, "no master is running").WithFix(askDoctor))
 	}
-	return append(check.Or(late, check.Passed(CheckMasters, "each of %d masters is a Ready node", len(instances))), a.workers())
+	return append(check.Or(late, check.Passed(CheckMasters, "%s is a Ready node", phrase.Each(len(instances), "master"))), a.workers())
 }
 
 func (a *apiRound) workers() check.Result {
@@ -64,7 +65,7 @@ func (a *apiRound) workers() check.Result {
 	case len(late) > 0:
 		return check.Warned(CheckWorkers, "%d of %d workers have not joined or are not Ready: %s", len(late), len(instances), Some(late)).WithFix(askDoctor)
 	}
-	return check.Passed(CheckWorkers, "each of %d workers is a Ready node", len(instances))
+	return check.Passed(CheckWorkers, "%s is a Ready node", phrase.Each(len(instances), "worker"))
 }
 
 // endpoints holds the kubernetes Service, by which pods reach the API, against the API servers that exist.

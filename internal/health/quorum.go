@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -49,7 +50,7 @@ func (q *quorum) judge(ctx context.Context) {
 		}
 	}
 	if len(check.Failures(q.results)) == 0 {
-		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%d members of %s serve, on etcd %s", len(q.voices), q.etcd, q.voices[0].Version).On(q.etcd))
+		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", phrase.Each(len(q.voices), "member"), q.etcd, q.voices[0].Version).On(q.etcd))
 	}
 	q.results = append(q.results, q.leader().On(q.etcd), alarms.On(q.etcd), q.hashes(ctx).On(q.etcd))
 	if sound := q.sound(); q.etcd == membership.MainEtcd && q.expect.SystemUID != "" && len(sound) > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/masters"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/shell"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -22,7 +23,7 @@ func (s Subject) groups(ctx context.Context) []check.Result {
 	}
 	each := pace.Gather(s.Groups, func(g masters.Group) []check.Result { return append(groupState(g), s.groupPlans(ctx, g)...) })
 	found := slices.Concat(s.zones(), slices.Concat(each...), s.strays())
-	return check.Or(found, check.Passed(Groups, "%d master groups can go to zero and back", len(s.Groups)))
+	return check.Or(found, check.Passed(Groups, "%s can go to zero and back", phrase.Count(len(s.Groups), "master group")))
 }
 
 func groupState(g masters.Group) []check.Result {
@@ -96,7 +97,7 @@ func (s Subject) zones() []check.Result {
 	var found []check.Result
 	for _, zone := range slices.Sorted(maps.Keys(needed)) {
 		if seats[zone] < needed[zone] {
-			found = append(found, check.Failed(Groups, "zone %s would have %d masters for %d members", zone, seats[zone], needed[zone]).On(zone).
+			found = append(found, check.Failed(Groups, "zone %s would have %s for %s", zone, phrase.Count(seats[zone], "master"), phrase.Count(needed[zone], "member")).On(zone).
 				WithFix("Run `kops update cluster --yes` so that each member has a master in its zone."))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/membership"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -27,7 +28,7 @@ func (s Subject) set(context.Context) []check.Result {
 			fix = "Wait for it to complete"
 		}
 		found = append(found, check.Failed(Set, "snapshot %s of %s is %s", snap.SnapshotID, snap.Member, state).
-			On(snap.Member.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member))
+			On(snap.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member))
 	}
 	if roster := s.Inventory.Roster; len(roster) > 0 && !slices.Equal(roster, membership.Roster(set.Roster)) {
 		found = append(found, check.Failed(Set, "the set's members are %s, and the cluster's are %s", membership.List(set.Roster), membership.List(roster)).On("roster").
@@ -89,12 +90,12 @@ func (s Subject) contents(context.Context) []check.Result {
 			sound++
 		case snapshot.Unsound:
 			found = append(found, check.Failed(Contents, "snapshot %s of %s is unsound: %s", snap.SnapshotID, snap.Member, reading.Detail).
-				On(snap.Member.String()).WithFix("Restore another set, or go on without this member: --leave-out %s.", snap.Member))
+				On(snap.String()).WithFix("Restore another set, or go on without this member: --leave-out %s.", snap.Member))
 		default:
 			unread = append(unread, reading)
 		}
 		if reading.Warning != "" {
-			found = append(found, check.Warned(Contents, "%s: %s", snap.Member, reading.Warning).On(snap.Member.String()))
+			found = append(found, check.Warned(Contents, "%s: %s", snap.Member, reading.Warning).On(snap.String()))
 		}
 	}
 	if len(unread) > 0 {
@@ -102,7 +103,7 @@ func (s Subject) contents(context.Context) []check.Result {
 		if s.Source.Proof == nil {
 			reason = "reading was not asked for"
 		}
-		found = append(found, check.Skip(Contents, "%d snapshots were not read: %s", len(unread), reason))
+		found = append(found, check.Skip(Contents, "%s could not be read: %s", phrase.Count(len(unread), "snapshot"), reason))
 	}
-	return check.Or(found, check.Passed(Contents, "read %d snapshots; each holds a sound member", sound))
+	return check.Or(found, check.Passed(Contents, "read %s; each holds a sound member", phrase.Count(sound, "snapshot")))
 }

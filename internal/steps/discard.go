@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -79,7 +80,7 @@ func (r *Run) deleteWith(ctx context.Context, ids []string, ofRun func(string) b
 		return err
 	}
 	if len(ids) > 0 {
-		r.tell().Say("deleted %d staged volumes", len(ids))
+		r.tell().Say("deleted %s", phrase.Count(len(ids), "staged volume"))
 	}
 	return nil
 }

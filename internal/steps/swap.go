@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -25,7 +26,7 @@ func (r *Run) retire(ctx context.Context) error {
 	if err := r.retireVolumes(ctx, r.Journal.Replaced, v); err != nil {
 		return err
 	}
-	r.tell().Say("retired %d volumes", len(r.Journal.Replaced))
+	r.tell().Say("retired %s", phrase.Count(len(r.Journal.Replaced), "volume"))
 	return nil
 }
 

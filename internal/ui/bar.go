@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 const (
@@ -52,7 +54,7 @@ func (p *Progress) draw(e Event, taken time.Duration) {
 		progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionSetRenderBlankState(true))
 	_ = meter.Set(e.Done) // It fails only beyond the total.
-	p.bar = &bar{e.Step, meter.String() + Duration(taken.Truncate(time.Second))}
+	p.bar = &bar{e.Step, meter.String() + phrase.Duration(taken.Truncate(time.Second))}
 	p.raw(eraseLine + p.bar.line)
 }
 

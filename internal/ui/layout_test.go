@@ -3,15 +3,12 @@ package ui_test
 import (
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/typed"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -91,31 +88,6 @@ func FuzzAnythingStaysText(f *testing.F) {
 		squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
 		if lines := ui.Wrap(text, 10); squeeze(strings.Join(lines, "")) != squeeze(ui.Escape(text)) {
 			t.Fatalf("%q was wrapped as %q", text, lines)
-		}
-	})
-}
-
-func TestWords(t *testing.T) {
-	for got, want := range map[string]string{
-		ui.Duration(0): "0s", ui.Duration(59600 * time.Millisecond): "1m", ui.Duration(125 * time.Second): "2m5s",
-		ui.Duration(76*time.Hour + time.Minute): "3d4h", ui.Duration(-time.Hour): "-1h", ui.Duration(40 * time.Millisecond): "40ms",
-		ui.Age(time.Time{}): "-", ui.Count(1, "set"): "1 set", ui.Count(0, "set"): "0 sets", ui.Bytes(1023): "1023 B", ui.Bytes(3 << 29): "1.5 GiB",
-	} {
-		if got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
-func TestWhatIsPrintedCanBeTypedBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		moment := time.Unix(rapid.Int64Range(0, 1<<33).Draw(t, "moment"), 0).In(time.FixedZone("", 7200))
-		if back, err := typed.Time(ui.Time(moment), moment); err != nil || !back.Equal(moment) {
-			t.Fatalf("%s came back as %v, %v", ui.Time(moment), back, err)
-		}
-		d := time.Duration(rapid.Int64Range(0, 1<<55).Draw(t, "duration"))
-		if back, err := typed.Duration(ui.Duration(d)); err != nil || (d-back).Abs() > d/20+time.Second {
-			t.Fatalf("%s came back as %v, %v", ui.Duration(d), back, err)
 		}
 	})
 }

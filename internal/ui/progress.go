@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 const (
@@ -83,7 +85,7 @@ func (p *Progress) due(e Event, last tally) (note string, due bool) {
 	case fresh, e.Done != last.done && quiet >= countInterval:
 		return "", true
 	}
-	return ", " + Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
+	return ", " + phrase.Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
 }
 
 func (p *Progress) line(e Event, suffix string) {

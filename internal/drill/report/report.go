@@ -11,7 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/drill"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 var (
@@ -69,7 +69,7 @@ func duration(d time.Duration) string {
 	if d < time.Second {
 		return "<1s"
 	}
-	return ui.Duration(d)
+	return phrase.Duration(d)
 }
 
 // piece is a stretch of a message: prose, or a command that stood in backticks.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/drill"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/phrase"
 )
 
 // maxTicks is how many intervals of the axis still leave room for their labels on paper.
@@ -63,7 +63,7 @@ func layOut(record *drill.Record) timeline {
 	}
 	line := timeline{Interval: percent(interval)}
 	for at := time.Duration(0); at < length; at += interval {
-		line.Ticks = append(line.Ticks, tick{ui.Duration(at), percent(at)})
+		line.Ticks = append(line.Ticks, tick{phrase.Duration(at), percent(at)})
 	}
 	for _, step := range record.Steps {
 		line.Bars = append(line.Bars, bar{step, purposes[step.Name], percent(step.Started.Sub(record.Started)), percent(step.Duration())})

@@ -179,7 +179,7 @@ func (q *request) checkWrite(action string) error {
 	}
 	switch o, exists := q.object(); {
 	case match == "" && !create || a.Buckets.get(q.Params["Bucket"]).IgnoreConditions:
-	case a.chance(a.settings.Unkindness.S3Conflict):
+	case q.unlucky(a.settings.Unkindness.S3Conflict):
 		return errorf("ConditionalRequestConflict", "A conflicting operation occurred. Retry the request.")
 	case match != "" && !exists:
 		return errNoSuchKey

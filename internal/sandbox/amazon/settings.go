@@ -63,6 +63,9 @@ type Unkindness struct {
 	S3Conflict   float64 // a conditional write answers 409
 	CorruptBlock float64 // a block does not match its checksum
 
+	// Streak is how many attempts of one call may fail by chance, so that a test
+	// can count on the caller's retries. Zero means all of them.
+	Streak int
 	// StaleBound is the age of the oldest stale answer. Zero means 5 s.
 	StaleBound time.Duration
 	// TokenBuckets enforces EC2's documented request rates for each action.

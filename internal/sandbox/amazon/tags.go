@@ -141,7 +141,7 @@ func (q *request) retag(change func(have, requested Tags)) error {
 	if err := q.permit(accesses...); err != nil {
 		return err
 	}
-	if q.account.chance(q.account.settings.Unkindness.TagConflict) {
+	if q.unlucky(q.account.settings.Unkindness.TagConflict) {
 		return errorf("ConcurrentTagAccess", "The tags of this resource are being changed by another request.")
 	}
 	results := make([]Tags, len(targets))

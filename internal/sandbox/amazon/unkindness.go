@@ -1,6 +1,7 @@
 package amazon
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,13 +22,21 @@ func (a *Account) faultFor(q *request) *Fault {
 			first = f
 		}
 	}
-	if first == nil && a.chance(a.settings.Unkindness.LostReply) {
+	if first == nil && q.unlucky(a.settings.Unkindness.LostReply) {
 		first = &Fault{Applied: true}
 		if a.chance(0.5) {
 			first.Code = q.service.internal
 		}
 	}
 	return first
+}
+
+// unlucky draws whether this attempt of a call fails, as it does with probability p.
+func (q *request) unlucky(p float64) bool {
+	attempt := 1
+	_, _ = fmt.Sscanf(q.http.Header.Get("Amz-Sdk-Request"), "attempt=%d", &attempt) // only SDKs count their attempts
+	streak := q.account.settings.Unkindness.Streak
+	return q.account.chance(p) && (streak == 0 || attempt <= streak)
 }
 
 func (f *Fault) err() error {
@@ -39,7 +48,7 @@ func (f *Fault) err() error {
 
 func (q *request) throttle() error {
 	u := q.account.settings.Unkindness
-	if q.account.chance(u.Throttle) || u.TokenBuckets && q.Service == "ec2" && !q.bucket().Allow() {
+	if q.unlucky(u.Throttle) || u.TokenBuckets && q.Service == "ec2" && !q.bucket().Allow() {
 		return errorf(q.service.throttled, "Rate exceeded")
 	}
 	return nil

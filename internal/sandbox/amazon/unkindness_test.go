@@ -54,6 +54,15 @@ func TestLostRepliesAreApplied(t *testing.T) {
 	})
 }
 
+func TestAStreakOfFailuresEnds(t *testing.T) {
+	inWorld(t, unkind(amazon.Unkindness{Throttle: 1, Streak: 2}), func(w world) {
+		try := func(attempts int) string {
+			return code(w.ec2.DescribeVolumes(ctx, nil, func(o *ec2.Options) { o.RetryMaxAttempts = attempts }))
+		}
+		w.equal([]string{try(2), try(3)}, []string{"RequestLimitExceeded", ""})
+	})
+}
+
 func TestStaleReadsComeAndGoWithinTheBound(t *testing.T) {
 	inWorld(t, unkind(amazon.Unkindness{StaleRead: 1, StaleBound: 10 * time.Second}), func(w world) {
 		old := w.Volumes.Add(amazon.Volume{Tags: amazon.Tags{"live": ""}}).ID

@@ -1,4 +1,5 @@
-package ui
+// Package phrase puts counts, sizes and times into words for people.
+package phrase
 
 import (
 	"fmt"
@@ -53,6 +54,14 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Each returns the singular subject of a sentence about all of n things: "each of 3 masters", "the one master".
+func Each(n int, noun string) string {
+	if n == 1 {
+		return "the one " + noun
+	}
+	return "each of " + Count(n, noun)
 }
 
 // Bytes returns a size in binary units, such as 1.5 GiB.
