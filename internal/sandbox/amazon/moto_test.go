@@ -130,17 +130,14 @@ func (s *suite) note(step string, values ...any) {
 // crash is how moto answers what it does not implement.
 const crash = "HTTP 500"
 
+// differences holds for moto 5.1.22, the version that .ci/install pins.
 var differences = map[string]difference{
-	"new volume":   {"creating 20 us-east-1a map[a:<&>]", "available 20 us-east-1a map[a:<&>]", "creating a volume takes time"},
-	"new snapshot": {"pending 8 map[set:1]", "completed 8 map[set:1]", "a snapshot starts out pending"},
-
 	"iops of gp2":                      {"100", "nil", "EC2 reports the baseline of gp2"},
 	"iops sent for gp2":                {"InvalidParameterCombination", "InvalidParameterDependency", "users of EC2 report this code"},
 	"unknown zone":                     {"InvalidZone.NotFound", "ok", "moto does not check zones"},
 	"volume with a bad key":            {"InvalidVolume.NotFound", "ok", "EC2 checks the key after it replies, and deletes the volume"},
 	"same token, same volume":          {"true", "false", "moto ignores client tokens"},
 	"volume smaller than its snapshot": {"InvalidParameterValue", "ok", "moto does not compare the sizes"},
-	"attached volume":                  {"in-use attached /dev/xvdu false", "in-use attached /dev/xvdu nil", "moto leaves out DeleteOnTermination"},
 	"attach across zones":              {"InvalidVolume.ZoneMismatch", "ok", "a volume attaches only within its zone"},
 	"detach again":                     {"IncorrectState", "InvalidAttachment.NotFound", "public code expects this of EC2 for an available volume"},
 

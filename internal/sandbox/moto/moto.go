@@ -31,7 +31,7 @@ func Start(tb testing.TB) string {
 	server.Stdout, server.Stderr = log, log
 	server.Env = append(os.Environ(), "PYTHONUNBUFFERED=1")
 	if err := server.Start(); err != nil {
-		tb.Fatalf("start moto (pip install 'moto[server]'): %v", err)
+		tb.Fatalf("start moto, which .ci/install provides: %v", err)
 	}
 	exited := make(chan struct{})
 	go func() {
