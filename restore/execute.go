@@ -25,6 +25,8 @@ const recheckLimit = 30 * time.Second
 
 // Result is how far a run got.
 type Result struct {
+	// Action is the plan's. With "verify", the changes were made by an earlier command.
+	Action string `json:"action"`
 	Run
 	// Preflight holds the checks that the run began with.
 	Preflight []Check `json:"preflight"`
@@ -151,8 +153,9 @@ func (p *Plan) explain(err error) error {
 	case err == nil:
 		return nil
 	case j.Completed() && errors.Is(err, failure.ErrUnhealthy):
-		return failure.Unhealthy("%s put its volumes in place and holds no member back, but %w", j.ID, err).
-			Next("Nothing was rolled back. Masters can need 11 minutes: keep waiting with %s, or find the cause with `lifeboat doctor`. %s", resume, wayBack(j))
+		// The cause goes in as text, so that its own next step does not compete with this one.
+		return failure.Unhealthy("%s put its volumes in place and holds no member back, but %s", j.ID, err.Error()).
+			Next("The volumes stay in place. Masters can need 11 minutes: keep waiting with %s, or find the cause with `lifeboat doctor`. %s", resume, wayBack(j))
 	case j.Completed():
 		return failure.New("%s put its volumes in place, and was not verified: %w", j.ID, err).Next("Verify it with %s.", resume)
 	case j.Discarding:
@@ -173,14 +176,17 @@ func (p *Plan) explain(err error) error {
 
 func wayBack(j *journal.Journal) string {
 	if j.Kind == journal.Rollback {
-		return "`lifeboat rollback --again` starts it over."
+		return again(j) + " starts it over."
 	}
-	return "`lifeboat restore " + j.Set + " --again` starts it over, and `lifeboat rollback` returns to the old volumes."
+	return again(j) + " starts it over, and `lifeboat rollback` returns to the old volumes."
 }
 
 func (p *Plan) result(checks []check.Result) *Result {
-	j := p.journal
-	return &Result{Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j)}
+	j, kept := p.journal, p.journal.Replaced
+	if p.action == actionVerify {
+		kept = surviving(j, p.survey.Inventory)
+	}
+	return &Result{Action: p.action, Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j, kept)}
 }
 
 func (s *survey) lastScaleUp() (last time.Time) {

@@ -15,8 +15,9 @@ import (
 )
 
 // Prepare plans the restore of options.Set. If that restore is unfinished the
-// plan resumes it, and if it is finished the plan only verifies it. A failed
-// preflight is no error here: the plan shows it, and Plan.Err reports it.
+// plan resumes it. If it is finished the plan only verifies it, or is refused if
+// the cluster has since lost its volumes or its data. A failed preflight is no
+// error here: the plan shows it, and Plan.Err reports it.
 func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
 	if options.Set = strings.TrimSpace(options.Set); options.Set == "" {
 		return nil, failure.Usage("no set is named").Next("Name one from `lifeboat list`, or say `lifeboat restore latest`.")
@@ -47,7 +48,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 	case prior != nil && (!options.Again || !prior.Disruptive()):
 		return nil, s.busy(ctx, prior)
 	case last != nil && last.Completed() && last.Set == set.ID && !options.Again:
-		return s.resume(ctx, last, options)
+		return s.repeat(ctx, last, options)
 	}
 	return s.planRestore(ctx, selection, options)
 }

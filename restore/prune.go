@@ -38,7 +38,7 @@ type Decision struct {
 // PreparePrune plans to delete the volumes that were retired or abandoned at
 // least olderThan ago. They are the only way back from a restore, so it refuses
 // while the store is unreadable, a run is unfinished, or a member lacks an
-// attached live volume.
+// attached live volume; and it keeps those retired since the last verified run.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.Duration) (*PrunePlan, error) {
 	s, err := surveyForRun(ctx, cluster)
 	if err != nil {
@@ -79,6 +79,8 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 		return true, "attached to " + v.Instance
 	case current != nil && current.Placed(v.ID):
 		return true, "placed by " + current.ID
+	case v.Status == volumes.Retired && run != nil && current != nil && !s.History.VerifiedSince(run):
+		return true, "the way back while " + current.ID + " is not verified"
 	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
 		return true, "a drill may be using it"
 	case journal.IsDrill(v.Run):

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/restore"
@@ -72,4 +73,26 @@ func TestPruneKeepsTheWayBackWhileItMayBeNeeded(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPruneKeepsWhatWasRetiredSinceTheLastVerifiedRun(t *testing.T) {
+	play(t, sandbox.Spec{}, func(s *scene) {
+		s.MustCause("blank-volumes")
+		good := s.mustRestore(restore.Options{})
+		back, err := s.rollback("")
+		s.fails(err, volumes.ErrUnhealthy, "not shown healthy")
+		if steps := failure.Steps(err); len(steps) != 1 {
+			s.t.Errorf("the next steps compete: %q", steps)
+		}
+		deleted, err := s.prune(0)
+		s.must(err)
+		if len(deleted) > 0 {
+			s.t.Errorf("deleted %v, which %s had shown healthy", deleted, good.ID)
+		}
+		s.mustRollBack(back.ID)
+		s.holds("saved")
+		if deleted, err = s.prune(0); err != nil || len(deleted) != 6 {
+			s.t.Errorf("once verified, deleted %v: %v", deleted, err)
+		}
+	})
 }

@@ -224,6 +224,16 @@ func TestNeighboursAreNeverTouched(t *testing.T) {
 	})
 }
 
+func TestRepeatingIsRefusedOnceTheRunsVolumesAreGone(t *testing.T) {
+	play(t, sandbox.Spec{}, func(s *scene) {
+		s.mustRestore(restore.Options{})
+		s.MustCause("blank-volumes")
+		_, err := restore.Prepare(s.t.Context(), s.target, s.options(restore.Options{}))
+		s.fails(err, volumes.ErrRefused, "has lost volume")
+		s.mustRestore(restore.Options{Again: true})
+	})
+}
+
 func TestRepeatingOnlyVerifies(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		first := s.mustRestore(restore.Options{Set: "latest"})

@@ -42,8 +42,10 @@ func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, op
 		return s.plan(actionDiscard, last, options), nil
 	case !undone.Disruptive():
 		return nil, failure.Refused("%s replaced no volume", to).Next("`lifeboat status` lists the runs that did.")
-	case current.Undoes == to && (current.Unfinished() || !options.Again):
+	case current.Undoes == to && current.Unfinished():
 		return s.resume(ctx, current, options)
+	case current.Undoes == to && !options.Again:
+		return s.repeat(ctx, current, options)
 	case last.Unfinished() && !last.Disruptive():
 		return nil, s.busy(ctx, last)
 	}
@@ -64,12 +66,12 @@ func (s *survey) planRollback(ctx context.Context, undone *journal.Journal, opti
 	for i, old := range undone.Replaced {
 		ids[i] = old.Volume
 	}
-	surviving, err := volumes.Describe(ctx, s.cluster, ids...)
+	left, err := volumes.Describe(ctx, s.cluster, ids...)
 	if err != nil {
 		return nil, err
 	}
 	j.Undoes = undone.ID
-	s.Rollback(j, undone, surviving, options.MastersPerGroup)
+	s.Rollback(j, undone, left, options.MastersPerGroup)
 	plan, err := s.examine(ctx, actionStart, s.subject(j), options)
 	if err != nil {
 		return nil, err

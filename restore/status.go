@@ -2,10 +2,14 @@ package restore
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -35,8 +39,8 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(journals) == 0 { // "no restore yet" must not be the answer to a mistyped name
-		if _, err := knownInventory(ctx, cluster); err != nil {
+	if len(journals) == 0 {
+		if err := confirmAddress(ctx, cluster); err != nil {
 			return nil, err
 		}
 	}
@@ -44,8 +48,12 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	for _, j := range slices.Backward(journals) {
 		history.Runs = append(history.Runs, describe(j))
 	}
-	if current := journals.Current(); current != nil {
-		history.Tasks = tasks(cluster, current)
+	if current := journals.Current(); current != nil && current.Completed() {
+		kept := current.Replaced
+		if inventory, err := volumes.List(ctx, cluster); err == nil { // the status needs only the store
+			kept = surviving(current, inventory)
+		}
+		history.Tasks = tasks(cluster, current, kept)
 	}
 	record, err := lock.Peek(ctx, s, lock.Cluster)
 	if err != nil {
@@ -55,4 +63,15 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 		history.Lock = &Holder{record.Holder, record.Purpose, record.Since, record.Renewed}
 	}
 	return history, nil
+}
+
+// confirmAddress keeps "no restore yet" from being the answer to a mistyped name or state store.
+func confirmAddress(ctx context.Context, cluster volumes.Cluster) error {
+	if _, err := knownInventory(ctx, cluster); err != nil {
+		return err
+	}
+	if _, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); errors.Is(err, store.ErrNotFound) {
+		progress.Of(cluster, "status").Warn("%s has no cluster %s; if --state is mistyped, a run may be going on elsewhere", cluster.State, cluster.Name)
+	}
+	return nil
 }

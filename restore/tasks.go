@@ -18,7 +18,15 @@ type Task struct {
 	Commands []string `json:"commands"`
 }
 
-func tasks(cluster volumes.Cluster, j *journal.Journal) []Task {
+// surviving returns the volumes that a run replaced and that have not been deleted since.
+func surviving(j *journal.Journal, inventory *volumes.Inventory) []journal.Replaced {
+	return slices.DeleteFunc(slices.Clone(j.Replaced), func(old journal.Replaced) bool {
+		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool { return v.ID == old.Volume })
+	})
+}
+
+// tasks returns what is left to do after a run, of whose replaced volumes kept remain.
+func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced) []Task {
 	if !j.Completed() {
 		return []Task{}
 	}
@@ -47,10 +55,10 @@ func tasks(cluster volumes.Cluster, j *journal.Journal) []Task {
 		Commands: terraform(j),
 	}}
 	var cleanUp []string
-	if slices.ContainsFunc(j.Replaced, func(old journal.Replaced) bool { return old.Serving }) {
+	if slices.ContainsFunc(kept, func(old journal.Replaced) bool { return old.Serving }) {
 		list = append(list, Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:", Commands: []string{lifeboat("rollback", "--to", j.ID)}})
 	}
-	if len(j.Replaced) > 0 {
+	if len(kept) > 0 {
 		cleanUp = append(cleanUp, lifeboat("volumes", "prune"))
 	}
 	if j.Pinned {

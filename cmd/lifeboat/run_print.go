@@ -82,15 +82,23 @@ func printSteps(out *ui.Printer, run restore.Run) {
 	for i, g := range run.Groups {
 		groups[i] = g.Name
 	}
+	stage := "create " + phrase.Count(made, "volume") + " that no master can mount yet"
+	if made == 0 {
+		stage = "make sure that the volumes are there"
+	}
+	release, join := "give "+phrase.Count(len(run.Members), "volume")+" the members' tags", "wait until the masters hold the volumes"
+	if late > 0 {
+		release, join = fmt.Sprintf("%s, holding back %d", release, late), "once the first quorum serves, release the late members"
+	}
 	table := ui.NewTable("STEP", "API", "WHAT HAPPENS")
 	table.Row("preflight", "as is", "take the lock; journal the group sizes and every volume's tags")
-	table.Row("stage", "as is", fmt.Sprintf("create %s that no master can mount yet", phrase.Count(made, "volume")))
+	table.Row("stage", "as is", stage)
 	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))
 	table.Row("detach", "DOWN", "wait until the old volumes are free")
 	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", phrase.Count(len(run.Retires), "volume")))
-	table.Row("release", "DOWN", fmt.Sprintf("give %s their tags, holding back %d", phrase.Count(len(run.Members), "volume"), late))
+	table.Row("release", "DOWN", release)
 	table.Row("start", "booting", "read back that each member has one volume; scale up")
-	table.Row("join", "up", "once the first quorum serves, release the late members")
+	table.Row("join", "up", join)
 	table.Row("verify", "up", "wait until the cluster is shown healthy")
 	out.Table(table)
 }
@@ -107,7 +115,8 @@ func printChecks(out *ui.Printer, heading string, checks []restore.Check) {
 	out.Checks(results)
 }
 
-func printResult(out *ui.Printer, result *restore.Result) {
+// printResult tells how a run ended. A repeated one had been verified before this command.
+func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	if result.State == "unfinished" || result.State == "discarded" && len(result.Steps) == 0 {
 		return // the error says where things stand
 	}
@@ -129,7 +138,12 @@ func printResult(out *ui.Printer, result *restore.Result) {
 	if result.Kind == "restore" {
 		what = "is restored to " + phrase.Time(result.SetTime)
 	}
-	out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, phrase.Duration(outage(result.Run)))
+	if repeated {
+		out.Paragraph("%s is healthy, and this command changed no data: %s began %s ago, and what was written or deleted since then stands. To do it all once more, add --again.",
+			result.Cluster, result.ID, phrase.Age(result.Started))
+	} else {
+		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, phrase.Duration(outage(result.Run)))
+	}
 	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
 		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works")
 	}

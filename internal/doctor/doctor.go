@@ -85,6 +85,8 @@ type Report struct {
 	Causes, Symptoms, Preflight []check.Result `json:"-"`
 	// Latest is the set that Set names.
 	Latest *snapshot.Set `json:"-"`
+
+	next string
 }
 
 // Examine diagnoses a cluster. What it finds wrong is in the report, not the error.
@@ -112,6 +114,7 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 	r.Causes = waivers.Apply(r.Causes)
 	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
 	r.Verdict, r.Summary = s.judge(r.Checks)
+	r.next = s.next(r.Verdict)
 	return r, nil
 }
 
@@ -148,7 +151,7 @@ func (r *Report) Err() error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", nextSteps[r.Verdict])
+	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", r.next)
 }
 
 // symptoms returns what verify would say, but for the volumes, of which doctor says more.

@@ -34,12 +34,34 @@ const (
 )
 
 var nextSteps = map[Verdict]string{
-	Restore:        "Read the plan that `lifeboat restore latest` prints.",
 	DoNotRestore:   "Do not restore. Apply the fixes, then run `lifeboat doctor` again.",
 	DoNotScaleDown: "Do not scale anything down. Apply the fixes, then run `lifeboat doctor` again.",
 	Wait:           "Wait with `lifeboat verify --wait 15m`.",
 	Resume:         "See where the run stands with `lifeboat status`.",
-	Unknown:        "Follow the fixes, which name the logs to read, before you decide on a restore.",
+	Unknown:        "Follow the fixes before you decide on a restore.",
+}
+
+// next returns what to do about a verdict.
+func (s *scene) next(verdict Verdict) string {
+	broke := s.selection != nil && s.selection.Break != ""
+	switch {
+	case verdict == Restore && s.latest() == nil:
+		return "See what sets there are with `lifeboat list`."
+	case verdict == Restore:
+		return "Read the plan that " + s.restoreCommand() + " prints."
+	case verdict == Unknown && broke:
+		return fmt.Sprintf("See what changed with `lifeboat diff %s latest`. To undo that, read the plan that %s prints.", s.selection.BeforeBreak, s.restoreCommand())
+	}
+	return nextSteps[verdict]
+}
+
+// restoreCommand returns, in backticks, the command that plans a restore of the last good set.
+func (s *scene) restoreCommand() string {
+	set, again := cmp.Or(s.selection.BeforeBreak, s.selection.Set.ID), ""
+	if last := s.history.Current(); last != nil && last.Set == set {
+		again = " --again"
+	}
+	return "`lifeboat restore " + set + again + "`"
 }
 
 type findings []check.Result

@@ -41,10 +41,12 @@ func CronJob(job Job, pod Pod) (File, error) {
 }
 
 func (p Pod) check() error {
+	const buildImage = "Build lifeboat's Containerfile, push the image, and pass --image REGISTRY/lifeboat:TAG."
 	switch {
+	case p.Image == "":
+		return failure.Usage("no image is named").Next(buildImage)
 	case !imageName.MatchString(p.Image) || strings.Contains(p.Image, "://"):
-		return failure.Usage("%q is not the name of an image", p.Image).
-			Next("Build lifeboat's Containerfile, push the image, and pass --image REGISTRY/lifeboat:TAG.")
+		return failure.Usage("%q is not the name of an image", p.Image).Next(buildImage)
 	case !namespaceName.MatchString(p.Namespace):
 		return failure.Usage("%q is not the name of a namespace", p.Namespace).Next("Give --namespace lower-case letters, digits and dashes.")
 	case p.RoleARN != "" && !roleARN.MatchString(p.RoleARN):

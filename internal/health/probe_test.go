@@ -159,7 +159,9 @@ func TestOnlyTheClustersOwnContextIsUsed(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(b *bench) {
 		other := b.Neighbour(sandbox.Spec{Name: "other.example.com"})
 		b.access.Kubeconfig = other.KubeconfigPath()
-		b.sees(anything, "evidence", "skipped api [] no usable kubeconfig context is named "+b.Name)
+		if _, err := health.New(b.t.Context(), b.cluster, b.access); !errors.Is(err, volumes.ErrUsage) {
+			b.t.Errorf("a named kubeconfig without the cluster's context gave %v", err)
+		}
 		b.access.Context = other.Name
 		b.sees(anything, "master-nodes api-endpoints", "skipped api-write", "another cluster's")
 	})

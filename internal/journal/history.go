@@ -101,6 +101,11 @@ func (h History) Find(id string) *Journal {
 	return nil
 }
 
+// VerifiedSince reports whether j or a later run has shown the cluster healthy.
+func (h History) VerifiedSince(j *Journal) bool {
+	return slices.ContainsFunc(h[slices.Index(h, j):], func(later *Journal) bool { return later.Outcome == Verified })
+}
+
 // Append gives j the place after h's last journal. Saving it fails if another
 // run has taken that place since h was loaded.
 func (h History) Append(j *Journal) {

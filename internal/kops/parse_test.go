@@ -19,6 +19,13 @@ func TestSpecsAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestAFieldOfTheWrongTypeIsNamed(t *testing.T) {
+	const want = "spec.etcdClusters cannot be of type string"
+	if _, err := parseSpec([]byte("spec:\n  etcdClusters: main\n")); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestThePrimaryKeyComesFirst(t *testing.T) {
 	const keys = "  keys:\n  - id: \"9\"\n  - id: \"7000000000000000000000000001\"\n  - id: \"7000000000000000000000000002\"\n    distrustTimestamp: 2026-01-01T00:00:00Z\n"
 	for header, want := range map[string]string{"spec:\n": "7000000000000000000000000001", "spec:\n  primaryId: \"9\"\n": "9"} {

@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -115,7 +117,10 @@ func parseSpec(data []byte) (Spec, error) {
 	var cluster struct {
 		Spec Spec `json:"spec"`
 	}
-	if err := yaml.Unmarshal(unmarked(data), &cluster); err != nil {
+	err := yaml.Unmarshal(unmarked(data), &cluster)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return Spec{}, fmt.Errorf("%s cannot be of type %s", cmp.Or(mismatch.Field, "the document"), mismatch.Value)
+	} else if err != nil {
 		return Spec{}, err
 	}
 	if len(cluster.Spec.EtcdClusters) == 0 {

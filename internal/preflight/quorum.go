@@ -67,8 +67,12 @@ func (s Subject) majorities() []check.Result {
 
 func (s Subject) noQuorum(etcd, count string) check.Result {
 	if s.Journal.Kind == journal.Rollback {
+		instead := "Restore a set instead"
+		if s.History.Unfinished() != nil {
+			instead = "Finish with `lifeboat restore --resume`, or restore another set"
+		}
 		return check.Failed(Quorum, "etcd cluster %s has its old volume for only %s", etcd, count).On(etcd).
-			WithFix("There is nothing to go back to. Finish with `lifeboat restore --resume`, or restore another set: `lifeboat list`.")
+			WithFix("There is nothing to go back to. %s: `lifeboat list`.", instead)
 	}
 	return check.Failed(Quorum, "etcd cluster %s has a usable snapshot for only %s", etcd, count).On(etcd).
 		WithFix("Restore another set: `lifeboat list`.")

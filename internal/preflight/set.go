@@ -98,12 +98,10 @@ func (s Subject) contents(context.Context) []check.Result {
 			found = append(found, check.Warned(Contents, "%s: %s", snap.Member, reading.Warning).On(snap.String()))
 		}
 	}
-	if len(unread) > 0 {
-		reason := unread[0].Detail
-		if s.Source.Proof == nil {
-			reason = "reading was not asked for"
-		}
-		found = append(found, check.Skip(Contents, "%s could not be read: %s", phrase.Count(len(unread), "snapshot"), reason))
+	if len(unread) > 0 && s.Source.Proof == nil {
+		found = append(found, check.Skip(Contents, "this run does not read the snapshots; `lifeboat check --deep` does"))
+	} else if len(unread) > 0 {
+		found = append(found, check.Skip(Contents, "%s could not be read: %s", phrase.Count(len(unread), "snapshot"), unread[0].Detail))
 	}
 	return check.Or(found, check.Passed(Contents, "read %s; each holds a sound member", phrase.Count(sound, "snapshot")))
 }

@@ -27,11 +27,11 @@ func Disasters() []Disaster {
 		{"blank-volumes", "every volume is deleted, and kops makes blank ones", (*Cluster).blankVolumes},
 		{"mixed-volumes", "a restore by hand left a mix of old and new volumes in use", (*Cluster).mixVolumes},
 		{"bad-rollout", "most masters rolled onto a new template and never joined", (*Cluster).badRollout},
-		{"ami-gone", "the AMI is deregistered; masters run, but no new worker comes", (*Cluster).removeImage},
+		{"ami-gone", "the AMI is gone; masters run, but no new worker comes", (*Cluster).removeImage},
 		{"dns-placeholder", "workers cannot join: api.internal holds the placeholder", (*Cluster).resetDNS},
 		{"no-nat-route", "a master cannot join: its subnet has no route out", (*Cluster).removeRoute},
 		{"profile-no-role", "a master cannot join: the instance profile lost its role", (*Cluster).removeRole},
-		{"terraform-recreated", "destroy and apply left blank volumes and the old state store", (*Cluster).recreate},
+		{"terraform-recreated", "destroy and apply left blank volumes, and the old state", (*Cluster).recreate},
 		{"zone-down", "one master's zone has failed", (*Cluster).failZone},
 		{"still-booting", "masters launched four minutes ago and need seven more", (*Cluster).rebootSlowly},
 	}

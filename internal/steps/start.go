@@ -106,7 +106,7 @@ func Controls(ctx context.Context, state *kops.State, stateErr error, j *journal
 func ControlProblems(controls []kops.Control, unread error) []check.Result {
 	if unread != nil {
 		return []check.Result{check.Failed(CheckControlFiles, "cannot tell whether etcd-manager would keep the volumes' data: %s", cloud.Brief(unread)).On("state").
-			WithFix("Pass the right --state, with leave to read it. If you have checked the control files yourself, pass --skip-check control-files.")}
+			WithFix("Pass the right --state, with leave to read it, or mend the file that is at fault. If you have checked the control files yourself, pass --skip-check control-files.")}
 	}
 	var problems []check.Result
 	for _, c := range controls {

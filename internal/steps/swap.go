@@ -75,7 +75,11 @@ func (r *Run) release(ctx context.Context) error {
 		return err
 	}
 	late := len(r.placements(heldBack))
-	r.tell().Say("released %d volumes, and held back %d until the first quorum serves", len(r.Journal.Placements)-late, late)
+	released := "released " + phrase.Count(len(r.Journal.Placements)-late, "volume")
+	if late > 0 {
+		released += fmt.Sprintf(", and held back %d until the first quorum serves", late)
+	}
+	r.tell().Say("%s", released)
 	return nil
 }
 

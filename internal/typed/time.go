@@ -35,7 +35,8 @@ func Time(text string, now time.Time) (time.Time, error) {
 		return now.Add(-ago).UTC(), nil
 	case localDate.MatchString(text):
 		return time.Time{}, errors.New("the day and the month could be either way round; write the year first, as in 2026-01-31T15:04Z")
-	case match == nil:
+	// In 2026-01-02-15:04, what looks like an offset is a time of day.
+	case match == nil, match[2] == "" && !strings.Contains(text, " ") && strings.ContainsAny(match[3], "+-"):
 		return time.Time{}, errTime
 	}
 	wall, err := wallClock(match[1], match[2])
@@ -60,6 +61,8 @@ func inZone(wall time.Time, zone string, local *time.Location) (time.Time, error
 	switch zone {
 	case "Z", "UTC", "GMT":
 		return wall, nil
+	case "AM", "PM":
+		return time.Time{}, errors.New("write the time on the 24-hour clock, with a zone, as in 2026-01-02T15:04Z")
 	case "":
 		here := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), local)
 		if !here.Equal(wall) {
@@ -70,6 +73,9 @@ func inZone(wall time.Time, zone string, local *time.Location) (time.Time, error
 	for _, layout := range []string{"-07:00", "-0700", "-07"} {
 		if parsed, err := time.Parse(layout, zone); err == nil {
 			_, offset := parsed.Zone()
+			if max(offset, -offset) > 14*3600 {
+				return time.Time{}, fmt.Errorf("no zone is %s from UTC; %w", zone, errTime)
+			}
 			return wall.Add(-time.Duration(offset) * time.Second), nil
 		}
 	}

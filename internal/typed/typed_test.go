@@ -72,6 +72,7 @@ func TestTimeWithAZoneMeansTheSameEverywhere(t *testing.T) {
 			"2026-01-02":           "no zone",
 			"2026-01-02 15:04 CST": "one zone", "01/02/2026": "year first", "1.2.26 15:04": "year first", "2026-02-30T00:00Z": "no such date",
 			"0001-01-01T00:00Z": "no such date", "2026-01-02T25:00Z": "no such date", "yesterday": "such as", "2h": "such as", "15:04": "such as", "": "such as",
+			"2026-01-02-09:04": "such as", "20260102-0904": "such as", "2026-01-02 -15:04": "no zone is", "2026-01-02 3:04pm": "24-hour",
 		})
 }
 

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
@@ -22,11 +23,19 @@ func (p *Printer) Checks(results []check.Result) {
 		if r.Resource != "" && !strings.Contains(detail, r.Resource) {
 			detail = r.Resource + ": " + detail
 		}
-		lines := Wrap(detail, room)
-		if r.Fix != "" && r.Status != check.Pass {
-			lines = append(lines, Wrap("Fix: "+r.Fix, room)...)
+		wrap := func(width int) []string {
+			if r.Fix == "" || r.Status == check.Pass {
+				return Wrap(detail, width)
+			}
+			return append(Wrap(detail, width), Wrap("Fix: "+r.Fix, width)...)
 		}
-		p.beside(p.paint(s, pad(word, statusWidth+gutter))+pad(Escape(r.ID), idWidth+gutter), indent, lines)
+		status, lines := p.paint(s, pad(word, statusWidth+gutter)), wrap(room)
+		// Rather than let the terminal break a long name, start under the id.
+		if p.terminal && slices.ContainsFunc(lines, func(line string) bool { return indent+columns(line) > p.width }) {
+			p.beside(status, statusWidth+gutter, append([]string{Escape(r.ID)}, wrap(p.prose()-statusWidth-gutter)...))
+			continue
+		}
+		p.beside(status+pad(Escape(r.ID), idWidth+gutter), indent, lines)
 	}
 }
 

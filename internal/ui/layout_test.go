@@ -66,6 +66,17 @@ skipped  break   unread
 	})
 }
 
+func TestALongNameInACheckFitsTheTerminal(t *testing.T) {
+	const group = "control-plane-us-east-1a.masters.production.eu.example.com"
+	wantPrinted(t, `
+FAIL  unfinished-restore  stopped
+FAIL  scaled-down
+      `+group+` is at zero
+`, func(p *ui.Printer) {
+		p.OnTerminal().Checks([]check.Result{check.Failed("unfinished-restore", "stopped"), check.Failed("scaled-down", "%s is at zero", group)})
+	})
+}
+
 func FuzzAnythingStaysText(f *testing.F) {
 	for _, seed := range []string{"a\nError: b", "\x1b[2J\u202e\u009b", "\xff`a b", "`a` ` b"} {
 		f.Add(seed)

@@ -57,7 +57,7 @@ func Open(o Options) (*Client, error) {
 	if err != nil {
 		return nil, unusable(err)
 	}
-	if file.Contexts[name] == nil && o.Context == "" {
+	if file.Contexts[name] == nil && !asked {
 		return nil, fmt.Errorf("%w is named %s", ErrNoContext, name)
 	} else if file.Contexts[name] == nil {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(file.Contexts)), ", "), "none")
