@@ -35,7 +35,7 @@ e2e: ## Run the tests that need other programs; .ci/run installs them
 	$(GO) test -tags e2e -run E2E -timeout 40m $(PACKAGES)
 
 race: ## Run the tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 $(GO) test -race -timeout 40m $(PACKAGES)
+	CGO_ENABLED=1 $(GO) test -race -short -timeout 40m $(PACKAGES)
 
 lint: ## Run golangci-lint, over the e2e tests too
 	$(TOOL) golangci-lint run $(PACKAGES)

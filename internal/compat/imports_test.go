@@ -12,6 +12,7 @@ const module = "github.com/lifeboat/lifeboat/"
 func goList(t *testing.T, args ...string) []string {
 	t.Helper()
 	list := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+	list.Env = append(list.Environ(), "CGO_ENABLED=0") // as lifeboat is built
 	var complaint strings.Builder
 	list.Stderr = &complaint
 	out, err := list.Output()

@@ -58,7 +58,7 @@ func (v victim) openings(t *testing.T, s scenario) []string {
 	calls = slices.DeleteFunc(calls[slices.IndexFunc(calls, isJournal):], func(call string) bool {
 		return strings.HasPrefix(call, "PutObject lock") || !exhaustive && !isJournal(call)
 	})
-	return calls[:len(calls)-1]
+	return sample(calls[:len(calls)-1])
 }
 
 func isJournal(call string) bool { return strings.HasPrefix(call, "PutObject journals") }

@@ -11,6 +11,17 @@ import (
 // still strikes every call.
 var exhaustive = os.Getenv("LIFEBOAT_EXHAUSTIVE") != ""
 
+// sample returns calls, or with -short every fifth: the race detector needs each
+// kind of run, and slows each several times over.
+func sample(calls []string) (some []string) {
+	for i, call := range calls {
+		if !testing.Short() || i%5 == 2 {
+			some = append(some, call)
+		}
+	}
+	return some
+}
+
 // victim is a command to strike, and what leads up to it.
 type victim struct {
 	name    string
@@ -92,7 +103,7 @@ func TestStoppedAtEveryCall(t *testing.T) {
 // interrupts it during each. Unless the run is exhaustive, the follow-ups take
 // turns and only every third call is interrupted.
 func (v victim) stopAtEveryCall(t *testing.T, s scenario) {
-	for i, call := range v.calls(t, s) {
+	for i, call := range sample(v.calls(t, s)) {
 		faults := []fault{{harm: kill, moment: beforeEffect}, {harm: kill, moment: afterEffect}, {harm: interrupt, moment: beforeEffect}}
 		for j, f := range faults {
 			f.at = call
