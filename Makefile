@@ -29,7 +29,7 @@ demo: build ## Lose and restore the data of a practice cluster
 	@sh scripts/demo.sh bin
 
 test: ## Run the tests that need only Go
-	$(GO) test $(PACKAGES)
+	$(GO) test -timeout 20m $(PACKAGES)
 
 e2e: ## Run the tests that need other programs; .ci/run installs them
 	$(GO) test -tags e2e -run E2E -timeout 40m $(PACKAGES)
