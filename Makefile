@@ -50,7 +50,7 @@ fuzz: ## Run each fuzz test for FUZZTIME
 	@GO='$(GO)' sh scripts/fuzz.sh $(FUZZTIME) $(PACKAGES)
 
 robustness: ## Run SEEDS restores with faults and kills
-	LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/robustness -run Seeded -count 1 -timeout 6h
+	LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/robustness -run Seeded -count 1 -timeout 6h
 
 docs: ## Write the generated pages of docs/
 	$(GO) generate ./...

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 )
 
 // Check is the verdict of one check, on one resource where Resource is set.

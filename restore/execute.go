@@ -8,15 +8,15 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/lock"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/steps"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
+	"github.com/lifeboat/lifeboat/restore/internal/steps"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -111,16 +111,16 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 // tryScaling sets each group to the size it has: Auto Scaling has no dry run.
 func (p *Plan) tryScaling(ctx context.Context) error {
 	s := p.survey
-	if s.Interrupted() != nil || p.journal.Options.Waivers.Cover(check.Result{ID: preflight.Permissions}) {
+	if s.Interrupted() != nil || p.journal.Options.Waivers.Cover(check.Result{ID: check.Permissions}) {
 		return nil // in an outage, a size that was read a moment ago may start masters
 	}
 	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
-	err := pace.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
+	err := wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
 	switch {
 	case cloud.Denied(err):
-		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", preflight.Permissions, err).Next(preflight.PermissionsFix)
+		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Permissions, err).Next(preflight.PermissionsFix)
 	case cloud.Rejected(err):
-		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", preflight.Groups, err).Next("Mend what Auto Scaling objects to, and try again.")
+		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Groups, err).Next("Mend what Auto Scaling objects to, and try again.")
 	}
 	return err
 }

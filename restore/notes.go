@@ -7,19 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/manifest"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
 func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
 	set := subject.Source.Set
-	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), phrase.Age(set.Time))}
+	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), text.Age(set.Time))}
 	notes = append(notes, subject.Selection.Skipped...)
 	if set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
@@ -31,7 +31,7 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 
 func (s *survey) commonNotes(ctx context.Context, probe *health.Probe) []string {
 	var notes []string
-	if probe.Serves(ctx, membership.MainEtcd) {
+	if probe.Serves(ctx, kops.MainEtcd) {
 		notes = append(notes, "etcd has a healthy quorum right now, and this throws it away. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
 	}
 	for _, warning := range s.Inventory.Warnings {
@@ -45,13 +45,13 @@ func (s *survey) newerBackup(ctx context.Context, set *snapshot.Set) []string {
 	if s.State == nil {
 		return nil
 	}
-	backups, err := s.State.ListBackups(ctx, membership.MainEtcd)
+	backups, err := s.State.ListBackups(ctx, kops.MainEtcd)
 	if err != nil || len(backups) == 0 || !backups[len(backups)-1].Time.After(set.Time) {
 		return nil
 	}
 	newest := backups[len(backups)-1]
 	return []string{fmt.Sprintf("etcd-manager holds a backup that is %s newer, %s. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s etcd-manager:latest`.",
-		phrase.Duration(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
+		text.Duration(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
 }
 
 // launchChanges says what new masters will boot that those of the set's time did not.

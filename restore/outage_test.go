@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -17,8 +17,8 @@ import (
 // when calls do once, after the first changing call of this action.
 func (s *scene) when(action string, do func()) {
 	var once sync.Once
-	s.Account.Configure(func(settings *amazon.Settings) {
-		settings.After = func(c amazon.Call) error {
+	s.Account.Configure(func(settings *fakeaws.Settings) {
+		settings.After = func(c fakeaws.Call) error {
 			if c.Action == action && c.Mutating {
 				once.Do(do)
 			}
@@ -54,8 +54,8 @@ func TestOnlyKopsOwnHookIsCompleted(t *testing.T) {
 	})
 	t.Run("someone else's", func(t *testing.T) {
 		play(t, sandbox.Spec{}, func(s *scene) {
-			s.editGroup(0, func(g *amazon.Group) {
-				g.Hooks = append(g.Hooks, amazon.Hook{Name: "ship-logs", Timeout: 2 * time.Minute})
+			s.editGroup(0, func(g *fakeaws.Group) {
+				g.Hooks = append(g.Hooks, fakeaws.Hook{Name: "ship-logs", Timeout: 2 * time.Minute})
 			})
 			result := s.mustRestore(restore.Options{})
 			s.finding(result.Preflight, "groups", "warn", "ship-logs")
@@ -76,10 +76,10 @@ func TestOnlyKopsOwnHookIsCompleted(t *testing.T) {
 func TestAStuckVolumeIsForcedOnlyOnRequest(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		stuck := s.old["main/a"].ID
-		s.EC2.Volumes.Edit(stuck, func(v *amazon.Volume) { v.Attachment.Stuck = true })
+		s.EC2.Volumes.Edit(stuck, func(v *fakeaws.Volume) { v.Attachment.Stuck = true })
 		_, err := s.restore(restore.Options{})
 		s.fails(err, nil, stuck+" is still attached")
-		if slices.ContainsFunc(s.changes(), func(c amazon.Call) bool { return c.Params["Force"] == "true" }) {
+		if slices.ContainsFunc(s.changes(), func(c fakeaws.Call) bool { return c.Params["Force"] == "true" }) {
 			s.t.Error("a detach was forced")
 		}
 		s.mustRestore(restore.Options{ForceDetach: true})
@@ -110,7 +110,7 @@ func TestMastersThatNeverComeEndWithAdvice(t *testing.T) {
 		"never Ready": {func(s *scene) { s.SetBoot(sandbox.Boot{Ready: sandbox.Never}) }, ""},
 		"never boot":  {func(s *scene) { s.SetBoot(sandbox.Boot{Delay: sandbox.Never, Ready: sandbox.Never}) }, "15m0s have passed"},
 		"cannot launch": {func(s *scene) {
-			s.when("CompleteLifecycleAction", func() { s.EC2.Images.Edit(s.ImageID, func(i *amazon.Image) { i.State = "deregistered" }) })
+			s.when("CompleteLifecycleAction", func() { s.EC2.Images.Edit(s.ImageID, func(i *fakeaws.Image) { i.State = "deregistered" }) })
 		}, "cannot launch"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/journal"
 )
 
 // What executing a plan does.

@@ -8,21 +8,21 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-func editSnapshot(edit func(*amazon.Snapshot)) func(*scene) {
+func editSnapshot(edit func(*fakeaws.Snapshot)) func(*scene) {
 	return func(s *scene) { s.EC2.Snapshots.Edit(s.snapshotOf("main/b"), edit) }
 }
 
-func editGroup(edit func(*amazon.Group)) func(*scene) {
+func editGroup(edit func(*fakeaws.Group)) func(*scene) {
 	return func(s *scene) { s.editGroup(1, edit) }
 }
 
-func editMaster(edit func(*amazon.Instance)) func(*scene) {
+func editMaster(edit func(*fakeaws.Instance)) func(*scene) {
 	return func(s *scene) { s.EC2.Instances.Edit(s.master(1).ID, edit) }
 }
 
@@ -39,53 +39,53 @@ var refusals = []struct {
 	spec           sandbox.Spec
 	cause          func(*scene)
 }{
-	{name: "pending snapshot", id: "set", says: "pending", cause: editSnapshot(func(s *amazon.Snapshot) { s.State = "pending" })},
-	{name: "failed snapshot", id: "set", says: "state error", cause: editSnapshot(func(s *amazon.Snapshot) { s.State = "error" })},
-	{name: "archived snapshot", id: "set", says: "archived", cause: editSnapshot(func(s *amazon.Snapshot) { s.Archived = true })},
+	{name: "pending snapshot", id: "set", says: "pending", cause: editSnapshot(func(s *fakeaws.Snapshot) { s.State = "pending" })},
+	{name: "failed snapshot", id: "set", says: "state error", cause: editSnapshot(func(s *fakeaws.Snapshot) { s.State = "error" })},
+	{name: "archived snapshot", id: "set", says: "archived", cause: editSnapshot(func(s *fakeaws.Snapshot) { s.Archived = true })},
 	{name: "no quorum of snapshots", id: "quorum", says: "only 1 of its 3", cause: func(s *scene) {
 		s.EC2.Snapshots.Delete(s.snapshotOf("events/a"))
 		s.EC2.Snapshots.Delete(s.snapshotOf("events/b"))
 	}},
 	{name: "another roster", id: "set", says: "main/d", cause: func(s *scene) {
-		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *amazon.Volume) { v.Tags["k8s.io/etcd/main"] = "a/a,b,c,d" })
+		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *fakeaws.Volume) { v.Tags["k8s.io/etcd/main"] = "a/a,b,c,d" })
 	}},
-	{name: "zone without a master", id: "groups", says: "us-east-1b would have 0 masters", cause: editGroup(func(g *amazon.Group) { g.Zones = []string{"us-east-1a"} })},
-	{name: "launch suspended", id: "groups", says: "Launch suspended", cause: editGroup(func(g *amazon.Group) { g.Suspended = []string{"Launch"} })},
-	{name: "terminate suspended", id: "groups", says: "Terminate suspended", cause: editGroup(func(g *amazon.Group) { g.Suspended = []string{"Terminate"} })},
-	{name: "refresh", id: "groups", says: "instance refresh", cause: editGroup(func(g *amazon.Group) { g.Refreshes = []amazon.Refresh{{ID: "r", Status: "InProgress"}} })},
-	{name: "scheduled action", id: "groups", says: "nightly", cause: editGroup(func(g *amazon.Group) {
-		g.Scheduled = []amazon.ScheduledAction{{Name: "nightly", Recurrence: "0 0 * * *", Min: 1, Max: 1, Desired: 1}}
+	{name: "zone without a master", id: "groups", says: "us-east-1b would have 0 masters", cause: editGroup(func(g *fakeaws.Group) { g.Zones = []string{"us-east-1a"} })},
+	{name: "launch suspended", id: "groups", says: "Launch suspended", cause: editGroup(func(g *fakeaws.Group) { g.Suspended = []string{"Launch"} })},
+	{name: "terminate suspended", id: "groups", says: "Terminate suspended", cause: editGroup(func(g *fakeaws.Group) { g.Suspended = []string{"Terminate"} })},
+	{name: "refresh", id: "groups", says: "instance refresh", cause: editGroup(func(g *fakeaws.Group) { g.Refreshes = []fakeaws.Refresh{{ID: "r", Status: "InProgress"}} })},
+	{name: "scheduled action", id: "groups", says: "nightly", cause: editGroup(func(g *fakeaws.Group) {
+		g.Scheduled = []fakeaws.ScheduledAction{{Name: "nightly", Recurrence: "0 0 * * *", Min: 1, Max: 1, Desired: 1}}
 	})},
-	{name: "protected master", id: "groups", says: "protected", cause: editMaster(func(i *amazon.Instance) { i.Protected = true })},
-	{name: "master in standby", id: "groups", says: "standby", cause: editMaster(func(i *amazon.Instance) { i.Lifecycle = "Standby" })},
-	{name: "detached master", id: "groups", says: "in no group", cause: editMaster(func(i *amazon.Instance) { i.Group = "" })},
+	{name: "protected master", id: "groups", says: "protected", cause: editMaster(func(i *fakeaws.Instance) { i.Protected = true })},
+	{name: "master in standby", id: "groups", says: "standby", cause: editMaster(func(i *fakeaws.Instance) { i.Lifecycle = "Standby" })},
+	{name: "detached master", id: "groups", says: "in no group", cause: editMaster(func(i *fakeaws.Instance) { i.Group = "" })},
 	{name: "AMI deregistered", id: "launch", says: "no longer published", cause: func(s *scene) { s.MustCause("ami-gone") }},
 	{name: "AMI of a launch configuration disabled", id: "launch", says: "disabled", spec: sandbox.Spec{Launcher: sandbox.LaunchConfiguration}, cause: func(s *scene) {
-		s.EC2.Images.Edit(s.ImageID, func(i *amazon.Image) { i.State = "disabled" })
+		s.EC2.Images.Edit(s.ImageID, func(i *fakeaws.Image) { i.State = "disabled" })
 	}},
-	{name: "AMI of an override gone", id: "launch", says: "ami-0123456789abcdef0", spec: sandbox.Spec{Launcher: sandbox.MixedInstances}, cause: editGroup(func(g *amazon.Group) {
-		g.Overrides = append(g.Overrides, amazon.Override{InstanceType: "m5.large", ImageID: "ami-0123456789abcdef0"})
+	{name: "AMI of an override gone", id: "launch", says: "ami-0123456789abcdef0", spec: sandbox.Spec{Launcher: sandbox.MixedInstances}, cause: editGroup(func(g *fakeaws.Group) {
+		g.Overrides = append(g.Overrides, fakeaws.Override{InstanceType: "m5.large", ImageID: "ami-0123456789abcdef0"})
 	})},
-	{name: "template version gone", id: "launch", says: "version 99", cause: editGroup(func(g *amazon.Group) { g.Template.Version = "99" })},
+	{name: "template version gone", id: "launch", says: "version 99", cause: editGroup(func(g *fakeaws.Group) { g.Template.Version = "99" })},
 	{name: "profile gone", id: "launch", says: "instance profile", cause: func(s *scene) { s.Account.Profiles.Delete(s.MasterGroups[0].Profile) }},
 	{name: "security group gone", id: "launch", says: "security group", cause: func(s *scene) { s.EC2.SecurityGroups.Delete(s.SecurityGroup) }},
 	{name: "key pair gone", id: "launch", says: "key pair", cause: func(s *scene) { s.EC2.KeyPairs.Delete(s.KeyPair) }},
 	{name: "subnet gone", id: "launch", says: "subnet", cause: func(s *scene) { s.EC2.Subnets.Delete(s.Subnets["us-east-1c"]) }},
 	{name: "subnet full", id: "launch", says: "no free address", cause: func(s *scene) {
-		s.EC2.Subnets.Edit(s.Subnets["us-east-1c"], func(subnet *amazon.Subnet) { subnet.Full = true })
+		s.EC2.Subnets.Edit(s.Subnets["us-east-1c"], func(subnet *fakeaws.Subnet) { subnet.Full = true })
 	}},
 	{name: "may not create", id: "permissions", says: "create the volume", cause: deny("ec2:CreateVolume")},
 	{name: "may not untag", id: "permissions", says: "retire", cause: deny("ec2:DeleteTags")},
 	{name: "may not detach", id: "permissions", says: "detach", cause: deny("ec2:DetachVolume")},
 	{name: "delete on termination", id: "old-volumes", says: "would be deleted", cause: func(s *scene) {
-		s.EC2.Volumes.Edit(s.old["events/c"].ID, func(v *amazon.Volume) { v.Attachment.DeleteOnTermination = true })
+		s.EC2.Volumes.Edit(s.old["events/c"].ID, func(v *fakeaws.Volume) { v.Attachment.DeleteOnTermination = true })
 	}},
 	{name: "held by a worker", id: "old-volumes", says: "not a master", cause: func(s *scene) {
 		worker := s.Instances(s.WorkerGroup)[0].ID
-		s.EC2.Volumes.Edit(s.old["events/c"].ID, func(v *amazon.Volume) { v.Attachment.InstanceID = worker })
+		s.EC2.Volumes.Edit(s.old["events/c"].ID, func(v *fakeaws.Volume) { v.Attachment.InstanceID = worker })
 	}},
 	{name: "encryption by default", id: "encryption", says: "encrypts every new one", spec: sandbox.Spec{Unencrypted: true}, cause: func(s *scene) { s.EC2.SetEncryptionByDefault(true, "") }},
-	{name: "encrypted snapshot", id: "encryption", says: "its snapshot is", spec: sandbox.Spec{Unencrypted: true}, cause: editSnapshot(func(s *amazon.Snapshot) { s.Encrypted = true })},
+	{name: "encrypted snapshot", id: "encryption", says: "its snapshot is", spec: sandbox.Spec{Unencrypted: true}, cause: editSnapshot(func(s *fakeaws.Snapshot) { s.Encrypted = true })},
 	{name: "marker missing", id: "control-files", says: "start empty", cause: func(s *scene) { s.Account.DeleteObject(sandbox.Bucket, s.MarkerKey("events")) }},
 	{name: "marker empty", id: "control-files", says: "start empty", cause: func(s *scene) { s.Account.PutObject(sandbox.Bucket, s.MarkerKey("main"), nil) }},
 	{name: "command queued", id: "control-files", says: "_command.json is queued", cause: func(s *scene) {
@@ -136,16 +136,16 @@ func TestWhatOnlyTryingShows(t *testing.T) {
 	}{
 		{"key disabled", "KMS key", volumes.ErrRefused, sandbox.Spec{KMS: true}, func(s *scene) {
 			for _, key := range s.EC2.Keys.All() {
-				s.EC2.Keys.Edit(key.ID, func(k *amazon.Key) { k.Disabled = true })
+				s.EC2.Keys.Edit(key.ID, func(k *fakeaws.Key) { k.Disabled = true })
 			}
 		}},
 		{"zone makes no volumes", "in us-east-1b", nil, sandbox.Spec{}, func(s *scene) {
-			s.EC2.Zones.Edit("us-east-1b", func(z *amazon.Zone) { z.NoVolumes = true })
+			s.EC2.Zones.Edit("us-east-1b", func(z *fakeaws.Zone) { z.NoVolumes = true })
 		}},
 		{"may not scale", "permissions", volumes.ErrRefused, sandbox.Spec{}, deny("autoscaling:UpdateAutoScalingGroup")},
 		{"may not write the store", "cannot take the lock", volumes.ErrRefused, sandbox.Spec{}, deny("s3:PutObject")},
 		{"store ignores conditions", "ignores conditional writes", volumes.ErrRefused, sandbox.Spec{}, func(s *scene) {
-			s.Account.Buckets.Edit(sandbox.Bucket, func(b *amazon.Bucket) { b.IgnoreConditions = true })
+			s.Account.Buckets.Edit(sandbox.Bucket, func(b *fakeaws.Bucket) { b.IgnoreConditions = true })
 		}},
 		{"unseen default encryption", "the old one not encrypted", volumes.ErrRefused, sandbox.Spec{Unencrypted: true}, func(s *scene) {
 			s.EC2.SetEncryptionByDefault(true, "")
@@ -201,8 +201,8 @@ func TestAMarkerThatGoesInMidOutageKeepsTheMastersDown(t *testing.T) {
 
 func TestWaivers(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
-		action := func(g *amazon.Group) {
-			g.Scheduled = []amazon.ScheduledAction{{Name: "far off", Start: time.Now().AddDate(1, 0, 0)}}
+		action := func(g *fakeaws.Group) {
+			g.Scheduled = []fakeaws.ScheduledAction{{Name: "far off", Start: time.Now().AddDate(1, 0, 0)}}
 		}
 		s.editGroup(0, action)
 		s.editGroup(1, action)
@@ -239,7 +239,7 @@ func TestPreflightWithoutASetOrTheRightToRestore(t *testing.T) {
 		s.must(err)
 		s.finding(checks, "set", "skipped", "no set")
 		s.finding(checks, "permissions", "skipped", "may not restore")
-		if denied := slices.DeleteFunc(s.Account.Calls(), func(c amazon.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) != 1 {
+		if denied := slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) != 1 {
 			s.t.Errorf("%d calls were denied, want one", len(denied))
 		}
 		if failed := slices.DeleteFunc(checks, func(c restore.Check) bool { return c.Status != "fail" }); len(failed) != 1 || failed[0].Resource != s.ImageID {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/lock"
-	"github.com/lifeboat/lifeboat/internal/preflight"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -62,7 +62,7 @@ func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection,
 		return nil, err
 	}
 	defer probe.Close()
-	subject, err := s.draftRestore(ctx, selection, options, !slices.Contains(options.SkipChecks, preflight.Contents))
+	subject, err := s.draftRestore(ctx, selection, options, !slices.Contains(options.SkipChecks, check.Contents))
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +195,7 @@ func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([
 	subject.Onlooker = true
 	results, err := preflight.Run(ctx, subject)
 	if malformed := s.Inventory.Malformed(); malformed != nil {
-		results = append(results, check.Failed(preflight.OldVolumes, "%v", malformed).WithFix("%s", strings.Join(failure.Steps(malformed), " ")))
+		results = append(results, check.Failed(check.OldVolumes, "%v", malformed).WithFix("%s", strings.Join(failure.Steps(malformed), " ")))
 	}
 	return exportChecks(results), err
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/lock"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -84,13 +84,13 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
 		return true, "a drill may be using it"
 	case journal.IsDrill(v.Run):
-	case run == nil && v.Status == volumes.Staged && v.Tags[tags.StoreKey] != tags.StoreValue(s.store.URL("")):
-		return true, "its journal is in " + v.Tags[tags.StoreKey]
+	case run == nil && v.Status == volumes.Staged && v.Tags[volumetags.StoreKey] != volumetags.StoreValue(s.store.URL("")):
+		return true, "its journal is in " + v.Tags[volumetags.StoreKey]
 	case run == nil && p.olderThan > 0:
 		return true, "no journal says how long it has been " + string(v.Status)
 	}
 	if time.Since(since) < p.olderThan {
-		return true, fmt.Sprintf("%s only %s ago", v.Status, phrase.Age(since))
+		return true, fmt.Sprintf("%s only %s ago", v.Status, text.Age(since))
 	}
 	if v.Status == volumes.Staged {
 		return false, "abandoned by " + v.Run
@@ -128,7 +128,7 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 			continue
 		}
 		if _, err := client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}); err != nil && !cloud.NotFound(err) {
-			return deleted, failure.New("cannot delete %s, after deleting %s: %w", id, phrase.Count(len(deleted), "volume"), err).Next("Run `lifeboat volumes prune` again.")
+			return deleted, failure.New("cannot delete %s, after deleting %s: %w", id, text.Count(len(deleted), "volume"), err).Next("Run `lifeboat volumes prune` again.")
 		}
 		deleted = append(deleted, id)
 		progress.Of(cluster, "prune").Say("deleted %s, %s", id, d.Reason)

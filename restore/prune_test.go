@@ -7,7 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -24,12 +24,12 @@ func TestPruneDeletesRetiredVolumesAndNoOthers(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		retired := s.mustRestore(restore.Options{}).Retires
 		inert := func(key, mark string) {
-			s.EC2.Volumes.Add(amazon.Volume{Tags: amazon.Tags{"lifeboat/cluster": s.Name, key: mark, "lifeboat/store": "s3://other"}})
+			s.EC2.Volumes.Add(fakeaws.Volume{Tags: fakeaws.Tags{"lifeboat/cluster": s.Name, key: mark, "lifeboat/store": "s3://other"}})
 		}
 		inert("lifeboat/retired", "format=2 of the future")
 		inert("lifeboat/staged", "format=1 run=restore-elsewhere etcd=main member=a")
 		inert("lifeboat/staged", "format=1 run=drill-running etcd=main member=a")
-		s.EC2.Volumes.Add(amazon.Volume{Tags: amazon.Tags{"KubernetesCluster": s.Name, "Name": "a pod's disk"}})
+		s.EC2.Volumes.Add(fakeaws.Volume{Tags: fakeaws.Tags{"KubernetesCluster": s.Name, "Name": "a pod's disk"}})
 
 		deleted, err := s.prune(24 * time.Hour)
 		s.must(err)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/lock"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/steps"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/restore/internal/steps"
 )
 
 // Rehearse makes the volumes of a planned restore, under tags that no master

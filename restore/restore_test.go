@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -100,8 +100,8 @@ func TestRestoreWithTwoOfThreeVolumesGone(t *testing.T) {
 func TestDuplicatesAreRetiredAndStaySoAfterRollback(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		old := s.old["main/b"]
-		twin := s.EC2.Volumes.Add(amazon.Volume{Zone: old.Zone, Tags: old.Tags})
-		named := s.EC2.Volumes.Add(amazon.Volume{Zone: old.Zone, Tags: amazon.Tags{"Name": old.Tags["Name"], "KubernetesCluster": s.Name}})
+		twin := s.EC2.Volumes.Add(fakeaws.Volume{Zone: old.Zone, Tags: old.Tags})
+		named := s.EC2.Volumes.Add(fakeaws.Volume{Zone: old.Zone, Tags: fakeaws.Tags{"Name": old.Tags["Name"], "KubernetesCluster": s.Name}})
 		s.Prefer(twin.ID)
 		result := s.mustRestore(restore.Options{})
 		if !slices.Contains(result.Retires, twin.ID) || !slices.Contains(result.Retires, named.ID) {
@@ -176,8 +176,8 @@ func TestASetOlderThanTheRoleTags(t *testing.T) {
 
 func TestAVolumeIsNeverSmallerThanItsSnapshotOrItsPredecessor(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
-		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *amazon.Volume) { v.Size = 8 })
-		s.EC2.Volumes.Edit(s.old["main/b"].ID, func(v *amazon.Volume) { v.Size = 50 })
+		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *fakeaws.Volume) { v.Size = 8 })
+		s.EC2.Volumes.Edit(s.old["main/b"].ID, func(v *fakeaws.Volume) { v.Size = 50 })
 		s.mustRestore(restore.Options{})
 		if a, b := s.live()["main/a"].Size, s.live()["main/b"].Size; a != 20 || b != 50 {
 			s.t.Errorf("sizes %d and %d, want 20 and 50", a, b)
@@ -189,7 +189,7 @@ func TestInitializationRate(t *testing.T) {
 	for name, want := range map[string]int32{"granted": 200, "refused": 0} {
 		t.Run(name, func(t *testing.T) {
 			play(t, sandbox.Spec{}, func(s *scene) {
-				s.Account.Configure(func(settings *amazon.Settings) { settings.RefuseInitializationRate = want == 0 })
+				s.Account.Configure(func(settings *fakeaws.Settings) { settings.RefuseInitializationRate = want == 0 })
 				s.mustRestore(restore.Options{InitializationRate: 200})
 				for member, v := range s.live() {
 					if v.InitializationRate != want {
@@ -276,9 +276,9 @@ func TestThePlanSaysWhatToWeigh(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		time.Sleep(3 * time.Hour)
 		s.Account.PutObject(sandbox.Bucket, s.Name+"/backups/etcd/main/"+time.Now().UTC().Format(time.RFC3339)+"-000007/_etcd_backup.meta", []byte("{}"))
-		image := s.EC2.Images.Add(amazon.Image{Name: "newer"})
+		image := s.EC2.Images.Add(fakeaws.Image{Name: "newer"})
 		group, _ := s.EC2.Groups.Get(s.MasterGroups[0].Name)
-		s.EC2.Templates.Edit(group.Template.ID, func(template *amazon.Template) {
+		s.EC2.Templates.Edit(group.Template.ID, func(template *fakeaws.Template) {
 			next := template.Versions[len(template.Versions)-1]
 			next.ImageID = image.ID
 			template.Versions = append(template.Versions, next)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/placement"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 

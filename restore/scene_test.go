@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -26,7 +26,7 @@ type scene struct {
 	target volumes.Cluster
 	set    *snapshot.Set
 	// old holds each member's volume as it was then.
-	old map[string]amazon.Volume
+	old map[string]fakeaws.Volume
 
 	mu     sync.Mutex
 	events []volumes.Event
@@ -68,8 +68,8 @@ func (s *scene) must(err error) {
 }
 
 // live returns the volumes that a master would mount, by "main/a".
-func (s *scene) live() map[string]amazon.Volume {
-	found := map[string]amazon.Volume{}
+func (s *scene) live() map[string]fakeaws.Volume {
+	found := map[string]fakeaws.Volume{}
 	for _, v := range s.Volumes() {
 		for key, value := range v.Tags {
 			if etcd, ok := strings.CutPrefix(key, "k8s.io/etcd/"); ok {
@@ -173,15 +173,15 @@ func (s *scene) snapshotOf(member string) string {
 	return s.set.Snapshots[i].SnapshotID
 }
 
-func (s *scene) master(i int) amazon.Instance { return s.Instances(s.MasterGroups[i])[0] }
+func (s *scene) master(i int) fakeaws.Instance { return s.Instances(s.MasterGroups[i])[0] }
 
-func (s *scene) editGroup(i int, edit func(*amazon.Group)) {
+func (s *scene) editGroup(i int, edit func(*fakeaws.Group)) {
 	s.EC2.Groups.Edit(s.MasterGroups[i].Name, edit)
 }
 
 func (s *scene) scaleToZero() {
 	for i := range s.MasterGroups {
-		s.editGroup(i, func(g *amazon.Group) { g.Min, g.Max, g.Desired = 0, 0, 0 })
+		s.editGroup(i, func(g *fakeaws.Group) { g.Min, g.Max, g.Desired = 0, 0, 0 })
 	}
 	time.Sleep(10 * time.Minute)
 }
@@ -197,8 +197,8 @@ func (s *scene) deleteManifests() {
 }
 
 // changes returns the changing calls since the log was cleared.
-func (s *scene) changes() []amazon.Call {
-	return slices.DeleteFunc(s.Account.Calls(), func(c amazon.Call) bool { return !c.Mutating })
+func (s *scene) changes() []fakeaws.Call {
+	return slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool { return !c.Mutating })
 }
 
 func (s *scene) warned(text string) {

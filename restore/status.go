@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/lock"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -24,8 +24,8 @@ var mainOnly = sandbox.Spec{Etcd: []string{"main"}}
 func TestAFailedZoneCanBeLeftOut(t *testing.T) {
 	play(t, mainOnly, func(s *scene) {
 		// The last snapshot is in that zone, and its volume never comes off.
-		s.EC2.Volumes.Edit(s.old["main/c"].ID, func(v *amazon.Volume) { v.Attachment.Stuck = true })
-		s.EC2.Zones.Edit("us-east-1c", func(z *amazon.Zone) { z.Down, z.NoVolumes = true, true })
+		s.EC2.Volumes.Edit(s.old["main/c"].ID, func(v *fakeaws.Volume) { v.Attachment.Stuck = true })
+		s.EC2.Zones.Edit("us-east-1c", func(z *fakeaws.Zone) { z.Down, z.NoVolumes = true, true })
 		for zones, says := range map[string]string{"us-east-1b us-east-1c": "only 1 of its 3", "us-east-1z": "no master is in zone"} {
 			s.fails(s.prepare(restore.Options{LeaveOutZones: strings.Fields(zones)}).Err(), volumes.ErrRefused, says)
 		}
@@ -34,7 +34,7 @@ func TestAFailedZoneCanBeLeftOut(t *testing.T) {
 		s.finding(result.Preflight, "quorum", "warn", "main/c gets no volume")
 		s.serves("main/a main/b")
 
-		s.EC2.Zones.Edit("us-east-1c", func(z *amazon.Zone) { z.Down, z.NoVolumes = false, false })
+		s.EC2.Zones.Edit("us-east-1c", func(z *fakeaws.Zone) { z.Down, z.NoVolumes = false, false })
 		s.must(s.KopsUpdate())
 		time.Sleep(5 * time.Minute)
 		s.mustRestore(restore.Options{})
@@ -43,7 +43,7 @@ func TestAFailedZoneCanBeLeftOut(t *testing.T) {
 
 func TestAMasterStuckShuttingDownIsGivenUpOnlyOnRequest(t *testing.T) {
 	play(t, sandbox.Spec{Masters: 1, Etcd: []string{"main"}}, func(s *scene) {
-		stuck := s.EC2.Instances.Add(amazon.Instance{State: "stopping", Tags: amazon.Tags{"KubernetesCluster": s.Name, "k8s.io/role/master": "1"}})
+		stuck := s.EC2.Instances.Add(fakeaws.Instance{State: "stopping", Tags: fakeaws.Tags{"KubernetesCluster": s.Name, "k8s.io/role/master": "1"}})
 		s.finding(s.prepare(restore.Options{}).Summary().Checks, "groups", "warn", stuck.ID)
 		_, err := s.restore(restore.Options{})
 		s.fails(err, nil, stuck.ID+" still run")
@@ -54,7 +54,7 @@ func TestAMasterStuckShuttingDownIsGivenUpOnlyOnRequest(t *testing.T) {
 
 func TestAVolumeStillOnATerminatedMasterRefusesNothing(t *testing.T) {
 	play(t, mainOnly, func(s *scene) {
-		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *amazon.Volume) { v.Attachment.Stuck = true })
+		s.EC2.Volumes.Edit(s.old["main/a"].ID, func(v *fakeaws.Volume) { v.Attachment.Stuck = true })
 		s.EC2.Terminate(s.master(0).ID)
 		time.Sleep(time.Minute)
 		s.mustRestore(restore.Options{ForceDetach: true})
@@ -73,7 +73,7 @@ func TestADeletedGroupKeepsNoMemberHeldBack(t *testing.T) {
 func TestAShortSpellOfTroubleDoesNotEndTheOutage(t *testing.T) {
 	play(t, mainOnly, func(s *scene) {
 		s.when("CompleteLifecycleAction", func() {
-			s.Account.Inject(amazon.Fault{Action: "Describe*", Code: "InternalError"})
+			s.Account.Inject(fakeaws.Fault{Action: "Describe*", Code: "InternalError"})
 			time.AfterFunc(time.Minute, s.Account.ClearFaults)
 		})
 		s.mustRestore(restore.Options{})

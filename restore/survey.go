@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/manifest"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/placement"
-	"github.com/lifeboat/lifeboat/internal/preflight"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -61,7 +61,7 @@ func takeSurvey(ctx context.Context, cluster volumes.Cluster) (*survey, error) {
 	s, fleet := &survey{cluster: cluster}, masters.Of(cluster.Name, cluster.AWS)
 	s.store, s.History, s.storeErr = openStore(ctx, cluster)
 	var groups []masters.Group
-	err := pace.All(
+	err := wait.All(
 		func() (err error) { s.Inventory, err = volumes.List(ctx, cluster); return err },
 		func() (err error) { groups, err = fleet.AllGroups(ctx); return err },
 		func() (err error) { s.Instances, err = fleet.Instances(ctx); return err },

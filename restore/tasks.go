@@ -3,9 +3,9 @@ package restore
 import (
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/shell"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -39,7 +39,7 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced)
 		if cluster.Store != "" {
 			line = append(line, "--store", cluster.Store)
 		}
-		return shell.Line(line...)
+		return text.Line(line...)
 	}
 	roles := "node"
 	if j.APIServers {
@@ -48,7 +48,7 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced)
 	list := []Task{{
 		ID:       "workers",
 		Why:      "Replace the workers and API-server nodes. etcd's revision has jumped, so everything that watches the API holds a stale cache until it restarts.",
-		Commands: []string{shell.Line(slices.Concat([]string{"kops", "rolling-update", "cluster"}, target, []string{"--instance-group-roles", roles, "--force", "--yes"})...)},
+		Commands: []string{text.Line(slices.Concat([]string{"kops", "rolling-update", "cluster"}, target, []string{"--instance-group-roles", roles, "--force", "--yes"})...)},
 	}, {
 		ID:       "terraform",
 		Why:      "If Terraform manages this cluster, run these before any apply. Otherwise it puts the old volumes' tags back, or makes blank twins.",
@@ -73,8 +73,8 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced)
 func terraform(j *journal.Journal) []string {
 	var lines []string
 	for _, p := range j.Placements {
-		address := tags.TerraformAddress(tags.VolumeName(p.Etcd, p.Name, j.Cluster))
-		lines = append(lines, shell.Line("terraform", "state", "rm", address), shell.Line("terraform", "import", address, p.Volume))
+		address := volumetags.TerraformAddress(volumetags.VolumeName(p.Etcd, p.Name, j.Cluster))
+		lines = append(lines, text.Line("terraform", "state", "rm", address), text.Line("terraform", "import", address, p.Volume))
 	}
 	return lines
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/journal"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/volumes"
 )

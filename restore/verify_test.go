@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -19,8 +19,8 @@ func TestVerifyNoticesThatTheOldVolumesAreBack(t *testing.T) {
 		restored := s.live()
 		s.must(s.Replace(s.t.Context(), s.MasterGroups, func() error {
 			for member, old := range s.old {
-				s.EC2.Volumes.Edit(restored[member].ID, func(v *amazon.Volume) { v.Tags = amazon.Tags{} })
-				s.EC2.Volumes.Edit(old.ID, func(v *amazon.Volume) { v.Tags = old.Tags })
+				s.EC2.Volumes.Edit(restored[member].ID, func(v *fakeaws.Volume) { v.Tags = fakeaws.Tags{} })
+				s.EC2.Volumes.Edit(old.ID, func(v *fakeaws.Volume) { v.Tags = old.Tags })
 			}
 			return nil
 		}))

@@ -15,9 +15,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/stamp"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -81,8 +81,8 @@ func PrepareAdopt(ctx context.Context, cluster volumes.Cluster, options AdoptOpt
 	if err != nil {
 		return nil, err
 	}
-	common := stamp.Stamp{Cluster: cluster.Name, Time: orphans[0].started(), Roster: roster, Label: label}
-	common.Set = stamp.NewID(common.Time, cluster.Name+" "+strings.Join(slices.Sorted(maps.Keys(sources)), " "))
+	common := snapshottags.Stamp{Cluster: cluster.Name, Time: orphans[0].started(), Roster: roster, Label: label}
+	common.Set = snapshottags.NewID(common.Time, cluster.Name+" "+strings.Join(slices.Sorted(maps.Keys(sources)), " "))
 	snapshots, order := make([]Snapshot, len(orphans)), map[string]int{}
 	for i, o := range orphans {
 		order[o.member.Etcd]++
@@ -127,21 +127,21 @@ func fetch(ctx context.Context, cluster volumes.Cluster, wanted []string) (map[s
 }
 
 // adopted returns the snapshot as it will be with mark filled in and written.
-func (o orphan) adopted(mark stamp.Stamp) (Snapshot, error) {
-	if earlier := fromEC2(o.source); o.tags[stamp.SetKey] != "" && !inherited(o.source, earlier) {
+func (o orphan) adopted(mark snapshottags.Stamp) (Snapshot, error) {
+	if earlier := fromEC2(o.source); o.tags[snapshottags.SetKey] != "" && !inherited(o.source, earlier) {
 		if earlier.stamp.Set != mark.Set {
 			return Snapshot{}, failure.Refused("snapshot %s is in set %q already", o.id(), earlier.stamp.Set).
-				Next("Use that set. To adopt the snapshot anew, first remove its tags that start with %s.", tags.Prefix)
+				Next("Use that set. To adopt the snapshot anew, first remove its tags that start with %s.", volumetags.Prefix)
 		}
 		mark.Label = cmp.Or(mark.Label, earlier.stamp.Label)
-	} else if o.tags[stamp.SetKey] != "" {
+	} else if o.tags[snapshottags.SetKey] != "" {
 		return Snapshot{}, failure.Refused("snapshot %s has inherited the tags of set %q, which are not true of it", o.id(), earlier.stamp.Set).
-			Next("Remove the tags that start with %s from it and from volume %s.", tags.Prefix, sourceVolume(o.source))
+			Next("Remove the tags that start with %s from it and from volume %s.", volumetags.Prefix, sourceVolume(o.source))
 	}
 	mark.Member, mark.Volume, mark.Shape, mark.Identity = o.member, sourceVolume(o.source), o.shape(), o.identity(mark.Cluster, mark.Roster)
 	all := maps.Clone(o.tags)
 	maps.Copy(all, mark.Tags())
-	if over := len(tags.Settable(all)) - stamp.Room; over > 0 && o.tags[stamp.SetKey] == "" {
+	if over := len(volumetags.Settable(all)) - snapshottags.Room; over > 0 && o.tags[snapshottags.SetKey] == "" {
 		return Snapshot{}, failure.Refused("snapshot %s has no room for lifeboat's tags", o.id()).Next("Remove %d of its tags.", over)
 	}
 	o.source.Tags = cloud.TagList(all)
@@ -153,7 +153,7 @@ func (p *AdoptPlan) review(orphans []orphan) {
 		p.warn("the snapshots were taken over %s; a restore brings back each etcd cluster as of its newest member, and the set is dated by the oldest", spread.Round(time.Second))
 	}
 	if missing := p.set.Missing(); len(missing) > 0 {
-		p.warn("the set is partial: it lacks %s, so it is restored only by its id or label, and only if it holds a quorum", membership.List(missing))
+		p.warn("the set is partial: it lacks %s, so it is restored only by its id or label, and only if it holds a quorum", kops.List(missing))
 	}
 	for _, o := range orphans {
 		if sourceVolume(o.source) == "" {

@@ -9,9 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -23,7 +23,7 @@ func (f *fixture) byHand(member string, tagged bool) string {
 	v := f.volume(member)
 	reply, err := cloud.EC2(f.Config()).CreateSnapshot(f.t.Context(), &ec2.CreateSnapshotInput{VolumeId: &v.ID})
 	f.must(err)
-	f.EC2.Snapshots.Edit(*reply.SnapshotId, func(s *amazon.Snapshot) {
+	f.EC2.Snapshots.Edit(*reply.SnapshotId, func(s *fakeaws.Snapshot) {
 		if tagged {
 			maps.Copy(s.Tags, v.Tags)
 			s.Tags["aws:dlm:lifecycle-policy-id"], s.Tags["dlm:managed"] = "policy-1", "true"
@@ -125,7 +125,7 @@ func TestAdoptedSnapshotsAreNeverDeletedAndStandInForNone(t *testing.T) {
 func TestInterruptedAdoptionCanBeRepeated(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		options := snapshot.AdoptOptions{Snapshots: f.allByHand(false, 0)}
-		f.Account.Inject(amazon.Fault{Action: "CreateTags", Skip: 3, Times: 1, Code: "UnauthorizedOperation"})
+		f.Account.Inject(fakeaws.Fault{Action: "CreateTags", Skip: 3, Times: 1, Code: "UnauthorizedOperation"})
 		_, err := f.prepareAdopt(options).Execute(t.Context())
 		fails(t, err, nil, "same command again")
 		same(t, "state", f.list()[0].State, snapshot.Partial)
@@ -137,9 +137,9 @@ func TestInterruptedAdoptionCanBeRepeated(t *testing.T) {
 }
 
 func TestAdoptRefuses(t *testing.T) {
-	modelled(t, amazon.Settings{SnapshotInterval: -1}, sandbox.Spec{FillTags: true}, func(t *testing.T, f *fixture) {
+	modelled(t, fakeaws.Settings{SnapshotInterval: -1}, sandbox.Spec{FillTags: true}, func(t *testing.T, f *fixture) {
 		neighbour := over(t, f.Neighbour(sandbox.Spec{Name: "x." + f.Name}))
-		a, bare, ours := f.byHand("main/a", false), f.EC2.Snapshots.Add(amazon.Snapshot{}).ID, f.take()
+		a, bare, ours := f.byHand("main/a", false), f.EC2.Snapshots.Add(fakeaws.Snapshot{}).ID, f.take()
 		assign := func(id, name string) snapshot.AdoptOptions {
 			return snapshot.AdoptOptions{Members: map[string]volumes.Member{id: {Etcd: "main", Name: name}}}
 		}
@@ -153,8 +153,8 @@ func TestAdoptRefuses(t *testing.T) {
 			{named("vol-0123"), volumes.ErrUsage, "not the id of a snapshot"},
 			{assign(bare, "a,b"), volumes.ErrUsage, "is not a member"},
 			{named(a, "snap-0123"), volumes.ErrRefused, "has no snapshot snap-0123"},
-			{named(f.EC2.Snapshots.Add(amazon.Snapshot{Owner: "999999999999"}).ID), volumes.ErrRefused, "another account"},
-			{named(f.EC2.Snapshots.Add(amazon.Snapshot{State: "error"}).ID), volumes.ErrRefused, "is error"},
+			{named(f.EC2.Snapshots.Add(fakeaws.Snapshot{Owner: "999999999999"}).ID), volumes.ErrRefused, "another account"},
+			{named(f.EC2.Snapshots.Add(fakeaws.Snapshot{State: "error"}).ID), volumes.ErrRefused, "is error"},
 			{named(bare), volumes.ErrRefused, "adopt main/a=" + bare},
 			{named(a, f.byHand("main/a", false)), volumes.ErrRefused, "both of member main/a"},
 			{assign(a, "b"), volumes.ErrRefused, "never be given to another"},

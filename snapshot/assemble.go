@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -25,8 +25,8 @@ const (
 // fromEC2 reads a snapshot that carries a stamp.
 func fromEC2(source types.Snapshot) Snapshot {
 	all := cloud.TagMap(source.Tags)
-	mark, err := stamp.Parse(all)
-	_, user := stamp.Split(all, mark.Cluster)
+	mark, err := snapshottags.Parse(all)
+	_, user := snapshottags.Split(all, mark.Cluster)
 	maps.Copy(user, mark.Identity)
 	one := Snapshot{
 		Member:            mark.Member,
@@ -141,7 +141,7 @@ func (s *Set) showProof() {
 	for _, one := range s.Snapshots {
 		s.Verdict = worse(s.Verdict, one.Verdict)
 	}
-	if main := s.served(membership.MainEtcd); main != nil {
+	if main := s.served(kops.MainEtcd); main != nil {
 		s.SystemUID = main.SystemUID
 	}
 }

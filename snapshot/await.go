@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -30,7 +30,7 @@ func await(ctx context.Context, cluster volumes.Cluster, step progress.Step, sna
 		seen[one.SnapshotID] = time.Now()
 	}
 	set := assemble(cluster.AWS.Region, snapshots)
-	err := pace.Poll(ctx, maxUpload, 10*time.Second, func() (bool, error) {
+	err := wait.Poll(ctx, maxUpload, 10*time.Second, func() (bool, error) {
 		found, err := findSets(ctx, cluster, set.ID)
 		if err != nil {
 			return false, err

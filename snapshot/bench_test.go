@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
-	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -28,12 +28,12 @@ func catalogue(b *testing.B, n int) *fixture {
 	manifest, _ := f.Account.Object(sandbox.Bucket, key)
 	for hours := 1; hours*len(originals) < n; hours++ {
 		at := model.Time.Add(-time.Duration(hours) * time.Hour)
-		id := stamp.NewID(at, "")
+		id := snapshottags.NewID(at, "")
 		for _, s := range originals {
-			mark, err := stamp.Parse(s.Tags)
+			mark, err := snapshottags.Parse(s.Tags)
 			f.must(err)
 			mark.Set, mark.Time = id, at
-			mark.Proof = &stamp.Proof{Token: stamp.Digest("token"), SystemUID: strings.Repeat("u", 36), Revision: int64(n - hours), Objects: 5000}
+			mark.Proof = &snapshottags.Proof{Token: snapshottags.Digest("token"), SystemUID: strings.Repeat("u", 36), Revision: int64(n - hours), Objects: 5000}
 			s.ID, s.Started, s.Description, s.Content, s.Tags = "", at, mark.Description(), nil, maps.Clone(mark.NewTags(nil))
 			f.EC2.Snapshots.Add(s)
 		}
@@ -117,7 +117,7 @@ func BenchmarkPrune(b *testing.B) {
 
 // BenchmarkRequestGap measures the longest time between two requests for one etcd cluster's snapshots.
 func BenchmarkRequestGap(b *testing.B) {
-	settings := amazon.Settings{SnapshotInterval: -1, Unkindness: amazon.Unkindness{Latency: trip}}
+	settings := fakeaws.Settings{SnapshotInterval: -1, Unkindness: fakeaws.Unkindness{Latency: trip}}
 	f := over(b, sandboxtest.NewWith(b, sandbox.Options{AWS: settings}, sandbox.Spec{Masters: 5}))
 	var gap time.Duration
 	var c cost

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -62,7 +62,7 @@ func TestALaggingMinorityIsNoBreak(t *testing.T) {
 	usual(t, func(_ *testing.T, f *fixture) {
 		f.takeRead(grown)
 		set := f.take()
-		f.EC2.Snapshots.Edit(set.Snapshots[0].SnapshotID, func(s *amazon.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=sound token=t1 revision=5" })
+		f.EC2.Snapshots.Edit(set.Snapshots[0].SnapshotID, func(s *fakeaws.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=sound token=t1 revision=5" })
 		f.wantGuard(nil)
 	})
 }
@@ -151,7 +151,7 @@ func TestRestoringASetAfterABreakSettlesIt(t *testing.T) {
 func TestAcceptBreak(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		monthly, good := f.takeWith(snapshot.TakeOptions{Pin: true}), f.takeRead(healthy)
-		f.edit(monthly, func(s *amazon.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=sound token=t1" })
+		f.edit(monthly, func(s *fakeaws.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=sound token=t1" })
 		fails(t, snapshot.AcceptBreak(t.Context(), f.cluster, good), volumes.ErrRefused, "no break")
 		broken, later := f.takeRead(wiped), f.takeRead(wiped)
 		for range 2 {
@@ -171,7 +171,7 @@ func TestPruningDoesNotTurnADeclineIntoACollapse(t *testing.T) {
 		f.must(snapshot.Pin(t.Context(), f.cluster, previous))
 		for _, objects := range []int{300, 200, 120} {
 			set := f.takeRead(reading{"t1", "u1", 2000, objects})
-			f.edit(set, func(s *amazon.Snapshot) {
+			f.edit(set, func(s *fakeaws.Snapshot) {
 				s.Tags["lifeboat/proof"] += " follows=" + previous.Time.Format("2006-01-02T15:04:05.000Z")
 			})
 			previous = set

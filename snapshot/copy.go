@@ -12,9 +12,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -126,7 +126,7 @@ func copyRequest(client *ec2.Client, set *Set, source Snapshot, key string) *req
 	mark := *source.stamp
 	mark.CopiedFrom, mark.Started, mark.Pinned, mark.Accepted = set.Region, source.Time, set.Pinned, set.accepted
 	r := &request{stamp: &mark}
-	_, r.user = stamp.Split(source.Tags, set.Cluster)
+	_, r.user = snapshottags.Split(source.Tags, set.Cluster)
 	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
 		input := &ec2.CopySnapshotInput{SourceRegion: &set.Region, SourceSnapshotId: &source.SnapshotID, Description: description, TagSpecifications: tags}
 		if key != "" {

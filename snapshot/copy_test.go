@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -30,9 +30,9 @@ func wantCopy(t *testing.T, copied, set *snapshot.Set, from, key string) {
 }
 
 func TestCopyAwayAndHome(t *testing.T) {
-	settings := amazon.Settings{SnapshotTime: time.Minute, Unkindness: amazon.Unkindness{Latency: trip}}
+	settings := fakeaws.Settings{SnapshotTime: time.Minute, Unkindness: fakeaws.Unkindness{Latency: trip}}
 	modelled(t, settings, sandbox.Spec{KMS: true, Tags: map[string]string{"team": "core"}}, func(t *testing.T, f *fixture) {
-		there, key := f.away(), f.Account.Region(elsewhere).Keys.Add(amazon.Key{Alias: "alias/offsite"})
+		there, key := f.away(), f.Account.Region(elsewhere).Keys.Add(fakeaws.Key{Alias: "alias/offsite"})
 		f.must(snapshot.Pin(t.Context(), f.cluster, f.takeRead(healthy)))
 		set := f.list()[0]
 		time.Sleep(day)
@@ -54,28 +54,28 @@ func TestCopyAwayAndHome(t *testing.T) {
 
 func TestFailedCopyIsAnErrorAndCanBeRepeated(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
-		set, key := f.take(), f.Account.Region(elsewhere).Keys.Add(amazon.Key{Disabled: true})
+		set, key := f.take(), f.Account.Region(elsewhere).Keys.Add(fakeaws.Key{Disabled: true})
 		copied, err := snapshot.Copy(t.Context(), f.cluster, set, snapshot.CopyOptions{Region: elsewhere, KMSKey: key.ARN})
 		fails(t, err, nil, "Given key ID is not accessible", "repeat the copy")
 		same(t, "state", copied.State, snapshot.Failed)
 
-		f.Account.Inject(amazon.Fault{Action: "CopySnapshot", Skip: 2, Code: "UnauthorizedOperation"})
+		f.Account.Inject(fakeaws.Fault{Action: "CopySnapshot", Skip: 2, Code: "UnauthorizedOperation"})
 		_, err = snapshot.Copy(t.Context(), f.cluster, set, snapshot.CopyOptions{Region: elsewhere})
 		fails(t, err, nil, "main/c", "UnauthorizedOperation")
 
 		// The failed copy of main/c must not be taken for the one whose request is lost.
 		f.Account.ClearFaults()
-		f.Account.Inject(amazon.Fault{Action: "CopySnapshot", Times: 1})
+		f.Account.Inject(fakeaws.Fault{Action: "CopySnapshot", Times: 1})
 		same(t, "state", f.copy(set, snapshot.CopyOptions{Region: elsewhere}).State, snapshot.Complete)
 		same(t, "snapshots", len(f.Account.Region(elsewhere).Snapshots.All()), 12)
 	})
 }
 
 func TestCopyWaitsForRoom(t *testing.T) {
-	modelled(t, amazon.Settings{}, sandbox.Spec{Masters: 5, Etcd: []string{"main", "events", "cilium", "leases"}}, func(t *testing.T, f *fixture) {
+	modelled(t, fakeaws.Settings{}, sandbox.Spec{Masters: 5, Etcd: []string{"main", "events", "cilium", "leases"}}, func(t *testing.T, f *fixture) {
 		first, second := f.take(), f.take()
-		f.Account.Configure(func(s *amazon.Settings) { s.SnapshotTime = time.Minute })
-		f.Account.Inject(amazon.Fault{Action: "DescribeSnapshots", Skip: 1, Times: 1, Code: "UnauthorizedOperation"})
+		f.Account.Configure(func(s *fakeaws.Settings) { s.SnapshotTime = time.Minute })
+		f.Account.Inject(fakeaws.Fault{Action: "DescribeSnapshots", Skip: 1, Times: 1, Code: "UnauthorizedOperation"})
 		pending, err := snapshot.Copy(t.Context(), f.cluster, first, snapshot.CopyOptions{Region: elsewhere})
 		fails(t, err, nil, "stopped waiting", "--region "+elsewhere)
 		same(t, "state", pending.State, snapshot.Pending)
@@ -97,7 +97,7 @@ func TestCopyRefusesBadInput(t *testing.T) {
 			_, err := snapshot.Copy(t.Context(), f.cluster, set, options)
 			fails(t, err, volumes.ErrUsage, text)
 		}
-		f.edit(set, func(s *amazon.Snapshot) { s.State = "pending" })
+		f.edit(set, func(s *fakeaws.Snapshot) { s.State = "pending" })
 		_, err := snapshot.Copy(t.Context(), f.cluster, f.list()[0], snapshot.CopyOptions{Region: elsewhere})
 		fails(t, err, volumes.ErrRefused, "pending")
 		f.wantNoChange()

@@ -15,12 +15,12 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -53,7 +53,7 @@ func over(t testing.TB, c *sandboxtest.Cluster) *fixture {
 }
 
 // modelled runs test on a modelled cluster, with a fake clock.
-func modelled(t *testing.T, settings amazon.Settings, spec sandbox.Spec, test func(*testing.T, *fixture)) {
+func modelled(t *testing.T, settings fakeaws.Settings, spec sandbox.Spec, test func(*testing.T, *fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) { test(t, over(t, sandboxtest.NewWith(t, sandbox.Options{AWS: settings}, spec))) })
 }
@@ -61,7 +61,7 @@ func modelled(t *testing.T, settings amazon.Settings, spec sandbox.Spec, test fu
 // usual is modelled with three masters and a kind account.
 func usual(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Helper()
-	modelled(t, amazon.Settings{}, sandbox.Spec{}, test)
+	modelled(t, fakeaws.Settings{}, sandbox.Spec{}, test)
 }
 
 func (f *fixture) must(err error) {
@@ -134,7 +134,7 @@ func (f *fixture) wantWarning(text string) {
 }
 
 // volume returns the live volume of a member such as "main/a".
-func (f *fixture) volume(member string) amazon.Volume {
+func (f *fixture) volume(member string) fakeaws.Volume {
 	f.t.Helper()
 	etcd, name, _ := strings.Cut(member, "/")
 	for _, v := range f.Volumes() {
@@ -143,17 +143,17 @@ func (f *fixture) volume(member string) amazon.Volume {
 		}
 	}
 	f.t.Fatalf("member %s has no volume", member)
-	return amazon.Volume{}
+	return fakeaws.Volume{}
 }
 
-func (f *fixture) edit(set *snapshot.Set, change func(*amazon.Snapshot)) {
+func (f *fixture) edit(set *snapshot.Set, change func(*fakeaws.Snapshot)) {
 	for _, one := range set.Snapshots {
 		f.Account.Region(set.Region).Snapshots.Edit(one.SnapshotID, change)
 	}
 }
 
-func (f *fixture) calls(action string) []amazon.Call {
-	return slices.DeleteFunc(f.Account.Calls(), func(c amazon.Call) bool { return c.Action != action })
+func (f *fixture) calls(action string) []fakeaws.Call {
+	return slices.DeleteFunc(f.Account.Calls(), func(c fakeaws.Call) bool { return c.Action != action })
 }
 
 func (f *fixture) wantNoChange() {
@@ -181,7 +181,7 @@ type reading struct {
 func (f *fixture) takeRead(r reading) *snapshot.Set {
 	f.t.Helper()
 	set := f.take()
-	f.edit(set, func(s *amazon.Snapshot) {
+	f.edit(set, func(s *fakeaws.Snapshot) {
 		s.Tags["lifeboat/proof"] = fmt.Sprintf("verdict=sound token=%s uid=%s revision=%d objects=%d", r.token, r.uid, r.revision, r.objects)
 	})
 	return set
@@ -206,7 +206,7 @@ func (f *fixture) restore(set *snapshot.Set) *journal.Journal {
 	run := f.begin(&journal.Journal{Kind: journal.Restore, Set: set.ID, SetTime: set.Time}, journal.Verify)
 	f.retire(run)
 	for _, one := range set.Snapshots {
-		v := f.EC2.Volumes.Add(amazon.Volume{Zone: one.Shape.Zone, SnapshotID: one.SnapshotID, Tags: maps.Clone(one.Tags)})
+		v := f.EC2.Volumes.Add(fakeaws.Volume{Zone: one.Shape.Zone, SnapshotID: one.SnapshotID, Tags: maps.Clone(one.Tags)})
 		run.Placements = append(run.Placements, journal.Placement{Member: one.Member, Volume: v.ID})
 	}
 	return f.end(run, journal.Verified)
@@ -216,7 +216,7 @@ func (f *fixture) rollback(undone *journal.Journal) {
 	run := f.begin(&journal.Journal{Kind: journal.Rollback, Undoes: undone.ID}, journal.Verify)
 	f.retire(run)
 	for _, old := range undone.Replaced {
-		f.EC2.Volumes.Edit(old.Volume, func(v *amazon.Volume) { v.Tags = maps.Clone(old.Tags) })
+		f.EC2.Volumes.Edit(old.Volume, func(v *fakeaws.Volume) { v.Tags = maps.Clone(old.Tags) })
 		run.Placements = append(run.Placements, journal.Placement{Member: old.Member, Volume: old.Volume, Existing: true})
 	}
 	f.end(run, journal.Verified)
@@ -228,8 +228,8 @@ func (f *fixture) retire(run *journal.Journal) {
 	for _, live := range inventory.Volumes {
 		if live.Status == volumes.Live {
 			run.Replaced = append(run.Replaced, journal.Replaced{Volume: live.ID, Member: live.Member, Tags: live.Tags})
-			retired := tags.Retired(live.Tags, f.Name, tags.Mark{Run: run.ID, Etcd: live.Etcd, Member: live.Name})
-			f.EC2.Volumes.Edit(live.ID, func(v *amazon.Volume) { v.Tags = retired })
+			retired := volumetags.Retired(live.Tags, f.Name, volumetags.Mark{Run: run.ID, Etcd: live.Etcd, Member: live.Name})
+			f.EC2.Volumes.Edit(live.ID, func(v *fakeaws.Volume) { v.Tags = retired })
 		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
 // leastCollapse is the fewest objects whose loss is a collapse, if they are over half.
@@ -64,7 +64,7 @@ func trace(sets []*Set, history journal.History) lineage {
 			d.guard = nil
 		}
 		line[s] = d
-		if s.State == Complete && s.served(membership.MainEtcd) != nil {
+		if s.State == Complete && s.served(kops.MainEtcd) != nil {
 			read = append(read, s)
 			for _, one := range s.Snapshots {
 				lastOf[one.VolumeID] = s
@@ -135,12 +135,12 @@ func midRestore(s *Set, history journal.History) bool {
 
 // served returns the proof of an etcd cluster's most advanced sound member, or
 // nil unless a majority is sound: a minority may be any way behind.
-func (s *Set) served(etcd string) *stamp.Proof {
+func (s *Set) served(etcd string) *snapshottags.Proof {
 	sound := func(one Snapshot) bool { return one.Etcd == etcd && one.Verdict == Sound }
 	if !s.quorate(etcd, sound) {
 		return nil
 	}
-	var best *stamp.Proof
+	var best *snapshottags.Proof
 	for _, one := range s.Snapshots {
 		if sound(one) && (best == nil || one.Revision > best.Revision) {
 			best = one.stamp.Proof
@@ -166,7 +166,7 @@ func (s *Set) breakFrom(parent *Set) string {
 		case is.Revision < was.Revision:
 			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
 		// Once the sets in between are pruned, a slow decline must not pass for a collapse.
-		case etcd == membership.MainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
+		case etcd == kops.MainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
 			return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
 		}
 	}

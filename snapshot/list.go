@@ -6,10 +6,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -41,8 +41,8 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 		return nil, failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
 	c := &catalogue{cluster: cluster}
-	err := pace.All(func() (err error) {
-		c.sets, err = search(ctx, cluster, cloud.Pattern("tag-key", stamp.SetKey))
+	err := wait.All(func() (err error) {
+		c.sets, err = search(ctx, cluster, cloud.Pattern("tag-key", snapshottags.SetKey))
 		return err
 	}, func() error {
 		c.history, c.historyErr = loadHistory(ctx, cluster)

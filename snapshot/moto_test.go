@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/sandbox/moto"
-	"github.com/lifeboat/lifeboat/internal/tags"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -25,8 +25,8 @@ func TestE2ESetsOnMoto(t *testing.T) {
 	client := cloud.EC2(f.cluster.AWS)
 	var byHand []string
 	for _, member := range all {
-		identity := tags.Identity(name, "main", member, all)
-		identity[tags.RoleMaster] = "1"
+		identity := volumetags.Identity(name, "main", member, all)
+		identity[volumetags.RoleMaster] = "1"
 		volume, err := client.CreateVolume(t.Context(), &ec2.CreateVolumeInput{
 			AvailabilityZone: aws.String(region + member), Size: aws.Int32(20),
 			TagSpecifications: []types.TagSpecification{{ResourceType: types.ResourceTypeVolume, Tags: cloud.TagList(identity)}},

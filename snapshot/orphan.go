@@ -14,9 +14,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/stamp"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -70,10 +70,10 @@ func (p *AdoptPlan) identify(ctx context.Context, inventory *volumes.Inventory, 
 		roster = members
 		p.warn("neither the cluster spec nor a tag lists the members of %s, so these snapshots are taken to be all of them", p.cluster.Name)
 	}
-	roster = membership.Roster(roster)
+	roster = kops.Roster(roster)
 	for _, o := range orphans {
 		if !slices.Contains(roster, o.member) {
-			return nil, nil, failure.Refused("cluster %s has no member %s for snapshot %s", p.cluster.Name, o.member, o.id()).Next("Its members are: %s.", membership.List(roster))
+			return nil, nil, failure.Refused("cluster %s has no member %s for snapshot %s", p.cluster.Name, o.member, o.id()).Next("Its members are: %s.", kops.List(roster))
 		}
 	}
 	return orphans, roster, nil
@@ -117,34 +117,34 @@ func (o *orphan) recognise(cluster string, assigned volumes.Member) error {
 
 // otherCluster returns the cluster that tags name, unless they also name ours.
 func otherCluster(all map[string]string, cluster string) string {
-	if tags.Belongs(all, cluster) || all[tags.InertCluster] == cluster {
+	if volumetags.Belongs(all, cluster) || all[volumetags.InertCluster] == cluster {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if owner, ok := strings.CutPrefix(key, tags.OwnerPrefix); ok && all[key] == tags.Owned {
+		if owner, ok := strings.CutPrefix(key, volumetags.OwnerPrefix); ok && all[key] == volumetags.Owned {
 			return owner
 		}
 	}
-	return cmp.Or(all[tags.InertCluster], all[tags.Cluster])
+	return cmp.Or(all[volumetags.InertCluster], all[volumetags.Cluster])
 }
 
 // memberOf reads the member from a volume's tags, live or retired, or from a
 // snapshot's copy of them. A snapshot that was adopted before has its stamp.
 func memberOf(all map[string]string, cluster string) (member volumes.Member, peers []volumes.Member) {
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		etcd, found := strings.CutPrefix(strings.TrimPrefix(key, tags.Prefix), tags.EtcdPrefix)
-		name, list, err := tags.ParseMembership(all[key])
-		if found && err == nil && (tags.Belongs(all, cluster) || all[tags.InertCluster] == cluster) {
+		etcd, found := strings.CutPrefix(strings.TrimPrefix(key, volumetags.Prefix), volumetags.EtcdPrefix)
+		name, list, err := volumetags.ParseMembership(all[key])
+		if found && err == nil && (volumetags.Belongs(all, cluster) || all[volumetags.InertCluster] == cluster) {
 			for _, peer := range list {
 				peers = append(peers, volumes.Member{Etcd: etcd, Name: peer})
 			}
 			return volumes.Member{Etcd: etcd, Name: name}, peers
 		}
 	}
-	if etcd, name, ok := tags.ParseVolumeName(all[tags.Name], cluster); ok {
+	if etcd, name, ok := volumetags.ParseVolumeName(all[volumetags.Name], cluster); ok {
 		return volumes.Member{Etcd: etcd, Name: name}, nil
 	}
-	if mark, err := stamp.Parse(all); err == nil {
+	if mark, err := snapshottags.Parse(all); err == nil {
 		return mark.Member, nil
 	}
 	return volumes.Member{}, nil
@@ -168,13 +168,13 @@ func (o orphan) identity(cluster string, roster []volumes.Member) map[string]str
 			peers = append(peers, member.Name)
 		}
 	}
-	identity := tags.Identity(cluster, o.member.Etcd, o.member.Name, peers)
+	identity := volumetags.Identity(cluster, o.member.Etcd, o.member.Name, peers)
 	evidence := maps.Clone(o.tags)
 	if o.model != nil {
 		maps.Copy(evidence, o.model.Tags)
 	}
-	for _, role := range []string{tags.RoleMaster, tags.RoleControlPlane} {
-		if value := cmp.Or(evidence[role], evidence[tags.Prefix+role]); value != "" {
+	for _, role := range []string{volumetags.RoleMaster, volumetags.RoleControlPlane} {
+		if value := cmp.Or(evidence[role], evidence[volumetags.Prefix+role]); value != "" {
 			identity[role] = value
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/volumes"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -17,7 +17,7 @@ func Pin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
-	if err := tag(ctx, cloud.EC2(cluster.AWS), ids(set.Snapshots), map[string]string{stamp.PinnedKey: stamp.Yes}); err != nil {
+	if err := tag(ctx, cloud.EC2(cluster.AWS), ids(set.Snapshots), map[string]string{snapshottags.PinnedKey: snapshottags.Yes}); err != nil {
 		return fmt.Errorf("cannot pin set %s: %w", set.ID, err)
 	}
 	set.Pinned = true
@@ -31,7 +31,7 @@ func Unpin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 	}
 	client := cloud.EC2(cluster.AWS)
 	err := onceVisible(ctx, func() error {
-		_, err := client.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids(set.all()), Tags: cloud.TagKeys([]string{stamp.PinnedKey})})
+		_, err := client.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids(set.all()), Tags: cloud.TagKeys([]string{snapshottags.PinnedKey})})
 		return err
 	})
 	if err != nil {
@@ -61,7 +61,7 @@ func AcceptBreak(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 	if len(snapshots) == 0 && !accepted {
 		return failure.Refused("no break leads up to set %s", set.ID).Next("Name the set that `lifeboat list` flags, or a later one.")
 	}
-	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{stamp.AcceptedKey: stamp.Yes}); err != nil {
+	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{snapshottags.AcceptedKey: snapshottags.Yes}); err != nil {
 		return fmt.Errorf("cannot accept the break before set %s: %w", set.ID, err)
 	}
 	set.accepted = set.accepted || set.Break != ""

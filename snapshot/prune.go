@@ -11,10 +11,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/manifest"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -86,7 +86,7 @@ func (p *pruning) removeAll(ctx context.Context, planned []*Set) (gone []string,
 	if err != nil {
 		return nil, err
 	}
-	err = pace.Each(planned, func(i int, s *Set) error {
+	err = wait.Each(planned, func(i int, s *Set) error {
 		if j := slices.IndexFunc(current, func(now *Set) bool { return now.ID == s.ID }); j >= 0 {
 			if why := reprieve(s, current[j]); why != "" {
 				p.step.Warn("set %s is kept after all: %s", s.ID, why)

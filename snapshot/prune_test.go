@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -80,8 +80,8 @@ func TestUnfinishedRestoreKeepsItsSetEvenUnpinned(t *testing.T) {
 func TestLockedSnapshot(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		locked, expired, newest := f.take(), f.take(), f.take()
-		f.EC2.Snapshots.Edit(locked.Snapshots[3].SnapshotID, func(s *amazon.Snapshot) { s.Lock = "compliance" })
-		f.edit(expired, func(s *amazon.Snapshot) { s.Lock = "expired" })
+		f.EC2.Snapshots.Edit(locked.Snapshots[3].SnapshotID, func(s *fakeaws.Snapshot) { s.Lock = "compliance" })
+		f.edit(expired, func(s *fakeaws.Snapshot) { s.Lock = "expired" })
 		f.prune(keepOne)
 		same(t, "where the lock is seen", f.list(), []*snapshot.Set{newest, locked})
 
@@ -99,15 +99,15 @@ func TestLockedSnapshot(t *testing.T) {
 func TestInterruptedPrune(t *testing.T) {
 	for deleted := 1; deleted < 12; deleted += 2 {
 		t.Run(fmt.Sprint("after ", deleted), func(t *testing.T) {
-			modelled(t, amazon.Settings{Unkindness: amazon.Unkindness{Latency: trip}}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{Unkindness: fakeaws.Unkindness{Latency: trip}}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 				f.take()
 				f.take()
 				time.Sleep(day)
 				newest := f.take()
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				f.Account.Configure(func(s *amazon.Settings) {
-					s.Before = func(amazon.Call) error {
+				f.Account.Configure(func(s *fakeaws.Settings) {
+					s.Before = func(fakeaws.Call) error {
 						if len(f.EC2.Snapshots.All()) <= 18-deleted {
 							cancel()
 							return context.Canceled
@@ -118,7 +118,7 @@ func TestInterruptedPrune(t *testing.T) {
 				if _, err := f.plan(keepOne).Execute(ctx); err != nil && !errors.Is(err, context.Canceled) {
 					t.Fatal(err)
 				}
-				f.Account.Configure(func(s *amazon.Settings) { s.Before = nil })
+				f.Account.Configure(func(s *fakeaws.Settings) { s.Before = nil })
 				for _, set := range f.list() {
 					same(t, "complete", set.State == snapshot.Complete, len(set.Snapshots) == 6)
 				}
@@ -131,7 +131,7 @@ func TestInterruptedPrune(t *testing.T) {
 }
 
 func TestDeniedPruneStopsEarlyAndHarmsNothing(t *testing.T) {
-	modelled(t, amazon.Settings{}, sandbox.Spec{Masters: 1}, func(t *testing.T, f *fixture) {
+	modelled(t, fakeaws.Settings{}, sandbox.Spec{Masters: 1}, func(t *testing.T, f *fixture) {
 		for range 20 {
 			f.take()
 		}
@@ -169,7 +169,7 @@ func TestPartialSetsAgeOutButForTheNewestQuorum(t *testing.T) {
 func TestRetentionOverRandomHistories(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			modelled(t, amazon.Settings{Seed: seed}, sandbox.Spec{Masters: 1, Workers: -1}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{Seed: seed}, sandbox.Spec{Masters: 1, Workers: -1}, func(t *testing.T, f *fixture) {
 				dice, data := rand.New(rand.NewPCG(seed, 1)), healthy
 				proven, held := f.takeRead(data), map[string]string{}
 				for step := range 30 {

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/member"
-	"github.com/lifeboat/lifeboat/internal/membership"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -38,7 +38,7 @@ type Proof struct {
 	BeforeBreak string `json:"beforeBreak,omitempty"`
 
 	// findings holds what Record writes, by snapshot id.
-	findings map[string]*stamp.Proof
+	findings map[string]*snapshottags.Proof
 }
 
 // MemberProof is what a deep read found in one snapshot.
@@ -71,29 +71,29 @@ func Read(ctx context.Context, cluster volumes.Cluster, set *Set) (*Proof, error
 	if err := context.Cause(ctx); err != nil {
 		return nil, fmt.Errorf("set %s was not read: %w", set.ID, err)
 	}
-	byEtcd := map[string][]*member.Report{}
+	byEtcd := map[string][]*disk.Report{}
 	for _, report := range reports {
 		if report != nil {
 			byEtcd[report.Etcd] = append(byEtcd[report.Etcd], report)
 		}
 	}
 	for _, peers := range byEtcd {
-		member.Compare(peers)
+		disk.Compare(peers)
 	}
-	proof := &Proof{Verdict: Sound, findings: map[string]*stamp.Proof{}}
+	proof := &Proof{Verdict: Sound, findings: map[string]*snapshottags.Proof{}}
 	for i, one := range set.Snapshots {
 		proof.add(one, reports[i], failures[i])
 	}
-	if best := member.MostAdvanced(byEtcd[membership.MainEtcd]); best != nil {
+	if best := disk.MostAdvanced(byEtcd[kops.MainEtcd]); best != nil {
 		proof.SystemUID = best.SystemUID
 	}
 	return proof, proof.place(ctx, cluster, set)
 }
 
 // examine returns, for each snapshot, a report or the reason why there is none.
-func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*member.Report, []error) {
+func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Report, []error) {
 	client, step := cloud.EBS(cluster.AWS), progress.Of(cluster, "read")
-	reports, failures := make([]*member.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
+	reports, failures := make([]*disk.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
 	unreachable := probe(ctx, client, set)
 	var reading errgroup.Group
 	reading.SetLimit(readers)
@@ -108,7 +108,7 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*member.
 			failures[i] = unreachable
 		default:
 			reading.Go(func() error {
-				reports[i], failures[i] = member.OnSnapshot(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+				reports[i], failures[i] = disk.OnSnapshot(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
 				step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
 				return nil
 			})
@@ -133,7 +133,7 @@ func probe(ctx context.Context, client *ebs.Client, set *Set) error {
 	return nil
 }
 
-func (p *Proof) add(one Snapshot, report *member.Report, failure error) {
+func (p *Proof) add(one Snapshot, report *disk.Report, failure error) {
 	found := MemberProof{Member: one.Member, SnapshotID: one.SnapshotID, Verdict: Unread}
 	if report == nil {
 		found.Detail = cloud.Brief(failure)
@@ -144,7 +144,7 @@ func (p *Proof) add(one Snapshot, report *member.Report, failure error) {
 	p.Members, p.Verdict = append(p.Members, found), worse(p.Verdict, found.Verdict)
 }
 
-func (m *MemberProof) take(report *member.Report) {
+func (m *MemberProof) take(report *disk.Report) {
 	m.Verdict, m.EtcdVersion, m.Term, m.Index = Sound, report.EtcdVersion, report.Position.Term, report.Position.Index
 	m.Revision, m.Objects, m.Resources = report.Revision, report.Objects, report.Resources
 	var problems []string
@@ -153,14 +153,14 @@ func (m *MemberProof) take(report *member.Report) {
 	}
 	if !report.Sound() {
 		m.Verdict, m.Detail = Unsound, strings.Join(problems, "; ")
-	} else if m.Etcd == membership.MainEtcd && m.Objects == 0 {
+	} else if m.Etcd == kops.MainEtcd && m.Objects == 0 {
 		m.Warning = "the cluster is empty: it holds no objects"
 	}
 }
 
-func finding(report *member.Report) *stamp.Proof {
-	found := &stamp.Proof{
-		Token: stamp.Digest(report.Token), SystemUID: report.SystemUID, EtcdVersion: report.EtcdVersion,
+func finding(report *disk.Report) *snapshottags.Proof {
+	found := &snapshottags.Proof{
+		Token: snapshottags.Digest(report.Token), SystemUID: report.SystemUID, EtcdVersion: report.EtcdVersion,
 		Revision: report.Revision, Objects: report.Objects,
 	}
 	if !report.Sound() {

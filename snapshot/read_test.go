@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -26,10 +26,10 @@ func TestWhatCannotBeReadIsUnreadQuickly(t *testing.T) {
 		text  string
 	}{
 		"no permission": {func(f *fixture) { f.Account.Deny("", "ebs:*") }, "not permitted"},
-		"cut off":       {func(f *fixture) { f.Account.Inject(amazon.Fault{Action: "ListSnapshotBlocks"}) }, "does not answer"},
-		"silent":        {func(f *fixture) { f.Account.Inject(amazon.Fault{Action: "ListSnapshotBlocks", Hang: true}) }, "does not answer"},
-		"archived":      {func(f *fixture) { f.edit(f.list()[0], func(s *amazon.Snapshot) { s.Archived = true }) }, "archived"},
-		"pending":       {func(f *fixture) { f.edit(f.list()[0], func(s *amazon.Snapshot) { s.State = "pending" }) }, "pending"},
+		"cut off":       {func(f *fixture) { f.Account.Inject(fakeaws.Fault{Action: "ListSnapshotBlocks"}) }, "does not answer"},
+		"silent":        {func(f *fixture) { f.Account.Inject(fakeaws.Fault{Action: "ListSnapshotBlocks", Hang: true}) }, "does not answer"},
+		"archived":      {func(f *fixture) { f.edit(f.list()[0], func(s *fakeaws.Snapshot) { s.Archived = true }) }, "archived"},
+		"pending":       {func(f *fixture) { f.edit(f.list()[0], func(s *fakeaws.Snapshot) { s.State = "pending" }) }, "pending"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			usual(t, func(t *testing.T, f *fixture) {
@@ -64,7 +64,7 @@ func TestCancelledReadIsAnError(t *testing.T) {
 }
 
 func TestReadRealEtcd(t *testing.T) {
-	f := over(t, realtest.NewWith(t, sandbox.Options{AWS: amazon.Settings{SnapshotInterval: -1}}, sandbox.Spec{Etcd: []string{"main"}}))
+	f := over(t, realtest.NewWith(t, sandbox.Options{AWS: fakeaws.Settings{SnapshotInterval: -1}}, sandbox.Spec{Etcd: []string{"main"}}))
 	prove := func(damage func(*snapshot.Set)) (*snapshot.Set, *snapshot.Proof) {
 		set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
 		f.must(err)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -25,12 +25,12 @@ func Record(ctx context.Context, cluster volumes.Cluster, set *Set, proof *Proof
 		return failure.Usage("the proof is not one that Read gave for set %s", set.ID)
 	}
 	client := cloud.EC2(cluster.AWS)
-	err := pace.Each(set.Snapshots, func(_ int, one Snapshot) error {
+	err := wait.Each(set.Snapshots, func(_ int, one Snapshot) error {
 		found := proof.findings[one.SnapshotID]
 		if found == nil || one.stamp.Proof != nil && one.stamp.Proof.String() == found.String() {
 			return nil
 		}
-		return tag(ctx, client, []string{one.SnapshotID}, map[string]string{stamp.ProofKey: found.String()})
+		return tag(ctx, client, []string{one.SnapshotID}, map[string]string{snapshottags.ProofKey: found.String()})
 	})
 	if err != nil {
 		return fmt.Errorf("cannot record the verdict on set %s: %w", set.ID, err)
@@ -68,7 +68,7 @@ func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) er
 	}
 	// A set that is read again was once compared with one that may be pruned by now.
 	var follows time.Time
-	if earlier := set.served(membership.MainEtcd); earlier != nil {
+	if earlier := set.served(kops.MainEtcd); earlier != nil {
 		follows = earlier.Follows
 	}
 	p.follow(follows)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -27,7 +27,7 @@ const maxSends = 3
 // token, so the SDK must not retry them: a request whose reply was lost is
 // looked for by its tags, and sent again only once it should have shown up.
 type request struct {
-	stamp *stamp.Stamp
+	stamp *snapshottags.Stamp
 	user  map[string]string
 	// call makes one attempt, and returns the new snapshot's id.
 	call func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error)
@@ -66,7 +66,7 @@ func (r *request) send(ctx context.Context, step progress.Step, prepare func()) 
 		}
 		// The longest pause grows with the wait, from under a second to half a minute.
 		pause = min(pause, 500*time.Millisecond+time.Since(begun)/20, 30*time.Second)
-		if err := pace.Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+		if err := wait.Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
 			r.err = err
 			return
 		}
@@ -113,14 +113,14 @@ func settle(ctx context.Context, cluster volumes.Cluster, step progress.Step, re
 			return
 		}
 		step.Say("a reply was lost; looking for its snapshot before asking again")
-		err := pace.Poll(ctx, lag, 3*time.Second, func() (bool, error) {
+		err := wait.Poll(ctx, lag, 3*time.Second, func() (bool, error) {
 			sets, err := findSets(ctx, cluster, requests[0].stamp.Set)
 			for _, set := range sets {
 				claim(lost(), set, known)
 			}
 			return len(lost()) == 0, err
 		})
-		if !errors.Is(err, pace.ErrTimeout) || sends == maxSends {
+		if !errors.Is(err, wait.ErrTimeout) || sends == maxSends {
 			return
 		}
 		resend(lost())

@@ -11,7 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -30,14 +30,14 @@ func wantTrueOrder(t *testing.T, set *snapshot.Set) {
 }
 
 func TestRequestsGoBackToBack(t *testing.T) {
-	settings := amazon.Settings{SnapshotTime: time.Minute, Unkindness: amazon.Unkindness{Latency: trip}}
+	settings := fakeaws.Settings{SnapshotTime: time.Minute, Unkindness: fakeaws.Unkindness{Latency: trip}}
 	modelled(t, settings, sandbox.Spec{Masters: 5}, func(t *testing.T, f *fixture) {
 		f.Account.ClearCalls()
 		set := f.take()
 		wantTrueOrder(t, set)
 		same(t, "spread", set.Spread(), 4*trip)
 		calls := f.Account.Calls()
-		first := slices.IndexFunc(calls, func(c amazon.Call) bool { return c.Action == "CreateSnapshot" })
+		first := slices.IndexFunc(calls, func(c fakeaws.Call) bool { return c.Action == "CreateSnapshot" })
 		for _, call := range calls[first : first+10] {
 			same(t, "call among the requests", call.Action, "CreateSnapshot")
 		}
@@ -46,7 +46,7 @@ func TestRequestsGoBackToBack(t *testing.T) {
 }
 
 func TestLostReplies(t *testing.T) {
-	faults := map[string]amazon.Fault{
+	faults := map[string]fakeaws.Fault{
 		"applied, then cut off": {Applied: true},
 		"applied, then a 500":   {Applied: true, Code: "InternalError"},
 		"applied, then silence": {Applied: true, Hang: true},
@@ -55,7 +55,7 @@ func TestLostReplies(t *testing.T) {
 		"throttled":             {Code: "RequestLimitExceeded"},
 	}
 	// With no limit for each volume, EC2 would not catch a repeated request.
-	settings := amazon.Settings{SnapshotInterval: -1, Unkindness: amazon.Unkindness{Latency: trip, StaleRead: 0.8, StaleBound: 30 * time.Second}}
+	settings := fakeaws.Settings{SnapshotInterval: -1, Unkindness: fakeaws.Unkindness{Latency: trip, StaleRead: 0.8, StaleBound: 30 * time.Second}}
 	for name, fault := range faults {
 		for _, skip := range []int{0, 2, 5} {
 			t.Run(fmt.Sprint(name, " ", skip), func(t *testing.T) {
@@ -77,9 +77,9 @@ func TestLostReplies(t *testing.T) {
 
 func TestUnkindAccount(t *testing.T) {
 	for seed := range uint64(10) {
-		unkind := amazon.Unkindness{Throttle: 0.2, LostReply: 0.2, StaleRead: 0.4, EmptyPage: 0.3, Shuffle: 0.5, TagConflict: 0.2, S3Conflict: 0.2, Streak: 4, Latency: trip}
+		unkind := fakeaws.Unkindness{Throttle: 0.2, LostReply: 0.2, StaleRead: 0.4, EmptyPage: 0.3, Shuffle: 0.5, TagConflict: 0.2, S3Conflict: 0.2, Streak: 4, Latency: trip}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			modelled(t, amazon.Settings{Seed: seed, SnapshotTime: 3 * time.Second, Unkindness: unkind}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{Seed: seed, SnapshotTime: 3 * time.Second, Unkindness: unkind}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 				time.Sleep(time.Minute)
 				f.take()
 				set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
@@ -100,7 +100,7 @@ func TestUnkindAccount(t *testing.T) {
 
 func TestRepliesThatNeverComeEndTheRun(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
-		f.Account.Inject(amazon.Fault{Action: "CreateSnapshot"})
+		f.Account.Inject(fakeaws.Fault{Action: "CreateSnapshot"})
 		set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
 		fails(t, err, nil, "main/a", "may have got through")
 		same(t, "set", set, nil)
@@ -116,7 +116,7 @@ func TestDuplicateDoesNotConfuseASet(t *testing.T) {
 		twin = f.EC2.Snapshots.Add(twin)
 		same(t, "beside a failed twin", f.list(), []*snapshot.Set{set})
 
-		f.EC2.Snapshots.Edit(twin.ID, func(s *amazon.Snapshot) { s.State = "completed" })
+		f.EC2.Snapshots.Edit(twin.ID, func(s *fakeaws.Snapshot) { s.State = "completed" })
 		listed := f.list()[0]
 		same(t, "beside a later twin", []any{listed.State, len(listed.Snapshots), listed.Snapshots[0].SnapshotID}, []any{snapshot.Complete, 6, twin.ID})
 
@@ -134,7 +134,7 @@ func TestOverlappingRunsTakeTurns(t *testing.T) {
 	for _, upload := range []time.Duration{0, time.Minute} {
 		for _, offset := range []time.Duration{0, trip / 2, 5 * time.Second} {
 			t.Run(fmt.Sprint(upload, " ", offset), func(t *testing.T) {
-				modelled(t, amazon.Settings{SnapshotTime: upload, Unkindness: amazon.Unkindness{Latency: trip}}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
+				modelled(t, fakeaws.Settings{SnapshotTime: upload, Unkindness: fakeaws.Unkindness{Latency: trip}}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 					overlap(t, f, offset)
 				})
 			})
@@ -165,7 +165,7 @@ func overlap(t *testing.T, f *fixture, offset time.Duration) {
 }
 
 func TestAnotherToolsSnapshotDelaysTheWholeSet(t *testing.T) {
-	modelled(t, amazon.Settings{SnapshotTime: time.Minute}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
+	modelled(t, fakeaws.Settings{SnapshotTime: time.Minute}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 		f.byHand("main/b", false)
 		time.Sleep(3 * time.Second)
 		same(t, "spread", f.take().Spread(), 0)
@@ -175,11 +175,11 @@ func TestAnotherToolsSnapshotDelaysTheWholeSet(t *testing.T) {
 func TestCancelledRunNeverPassesForComplete(t *testing.T) {
 	for requests := 1; requests <= 6; requests++ {
 		t.Run(fmt.Sprint("after request ", requests), func(t *testing.T) {
-			modelled(t, amazon.Settings{SnapshotTime: time.Minute, Unkindness: amazon.Unkindness{Latency: trip}}, sandbox.Spec{Masters: 3}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{SnapshotTime: time.Minute, Unkindness: fakeaws.Unkindness{Latency: trip}}, sandbox.Spec{Masters: 3}, func(t *testing.T, f *fixture) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				f.Account.Configure(func(s *amazon.Settings) {
-					s.After = func(amazon.Call) error {
+				f.Account.Configure(func(s *fakeaws.Settings) {
+					s.After = func(fakeaws.Call) error {
 						if len(f.EC2.Snapshots.All()) >= requests {
 							cancel()
 						}
@@ -198,7 +198,7 @@ func TestCancelledRunNeverPassesForComplete(t *testing.T) {
 }
 
 func TestSnapshotDeletedWhilePendingFailsTheSet(t *testing.T) {
-	modelled(t, amazon.Settings{SnapshotTime: time.Minute}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
+	modelled(t, fakeaws.Settings{SnapshotTime: time.Minute}, sandbox.Spec{}, func(t *testing.T, f *fixture) {
 		time.AfterFunc(30*time.Second, func() { f.EC2.Snapshots.Delete(f.EC2.Snapshots.All()[0].ID) })
 		set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
 		fails(t, err, nil, "deleted before it completed")
@@ -207,7 +207,7 @@ func TestSnapshotDeletedWhilePendingFailsTheSet(t *testing.T) {
 }
 
 func TestLimitKeepsManyRunsUnthrottledAndTight(t *testing.T) {
-	settings := amazon.Settings{Unkindness: amazon.Unkindness{TokenBuckets: true, Latency: trip}}
+	settings := fakeaws.Settings{Unkindness: fakeaws.Unkindness{TokenBuckets: true, Latency: trip}}
 	modelled(t, settings, sandbox.Spec{Workers: -1}, func(t *testing.T, f *fixture) {
 		clusters := []*fixture{f}
 		for i := range 24 {

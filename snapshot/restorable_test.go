@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -27,7 +27,7 @@ func TestSetsOfEveryOriginRestore(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			modelled(t, amazon.Settings{}, sandbox.Spec{KMS: true}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{}, sandbox.Spec{KMS: true}, func(t *testing.T, f *fixture) {
 				f.MustPut("saved", "yes")
 				save(f)
 				f.MustCause("blank-volumes")

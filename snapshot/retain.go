@@ -7,8 +7,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/retention"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/snapshot/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -132,7 +132,7 @@ func (c *catalogue) unreadBetween(i int, parent *Set) []*Set {
 		if s == parent {
 			break
 		}
-		if s.State == Complete && s.served(membership.MainEtcd) == nil && c.lineage[s].parent == parent {
+		if s.State == Complete && s.served(kops.MainEtcd) == nil && c.lineage[s].parent == parent {
 			between = append(between, s)
 		}
 	}

@@ -7,14 +7,14 @@ import (
 	"sync"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/manifest"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -25,14 +25,14 @@ type scene struct {
 	// sources holds the volume to snapshot for each member that has one, in roster order.
 	sources []volumes.Volume
 	// common is the part of the stamp that all snapshots share.
-	common       stamp.Stamp
+	common       snapshottags.Stamp
 	etcdVersions map[string]string
 	spec         []byte
 }
 
 // survey reads everything that goes into the tags, so that no call comes between the requests.
 func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*scene, error) {
-	s := &scene{cluster: cluster, step: step, common: stamp.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
+	s := &scene{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
 	var history journal.History
 	var historyErr error
 	var reading sync.WaitGroup
@@ -82,7 +82,7 @@ func (s *scene) readState(ctx context.Context) {
 		return
 	}
 	s.spec, s.common.Kubernetes = state.Config, versionText(state.Spec.KubernetesVersion)
-	pace.Together(
+	wait.Together(
 		func() { s.common.Kops = versionText(state.Version(ctx)) },
 		func() { s.readCA(ctx, state) },
 		func() { s.readEtcdVersions(ctx, state) },
@@ -97,7 +97,7 @@ func (s *scene) readCA(ctx context.Context, state *kops.State) {
 }
 
 func (s *scene) readEtcdVersions(ctx context.Context, state *kops.State) {
-	versions := pace.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
+	versions := wait.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
 		control, _ := state.Control(ctx, etcd.Name)
 		return versionText(cmp.Or(control.Version, etcd.Version))
 	})
@@ -143,7 +143,7 @@ func (s *scene) held(ctx context.Context, candidates []volumes.Volume) []volumes
 }
 
 // saveManifest writes the manifest of the set that mark names, or warns.
-func (s *scene) saveManifest(ctx context.Context, mark *stamp.Stamp) {
+func (s *scene) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
 	if !hasStore(s.cluster) {
 		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
 		return

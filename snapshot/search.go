@@ -10,19 +10,19 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // findSets returns those of the sets with these ids that exist.
 func findSets(ctx context.Context, cluster volumes.Cluster, ids ...string) ([]*Set, error) {
-	return search(ctx, cluster, cloud.Filter("tag:"+stamp.SetKey, ids...))
+	return search(ctx, cluster, cloud.Filter("tag:"+snapshottags.SetKey, ids...))
 }
 
 // search returns the cluster's sets, newest first, as far as their snapshots match filter.
 func search(ctx context.Context, cluster volumes.Cluster, filter types.Filter) ([]*Set, error) {
 	bySet := map[string][]Snapshot{}
-	filters := []types.Filter{cloud.Filter("tag:"+stamp.ClusterKey, cluster.Name), filter}
+	filters := []types.Filter{cloud.Filter("tag:"+snapshottags.ClusterKey, cluster.Name), filter}
 	err := describe(ctx, cloud.EC2(cluster.AWS), filters, func(source types.Snapshot) {
 		one := fromEC2(source)
 		if mark := one.stamp; mark.Cluster == cluster.Name && mark.Set != "" && !inherited(source, one) {

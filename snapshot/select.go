@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -120,7 +120,7 @@ func (c *catalogue) unfit(s *Set, p past) string {
 	case s.problem != nil:
 		return "cannot be read: " + s.Problem
 	case s.State == Partial:
-		return "is partial: it lacks " + membership.List(s.Missing())
+		return "is partial: it lacks " + kops.List(s.Missing())
 	case s.State == Pending:
 		return "is still pending"
 	case s.State == Failed:

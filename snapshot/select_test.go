@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -34,7 +34,7 @@ func TestSelect(t *testing.T) {
 		fails(t, try("nightly", time.Time{}), volumes.ErrRefused, `no set "nightly"`, third.ID, "night*ly", "lifeboat list")
 
 		for _, set := range f.list() {
-			f.edit(set, func(s *amazon.Snapshot) { s.State = "pending" })
+			f.edit(set, func(s *fakeaws.Snapshot) { s.State = "pending" })
 		}
 		fails(t, try("latest", time.Time{}), volumes.ErrRefused, "still pending")
 		same(t, "named", f.choose(first.ID).Set.State, snapshot.Pending)
@@ -44,7 +44,7 @@ func TestSelect(t *testing.T) {
 func TestArchivedSnapshotsAreMarked(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		set := f.take()
-		f.EC2.Snapshots.Edit(set.Snapshots[1].SnapshotID, func(s *amazon.Snapshot) { s.Archived = true })
+		f.EC2.Snapshots.Edit(set.Snapshots[1].SnapshotID, func(s *fakeaws.Snapshot) { s.Archived = true })
 		set = f.list()[0]
 		same(t, "archived", []bool{set.Snapshots[0].Archived, set.Snapshots[1].Archived}, []bool{false, true})
 		_, err := snapshot.Copy(t.Context(), f.cluster, set, snapshot.CopyOptions{Region: elsewhere})
@@ -63,7 +63,7 @@ func TestUnreadableSetsAreShownRefusedAndKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			usual(t, func(t *testing.T, f *fixture) {
 				good, odd := f.take(), f.take()
-				f.EC2.Snapshots.Edit(odd.Snapshots[0].SnapshotID, func(s *amazon.Snapshot) { s.Tags[test.key] = test.value })
+				f.EC2.Snapshots.Edit(odd.Snapshots[0].SnapshotID, func(s *fakeaws.Snapshot) { s.Tags[test.key] = test.value })
 				listed := f.list()[0]
 				if listed.ID != odd.ID || listed.State != snapshot.Failed || listed.Problem == "" {
 					t.Errorf("listed as %+v", listed)
@@ -88,9 +88,9 @@ func TestOtherToolsSnapshotsAreNeverDeleted(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		old := f.take()
 		ours, _ := f.EC2.Snapshots.Get(old.Snapshots[0].SnapshotID)
-		foreign := []amazon.Snapshot{
+		foreign := []fakeaws.Snapshot{
 			{VolumeID: ours.VolumeID, Tags: f.volume("main/a").Tags},
-			{VolumeID: "vol-0aaa", Tags: amazon.Tags{"lifeboat/cluster": f.Name, "lifeboat/retired": "format=1 run=r etcd=main member=a"}},
+			{VolumeID: "vol-0aaa", Tags: fakeaws.Tags{"lifeboat/cluster": f.Name, "lifeboat/retired": "format=1 run=r etcd=main member=a"}},
 			{VolumeID: "vol-0bbb", Tags: maps.Clone(ours.Tags)},             // of a volume that was given a snapshot's tags
 			{Description: "[Copied from ...]", Tags: maps.Clone(ours.Tags)}, // copied by hand, with its tags
 		}

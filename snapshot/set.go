@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -116,7 +116,7 @@ type Snapshot struct {
 	Revision int64  `json:"revision,omitempty"`
 	Objects  int    `json:"objects,omitempty"`
 
-	stamp *stamp.Stamp
+	stamp *snapshottags.Stamp
 	// created is when this snapshot was begun, even if it is a copy.
 	created time.Time
 	// own marks a snapshot that lifeboat made.
@@ -150,13 +150,13 @@ func (s *Set) all() []Snapshot { return slices.Concat(s.spares, s.Snapshots) }
 // quorate reports whether a majority of an etcd cluster has a snapshot that counts.
 func (s *Set) quorate(etcd string, counts func(Snapshot) bool) bool {
 	members := count(s.Roster, func(m volumes.Member) bool { return m.Etcd == etcd })
-	return count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= membership.Majority(members)
+	return count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= kops.Majority(members)
 }
 
 // usable refuses a set that is not the cluster's, in its region, with readable tags.
 func (s *Set) usable(cluster volumes.Cluster) error {
 	switch {
-	case errors.Is(s.problem, stamp.ErrNewer):
+	case errors.Is(s.problem, snapshottags.ErrNewer):
 		return failure.Refused("set %q cannot be used: %w", s.ID, s.problem).Next("Upgrade lifeboat.")
 	case s.problem != nil:
 		return failure.Refused("set %q cannot be used: %w", s.ID, s.problem).

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )

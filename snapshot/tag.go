@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // lag is how long EC2 is given to show a snapshot that it has made.
@@ -27,11 +27,11 @@ func tag(ctx context.Context, client *ec2.Client, snapshots []string, tags map[s
 // onceVisible repeats a call while EC2 denies knowing a snapshot, which it may
 // do for a new one even after it has listed it.
 func onceVisible(ctx context.Context, call func() error) (err error) {
-	waitErr := pace.Poll(ctx, lag/4, 2*time.Second, func() (bool, error) {
+	waitErr := wait.Poll(ctx, lag/4, 2*time.Second, func() (bool, error) {
 		err = call()
 		return !cloud.NotFound(err), nil
 	})
-	if waitErr != nil && !errors.Is(waitErr, pace.ErrTimeout) {
+	if waitErr != nil && !errors.Is(waitErr, wait.ErrTimeout) {
 		return waitErr
 	}
 	return err

@@ -12,10 +12,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/stamp"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -76,7 +76,7 @@ func (t *taking) newRequest(source volumes.Volume) *request {
 	mark := t.scene.common
 	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.scene.etcdVersions[source.Etcd]
 	r := &request{stamp: &mark}
-	mark.Identity, r.user = stamp.Split(source.Tags, t.cluster.Name)
+	mark.Identity, r.user = snapshottags.Split(source.Tags, t.cluster.Name)
 	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
 		reply, err := t.client.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{VolumeId: &source.ID, Description: description, TagSpecifications: tags}, noRetry)
 		if err != nil {
@@ -97,21 +97,21 @@ func (t *taking) awaitTurn(ctx context.Context) error {
 	for _, source := range t.scene.sources {
 		sources = append(sources, source.ID)
 	}
-	var wait time.Duration
+	var pause time.Duration
 	filters := []types.Filter{cloud.Filter("volume-id", sources...), cloud.Filter("status", pending)}
 	err := describe(ctx, t.client, filters, func(other types.Snapshot) {
 		if other.StartTime != nil {
-			wait = max(wait, min(volumeInterval, time.Until(other.StartTime.Add(volumeInterval))))
+			pause = max(pause, min(volumeInterval, time.Until(other.StartTime.Add(volumeInterval))))
 		}
 	})
 	if err != nil {
 		t.step.Warn("cannot look for snapshots in progress: %s", cloud.Brief(err))
 	}
-	if wait <= 0 {
+	if pause <= 0 {
 		return nil
 	}
-	t.step.Say("waiting %s: EC2 allows one snapshot of a volume every %s", wait.Round(time.Second), volumeInterval)
-	return pace.Sleep(ctx, wait)
+	t.step.Say("waiting %s: EC2 allows one snapshot of a volume every %s", pause.Round(time.Second), volumeInterval)
+	return wait.Sleep(ctx, pause)
 }
 
 // sendAll sends the first request alone. Of two runs at once, EC2 lets one have
@@ -122,7 +122,7 @@ func (t *taking) sendAll(ctx context.Context) {
 	first.send(ctx, t.step, func() {
 		now := time.Now().UTC().Truncate(time.Millisecond)
 		for _, r := range t.requests {
-			r.stamp.Time, r.stamp.Set = now, stamp.NewID(now, seed)
+			r.stamp.Time, r.stamp.Set = now, snapshottags.NewID(now, seed)
 		}
 	})
 	t.sendInOrder(ctx, t.requests[1:])
@@ -171,6 +171,6 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	if cause := shortfall(set, t.requests); cause != nil {
 		return set, failure.New("set %s is %s: %w", set.ID, set.State, cause).Next("Run `lifeboat snapshot` again for a complete set.")
 	}
-	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, membership.List(set.Missing())).
+	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, kops.List(set.Missing())).
 		Next("The other members were saved. `lifeboat doctor` says what is wrong with the volumes.")
 }

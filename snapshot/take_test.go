@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/manifest"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -29,7 +29,7 @@ func TestTakeDescribesEveryKindOfCluster(t *testing.T) {
 		"long names":         {Name: long("x") + "." + long("y") + ".example", Masters: 5, Members: []string{long("a"), long("b"), long("c"), long("d"), long("e")}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			modelled(t, amazon.Settings{SnapshotTime: time.Minute}, spec, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{SnapshotTime: time.Minute}, spec, func(t *testing.T, f *fixture) {
 				set := f.take()
 				same(t, "state", set.State, snapshot.Complete)
 				same(t, "snapshots", len(set.Snapshots), f.Spec().Masters*len(f.Spec().Etcd))
@@ -73,8 +73,8 @@ func TestTakeRecordsVersionsAndManifest(t *testing.T) {
 }
 
 func TestSnapshotsCarryNoLiveIdentityAndLeaveRoom(t *testing.T) {
-	modelled(t, amazon.Settings{}, sandbox.Spec{FillTags: true, Tags: map[string]string{"CostCentre": "42"}}, func(t *testing.T, f *fixture) {
-		f.EC2.Volumes.Edit(f.volume("main/a").ID, func(v *amazon.Volume) { v.Tags["aws:cloudformation:stack-name"] = "stack" })
+	modelled(t, fakeaws.Settings{}, sandbox.Spec{FillTags: true, Tags: map[string]string{"CostCentre": "42"}}, func(t *testing.T, f *fixture) {
+		f.EC2.Volumes.Edit(f.volume("main/a").ID, func(v *fakeaws.Volume) { v.Tags["aws:cloudformation:stack-name"] = "stack" })
 		set := f.takeWith(snapshot.TakeOptions{Label: strings.Repeat("語", 100)})
 		same(t, "label", set.Label, strings.Repeat("語", 100))
 		for _, s := range f.EC2.Snapshots.All() {
@@ -82,7 +82,7 @@ func TestSnapshotsCarryNoLiveIdentityAndLeaveRoom(t *testing.T) {
 			same(t, "cost tag", s.Tags["CostCentre"], "42")
 			contains(t, s.Tags["Name"], set.ID)
 			for key := range s.Tags {
-				if key != "Name" && tags.IsIdentity(key, f.Name) || strings.HasPrefix(key, "aws:") {
+				if key != "Name" && volumetags.IsIdentity(key, f.Name) || strings.HasPrefix(key, "aws:") {
 					t.Errorf("snapshot %s has the tag %s", s.ID, key)
 				}
 			}
@@ -139,7 +139,7 @@ func TestTakeRefusesBadInput(t *testing.T) {
 		fails(t, take(volumes.Cluster{AWS: f.Config()}), volumes.ErrUsage, "--name")
 		fails(t, take(volumes.Cluster{Name: "typo.example.com", AWS: f.Config()}), volumes.ErrRefused, f.Name)
 		fails(t, take(f.away().cluster), volumes.ErrRefused, "--region "+sandbox.Region)
-		f.EC2.Volumes.Edit(f.volume("main/b").ID, func(v *amazon.Volume) { v.Tags["k8s.io/etcd/main"] = "b" })
+		f.EC2.Volumes.Edit(f.volume("main/b").ID, func(v *fakeaws.Volume) { v.Tags["k8s.io/etcd/main"] = "b" })
 		fails(t, take(f.cluster), volumes.ErrRefused, "malformed")
 		f.wantNoChange()
 	})
@@ -148,13 +148,13 @@ func TestTakeRefusesBadInput(t *testing.T) {
 func TestTakeChoosesAmongDuplicates(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		held := f.volume("main/b")
-		twin := f.EC2.Volumes.Add(amazon.Volume{Zone: held.Zone, Tags: maps.Clone(held.Tags), Created: held.Created.Add(-day)})
+		twin := f.EC2.Volumes.Add(fakeaws.Volume{Zone: held.Zone, Tags: maps.Clone(held.Tags), Created: held.Created.Add(-day)})
 		f.must(f.EC2.Attach(twin.ID, f.Instances(f.WorkerGroup)[1].ID, "/dev/xvdz"))
 		same(t, "volume", f.take().Snapshots[1].VolumeID, held.ID)
 		f.wantWarning("taking " + held.ID)
 
-		f.EC2.Volumes.Edit(held.ID, func(v *amazon.Volume) {
-			v.Attachment, v.State, v.Zone = amazon.Attachment{}, "available", sandbox.Region+"f"
+		f.EC2.Volumes.Edit(held.ID, func(v *fakeaws.Volume) {
+			v.Attachment, v.State, v.Zone = fakeaws.Attachment{}, "available", sandbox.Region+"f"
 		})
 		set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
 		fails(t, err, nil, "partial", "main/b")
@@ -170,10 +170,10 @@ func TestTakeSavesTheOtherMembers(t *testing.T) {
 	}{
 		"a volume is gone": {func(f *fixture) { f.EC2.Volumes.Delete(f.volume("main/a").ID) }, snapshot.Partial, "main/a"},
 		"a snapshot fails": {func(f *fixture) {
-			f.EC2.Volumes.Edit(f.volume("main/a").ID, func(v *amazon.Volume) { v.SnapshotFailure = "the key is disabled" })
+			f.EC2.Volumes.Edit(f.volume("main/a").ID, func(v *fakeaws.Volume) { v.SnapshotFailure = "the key is disabled" })
 		}, snapshot.Failed, "the key is disabled"},
 		"a request is refused": {func(f *fixture) {
-			f.Account.Inject(amazon.Fault{Action: "CreateSnapshot", Times: 1, Code: "ConcurrentSnapshotLimitExceeded"})
+			f.Account.Inject(fakeaws.Fault{Action: "CreateSnapshot", Times: 1, Code: "ConcurrentSnapshotLimitExceeded"})
 		}, snapshot.Partial, "too many snapshots"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -203,7 +203,7 @@ func TestTakeDoesWithoutTheStore(t *testing.T) {
 		"no bucket":  {func(f *fixture) { f.cluster.Store = "s3://typo" }, "has no manifest"},
 		"unwritable": {func(f *fixture) { f.Account.Deny("", "s3:PutObject") }, "has no manifest"},
 		"unreadable": {func(f *fixture) { f.Account.Deny("", "s3:*") }, "the journals were not read"},
-		"silent":     {func(f *fixture) { f.Account.Inject(amazon.Fault{Action: "PutObject", Hang: true}) }, "has no manifest"},
+		"silent":     {func(f *fixture) { f.Account.Inject(fakeaws.Fault{Action: "PutObject", Hang: true}) }, "has no manifest"},
 		"no groups":  {func(f *fixture) { f.Account.Deny("", "autoscaling:*") }, "what the masters launch"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -233,10 +233,10 @@ func TestSetTakenDuringARestoreIsPassedOver(t *testing.T) {
 
 func TestHalfSwappedVolumesShowARestoreWithoutItsJournal(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
-		mark := tags.Mark{Run: "restore-7", Etcd: "main", Member: "a"}
-		f.EC2.Volumes.Add(amazon.Volume{Tags: tags.Staged(nil, f.Name, "s3://other", mark)})
+		mark := volumetags.Mark{Run: "restore-7", Etcd: "main", Member: "a"}
+		f.EC2.Volumes.Add(fakeaws.Volume{Tags: volumetags.Staged(nil, f.Name, "s3://other", mark)})
 		same(t, "staged only, as in a drill", f.take().During, "")
-		f.EC2.Volumes.Add(amazon.Volume{Tags: tags.Retired(f.volume("main/a").Tags, f.Name, mark)})
+		f.EC2.Volumes.Add(fakeaws.Volume{Tags: volumetags.Retired(f.volume("main/a").Tags, f.Name, mark)})
 		same(t, "staged and retired", f.take().During, "restore-7")
 	})
 }

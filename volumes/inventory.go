@@ -11,7 +11,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/membership"
 )
 
 // Inventory is a cluster's members and etcd volumes.
@@ -68,7 +67,7 @@ func (inv *Inventory) survey(state *kops.State) {
 			inv.warn("volume %s has some tags of an etcd volume and answers for no member", v.ID)
 		}
 	}
-	inv.Roster = membership.Roster(inv.Roster)
+	inv.Roster = kops.Roster(inv.Roster)
 	for _, member := range inv.Roster {
 		switch live := inv.Live(member); {
 		case len(live) == 0:

@@ -13,9 +13,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // List returns the cluster's etcd volumes as they are, however wrong. A cluster
@@ -26,7 +26,7 @@ func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
 	}
 	inventory := &Inventory{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	var state *kops.State
-	err := pace.All(func() (err error) {
+	err := wait.All(func() (err error) {
 		inventory.Volumes, err = search(ctx, cluster, searches(cluster.Name))
 		return err
 	}, func() error {
@@ -39,8 +39,8 @@ func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
 		return nil, err
 	}
 	inventory.Volumes = slices.DeleteFunc(inventory.Volumes, func(v Volume) bool {
-		return v.Status == Stray && v.Tags[tags.InertCluster] != cluster.Name &&
-			(!tags.Belongs(v.Tags, cluster.Name) || len(tags.EtcdKeys(v.Tags)) == 0)
+		return v.Status == Stray && v.Tags[volumetags.InertCluster] != cluster.Name &&
+			(!volumetags.Belongs(v.Tags, cluster.Name) || len(volumetags.EtcdKeys(v.Tags)) == 0)
 	})
 	inventory.survey(state)
 	return inventory, nil
@@ -71,12 +71,12 @@ func Describe(ctx context.Context, cluster Cluster, ids ...string) ([]Volume, er
 // searches asks as each reader of the tags does: etcd-manager, protokube, kops
 // and lifeboat. The owner tags alone would also match every persistent volume.
 func searches(cluster string) [][]types.Filter {
-	etcd, named := cloud.Pattern("tag-key", tags.EtcdPrefix+"*"), cloud.Filter("tag:"+tags.Cluster, cluster)
+	etcd, named := cloud.Pattern("tag-key", volumetags.EtcdPrefix+"*"), cloud.Filter("tag:"+volumetags.Cluster, cluster)
 	return [][]types.Filter{
-		{etcd, cloud.Filter("tag:"+tags.OwnerPrefix+cluster, tags.Owned)},
+		{etcd, cloud.Filter("tag:"+volumetags.OwnerPrefix+cluster, volumetags.Owned)},
 		{etcd, named},
-		{named, cloud.Pattern("tag:"+tags.Name, "*.etcd-*."+cloud.Literal(cluster))},
-		{cloud.Filter("tag:"+tags.InertCluster, cluster)},
+		{named, cloud.Pattern("tag:"+volumetags.Name, "*.etcd-*."+cloud.Literal(cluster))},
+		{cloud.Filter("tag:"+volumetags.InertCluster, cluster)},
 	}
 }
 
@@ -84,7 +84,7 @@ func searches(cluster string) [][]types.Filter {
 // ages disagree, the earlier query's stands.
 func search(ctx context.Context, cluster Cluster, queries [][]types.Filter) ([]Volume, error) {
 	client, answers := cloud.EC2(cluster.AWS), make([][]types.Volume, len(queries))
-	err := pace.Each(queries, func(i int, filters []types.Filter) (err error) {
+	err := wait.Each(queries, func(i int, filters []types.Filter) (err error) {
 		answers[i], err = cloud.Volumes(ctx, client, filters...)
 		return err
 	})
@@ -109,7 +109,7 @@ func search(ctx context.Context, cluster Cluster, queries [][]types.Filter) ([]V
 
 // Clusters returns the names of the kops clusters that have etcd volumes in cfg's region.
 func Clusters(ctx context.Context, cfg aws.Config) ([]string, error) {
-	found, err := cloud.Volumes(ctx, cloud.EC2(cfg), cloud.Pattern("tag-key", tags.EtcdPrefix+"*"))
+	found, err := cloud.Volumes(ctx, cloud.EC2(cfg), cloud.Pattern("tag-key", volumetags.EtcdPrefix+"*"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the etcd volumes in %s: %w", cfg.Region, err)
 	}
@@ -117,9 +117,9 @@ func Clusters(ctx context.Context, cfg aws.Config) ([]string, error) {
 	for _, source := range found {
 		// The ownership tag comes first: KubernetesCluster is the one that people edit.
 		all := cloud.TagMap(source.Tags)
-		name := all[tags.Cluster]
+		name := all[volumetags.Cluster]
 		for key, value := range all {
-			if owner, ok := strings.CutPrefix(key, tags.OwnerPrefix); ok && value == tags.Owned && all[tags.OwnerPrefix+name] != tags.Owned {
+			if owner, ok := strings.CutPrefix(key, volumetags.OwnerPrefix); ok && value == volumetags.Owned && all[volumetags.OwnerPrefix+name] != volumetags.Owned {
 				name = owner
 			}
 		}

@@ -10,14 +10,14 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 func with(t *testing.T, spec sandbox.Spec, test func(*testing.T, *sandboxtest.Cluster, volumes.Cluster)) {
 	synctest.Test(t, func(t *testing.T) {
-		unkind := amazon.Settings{Unkindness: amazon.Unkindness{EmptyPage: 0.4, Shuffle: 1}}
+		unkind := fakeaws.Settings{Unkindness: fakeaws.Unkindness{EmptyPage: 0.4, Shuffle: 1}}
 		c := sandboxtest.NewWith(t, sandbox.Options{AWS: unkind}, spec)
 		test(t, c, volumes.Cluster{Name: c.Name, AWS: c.Config()})
 	})
@@ -57,21 +57,21 @@ func TestEveryMemberIsFoundAndNoNeighbour(t *testing.T) {
 func TestTagsEditedByHand(t *testing.T) {
 	const key = "k8s.io/etcd/main"
 	for name, test := range map[string]struct {
-		edit      func(amazon.Tags)
+		edit      func(fakeaws.Tags)
 		status    volumes.Status
 		mountable bool
 	}{
-		"etcd-manager reads neither name": {func(t amazon.Tags) { t["KubernetesCluster"], t["Name"] = "old", "old" }, volumes.Live, true},
-		"protokube reads no owner":        {func(t amazon.Tags) { delete(t, "kubernetes.io/cluster/"+sandbox.DefaultName) }, volumes.Live, true},
-		"kops reads only the names":       {func(t amazon.Tags) { delete(t, key) }, volumes.Live, false},
-		"a renamed key names no member":   {func(t amazon.Tags) { t[key+"-old"], t["Name"] = t[key], "old"; delete(t, key) }, volumes.Stray, false},
-		"live tags win over a mark": {func(t amazon.Tags) {
+		"etcd-manager reads neither name": {func(t fakeaws.Tags) { t["KubernetesCluster"], t["Name"] = "old", "old" }, volumes.Live, true},
+		"protokube reads no owner":        {func(t fakeaws.Tags) { delete(t, "kubernetes.io/cluster/"+sandbox.DefaultName) }, volumes.Live, true},
+		"kops reads only the names":       {func(t fakeaws.Tags) { delete(t, key) }, volumes.Live, false},
+		"a renamed key names no member":   {func(t fakeaws.Tags) { t[key+"-old"], t["Name"] = t[key], "old"; delete(t, key) }, volumes.Stray, false},
+		"live tags win over a mark": {func(t fakeaws.Tags) {
 			t["lifeboat/cluster"], t["lifeboat/retired"] = sandbox.DefaultName, "format=1 run=r"
 		}, volumes.Live, true},
 	} {
 		with(t, sandbox.Spec{Masters: 1}, func(t *testing.T, c *sandboxtest.Cluster, cluster volumes.Cluster) {
 			id := list(t, cluster).Volumes[0].ID
-			c.EC2.Volumes.Edit(id, func(v *amazon.Volume) { test.edit(v.Tags) })
+			c.EC2.Volumes.Edit(id, func(v *fakeaws.Volume) { test.edit(v.Tags) })
 			inventory := list(t, cluster)
 			i := slices.IndexFunc(inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id })
 			if i < 0 || inventory.Volumes[i].Status != test.status || inventory.Volumes[i].Mountable != test.mountable || len(inventory.Roster) > 2 {

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
 // Member is one member of one etcd cluster. It is never a zone or an instance.
@@ -26,7 +26,7 @@ func (m Member) String() string { return m.Etcd + "/" + m.Name }
 
 // Compare orders members by etcd cluster, main first, and then by name.
 func (m Member) Compare(other Member) int {
-	rank := func(etcd string) int { return -slices.Index([]string{"events", membership.MainEtcd}, etcd) }
+	rank := func(etcd string) int { return -slices.Index([]string{"events", kops.MainEtcd}, etcd) }
 	return cmp.Or(cmp.Compare(rank(m.Etcd), rank(other.Etcd)), cmp.Compare(m.Etcd, other.Etcd), cmp.Compare(m.Name, other.Name))
 }
 
@@ -101,10 +101,10 @@ func fromEC2(source types.Volume, cluster string) Volume {
 			v.Instance, v.DeleteOnTermination = aws.ToString(attachment.InstanceId), aws.ToBool(attachment.DeleteOnTermination)
 		}
 	}
-	if v.Tags[tags.InertCluster] == cluster {
+	if v.Tags[volumetags.InertCluster] == cluster {
 		v.readMark()
 	}
-	if tags.Belongs(v.Tags, cluster) {
+	if volumetags.Belongs(v.Tags, cluster) {
 		v.readIdentity(cluster) // wins over a mark: someone may have put the live tags back
 	}
 	return v
@@ -114,12 +114,12 @@ func (v *Volume) readMark() {
 	for _, kind := range []struct {
 		key    string
 		status Status
-	}{{tags.StagedKey, Staged}, {tags.RetiredKey, Retired}} {
+	}{{volumetags.StagedKey, Staged}, {volumetags.RetiredKey, Retired}} {
 		value, marked := v.Tags[kind.key]
 		if !marked {
 			continue
 		}
-		mark, err := tags.ParseMark(value)
+		mark, err := volumetags.ParseMark(value)
 		v.Status, v.Run, v.Member = kind.status, mark.Run, Member{mark.Etcd, mark.Member}
 		if err != nil {
 			v.Problem = fmt.Sprintf("tag %s cannot be read: %v", kind.key, err)
@@ -128,21 +128,21 @@ func (v *Volume) readMark() {
 }
 
 func (v *Volume) readIdentity(cluster string) {
-	namedEtcd, namedMember, named := tags.ParseVolumeName(v.Tags[tags.Name], cluster)
-	if named && v.Tags[tags.Cluster] == cluster {
+	namedEtcd, namedMember, named := volumetags.ParseVolumeName(v.Tags[volumetags.Name], cluster)
+	if named && v.Tags[volumetags.Cluster] == cluster {
 		v.Status, v.Member = Live, Member{namedEtcd, namedMember}
 	}
 	// A key that was renamed by hand, such as k8s.io/etcd/main-old, names no member.
-	keys := slices.DeleteFunc(tags.EtcdKeys(v.Tags), func(key string) bool {
-		etcd := strings.TrimPrefix(key, tags.EtcdPrefix)
-		return !slices.Contains(membership.Etcds, etcd) && (!named || etcd != namedEtcd)
+	keys := slices.DeleteFunc(volumetags.EtcdKeys(v.Tags), func(key string) bool {
+		etcd := strings.TrimPrefix(key, volumetags.EtcdPrefix)
+		return !slices.Contains(kops.Etcds, etcd) && (!named || etcd != namedEtcd)
 	})
 	if len(keys) == 0 {
 		return
 	}
-	v.Status, v.Mountable = Live, tags.Mountable(v.Tags, cluster)
-	etcd := strings.TrimPrefix(keys[0], tags.EtcdPrefix)
-	member, _, err := tags.ParseMembership(v.Tags[keys[0]])
+	v.Status, v.Mountable = Live, volumetags.Mountable(v.Tags, cluster)
+	etcd := strings.TrimPrefix(keys[0], volumetags.EtcdPrefix)
+	member, _, err := volumetags.ParseMembership(v.Tags[keys[0]])
 	switch {
 	case len(keys) > 1:
 		v.Problem = "it is tagged for several etcd clusters: " + strings.Join(keys, ", ")
@@ -155,7 +155,7 @@ func (v *Volume) readIdentity(cluster string) {
 
 // peers returns the members that a live volume's tag lists.
 func (v Volume) peers() []Member {
-	_, names, _ := tags.ParseMembership(v.Tags[tags.EtcdPrefix+v.Etcd])
+	_, names, _ := volumetags.ParseMembership(v.Tags[volumetags.EtcdPrefix+v.Etcd])
 	members := make([]Member, len(names))
 	for i, name := range names {
 		members[i] = Member{v.Etcd, name}

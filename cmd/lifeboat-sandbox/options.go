@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 type upOptions struct {
 	spec      sandbox.Spec
 	boot      sandbox.Boot
-	aws       amazon.Settings
+	aws       fakeaws.Settings
 	unkind    float64
 	writeLoad bool
 	standIn   bool

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/etcd"
+	"github.com/lifeboat/lifeboat/internal/sandbox/engine/etcd"
 )
 
 // startTimeout is how long a new cluster has to become healthy.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/typed"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -75,7 +75,7 @@ func runAdopt(ctx context.Context, app *app, opts adoptOptions, args []string) e
 func (o *adoptOptions) assign(args []string) error {
 	o.Members = map[string]volumes.Member{}
 	for _, text := range commaList(strings.Join(args, " ")) {
-		etcd, name, id, err := typed.Assignment(text)
+		etcd, name, id, err := parse.Assignment(text)
 		if err != nil {
 			return failure.Usage("%w", err).Next("Write snap-0123 or main/a=snap-0123; `lifeboat volumes` shows the members.")
 		}

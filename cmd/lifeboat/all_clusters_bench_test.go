@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -70,8 +70,8 @@ func regionWith(b *testing.B, n int) *sandboxtest.Cluster {
 			b.Fatal(err)
 		}
 	}
-	c.Account.Configure(func(s *amazon.Settings) {
-		s.Unkindness = amazon.Unkindness{TokenBuckets: true, Latency: 20 * time.Millisecond}
+	c.Account.Configure(func(s *fakeaws.Settings) {
+		s.Unkindness = fakeaws.Unkindness{TokenBuckets: true, Latency: 20 * time.Millisecond}
 	})
 	return c
 }

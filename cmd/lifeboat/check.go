@@ -5,16 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/audit"
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/fanout"
-	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 type checkOptions struct {
-	audit.Options
+	backup.CheckOptions
 	skipChecks []string
 	scope      scopeOptions
 	monitor    monitorOptions
@@ -43,8 +43,8 @@ changed, except that --deep records its verdict on the set.`,
 	flags.SortFlags = false
 	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h or 1d12h")
 	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots")
-	addSkipCheckFlag(cmd, &opts.skipChecks, audit.IDs())
-	opts.scope.register(cmd, fanout.WithVolumesOrSets)
+	addSkipCheckFlag(cmd, &opts.skipChecks, backup.CheckIDs())
+	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
 	opts.monitor.register(cmd)
 	return cmd
 }
@@ -53,24 +53,24 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 	if len(args) > 0 {
 		opts.Set = args[0]
 	}
-	if opts.Waivers, err = check.ParseWaivers(opts.skipChecks, audit.IDs()); err != nil {
+	if opts.Waivers, err = check.ParseWaivers(opts.skipChecks, backup.CheckIDs()); err != nil {
 		return err
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
-		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*audit.Report, error) {
-			return audit.Run(ctx, cluster, opts.Options)
+		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Report, error) {
+			return backup.Check(ctx, cluster, opts.CheckOptions)
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printAudit)
-		return runsOf(outcomes, func(run *metrics.Run, report *audit.Report) {
+		return runsOf(outcomes, func(run *metrics.Run, report *backup.Report) {
 			// An old set that was asked for by name is not the newest.
-			if run.Checks = report.Checks; audit.IsLatest(opts.Set) {
+			if run.Checks = report.Checks; backup.IsLatest(opts.Set) {
 				run.Set = setMetrics(report.Set)
 			}
 		}), err
 	})
 }
 
-func printAudit(out *ui.Printer, report *audit.Report) {
+func printAudit(out *ui.Printer, report *backup.Report) {
 	out.Heading("Backups of %s in %s", report.Cluster, report.Region)
 	out.Checks(report.Checks)
 }

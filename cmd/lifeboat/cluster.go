@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -40,7 +40,7 @@ func (a *app) clusterName() (string, error) {
 	if a.name == "" {
 		return "", failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
-	name, err := typed.Cluster(a.name)
+	name, err := parse.Cluster(a.name)
 	if err != nil {
 		return "", failure.Usage("%w", err).Next("Check --name and KOPS_CLUSTER_NAME; `kops get clusters` lists the names.")
 	}
@@ -74,7 +74,7 @@ func (a *app) awsConfig(ctx context.Context) (aws.Config, error) {
 			Next("Check --profile, AWS_PROFILE and ~/.aws/config; `aws configure list-profiles` lists the profiles.")
 	}
 	if cfg.Region = ""; region != "" {
-		if cfg.Region, err = typed.Region(region); err != nil {
+		if cfg.Region, err = parse.Region(region); err != nil {
 			return cfg, failure.Usage("%w", err).Next("Pass --region, or mend AWS_REGION or the profile.")
 		}
 	}

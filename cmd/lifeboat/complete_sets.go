@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -29,7 +29,7 @@ func (a *app) completeSets(count int) cobra.CompletionFunc {
 		if len(args) < count {
 			offer(snapshot.Latest, "the newest set that is fit to restore")
 			for _, set := range a.setsToOffer(cmd) {
-				description := fmt.Sprintf("%s, %s old", set.State, phrase.Age(set.Time))
+				description := fmt.Sprintf("%s, %s old", set.State, text.Age(set.Time))
 				offer(set.Label, description)
 				offer(set.ID, description)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lifeboat/lifeboat/internal/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 

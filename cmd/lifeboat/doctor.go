@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/doctor"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/metrics"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/doctor"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -81,7 +81,7 @@ func printDiagnosis(out *ui.Printer, report *doctor.Report, passes bool) {
 		shown := slices.DeleteFunc(slices.Clone(section.checks), func(r check.Result) bool { return r.Status == check.Pass && !passes })
 		out.Checks(withoutRepeatedFixes(shown))
 		if hidden := len(section.checks) - len(shown); hidden > 0 {
-			out.Paragraph("%s passed.", phrase.Count(hidden, "check"))
+			out.Paragraph("%s passed.", text.Count(hidden, "check"))
 		}
 	}
 	for _, console := range report.Consoles {

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
-	"github.com/lifeboat/lifeboat/internal/drill"
-	"github.com/lifeboat/lifeboat/internal/drill/report"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/ops/drill/report"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 )
 
 type drillOptions struct {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lifeboat/lifeboat/internal/drill"
+	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 
@@ -18,7 +18,7 @@ func TestDrillLeavesNoVolume(t *testing.T) {
 	midway := func(t *testing.T, args ...string) (*sandboxtest.Cluster, *process) {
 		c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{})
 		newProcess(t, c.Env(), "snapshot").exits(0)
-		c.Account.Inject(amazon.Fault{Action: "CreateVolume", Match: func(call amazon.Call) bool { return call.Mutating }, Times: 6, Applied: true, Hang: true})
+		c.Account.Inject(fakeaws.Fault{Action: "CreateVolume", Match: func(call fakeaws.Call) bool { return call.Mutating }, Times: 6, Applied: true, Hang: true})
 		p := newProcess(t, c.Env(), append([]string{"drill"}, args...)...).start()
 		await(t, "the new volumes", func() bool { return len(c.EC2.Volumes.All()) == 12 })
 		return c, p

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lifeboat/lifeboat/internal/drill"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -24,19 +24,19 @@ func (v drillView) print(out *ui.Printer) {
 		if step.Downtime {
 			state = "down"
 		}
-		steps.Row(step.Name, step.Status, phrase.Duration(step.Duration()), state)
+		steps.Row(step.Name, step.Status, text.Duration(step.Duration()), state)
 	}
 	out.Table(steps)
 	printTasks(out, v.Tasks)
 	out.Heading("%s", v.Title())
 	var set, downtime string
 	if v.Set != nil {
-		set = fmt.Sprintf("%s, of %s", v.Set.ID, phrase.Time(v.Set.Time))
+		set = fmt.Sprintf("%s, of %s", v.Set.ID, text.Time(v.Set.Time))
 	}
 	if v.StillDown() {
-		downtime = "at least " + phrase.Duration(v.Downtime())
+		downtime = "at least " + text.Duration(v.Downtime())
 	} else if v.Downtime() > 0 {
-		downtime = phrase.Duration(v.Downtime())
+		downtime = text.Duration(v.Downtime())
 	}
 	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(), "Waivers", strings.Join(v.Waivers, ", "),
 		"Recovery point", measured(v.RecoveryPoint), "Recovery time", measured(v.RecoveryTime), "Downtime", downtime)
@@ -83,10 +83,10 @@ func (v drillView) printPreview(out *ui.Printer) {
 func measured(m drill.Measure) string {
 	value := "not measured"
 	if m.Seconds != nil {
-		value = phrase.Duration(m.Value())
+		value = text.Duration(m.Value())
 	}
 	if m.Target != nil {
-		value += " (target " + phrase.Duration(m.Limit()) + ")"
+		value += " (target " + text.Duration(m.Limit()) + ")"
 	}
 	return value
 }

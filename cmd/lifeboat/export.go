@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -62,7 +62,7 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 	result := exportResult{in.name, opts.file, size, in.Report.Revision, in.Report.Objects}
 	app.show(result, func(out *ui.Printer) {
 		out.Paragraph("Wrote %s (%s): %s from %s, at revision %d. It holds the cluster's Secrets.",
-			result.File, phrase.Bytes(size), phrase.Count(result.Objects, "object"), result.Source, result.Revision)
+			result.File, text.Bytes(size), text.Count(result.Objects, "object"), result.Source, result.Revision)
 	})
 	return nil
 }

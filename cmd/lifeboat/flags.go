@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 // parsedValue is a flag that is read as people type it.
@@ -40,33 +40,33 @@ func (v parsedValue[T]) Set(text string) (err error) {
 // durationValue returns a flag for 90s, 1d12h or 2w, which starts as initial.
 func durationValue(target *time.Duration, initial time.Duration) pflag.Value {
 	*target = initial
-	return parsedValue[time.Duration]{target, "DURATION", typed.Duration, phrase.Duration}
+	return parsedValue[time.Duration]{target, "DURATION", parse.Duration, text.Duration}
 }
 
 // limitValue is a duration flag that is off unless given. It refuses zero, which
 // would turn the limit off where the operator meant the strictest one.
 func limitValue(target *time.Duration) pflag.Value {
-	parse := func(text string) (time.Duration, error) {
-		limit, err := typed.Duration(text)
+	read := func(value string) (time.Duration, error) {
+		limit, err := parse.Duration(value)
 		if err == nil && limit == 0 {
 			err = errors.New("nothing fits a limit of zero; for no limit, leave the flag out")
 		}
 		return limit, err
 	}
-	return parsedValue[time.Duration]{target, "DURATION", parse, phrase.Duration}
+	return parsedValue[time.Duration]{target, "DURATION", read, text.Duration}
 }
 
 func timeValue(target *time.Time) pflag.Value {
-	parse := func(text string) (time.Time, error) { return typed.Time(text, time.Now()) }
-	return parsedValue[time.Time]{target, "TIME", parse, phrase.Time}
+	read := func(value string) (time.Time, error) { return parse.Time(value, time.Now()) }
+	return parsedValue[time.Time]{target, "TIME", read, text.Time}
 }
 
 func regionValue(target *string) pflag.Value {
-	return parsedValue[string]{target, "REGION", typed.Region, func(region string) string { return region }}
+	return parsedValue[string]{target, "REGION", parse.Region, func(region string) string { return region }}
 }
 
 func countValue(target *int) pflag.Value {
-	return parsedValue[int]{target, "N", typed.Count, strconv.Itoa}
+	return parsedValue[int]{target, "N", parse.Count, strconv.Itoa}
 }
 
 // parsedList is a flag that may be repeated, or hold several values with commas.

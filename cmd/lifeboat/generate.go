@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/generate"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/generate"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 type generateIAMOptions struct {
@@ -69,9 +69,9 @@ func runGenerateIAM(ctx context.Context, app *app, opts generateIAMOptions) erro
 }
 
 func (o generateIAMOptions) grant() (generate.Grant, error) {
-	grant := generate.Grant{Role: strings.ToLower(typed.Trim(o.role)), KMSKeys: commaList(strings.Join(o.keys, ","))}
+	grant := generate.Grant{Role: strings.ToLower(parse.Trim(o.role)), KMSKeys: commaList(strings.Join(o.keys, ","))}
 	for _, text := range commaList(strings.Join(o.copyTo, ",")) {
-		region, err := typed.Region(text)
+		region, err := parse.Region(text)
 		if err != nil {
 			return grant, failure.Usage("%w", err).Next("Check --copy-to.")
 		}

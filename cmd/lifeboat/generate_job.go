@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/generate"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 const (
@@ -59,13 +59,13 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 	if err != nil {
 		return job, err
 	}
-	if job.Timeout, _ = typed.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
+	if job.Timeout, _ = parse.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
 		job.Timeout = generate.Timeout(o.every)
-		where = append(where, "--timeout="+phrase.Duration(job.Timeout))
+		where = append(where, "--timeout="+text.Duration(job.Timeout))
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
 	for _, flag := range []string{"metrics-file", "report"} {
-		if file := typed.Trim(flagText(cmd, flag)); file != "" {
+		if file := parse.Trim(flagText(cmd, flag)); file != "" {
 			job.writes = append(job.writes, path.Dir(file))
 		}
 	}
@@ -138,7 +138,7 @@ func (a *app) jobFlags(ctx context.Context, cluster string) ([]string, error) {
 		}
 	}
 	cfg, _ := a.loadConfig(ctx, a.region) // A configuration that cannot be read names no region.
-	if region, err := typed.Region(cmp.Or(a.region, cfg.Region)); err == nil {
+	if region, err := parse.Region(cmp.Or(a.region, cfg.Region)); err == nil {
 		return append(flags, "--region="+region), nil
 	}
 	if cluster == "" || a.state == "" {

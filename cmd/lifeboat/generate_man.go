@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra/doc"
 	"github.com/spf13/pflag"
 
-	"github.com/lifeboat/lifeboat/internal/generate"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
 )
 
 // newGenerateManCommand is hidden because it is for those who package lifeboat.

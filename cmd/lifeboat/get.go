@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/inspect"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -113,7 +113,7 @@ func printYAML(out *ui.Printer, manifests []json.RawMessage) error {
 // warnOfGaps says on stderr what applying the manifests would not bring back.
 func warnOfGaps(app *app, found *inspect.Manifests) {
 	for _, reason := range slices.Sorted(maps.Keys(found.Skipped)) {
-		app.say(getStep, "left out %s %s", phrase.Count(found.Skipped[reason], "object"), reason)
+		app.say(getStep, "left out %s %s", text.Count(found.Skipped[reason], "object"), reason)
 	}
 	if len(found.Unreadable) > 0 {
 		app.warn(getStep, "left out: %s", describeUnreadable(found.Unreadable))

@@ -7,10 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/backup"
-	"github.com/lifeboat/lifeboat/internal/fanout"
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/shell"
+	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -31,7 +30,7 @@ cluster's data was replaced or collapsed: it may hold a disaster.`,
   lifeboat list --all-clusters -o json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), app, scope) },
 	}
-	scope.register(cmd, fanout.WithVolumesOrSets)
+	scope.register(cmd, allclusters.WithVolumesOrSets)
 	return cmd
 }
 
@@ -52,7 +51,7 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 		}
 		return &catalogue{cluster.Name, cluster.AWS.Region, sets}, nil
 	})
-	outcomes = slices.DeleteFunc(outcomes, func(o fanout.Outcome[catalogue]) bool { return o.Result == nil })
+	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[catalogue]) bool { return o.Result == nil })
 	if len(outcomes) == 0 {
 		return err
 	}
@@ -70,15 +69,15 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 }
 
 func (c *catalogue) print(out *ui.Printer) {
-	out.Heading("%s has %s in %s", c.cluster, phrase.Count(len(c.sets), "set"), c.region)
+	out.Heading("%s has %s in %s", c.cluster, text.Count(len(c.sets), "set"), c.region)
 	if len(c.sets) == 0 {
-		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", shell.Quote(c.cluster))
+		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", text.Quote(c.cluster))
 		return
 	}
 	table := ui.NewTable("SET", "AGE", "STATE", "PROOF", "LABEL", "NOTES")
 	var warnings []string
 	for _, set := range c.sets {
-		table.Row(set.ID, phrase.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
+		table.Row(set.ID, text.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
 		warnings = append(warnings, warningsOn(set)...)
 	}
 	out.Table(table)

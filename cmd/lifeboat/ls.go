@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/inspect"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -87,7 +87,7 @@ func showTotals(ctx context.Context, app *app, in *objects, q inspect.Query) (in
 			table.Row(total.Resource, total.Kind, strconv.Itoa(total.Count))
 			sum += total.Count
 		}
-		out.Heading("%s in %s, at revision %d", phrase.Count(sum, "object"), in.name, in.Report.Revision)
+		out.Heading("%s in %s, at revision %d", text.Count(sum, "object"), in.name, in.Report.Revision)
 		if sum > 0 {
 			out.Table(table)
 		}

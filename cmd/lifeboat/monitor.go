@@ -10,8 +10,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/metrics"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // monitorOptions are the flags of a command that runs with nobody watching.
@@ -63,7 +63,7 @@ func (o *monitorOptions) limited(ctx context.Context, work func(context.Context)
 	defer cancel()
 	runs, err := work(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), errTimeUp) {
-		err = failure.New("%w after %s: %w", errTimeUp, phrase.Duration(o.timeout), err).Next("Raise --timeout if this happens again.")
+		err = failure.New("%w after %s: %w", errTimeUp, text.Duration(o.timeout), err).Next("Raise --timeout if this happens again.")
 	}
 	return runs, err
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/inspect"
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 const defaultNamespace = "default"
@@ -24,13 +24,13 @@ type objectOptions struct {
 
 func (o *objectOptions) register(cmd *cobra.Command) {
 	o.sourceOptions.register(cmd)
-	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, typed.Trim}, "namespace", "n", "look only in this namespace")
+	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, parse.Trim}, "namespace", "n", "look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 }
 
 // parseNamespace keeps an unset shell variable from selecting another namespace.
 func parseNamespace(text string) (string, error) {
-	if text = typed.Trim(text); text == "" {
+	if text = parse.Trim(text); text == "" {
 		return "", failure.Usage("the namespace is empty").Next("Name one, or pass -A for all of them.")
 	}
 	return text, nil
@@ -90,7 +90,7 @@ func refName(ref inspect.Ref) string {
 func printItems(out *ui.Printer, items []inspect.Item) {
 	table := ui.NewTable("KIND", "NAMESPACE", "NAME", "CREATED")
 	for _, item := range items {
-		table.Row(item.Kind, item.Namespace, item.Name, cmp.Or(item.Unreadable, phrase.Time(item.Created)))
+		table.Row(item.Kind, item.Namespace, item.Name, cmp.Or(item.Unreadable, text.Time(item.Created)))
 	}
 	if len(items) > 0 {
 		out.Table(table)

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/backup"
-	"github.com/lifeboat/lifeboat/internal/fanout"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -38,7 +38,7 @@ ones and the newest copy, and it never deletes a snapshot it did not make.`,
 	}
 	cmd.Flags().SortFlags = false
 	opts.keep.register(cmd)
-	opts.scope.register(cmd, fanout.WithVolumesOrSets)
+	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
 	addYesFlag(cmd, &opts.yes, "delete")
 	return cmd
 }
@@ -61,7 +61,7 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 }
 
 func printPruning(out *ui.Printer, pruning *backup.Pruning) {
-	out.Heading("%s has %s in %s", pruning.Cluster, phrase.Count(len(pruning.Sets)-len(pruning.Removed), "set"), pruning.Region)
+	out.Heading("%s has %s in %s", pruning.Cluster, text.Count(len(pruning.Sets)-len(pruning.Removed), "set"), pruning.Region)
 	if len(pruning.Sets) == 0 {
 		return
 	}
@@ -77,7 +77,7 @@ func printPruning(out *ui.Printer, pruning *backup.Pruning) {
 		case !pruning.Preview:
 			action = "LEFT"
 		}
-		table.Row(d.ID, phrase.Age(d.Time), string(d.State), action, strings.Join(d.Reasons, "; "))
+		table.Row(d.ID, text.Age(d.Time), string(d.State), action, strings.Join(d.Reasons, "; "))
 	}
 	out.Table(table)
 	out.Gap()
@@ -85,8 +85,8 @@ func printPruning(out *ui.Printer, pruning *backup.Pruning) {
 	case unwanted == 0:
 		out.Paragraph("There is nothing to remove.")
 	case pruning.Preview:
-		out.Paragraph("This is a preview. Add --yes to remove %s.", phrase.Count(unwanted, "set"))
+		out.Paragraph("This is a preview. Add --yes to remove %s.", text.Count(unwanted, "set"))
 	default:
-		out.Paragraph("Removed %d of %s that no rule keeps.", len(removed), phrase.Count(unwanted, "set"))
+		out.Paragraph("Removed %d of %s that no rule keeps.", len(removed), text.Count(unwanted, "set"))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 
@@ -19,7 +19,7 @@ func TestARestoreHoldsTheLockAndStopsCleanlyAtCtrlC(t *testing.T) {
 
 	// A volume that does not detach keeps the restore in mid-outage.
 	stuck := c.Volumes()[0].ID
-	c.EC2.Volumes.Edit(stuck, func(v *amazon.Volume) { v.Attachment.Stuck = true })
+	c.EC2.Volumes.Edit(stuck, func(v *fakeaws.Volume) { v.Attachment.Stuck = true })
 	first := newProcess(t, c.Env(), "restore", "latest", "--yes").start()
 	await(t, "the detach step", func() bool { return strings.Contains(first.stderr.String(), " detach: ") })
 

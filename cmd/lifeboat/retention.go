@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -25,7 +25,7 @@ func (o *keepOptions) register(cmd *cobra.Command) {
 	o.flags.Var(countValue(&o.rules.Daily), "keep-daily", "keep the last set of each of N days (UTC)")
 	o.flags.Var(countValue(&o.rules.Weekly), "keep-weekly", "keep the last set of each of N weeks")
 	o.flags.Var(countValue(&o.rules.Monthly), "keep-monthly", "keep the last set of each of N months")
-	o.flags.Var(parsedValue[time.Duration]{&o.rules.Within, "DURATION", typed.Period, phrase.Duration}, "keep-within",
+	o.flags.Var(parsedValue[time.Duration]{&o.rules.Within, "DURATION", parse.Period, text.Duration}, "keep-within",
 		"keep every set that is at most this much older than the newest, such as 36h or 90d")
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -51,7 +51,7 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 func printRunFields(out *ui.Printer, run restore.Run) {
 	set := run.Set
 	if set != "" {
-		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, phrase.Time(run.SetTime), phrase.Age(run.SetTime))
+		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, text.Time(run.SetTime), text.Age(run.SetTime))
 	}
 	out.Fields("Set", set, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
 }
@@ -82,11 +82,11 @@ func printSteps(out *ui.Printer, run restore.Run) {
 	for i, g := range run.Groups {
 		groups[i] = g.Name
 	}
-	stage := "create " + phrase.Count(made, "volume") + " that no master can mount yet"
+	stage := "create " + text.Count(made, "volume") + " that no master can mount yet"
 	if made == 0 {
 		stage = "make sure that the volumes are there"
 	}
-	release, join := "give "+phrase.Count(len(run.Members), "volume")+" the members' tags", "wait until the masters hold the volumes"
+	release, join := "give "+text.Count(len(run.Members), "volume")+" the members' tags", "wait until the masters hold the volumes"
 	if late > 0 {
 		release, join = fmt.Sprintf("%s, holding back %d", release, late), "once the first quorum serves, release the late members"
 	}
@@ -95,7 +95,7 @@ func printSteps(out *ui.Printer, run restore.Run) {
 	table.Row("stage", "as is", stage)
 	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))
 	table.Row("detach", "DOWN", "wait until the old volumes are free")
-	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", phrase.Count(len(run.Retires), "volume")))
+	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", text.Count(len(run.Retires), "volume")))
 	table.Row("release", "DOWN", release)
 	table.Row("start", "booting", "read back that each member has one volume; scale up")
 	table.Row("join", "up", join)
@@ -136,13 +136,13 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	out.Gap()
 	what := "is back on the volumes that " + result.Undoes + " replaced"
 	if result.Kind == "restore" {
-		what = "is restored to " + phrase.Time(result.SetTime)
+		what = "is restored to " + text.Time(result.SetTime)
 	}
 	if repeated {
 		out.Paragraph("%s is healthy, and this command changed no data: %s began %s ago, and what was written or deleted since then stands. To do it all once more, add --again.",
-			result.Cluster, result.ID, phrase.Age(result.Started))
+			result.Cluster, result.ID, text.Age(result.Started))
 	} else {
-		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, phrase.Duration(outage(result.Run)))
+		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, text.Duration(outage(result.Run)))
 	}
 	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
 		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works")

@@ -11,9 +11,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/fanout"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 // scopeOptions are the flags that widen a command from one cluster to a region.
@@ -27,7 +27,7 @@ type scopeOptions struct {
 func (o *scopeOptions) register(cmd *cobra.Command, discover func(context.Context, aws.Config) ([]string, error)) {
 	o.discover = discover
 	cmd.Flags().BoolVar(&o.all, "all-clusters", false, "work on every kops cluster in the region")
-	cmd.Flags().Var(listValue(&o.exclude, "NAME", typed.Cluster), "exclude", "leave this cluster out of --all-clusters; may be repeated")
+	cmd.Flags().Var(listValue(&o.exclude, "NAME", parse.Cluster), "exclude", "leave this cluster out of --all-clusters; may be repeated")
 	args := cmd.Args
 	if args == nil {
 		args = arguments()
@@ -45,10 +45,10 @@ func (o *scopeOptions) register(cmd *cobra.Command, discover func(context.Contex
 
 // inScope does job for the named cluster or for all, and returns the outcomes
 // and their error. A failure to get that far is an outcome too, for the metrics.
-func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job fanout.Job[R]) ([]fanout.Outcome[R], error) {
+func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job allclusters.Job[R]) ([]allclusters.Outcome[R], error) {
 	started, name := time.Now(), ""
-	failed := func(err error) ([]fanout.Outcome[R], error) {
-		return []fanout.Outcome[R]{{Cluster: name, Err: err, Started: started, Ended: time.Now()}}, err
+	failed := func(err error) ([]allclusters.Outcome[R], error) {
+		return []allclusters.Outcome[R]{{Cluster: name, Err: err, Started: started, Ended: time.Now()}}, err
 	}
 	if !scope.all {
 		var err error
@@ -62,15 +62,15 @@ func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job fanou
 	}
 	cluster.AWS = cloud.Limit(cluster.AWS)
 	if !scope.all {
-		outcome := fanout.One(ctx, cluster, job)
-		return []fanout.Outcome[R]{outcome}, outcome.Err
+		outcome := allclusters.One(ctx, cluster, job)
+		return []allclusters.Outcome[R]{outcome}, outcome.Err
 	}
 	names, err := scope.names(ctx, app, cluster.AWS)
 	if err != nil {
 		return failed(err)
 	}
-	outcomes := fanout.Each(ctx, cluster, names, job)
-	return outcomes, fanout.Err(outcomes)
+	outcomes := allclusters.Each(ctx, cluster, names, job)
+	return outcomes, allclusters.Err(outcomes)
 }
 
 func (o scopeOptions) names(ctx context.Context, app *app, cfg aws.Config) ([]string, error) {
@@ -98,7 +98,7 @@ type clusterDocument[R any] struct {
 }
 
 // showOutcomes shows the result for the named cluster, or those for all.
-func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []fanout.Outcome[R], render func(*ui.Printer, *R)) {
+func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []allclusters.Outcome[R], render func(*ui.Printer, *R)) {
 	var result any = outcomes[0].Result
 	if scope.all && outcomes[0].Cluster != "" {
 		clusters := make([]clusterDocument[R], len(outcomes))

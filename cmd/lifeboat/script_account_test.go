@@ -8,20 +8,20 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // tagCommand sets a tag of a volume or a snapshot, or with no value removes it.
 func tagCommand(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, args, 2, 3, "tag ID KEY [VALUE]")
-	edit := func(tags amazon.Tags) {
+	edit := func(tags fakeaws.Tags) {
 		if delete(tags, args[1]); len(args) == 3 {
 			tags[args[1]] = args[2]
 		}
 	}
 	region := clusterOf(ts).EC2
-	if !region.Volumes.Edit(args[0], func(v *amazon.Volume) { edit(v.Tags) }) &&
-		!region.Snapshots.Edit(args[0], func(s *amazon.Snapshot) { edit(s.Tags) }) {
+	if !region.Volumes.Edit(args[0], func(v *fakeaws.Volume) { edit(v.Tags) }) &&
+		!region.Snapshots.Edit(args[0], func(s *fakeaws.Snapshot) { edit(s.Tags) }) {
 		ts.Fatalf("there is no %s", args[0])
 	}
 }
@@ -68,13 +68,13 @@ func faultCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if account := clusterOf(ts).Account; len(args) == 0 {
 		account.ClearFaults()
 	} else {
-		account.Inject(decodeArgument[amazon.Fault](ts, args))
+		account.Inject(decodeArgument[fakeaws.Fault](ts, args))
 	}
 }
 
 func credentialsCommand(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, args, 1, 1, "credentials valid|expired|invalid")
-	state, known := map[string]amazon.KeyState{"valid": amazon.KeyValid, "expired": amazon.KeyExpired, "invalid": amazon.KeyInvalid}[args[0]]
+	state, known := map[string]fakeaws.KeyState{"valid": fakeaws.KeyValid, "expired": fakeaws.KeyExpired, "invalid": fakeaws.KeyInvalid}[args[0]]
 	if !known {
 		ts.Fatalf("credentials cannot be %s", args[0])
 	}
@@ -86,7 +86,7 @@ func slowCommand(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, args, 1, 1, "slow DURATION")
 	d, err := time.ParseDuration(args[0])
 	ts.Check(err)
-	clusterOf(ts).Account.Configure(func(s *amazon.Settings) { s.SnapshotTime = d })
+	clusterOf(ts).Account.Configure(func(s *fakeaws.Settings) { s.SnapshotTime = d })
 }
 
 // markCommand forgets the calls so far.

@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 func init() {
@@ -36,7 +36,7 @@ func everyCommand(ts *testscript.TestScript, _ bool, args []string) {
 // foreignCommand adds a snapshot that another tool took, and puts its id in a variable.
 func foreignCommand(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, args, 2, 2, "foreign VARIABLE VOLUME")
-	ts.Setenv(args[0], clusterOf(ts).EC2.Snapshots.Add(amazon.Snapshot{VolumeID: args[1]}).ID)
+	ts.Setenv(args[0], clusterOf(ts).EC2.Snapshots.Add(fakeaws.Snapshot{VolumeID: args[1]}).ID)
 }
 
 // spoilCommand has the snapshots taken from now on hold empty key files, or when negated no longer.
@@ -46,8 +46,8 @@ func spoilCommand(ts *testscript.TestScript, negated bool, _ []string) {
 	for _, s := range c.EC2.Snapshots.All() {
 		seen[s.ID] = true
 	}
-	c.Account.Configure(func(settings *amazon.Settings) {
-		settings.After = func(call amazon.Call) error {
+	c.Account.Configure(func(settings *fakeaws.Settings) {
+		settings.After = func(call fakeaws.Call) error {
 			if negated || call.Action != "CreateSnapshot" {
 				return nil
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
@@ -24,7 +24,7 @@ type world struct {
 
 // quickSandbox is for tests that run the binary: it has sockets, masters that
 // stop at once, and no pause between two snapshots of a volume.
-var quickSandbox = sandbox.Options{Loopback: true, AWS: amazon.Settings{SnapshotInterval: -1, ShutdownTime: -1}}
+var quickSandbox = sandbox.Options{Loopback: true, AWS: fakeaws.Settings{SnapshotInterval: -1, ShutdownTime: -1}}
 
 func clusterOf(ts *testscript.TestScript) *sandboxtest.Cluster {
 	w := ts.Value(worldKey{}).(*world)

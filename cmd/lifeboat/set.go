@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -42,8 +42,8 @@ func (a *app) selectIn(ctx context.Context, cluster volumes.Cluster, selector st
 func printSet(out *ui.Printer, set *snapshot.Set) {
 	out.Heading("Set %s of %s is %s", set.ID, set.Cluster, set.State)
 	out.Fields(
-		"Taken", fmt.Sprintf("%s, %s ago", phrase.Time(set.Time), phrase.Age(set.Time)),
-		"Spread", phrase.Duration(set.Spread())+" between the members of one etcd cluster",
+		"Taken", fmt.Sprintf("%s, %s ago", text.Time(set.Time), text.Age(set.Time)),
+		"Spread", text.Duration(set.Spread())+" between the members of one etcd cluster",
 		"Region", set.Region,
 		"Label", set.Label,
 		"Versions", versionsOf(set),

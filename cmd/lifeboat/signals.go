@@ -8,7 +8,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/lifeboat/lifeboat/internal/scratch"
+	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 )
 
 // The causes for which a command's context ends.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 
@@ -97,8 +97,8 @@ func TestLosingTheTerminalDoesNotStopARun(t *testing.T) {
 	c := sandboxtest.NewWith(t, quickSandbox, smallest)
 	var inChange atomic.Bool
 	proceed := make(chan struct{})
-	c.Account.Configure(func(s *amazon.Settings) {
-		s.Before = func(call amazon.Call) error {
+	c.Account.Configure(func(s *fakeaws.Settings) {
+		s.Before = func(call fakeaws.Call) error {
 			if call.Action == "CreateSnapshot" {
 				inChange.Store(true)
 				select {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/backup"
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/fanout"
-	"github.com/lifeboat/lifeboat/internal/metrics"
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -53,7 +53,7 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Label, "label", "", "a `LABEL` by which to name the set later")
 	flags.BoolVar(&o.Pin, "pin", false, "never prune the set")
 	flags.BoolVar(&o.Deep, "deep", false, "prove that the etcd inside the snapshots is sound")
-	flags.Var(listValue(&o.regions, "REGION", typed.Region), "copy-to", "copy the set to this region; may be repeated")
+	flags.Var(listValue(&o.regions, "REGION", parse.Region), "copy-to", "copy the set to this region; may be repeated")
 	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
 	aliasFlag(cmd, "kms-key", "copy-kms-key")
 	o.keep.register(cmd)
@@ -81,7 +81,7 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 }
 
 // runsOf returns outcomes as metrics, to which describe adds what a result tells.
-func runsOf[R any](outcomes []fanout.Outcome[R], describe func(*metrics.Run, *R)) []metrics.Run {
+func runsOf[R any](outcomes []allclusters.Outcome[R], describe func(*metrics.Run, *R)) []metrics.Run {
 	runs := make([]metrics.Run, len(outcomes))
 	for i, outcome := range outcomes {
 		runs[i] = metrics.Run{Cluster: outcome.Cluster, Started: outcome.Started, Ended: outcome.Ended, Success: outcome.Err == nil}
@@ -120,6 +120,6 @@ func printBackup(out *ui.Printer, result *backup.Result) {
 		if len(pruning.Removed) > 0 {
 			removed = ": " + strings.Join(pruning.Removed, ", ")
 		}
-		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, phrase.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
+		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, text.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
 	}
 }

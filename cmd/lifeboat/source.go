@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/blocks"
+	"github.com/lifeboat/lifeboat/internal/etcddata/blocks"
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/replay"
-	"github.com/lifeboat/lifeboat/internal/typed"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -42,7 +42,7 @@ func (o *sourceOptions) register(cmd *cobra.Command) {
 
 // source is an open set, backup or file.
 type source struct {
-	*replay.Etcd
+	*embedded.Etcd
 	// name is a set's id, a backup's URL or a file's path.
 	name string
 }
@@ -55,12 +55,12 @@ type opener struct {
 }
 
 func (o sourceOptions) opener(ctx context.Context, app *app) opener {
-	o.etcd = strings.ToLower(typed.Trim(o.etcd))
+	o.etcd = strings.ToLower(parse.Trim(o.etcd))
 	return opener{app, o, sync.OnceValues(func() (volumes.Cluster, error) { return app.cluster(ctx) })}
 }
 
 func (o opener) open(ctx context.Context, text string) (s source, err error) {
-	text = typed.Trim(text)
+	text = parse.Trim(text)
 	switch backup, isBackup := strings.CutPrefix(text, backupPrefix); {
 	case !o.before.IsZero() && !isLatest(text):
 		err = failure.Usage("--before narrows latest, and cannot go with %q", text).Next("Name a set or pass --before, not both.")
@@ -94,17 +94,17 @@ func isPath(text string) bool {
 
 // isLatest reports whether a SET argument is one that --before can narrow.
 func isLatest(text string) bool {
-	return strings.EqualFold(strings.TrimPrefix(typed.Trim(text), backupPrefix), snapshot.Latest)
+	return strings.EqualFold(strings.TrimPrefix(parse.Trim(text), backupPrefix), snapshot.Latest)
 }
 
 func explainUnreadable(name string, err error) error {
-	_, unsound := errors.AsType[*replay.UnsoundError](err)
+	_, unsound := errors.AsType[*embedded.UnsoundError](err)
 	switch {
 	case name == "" || failure.Kind(err) != nil:
 		return err
 	case unsound:
 		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup.")
-	case errors.Is(err, replay.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
+	case errors.Is(err, embedded.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
 		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`.")
 	case errors.Is(err, blocks.ErrDenied):
 		return failure.New("cannot read %s: %w", name, err).Next("Use a role with the policy that `lifeboat generate iam --role read` prints.")

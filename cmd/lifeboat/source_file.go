@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/replay"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -79,7 +79,7 @@ func (o opener) openStored(ctx context.Context, dir *store.Store, key string) (s
 	}
 	defer body.Close()
 	o.app.say(readStep, "reading %s", dir.URL(key))
-	etcd, err := replay.OpenFile(ctx, body)
+	etcd, err := embedded.OpenFile(ctx, body)
 	return source{etcd, dir.URL(key)}, err
 }
 
@@ -92,6 +92,6 @@ func openPath(ctx context.Context, name string) (source, error) {
 		return source{name: name}, errors.Unwrap(err)
 	}
 	defer file.Close()
-	etcd, err := replay.OpenFile(ctx, file)
+	etcd, err := embedded.OpenFile(ctx, file)
 	return source{etcd, name}, err
 }

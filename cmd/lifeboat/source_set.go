@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/member"
-	"github.com/lifeboat/lifeboat/internal/phrase"
-	"github.com/lifeboat/lifeboat/internal/replay"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -27,15 +27,15 @@ func (o opener) openSet(ctx context.Context, selector string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	o.app.say(readStep, "reading etcd %s of set %s, taken %s ago", o.etcd, set.ID, phrase.Age(set.Time))
-	etcd, damaged, err := replay.OpenMembers(ctx, members)
+	o.app.say(readStep, "reading etcd %s of set %s, taken %s ago", o.etcd, set.ID, text.Age(set.Time))
+	etcd, damaged, err := embedded.OpenMembers(ctx, members)
 	if len(damaged) > 0 {
-		o.app.warn(readStep, "passed over, so the last writes may be missing: %s", &replay.UnsoundError{Reports: damaged})
+		o.app.warn(readStep, "passed over, so the last writes may be missing: %s", &embedded.UnsoundError{Reports: damaged})
 	}
 	return source{etcd, set.ID}, err
 }
 
-func (o opener) membersOf(cluster volumes.Cluster, set *snapshot.Set) (members []member.Source, err error) {
+func (o opener) membersOf(cluster volumes.Cluster, set *snapshot.Set) (members []disk.Source, err error) {
 	client := cloud.EBS(cluster.AWS)
 	var etcds []string
 	for _, m := range set.Roster {
@@ -46,7 +46,7 @@ func (o opener) membersOf(cluster volumes.Cluster, set *snapshot.Set) (members [
 		case i < 0:
 			o.app.warn(readStep, "set %s has no snapshot of %s that can be read, so the last writes may be missing", set.ID, m)
 		default:
-			members = append(members, member.OnSnapshot(client, set.Snapshots[i].SnapshotID, m.Etcd, m.Name))
+			members = append(members, disk.OnSnapshot(client, set.Snapshots[i].SnapshotID, m.Etcd, m.Name))
 		}
 	}
 	switch {

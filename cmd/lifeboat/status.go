@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -40,7 +40,7 @@ func runStatus(ctx context.Context, app *app) error {
 func printHistory(out *ui.Printer, history *restore.History) {
 	lock := "free"
 	if held := history.Lock; held != nil {
-		lock = held.Caller + ", for " + held.Purpose + "; last renewed " + phrase.Age(held.Renewed) + " ago"
+		lock = held.Caller + ", for " + held.Purpose + "; last renewed " + text.Age(held.Renewed) + " ago"
 	}
 	out.Heading("%s", history.Cluster)
 	out.Fields("Store", history.Store, "Lock", lock)
@@ -51,7 +51,7 @@ func printHistory(out *ui.Printer, history *restore.History) {
 	}
 	table := ui.NewTable("RUN", "STATE", "AGE?", "SET, OR RUN UNDONE")
 	for _, run := range history.Runs {
-		table.Row(run.ID, run.State, phrase.Age(run.Started), cmp.Or(run.Set, run.Undoes))
+		table.Row(run.ID, run.State, text.Age(run.Started), cmp.Or(run.Set, run.Undoes))
 	}
 	out.Table(table)
 	last := history.Runs[0]

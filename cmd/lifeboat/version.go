@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/drill"
-	"github.com/lifeboat/lifeboat/internal/journal"
-	"github.com/lifeboat/lifeboat/internal/lock"
-	"github.com/lifeboat/lifeboat/internal/manifest"
-	"github.com/lifeboat/lifeboat/internal/stamp"
-	"github.com/lifeboat/lifeboat/internal/tags"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -54,8 +54,8 @@ func thisBuild() build {
 			"journal":      journal.Format,
 			"lock":         lock.Format,
 			"manifest":     manifest.Format,
-			"snapshotTags": stamp.Format,
-			"volumeTags":   tags.Format,
+			"snapshotTags": snapshottags.Format,
+			"volumeTags":   volumetags.Format,
 		},
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {

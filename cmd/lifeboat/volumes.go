@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -46,7 +46,7 @@ func printInventory(out *ui.Printer, inventory *volumes.Inventory) {
 	table := ui.NewTable("MEMBER", "STATUS", "VOLUME", "ZONE?", "DISK?", "AGE?", "HELD BY")
 	for _, v := range inventory.Volumes {
 		table.Row(v.Etcd+"/"+cmp.Or(v.Name, "?"), string(v.Status), v.ID, v.Zone,
-			fmt.Sprintf("%s/%dGiB", v.Type, v.SizeGiB), phrase.Age(v.Created), cmp.Or(v.Instance, "-"))
+			fmt.Sprintf("%s/%dGiB", v.Type, v.SizeGiB), text.Age(v.Created), cmp.Or(v.Instance, "-"))
 	}
 	out.Table(table)
 	printWarnings(out, inventory.Warnings)

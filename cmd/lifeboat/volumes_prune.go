@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -84,6 +84,6 @@ func (p volumePruning) print(out *ui.Printer) {
 	out.Table(table)
 	if unwanted > 0 {
 		out.Gap()
-		out.Paragraph("This is a preview. Add --yes to delete %s; no rollback to them is possible afterwards.", phrase.Count(unwanted, "volume"))
+		out.Paragraph("This is a preview. Add --yes to delete %s; no rollback to them is possible afterwards.", text.Count(unwanted, "volume"))
 	}
 }

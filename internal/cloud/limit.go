@@ -14,7 +14,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	"golang.org/x/time/rate"
 
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // Limit returns cfg with its EC2 calls paced, for each region and action, at
@@ -79,7 +79,7 @@ func (l *limits) charge(ctx context.Context, in middleware.FinalizeInput, next m
 func (l *limits) pay(ctx context.Context, region, action string, calls int) error {
 	bucket, now := l.bucket(region, action), time.Now()
 	if delay := bucket.ReserveN(now, min(calls, bucket.Burst())).DelayFrom(now); delay > 0 {
-		return pace.Sleep(ctx, delay)
+		return wait.Sleep(ctx, delay)
 	}
 	return nil
 }

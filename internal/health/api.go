@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // The ConfigMap that the write check makes and deletes. Its name is fixed, so
@@ -53,7 +53,7 @@ func (a *apiRound) run(ctx context.Context) {
 	var nodesErr, endpointsErr error
 	var addresses []string
 	var port int
-	pace.Together(
+	wait.Together(
 		func() { reads = a.reads(ctx) },
 		func() { a.report.Nodes, nodesErr = a.client.Nodes(ctx) },
 		func() { addresses, port, endpointsErr = a.client.Endpoints(ctx) },
@@ -86,7 +86,7 @@ func (a *apiRound) connect(ctx context.Context) {
 	result := refused(CheckAPI, "the API at "+front.Server()+" is not ready", err)
 	if !errors.Is(err, apiserver.ErrCredential) && !errors.Is(err, apiserver.ErrForbidden) {
 		clients := a.probe.masterAPIs(a.report.Current(masters.RoleMaster))
-		if i := slices.Index(pace.Gather(clients, func(c *apiserver.Client) error { return c.Ready(ctx) }), nil); i >= 0 {
+		if i := slices.Index(wait.Gather(clients, func(c *apiserver.Client) error { return c.Ready(ctx) }), nil); i >= 0 {
 			a.client, a.reached = clients[i], true
 			result.Detail += "; a master's own, at " + a.client.Server() + ", is"
 			result.Fix = "The load balancer or DNS record may lag the masters by some minutes. " + askDoctor
@@ -122,7 +122,7 @@ func (a *apiRound) reads(ctx context.Context) []check.Result {
 	names := a.stored()
 	a.serving = map[string]bool{}
 	var results []check.Result
-	for i, err := range pace.Gather(names, func(name string) error { return a.client.Read(ctx, name) }) {
+	for i, err := range wait.Gather(names, func(name string) error { return a.client.Read(ctx, name) }) {
 		result := check.Passed(CheckAPIRead, "the API reads from etcd cluster %s", names[i])
 		if err != nil {
 			result = refused(CheckAPIRead, "the API cannot read from etcd cluster "+names[i], err)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/pace"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 const (
@@ -20,11 +20,11 @@ const (
 	slowest = 15 * time.Second
 )
 
-// Await calls round until it has no failure several times in a row, or wait
-// ends; a streak that has begun by then may finish. With no wait it calls round
+// Await calls round until it has no failure several times in a row, or limit
+// ends; a streak that has begun by then may finish. With no limit it calls round
 // once. It returns the last results and, if any of them failed, an error of
 // kind failure.ErrUnhealthy. An error from round ends it at once.
-func Await(ctx context.Context, wait time.Duration, step progress.Step, round func(context.Context) ([]check.Result, error)) ([]check.Result, error) {
+func Await(ctx context.Context, limit time.Duration, step progress.Step, round func(context.Context) ([]check.Result, error)) ([]check.Result, error) {
 	started, clean, reassured := time.Now(), 0, false
 	for {
 		results, err := round(ctx)
@@ -38,32 +38,32 @@ func Await(ctx context.Context, wait time.Duration, step progress.Step, round fu
 		pause := fastest
 		switch {
 		case len(failed) == 0:
-			if clean++; wait <= 0 || clean == streak {
+			if clean++; limit <= 0 || clean == streak {
 				return results, nil
 			}
 			step.Count(len(results), len(results), "no check fails; making sure that it stays so")
-		case waited >= wait:
-			return results, unhealthy(failed, wait)
+		case waited >= limit:
+			return results, unhealthy(failed, limit)
 		default:
 			if !reassured {
-				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", wait.Round(time.Second))
+				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", limit.Round(time.Second))
 			}
 			clean, reassured = 0, true
 			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
-			pause = min(max(waited/10, fastest), slowest, wait-waited)
+			pause = min(max(waited/10, fastest), slowest, limit-waited)
 		}
-		if err := pace.Sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return results, err
 		}
 	}
 }
 
-func unhealthy(failed []check.Result, wait time.Duration) error {
-	if wait <= 0 {
+func unhealthy(failed []check.Result, limit time.Duration) error {
+	if limit <= 0 {
 		return failure.Unhealthy("the cluster is not shown healthy: %s", summary(failed, 3)).
 			Next("If its masters are still booting, run `lifeboat verify --wait 20m`. Otherwise `lifeboat doctor` looks for the cause.")
 	}
-	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", wait.Round(time.Second), summary(failed, 3)).
+	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", limit.Round(time.Second), summary(failed, 3)).
 		Next("Run `lifeboat doctor` to look for the cause, or `lifeboat verify --wait 20m` to wait longer.")
 }
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -26,7 +26,7 @@ func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
 	if p.state != nil {
 		cluster.State = "" // the spec need not be read at every round
 	}
-	pace.Together(
+	wait.Together(
 		func() { r.Inventory, r.InventoryErr = volumes.List(ctx, cluster) },
 		func() { r.Instances, r.InstancesErr = p.fleet.AllInstances(ctx) },
 	)
@@ -34,7 +34,7 @@ func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
 	if r.Inventory != nil {
 		r.Roster = append(r.Roster, r.Inventory.Roster...)
 	}
-	r.Roster = membership.Roster(r.Roster)
+	r.Roster = kops.Roster(r.Roster)
 	return r
 }
 
@@ -76,14 +76,14 @@ func (r *Report) cloudChecks(expect Expectation) []check.Result {
 			loose = append(loose, unheld(live[0]))
 		}
 	}
-	results := check.Or(wrong, check.Passed(CheckVolumes, "%s has exactly one volume", phrase.Each(len(r.Roster), "member")))
+	results := check.Or(wrong, check.Passed(CheckVolumes, "%s has exactly one volume", text.Each(len(r.Roster), "member")))
 	switch {
 	case r.InstancesErr != nil:
 		return append(results, unseen(CheckAttachment, r.InstancesErr))
 	case held == 0 && len(loose) == 0:
 		return append(results, check.Skip(CheckAttachment, "no member has one right volume"))
 	}
-	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %s", phrase.Count(held, "member")))...)
+	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %s", text.Count(held, "member")))...)
 }
 
 func volumeProblem(live []volumes.Volume, expected string) string {

@@ -17,8 +17,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -54,7 +54,7 @@ func modelled(t *testing.T, spec sandbox.Spec, test func(*bench)) {
 func withRealEtcd(t *testing.T, options sandbox.Options, spec sandbox.Spec) *bench {
 	t.Helper()
 	t.Parallel()
-	options.AWS = amazon.Settings{ShutdownTime: -1, SnapshotInterval: -1}
+	options.AWS = fakeaws.Settings{ShutdownTime: -1, SnapshotInterval: -1}
 	b := newBench(t, realtest.NewWith(t, options, spec))
 	b.SetBoot(sandbox.Boot{})
 	b.access.EtcdEndpoints = b.EtcdEndpoints()
@@ -82,7 +82,7 @@ func (b *bench) probe() *health.Probe {
 	return probe
 }
 
-func (b *bench) master(i int) amazon.Instance { return b.Instances(b.MasterGroups[i])[0] }
+func (b *bench) master(i int) fakeaws.Instance { return b.Instances(b.MasterGroups[i])[0] }
 
 // results holds a line for each check, as "fail api [resource] detail -> fix".
 type results []check.Result

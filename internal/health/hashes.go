@@ -10,7 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 const (
@@ -35,7 +35,7 @@ func (q *quorum) hashes(ctx context.Context) check.Result {
 	}
 	revision := slices.MinFunc(sound, func(a, b *voice) int { return int(a.second - b.second) }).second
 	for range hashAttempts {
-		digests := pace.Gather(sound, func(v *voice) digest {
+		digests := wait.Gather(sound, func(v *voice) digest {
 			hash, span, err := v.Hash(ctx, revision)
 			return digest{v.name.Name, hash, span, err}
 		})
@@ -47,7 +47,7 @@ func (q *quorum) hashes(ctx context.Context) check.Result {
 		case digests[i].err != nil:
 			return check.Skip(CheckEtcdHashes, "member %s gives no hash: %v", sound[i].name, digests[i].err)
 		}
-		if pace.Sleep(ctx, hashPause) != nil {
+		if wait.Sleep(ctx, hashPause) != nil {
 			break
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // masterAPIs returns a client for each instance that can be asked by address.
@@ -39,7 +39,7 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 	if len(instances) == 0 {
 		return []check.Result{check.Skip(CheckMasterAPI, "no master is known, or the kubeconfig does not verify its server")}
 	}
-	errs := pace.Gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
+	errs := wait.Gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
 	if !slices.ContainsFunc(errs, apiserver.Answered) { // this address range may be another network's, seen from here
 		return []check.Result{check.Skip(CheckMasterAPI, "no master answers at its own address: %v", errs[0])}
 	}
@@ -54,7 +54,7 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 				WithFix("If this lasts, read /var/log/kube-apiserver.log and /var/log/etcd.log on %s.", id))
 		}
 	}
-	return check.Or(results, check.Passed(CheckMasterAPI, "%s serves the API at its own address", phrase.Each(len(instances), "master")))
+	return check.Or(results, check.Passed(CheckMasterAPI, "%s serves the API at its own address", text.Each(len(instances), "master")))
 }
 
 func (a *apiRound) askMaster(ctx context.Context, client *apiserver.Client, mark string) error {

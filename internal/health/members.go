@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -39,7 +39,7 @@ func (p *Probe) contact(ctx context.Context, instances []masters.Instance, etcds
 			}
 		}
 	}
-	return pace.Gather(contacts, func(c contact) contact {
+	return wait.Gather(contacts, func(c contact) contact {
 		c.member, c.err = p.etcd.Ask(ctx, c.endpoint)
 		if c.err != nil && !c.shut() {
 			c.err = fmt.Errorf("%s: %w", c.endpoint.Address, c.err)
@@ -54,7 +54,7 @@ func (c contact) shut() bool {
 }
 
 func (c contact) is(member volumes.Member) bool {
-	return c.member != nil && c.member.Name() == membership.NodeName(member.Etcd, member.Name)
+	return c.member != nil && c.member.Name() == kops.NodeName(member.Etcd, member.Name)
 }
 
 // etcdRound is one look at the etcd layer.
@@ -82,12 +82,12 @@ func (e *etcdRound) run(ctx context.Context) {
 		return
 	}
 	e.serving = map[string]bool{}
-	for _, q := range pace.Gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
+	for _, q := range wait.Gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
 		e.results = append(e.results, q.results...)
 		if q.judged {
 			e.serving[q.etcd] = q.serving
 		}
-		if q.etcd == membership.MainEtcd {
+		if q.etcd == kops.MainEtcd {
 			e.uid = q.uid
 		}
 	}
@@ -114,7 +114,7 @@ func (e *etcdRound) endpoints() []check.Result {
 	case len(failed) > 0:
 		return failed
 	case answers > 0:
-		return []check.Result{check.Passed(CheckEtcd, "%s answered", phrase.Count(answers, "endpoint"))}
+		return []check.Result{check.Passed(CheckEtcd, "%s answered", text.Count(answers, "endpoint"))}
 	case len(e.contacts) == 0:
 		return []check.Result{check.Skip(CheckEtcd, "no running master is known")}
 	}

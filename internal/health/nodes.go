@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // Absence says how an instance falls short of being a Ready node, or is "".
@@ -48,7 +48,7 @@ func (a *apiRound) nodes(err error) []check.Result {
 	if len(instances) == 0 {
 		late = append(late, check.Failed(CheckMasters, "no master is running").WithFix(askDoctor))
 	}
-	return append(check.Or(late, check.Passed(CheckMasters, "%s is a Ready node", phrase.Each(len(instances), "master"))), a.workers())
+	return append(check.Or(late, check.Passed(CheckMasters, "%s is a Ready node", text.Each(len(instances), "master"))), a.workers())
 }
 
 func (a *apiRound) workers() check.Result {
@@ -65,7 +65,7 @@ func (a *apiRound) workers() check.Result {
 	case len(late) > 0:
 		return check.Warned(CheckWorkers, "%d of %d workers have not joined or are not Ready: %s", len(late), len(instances), Some(late)).WithFix(askDoctor)
 	}
-	return check.Passed(CheckWorkers, "%s is a Ready node", phrase.Each(len(instances), "worker"))
+	return check.Passed(CheckWorkers, "%s is a Ready node", text.Each(len(instances), "worker"))
 }
 
 // endpoints holds the kubernetes Service, by which pods reach the API, against the API servers that exist.

@@ -14,13 +14,12 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -161,7 +160,7 @@ func (p *Probe) authorities(ctx context.Context) ([]*kops.Authority, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, awsLimit)
 	defer cancel()
-	shared, err := p.state.EtcdClientCA(ctx, membership.MainEtcd)
+	shared, err := p.state.EtcdClientCA(ctx, kops.MainEtcd)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -44,7 +44,7 @@ func TestVolumes(t *testing.T) {
 		b.access.CloudOnly = true
 		first := b.Volumes()[0]
 		b.sees(health.Expectation{Volumes: map[volumes.Member]string{{Etcd: "main", Name: "a"}: "vol-1"}}, "volumes", first.ID+" instead of vol-1")
-		twin := b.EC2.Volumes.Add(amazon.Volume{Zone: first.Zone, Tags: maps.Clone(first.Tags)})
+		twin := b.EC2.Volumes.Add(fakeaws.Volume{Zone: first.Zone, Tags: maps.Clone(first.Tags)})
 		b.sees(anything, "volumes", "several live volumes", twin.ID)
 		b.EC2.Volumes.Delete(twin.ID)
 		b.sees(anything, "", "skipped api [] --cloudonly")

@@ -8,9 +8,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -42,7 +42,7 @@ func (q *quorum) judge(ctx context.Context) {
 		return
 	}
 	var alarms check.Result
-	pace.Together(func() { q.exercise(ctx) }, func() { alarms = q.alarms(ctx) })
+	wait.Together(func() { q.exercise(ctx) }, func() { alarms = q.alarms(ctx) })
 	for _, v := range q.voices {
 		if v.err != nil {
 			q.results = append(q.results, check.Failed(CheckEtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
@@ -50,10 +50,10 @@ func (q *quorum) judge(ctx context.Context) {
 		}
 	}
 	if len(check.Failures(q.results)) == 0 {
-		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", phrase.Each(len(q.voices), "member"), q.etcd, q.voices[0].Version).On(q.etcd))
+		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", text.Each(len(q.voices), "member"), q.etcd, q.voices[0].Version).On(q.etcd))
 	}
 	q.results = append(q.results, q.leader().On(q.etcd), alarms.On(q.etcd), q.hashes(ctx).On(q.etcd))
-	if sound := q.sound(); q.etcd == membership.MainEtcd && q.expect.SystemUID != "" && len(sound) > 0 {
+	if sound := q.sound(); q.etcd == kops.MainEtcd && q.expect.SystemUID != "" && len(sound) > 0 {
 		uid, exists, err := sound[0].SystemUID(ctx)
 		q.uid = sighting{uid, err == nil && !exists}
 	}
@@ -68,14 +68,14 @@ func (q *quorum) sound() []*voice {
 // second read may see less than any first. A member that breaks this against
 // the leader has a history of its own, however well it says it is.
 func (q *quorum) exercise(ctx context.Context) {
-	pace.Gather(q.voices, func(v *voice) error {
+	wait.Gather(q.voices, func(v *voice) error {
 		if v.first, v.err = v.Read(ctx); v.err != nil {
 			v.err = fmt.Errorf("a linearizable read fails: %w", v.err)
 		}
 		return v.err
 	})
 	q.serving = len(q.sound()) > 0
-	pace.Gather(q.sound(), func(v *voice) error {
+	wait.Gather(q.sound(), func(v *voice) error {
 		if v.second, v.err = v.Read(ctx); v.err == nil && !q.expect.ReadOnly {
 			if err := v.Write(ctx); err != nil {
 				v.err = fmt.Errorf("a write through it fails: %w", err)

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -87,7 +87,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	report := p.survey(ctx, expect)
 	report.Checks = report.cloudChecks(expect)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
-	pace.Together(func() { api.run(ctx) }, func() { members.run(ctx) })
+	wait.Together(func() { api.run(ctx) }, func() { members.run(ctx) })
 
 	report.Serving = map[string]bool{}
 	for _, serving := range []map[string]bool{api.serving, members.serving} {
@@ -99,7 +99,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	if !p.cloudOnly {
 		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))
 	}
-	_, mainSeen := members.serving[membership.MainEtcd]
+	_, mainSeen := members.serving[kops.MainEtcd]
 	switch {
 	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
 		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").

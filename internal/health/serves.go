@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
-	"github.com/lifeboat/lifeboat/internal/masters"
-	"github.com/lifeboat/lifeboat/internal/membership"
-	"github.com/lifeboat/lifeboat/internal/pace"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // CanTell reports whether Serves has any means to ask an etcd cluster. The
@@ -33,7 +33,7 @@ func (p *Probe) Serves(ctx context.Context, etcd string) bool {
 		return false
 	}
 	read := func(c *apiserver.Client) error { return c.Read(ctx, etcd) }
-	return read(p.api) == nil || slices.Contains(pace.Gather(p.masterAPIs(instances), read), nil)
+	return read(p.api) == nil || slices.Contains(wait.Gather(p.masterAPIs(instances), read), nil)
 }
 
 // masters returns the current masters, or none if AWS does not say.
@@ -49,8 +49,8 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 	if p.noEtcd != nil {
 		return nil
 	}
-	members := pace.Gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
-		if c.member == nil || membership.EtcdOf(c.member.Name()) != name {
+	members := wait.Gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
+		if c.member == nil || kops.EtcdOf(c.member.Name()) != name {
 			return nil
 		}
 		if _, err := c.member.Read(ctx); err != nil {
@@ -71,7 +71,7 @@ func (p *Probe) CountObjects(ctx context.Context, resources []string) (map[strin
 	if p.cloudOnly {
 		return nil, p.noAPI
 	}
-	if member := p.serving(ctx, p.masters(ctx), membership.MainEtcd); member != nil {
+	if member := p.serving(ctx, p.masters(ctx), kops.MainEtcd); member != nil {
 		counts := map[string]int{}
 		for _, resource := range resources {
 			counts[resource] = 0

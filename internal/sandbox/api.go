@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // listen opens the ports that outlive every master: the load balancer and, with real etcd, one for each member.
@@ -95,7 +95,7 @@ func (c *Cluster) openPorts(m *mount) {
 
 func (c *Cluster) serveAPI(l net.Listener, store func(context.Context, string) (engine.Store, error)) (stop func()) {
 	api := sync.OnceValue(func() http.Handler {
-		server := kube.Server{Version: c.Spec().Kops.kubernetes(), Store: store, Endpoints: c.endpoints}
+		server := standin.Server{Version: c.Spec().Kops.kubernetes(), Store: store, Endpoints: c.endpoints}
 		if c.upstream != nil {
 			server.Upstream = c.upstream
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // electionTimeout is how long a member that has served before may take to answer, even on a loaded machine.
@@ -24,7 +24,7 @@ func (c *Cluster) servingMember(ctx context.Context, etcd string) (engine.Member
 		return check(ctx) == nil
 	}
 	proven, fresh := c.candidates(etcd)
-	if len(proven) > 0 && passes(electionTimeout, func(ctx context.Context) error { return kube.Ping(ctx, proven[0]) }) {
+	if len(proven) > 0 && passes(electionTimeout, func(ctx context.Context) error { return standin.Ping(ctx, proven[0]) }) {
 		return proven[0], nil
 	}
 	// A wedged member can answer reads, so one that has never served must show that it takes writes.

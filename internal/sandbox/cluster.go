@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/apiserver"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"
 )
 

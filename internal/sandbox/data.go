@@ -9,19 +9,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // Put sets a value, stored as the ConfigMap of that name in the default namespace.
 func (c *Cluster) Put(ctx context.Context, name, value string) error {
-	if err := kube.CheckName(name); err != nil {
+	if err := standin.CheckName(name); err != nil {
 		return err
 	}
 	store, err := c.Store(ctx, "main")
 	if err != nil {
 		return err
 	}
-	return kube.ConfigMaps.Put(ctx, store, configMap("default", name, value))
+	return standin.ConfigMaps.Put(ctx, store, configMap("default", name, value))
 }
 
 func configMap(namespace, name, value string) *corev1.ConfigMap {
@@ -34,7 +34,7 @@ func (c *Cluster) Values(ctx context.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, _, err := kube.ConfigMaps.List(ctx, store, "default")
+	objects, _, err := standin.ConfigMaps.List(ctx, store, "default")
 	values := map[string]string{}
 	for _, object := range objects {
 		if value, ok := object.(*corev1.ConfigMap).Data["value"]; ok {
@@ -57,12 +57,12 @@ func (c *Cluster) Load(ctx context.Context, n int) error {
 		switch {
 		case i%10 == 0:
 			if err = ensureNamespace(ctx, main, namespace); err == nil {
-				err = kube.Events.Put(ctx, events, &corev1.Event{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "loaded"}, Reason: "Loaded"})
+				err = standin.Events.Put(ctx, events, &corev1.Event{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "loaded"}, Reason: "Loaded"})
 			}
 		case i%10 <= 6:
-			err = kube.ConfigMaps.Put(ctx, main, configMap(namespace, "config-"+number, "sample "+strconv.Itoa(i)))
+			err = standin.ConfigMaps.Put(ctx, main, configMap(namespace, "config-"+number, "sample "+strconv.Itoa(i)))
 		default:
-			err = kube.Secrets.Put(ctx, main, &corev1.Secret{
+			err = standin.Secrets.Put(ctx, main, &corev1.Secret{
 				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "secret-" + number},
 				Type:       corev1.SecretTypeOpaque, Data: map[string][]byte{"password": []byte("sample-password-" + strconv.Itoa(i))},
 			})
@@ -78,7 +78,7 @@ func (c *Cluster) Count(ctx context.Context) (map[string]int, error) {
 		return nil, err
 	}
 	counts := map[string]int{}
-	for _, kind := range []kube.Kind{kube.Namespaces, kube.ConfigMaps, kube.Secrets} {
+	for _, kind := range []standin.Kind{standin.Namespaces, standin.ConfigMaps, standin.Secrets} {
 		objects, _, err := kind.List(ctx, store, "")
 		if err != nil {
 			return nil, err
@@ -110,7 +110,7 @@ func (c *Cluster) writeBeforeSnapshot(volumeID string) {
 		defer cancel()
 		// etcd records that an entry is committed only when it writes the next, so one write would not be enough.
 		for range 3 {
-			_ = kube.ConfigMaps.Put(ctx, writer, configMap("kube-system", "write-load", value)) // with no quorum there is no load
+			_ = standin.ConfigMaps.Put(ctx, writer, configMap("kube-system", "write-load", value)) // with no quorum there is no load
 		}
 	}
 }

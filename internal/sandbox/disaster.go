@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // Disaster is something that can be done to a healthy cluster.
@@ -57,7 +57,7 @@ func (c *Cluster) deleteKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range []kube.Kind{kube.ConfigMaps, kube.Secrets, kube.Namespaces} {
+	for _, kind := range []standin.Kind{standin.ConfigMaps, standin.Secrets, standin.Namespaces} {
 		objects, _, err := kind.List(ctx, store, "")
 		for _, o := range objects {
 			if err == nil && (o.GetNamespace() != "" || !slices.Contains(systemNamespaces, o.GetName())) {
@@ -134,7 +134,7 @@ func (c *Cluster) mixVolumes(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			c.EC2.Volumes.Edit(old.ID, func(v *amazon.Volume) { v.Tags[clusterTag] = "old." + c.Name })
+			c.EC2.Volumes.Edit(old.ID, func(v *fakeaws.Volume) { v.Tags[clusterTag] = "old." + c.Name })
 			winners = append(winners, []string{old.ID, restored}[i%2])
 		}
 		c.change(func() {
@@ -146,12 +146,12 @@ func (c *Cluster) mixVolumes(ctx context.Context) error {
 }
 
 // restoreByHand snapshots a volume and returns the id of a twin made from the snapshot.
-func (c *Cluster) restoreByHand(v amazon.Volume) (string, error) {
+func (c *Cluster) restoreByHand(v fakeaws.Volume) (string, error) {
 	content, err := c.disks.Capture(v)
 	if err != nil {
 		return "", err
 	}
-	snapshot := c.EC2.Snapshots.Add(amazon.Snapshot{VolumeID: v.ID, Size: v.Size, Encrypted: v.Encrypted, KMSKey: v.KMSKey, Content: content})
+	snapshot := c.EC2.Snapshots.Add(fakeaws.Snapshot{VolumeID: v.ID, Size: v.Size, Encrypted: v.Encrypted, KMSKey: v.KMSKey, Content: content})
 	v.ID, v.SnapshotID, v.Created = "", snapshot.ID, time.Now()
 	twin := c.EC2.Volumes.Add(v)
 	return twin.ID, c.disks.Create(twin, content)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 func (o operator) wantConsole(g sandbox.Group, text string) {
@@ -19,7 +19,7 @@ func (o operator) wantConsole(g sandbox.Group, text string) {
 
 func (o operator) wantFailedLaunch(g sandbox.Group) {
 	o.t.Helper()
-	if group, _ := o.EC2.Groups.Get(g.Name); !slices.ContainsFunc(group.Activities, func(a amazon.Activity) bool { return a.Status == "Failed" }) {
+	if group, _ := o.EC2.Groups.Get(g.Name); !slices.ContainsFunc(group.Activities, func(a fakeaws.Activity) bool { return a.Status == "Failed" }) {
 		o.t.Errorf("%s has no failed launch: %+v", g.Name, group.Activities)
 	}
 }
@@ -76,7 +76,7 @@ var evidence = map[string]func(*testing.T, operator){
 	"profile-no-role": func(_ *testing.T, o operator) {
 		o.stays(sandbox.Down, "main/c")
 		o.wantConsole(o.MasterGroups[2], "NoCredentialProviders")
-		o.Account.Profiles.Edit(o.MasterGroups[2].Profile, func(p *amazon.Profile) { p.Roles = []string{"masters"} })
+		o.Account.Profiles.Edit(o.MasterGroups[2].Profile, func(p *fakeaws.Profile) { p.Roles = []string{"masters"} })
 		o.MustBeHealthy()
 	},
 	"terraform-recreated": func(_ *testing.T, o operator) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // disks gives the account's volumes and snapshots their contents.
@@ -29,7 +29,7 @@ func (d *disks) of(volumeID string) engine.Disk {
 	return d.byVolume[volumeID]
 }
 
-func (d *disks) Create(volume amazon.Volume, from amazon.Content) error {
+func (d *disks) Create(volume fakeaws.Volume, from fakeaws.Content) error {
 	snapshot, ok := from.(*capture)
 	if !ok {
 		return nil
@@ -44,7 +44,7 @@ func (d *disks) Create(volume amazon.Volume, from amazon.Content) error {
 	return nil
 }
 
-func (d *disks) Capture(volume amazon.Volume) (amazon.Content, error) {
+func (d *disks) Capture(volume fakeaws.Volume) (fakeaws.Content, error) {
 	for _, c := range d.sandbox.allClusters() {
 		c.writeBeforeSnapshot(volume.ID)
 	}
@@ -55,7 +55,7 @@ func (d *disks) Capture(volume amazon.Volume) (amazon.Content, error) {
 	return newCapture(disk), nil
 }
 
-func (d *disks) Drop(volume amazon.Volume) {
+func (d *disks) Drop(volume fakeaws.Volume) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.byVolume, volume.ID)
@@ -64,20 +64,20 @@ func (d *disks) Drop(volume amazon.Volume) {
 // capture is a snapshot's content. Its image is built when EBS direct first asks for it.
 type capture struct {
 	disk  engine.Disk
-	image func() (amazon.Content, error)
+	image func() (fakeaws.Content, error)
 }
 
 func newCapture(disk engine.Disk) *capture {
-	return &capture{disk: disk, image: sync.OnceValues(func() (amazon.Content, error) {
+	return &capture{disk: disk, image: sync.OnceValues(func() (fakeaws.Content, error) {
 		files, ok := disk.(engine.FileDisk)
 		if !ok {
-			return nil, &amazon.Error{Code: "AccessDeniedException", Status: http.StatusForbidden, Message: "the snapshots of a modelled cluster have no blocks to read"}
+			return nil, &fakeaws.Error{Code: "AccessDeniedException", Status: http.StatusForbidden, Message: "the snapshots of a modelled cluster have no blocks to read"}
 		}
 		image, err := files.Image()
 		if err != nil {
 			return nil, err
 		}
-		return amazon.NewContent(image, image.Size()), nil
+		return fakeaws.NewContent(image, image.Size()), nil
 	})}
 }
 
@@ -114,7 +114,7 @@ func (s *Sandbox) Damage(snapshotID string, edit func(engine.Files)) error {
 		return fmt.Errorf("%s is modelled and has no files to damage", snapshotID)
 	}
 	files.Edit(edit)
-	s.EC2.Snapshots.Edit(snapshotID, func(s *amazon.Snapshot) { s.Content = newCapture(files) })
+	s.EC2.Snapshots.Edit(snapshotID, func(s *fakeaws.Snapshot) { s.Content = newCapture(files) })
 	return nil
 }
 

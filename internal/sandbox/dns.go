@@ -3,7 +3,7 @@ package sandbox
 import (
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // placeholder is the address that kops gives a record until dns-controller sets it.
@@ -21,9 +21,9 @@ func (c *Cluster) published() []string {
 }
 
 func (c *Cluster) publish(addresses ...string) {
-	record := amazon.Record{Name: "api.internal." + c.Name, Type: "A", Values: addresses}
-	c.Account.HostedZones.Edit(c.HostedZone, func(z *amazon.HostedZone) {
-		z.Records = append(slices.DeleteFunc(z.Records, func(r amazon.Record) bool { return r.Name == record.Name }), record)
+	record := fakeaws.Record{Name: "api.internal." + c.Name, Type: "A", Values: addresses}
+	c.Account.HostedZones.Edit(c.HostedZone, func(z *fakeaws.HostedZone) {
+		z.Records = append(slices.DeleteFunc(z.Records, func(r fakeaws.Record) bool { return r.Name == record.Name }), record)
 	})
 }
 

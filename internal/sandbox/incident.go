@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // badRollout gives every master group a launch whose nodeup cannot be verified, and rolls a majority onto it.
 func (c *Cluster) badRollout(ctx context.Context) error {
-	broken := func(launch amazon.Launch) amazon.Launch {
+	broken := func(launch fakeaws.Launch) fakeaws.Launch {
 		launch.InstanceType, launch.UserData, launch.Created = "m5.large", userData(c.Spec().Kops, "0badc0ffee00"), time.Now()
 		return launch
 	}
@@ -20,25 +20,25 @@ func (c *Cluster) badRollout(ctx context.Context) error {
 		group, _ := c.EC2.Groups.Get(g.Name)
 		if template, ok := c.EC2.Templates.Get(group.Template.ID); ok {
 			next := broken(template.Versions[len(template.Versions)-1])
-			c.EC2.Templates.Edit(template.ID, func(t *amazon.Template) { t.Versions = append(t.Versions, next) })
+			c.EC2.Templates.Edit(template.ID, func(t *fakeaws.Template) { t.Versions = append(t.Versions, next) })
 		} else if old, ok := c.EC2.LaunchConfigurations.Get(group.LaunchConfiguration); ok {
-			next := c.EC2.LaunchConfigurations.Add(amazon.LaunchConfiguration{Name: old.Name + "-2", Launch: broken(old.Launch)})
-			c.EC2.Groups.Edit(g.Name, func(g *amazon.Group) { g.LaunchConfiguration = next.Name })
+			next := c.EC2.LaunchConfigurations.Add(fakeaws.LaunchConfiguration{Name: old.Name + "-2", Launch: broken(old.Launch)})
+			c.EC2.Groups.Edit(g.Name, func(g *fakeaws.Group) { g.LaunchConfiguration = next.Name })
 		}
 	}
 	return c.replaceLongAgo(ctx, c.majority())
 }
 
 func (c *Cluster) removeImage(ctx context.Context) error {
-	c.EC2.Images.Edit(c.ImageID, func(i *amazon.Image) { i.State = "deregistered" })
-	c.EC2.Groups.Edit(c.WorkerGroup.Name, func(g *amazon.Group) { g.Max, g.Desired = g.Max+1, g.Desired+1 })
+	c.EC2.Images.Edit(c.ImageID, func(i *fakeaws.Image) { i.State = "deregistered" })
+	c.EC2.Groups.Edit(c.WorkerGroup.Name, func(g *fakeaws.Group) { g.Max, g.Desired = g.Max+1, g.Desired+1 })
 	return c.waitForFailedLaunch(ctx, c.WorkerGroup)
 }
 
 func (c *Cluster) waitForFailedLaunch(ctx context.Context, g Group) error {
 	return waitFor(ctx, func() error {
 		group, _ := c.EC2.Groups.Get(g.Name)
-		if !slices.ContainsFunc(group.Activities, func(a amazon.Activity) bool { return a.Status == "Failed" }) {
+		if !slices.ContainsFunc(group.Activities, func(a fakeaws.Activity) bool { return a.Status == "Failed" }) {
 			return fmt.Errorf("%s has not tried to launch", g.Name)
 		}
 		return nil
@@ -58,22 +58,22 @@ func (c *Cluster) resetDNS(ctx context.Context) error {
 
 func (c *Cluster) removeRoute(ctx context.Context) error {
 	g := c.lastMaster()
-	c.EC2.RouteTables.Edit(c.RouteTables[g.Subnets[0]], func(t *amazon.RouteTable) {
-		t.Routes = slices.DeleteFunc(t.Routes, func(r amazon.Route) bool { return r.Destination == anywhere })
+	c.EC2.RouteTables.Edit(c.RouteTables[g.Subnets[0]], func(t *fakeaws.RouteTable) {
+		t.Routes = slices.DeleteFunc(t.Routes, func(r fakeaws.Route) bool { return r.Destination == anywhere })
 	})
 	return c.replaceLongAgo(ctx, []Group{g})
 }
 
 func (c *Cluster) removeRole(ctx context.Context) error {
 	g := c.lastMaster()
-	c.Account.Profiles.Edit(g.Profile, func(p *amazon.Profile) { p.Roles = nil })
+	c.Account.Profiles.Edit(g.Profile, func(p *fakeaws.Profile) { p.Roles = nil })
 	return c.replaceLongAgo(ctx, []Group{g})
 }
 
 func (c *Cluster) failZone(ctx context.Context) error {
 	g := c.lastMaster()
 	zone := c.Spec().zone(g.Master)
-	c.EC2.Zones.Edit(zone, func(z *amazon.Zone) { z.Down = true })
+	c.EC2.Zones.Edit(zone, func(z *fakeaws.Zone) { z.Down = true })
 	if err := c.terminate(ctx, func(m *machine) bool { return m.Zone == zone }); err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (c *Cluster) backdate(groups []Group, ago time.Duration) {
 	then := time.Now().Add(-ago)
 	for _, g := range groups {
 		for _, instance := range c.Instances(g) {
-			c.EC2.Instances.Edit(instance.ID, func(i *amazon.Instance) { i.Launched = then })
+			c.EC2.Instances.Edit(instance.ID, func(i *fakeaws.Instance) { i.Launched = then })
 		}
 	}
 	c.backdateMounts(groups, then)
@@ -130,7 +130,7 @@ func (c *Cluster) backdateMounts(groups []Group, then time.Time) {
 	defer c.mu.Unlock()
 	for _, m := range c.mounts("") {
 		if m.machine.in(groups) {
-			c.EC2.Volumes.Edit(m.volumeID, func(v *amazon.Volume) { v.Attachment.Time = then })
+			c.EC2.Volumes.Edit(m.volumeID, func(v *fakeaws.Volume) { v.Attachment.Time = then })
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // nodeState is what a machine's kubelet has written to the data that is now served.
@@ -76,7 +76,7 @@ func (c *Cluster) seed(ctx context.Context, store engine.Store) error {
 }
 
 func ensureNamespace(ctx context.Context, store engine.Store, name string) error {
-	err := kube.Namespaces.Create(ctx, store, &corev1.Namespace{
+	err := standin.Namespaces.Create(ctx, store, &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}},
 		Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
 		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
@@ -100,10 +100,10 @@ func (c *Cluster) register(ctx context.Context, store engine.Store, m *machine) 
 		return nil
 	}
 	node := m.asNode(kops, want)
-	if old, err := kube.Nodes.Get(ctx, store, "", node.Name); err == nil {
+	if old, err := standin.Nodes.Get(ctx, store, "", node.Name); err == nil {
 		node.UID, node.CreationTimestamp = old.GetUID(), old.GetCreationTimestamp()
 	}
-	if err := kube.Nodes.Put(ctx, store, node); err != nil {
+	if err := standin.Nodes.Put(ctx, store, node); err != nil {
 		return err
 	}
 	c.mu.Lock()

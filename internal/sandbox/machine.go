@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // Never is a delay that does not end.
@@ -25,7 +25,7 @@ var defaultBoot = Boot{Delay: time.Second}
 // machine is a running instance of one of the cluster's groups. All but Instance and master is guarded by
 // the cluster's lock.
 type machine struct {
-	amazon.Instance
+	fakeaws.Instance
 	master string // empty for a worker
 	boot   Boot
 
@@ -52,9 +52,9 @@ func (c *Cluster) SetBoot(boot Boot, masters ...string) {
 // a quorum, for their election. With no names, masters that are due together boot in a seeded order.
 func (c *Cluster) SetBootOrder(masters ...string) { c.change(func() { c.order = masters }) }
 
-func (c *Cluster) instanceStarted(i amazon.Instance) { c.change(func() { c.admit(i) }) }
+func (c *Cluster) instanceStarted(i fakeaws.Instance) { c.change(func() { c.admit(i) }) }
 
-func (c *Cluster) admit(i amazon.Instance) {
+func (c *Cluster) admit(i fakeaws.Instance) {
 	known := slices.ContainsFunc(c.machines, func(m *machine) bool { return m.ID == i.ID })
 	for _, g := range c.groups() {
 		if g.Name == i.Group && !known {
@@ -64,7 +64,7 @@ func (c *Cluster) admit(i amazon.Instance) {
 	}
 }
 
-func (c *Cluster) instanceStopped(i amazon.Instance) {
+func (c *Cluster) instanceStopped(i fakeaws.Instance) {
 	var stops []func()
 	c.change(func() {
 		at := slices.IndexFunc(c.machines, func(m *machine) bool { return m.ID == i.ID })
@@ -143,7 +143,7 @@ func (c *Cluster) obstacle(m *machine) string {
 	return ""
 }
 
-func (c *Cluster) leadsOut(route amazon.Route) bool {
+func (c *Cluster) leadsOut(route fakeaws.Route) bool {
 	gateway, _ := c.EC2.NATGateways.Get(route.Target)
 	return route.Destination == anywhere && !route.Blackhole && (!strings.HasPrefix(route.Target, "nat-") || gateway.State == "available")
 }
@@ -152,6 +152,6 @@ func (c *Cluster) leadsOut(route amazon.Route) bool {
 func (c *Cluster) log(m *machine, line string) {
 	if !slices.Contains(m.console, line) {
 		m.console = append(m.console, line)
-		c.EC2.Instances.Edit(m.ID, func(i *amazon.Instance) { i.Console += line + "\n" })
+		c.EC2.Instances.Edit(m.ID, func(i *fakeaws.Instance) { i.Console += line + "\n" })
 	}
 }

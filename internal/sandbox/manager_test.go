@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 var oneMember = sandbox.Spec{Masters: 1, Etcd: []string{"main"}}
@@ -161,7 +161,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"does not ship":  {EtcdVersion: "3.4.13"},
 		"volume type":    {VolumeType: "st1"},
 		"IOPS":           {VolumeType: "gp2", Iops: 100},
-		"kops sets that": {Tags: amazon.Tags{"k8s.io/etcd/x": "y"}},
+		"kops sets that": {Tags: fakeaws.Tags{"k8s.io/etcd/x": "y"}},
 	} {
 		if err := spec.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: error %v, want %q in it", spec, err, want)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // mount is a volume on a master, and the etcd member that runs on it. It is guarded by the cluster's lock.
@@ -31,15 +31,15 @@ func (c *Cluster) searching(m *machine) bool {
 }
 
 // mountVolumes takes, for each etcd cluster that a master lacks, the first matching volume that attaches.
-func (c *Cluster) mountVolumes(m *machine, all []amazon.Volume) {
-	var volumes []amazon.Volume
+func (c *Cluster) mountVolumes(m *machine, all []fakeaws.Volume) {
+	var volumes []fakeaws.Volume
 	for _, v := range all {
 		if v.Zone == m.Zone && v.State == "available" && len(c.spec.mounterSeats(v.Tags)) > 0 {
 			volumes = append(volumes, v)
 		}
 	}
-	slices.SortFunc(volumes, func(a, b amazon.Volume) int { return cmp.Compare(c.draw(m.ID+a.ID), c.draw(m.ID+b.ID)) })
-	favourites := slices.DeleteFunc(slices.Clone(volumes), func(v amazon.Volume) bool { return !slices.Contains(c.preferred, v.ID) })
+	slices.SortFunc(volumes, func(a, b fakeaws.Volume) int { return cmp.Compare(c.draw(m.ID+a.ID), c.draw(m.ID+b.ID)) })
+	favourites := slices.DeleteFunc(slices.Clone(volumes), func(v fakeaws.Volume) bool { return !slices.Contains(c.preferred, v.ID) })
 	for _, v := range append(favourites, volumes...) {
 		for _, at := range c.spec.mounterSeats(v.Tags) {
 			if m.mounts[at.etcd] == nil {
@@ -49,7 +49,7 @@ func (c *Cluster) mountVolumes(m *machine, all []amazon.Volume) {
 	}
 }
 
-func (c *Cluster) attach(m *machine, v amazon.Volume, at seat) {
+func (c *Cluster) attach(m *machine, v fakeaws.Volume, at seat) {
 	if !c.spec.mayAttach(v.Tags) {
 		c.log(m, fmt.Sprintf("Error attaching volume %q: UnauthorizedOperation", v.ID))
 		return

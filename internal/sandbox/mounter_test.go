@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 
@@ -40,7 +40,7 @@ func TestWhichTagsHideAVolume(t *testing.T) {
 			modelled(t, spec, func(_ *testing.T, o operator) {
 				id := o.held()[0]
 				o.stop()
-				o.EC2.Volumes.Edit(id, func(v *amazon.Volume) {
+				o.EC2.Volumes.Edit(id, func(v *fakeaws.Volume) {
 					if v.Tags[test.key] = test.value; test.value == "" {
 						delete(v.Tags, test.key)
 					}
@@ -55,7 +55,7 @@ func TestWhichTagsHideAVolume(t *testing.T) {
 func TestTheSeedDecidesBetweenDuplicates(t *testing.T) {
 	oldWins := func(seed uint64) (won bool) {
 		synctest.Test(t, func(t *testing.T) {
-			options := sandbox.Options{AWS: amazon.Settings{Seed: seed}}
+			options := sandbox.Options{AWS: fakeaws.Settings{Seed: seed}}
 			o := operate(t, sandboxtest.NewWith(t, options, sandbox.Spec{Masters: 1, Etcd: []string{"main"}}))
 			set := o.snapshot()
 			o.stop()
@@ -85,7 +85,7 @@ func TestAMasterKeepsLookingForItsVolume(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(_ *testing.T, o operator) {
 		late := o.held()[2]
 		o.stop()
-		o.EC2.Volumes.Edit(late, func(v *amazon.Volume) { delete(v.Tags, "k8s.io/etcd/main") })
+		o.EC2.Volumes.Edit(late, func(v *fakeaws.Volume) { delete(v.Tags, "k8s.io/etcd/main") })
 		o.scale(1)
 		o.stays(sandbox.Down, "main/c")
 		o.MustPut("quorum", "serves")
@@ -99,7 +99,7 @@ func TestProtokubeMountsARenamedEtcdKey(t *testing.T) {
 		tags := o.Volumes()[0].Tags
 		tags["k8s.io/etcd/main-old"] = tags["k8s.io/etcd/main"]
 		delete(tags, "k8s.io/etcd/main")
-		id := o.EC2.Volumes.Add(amazon.Volume{Tags: tags}).ID
+		id := o.EC2.Volumes.Add(fakeaws.Volume{Tags: tags}).ID
 		o.stays(sandbox.Down)
 		if v, _ := o.EC2.Volumes.Get(id); v.State != "in-use" {
 			t.Errorf("the renamed volume is %s, want in-use", v.State)
@@ -138,7 +138,7 @@ func TestKopsUpdate(t *testing.T) {
 	modelled(t, mainOnly, func(t *testing.T, o operator) {
 		set := o.snapshot()
 		o.stop()
-		o.EC2.Volumes.Edit(set[0].of.ID, func(v *amazon.Volume) { delete(v.Tags, "k8s.io/etcd/main"); v.Tags["extra"] = "x" })
+		o.EC2.Volumes.Edit(set[0].of.ID, func(v *fakeaws.Volume) { delete(v.Tags, "k8s.io/etcd/main"); v.Tags["extra"] = "x" })
 		o.tag(set[1].of.ID, "Name", "hidden")
 		o.check(o.KopsUpdate())
 		if revived, _ := o.EC2.Volumes.Get(set[0].of.ID); !maps.Equal(revived.Tags, set[0].of.Tags) {
@@ -161,7 +161,7 @@ func TestTerraformFollowsVolumeIDs(t *testing.T) {
 	modelled(t, mainOnly, func(t *testing.T, o operator) {
 		set := o.snapshot()
 		o.stop()
-		o.EC2.Volumes.Edit(set[0].of.ID, func(v *amazon.Volume) { clear(v.Tags) })
+		o.EC2.Volumes.Edit(set[0].of.ID, func(v *fakeaws.Volume) { clear(v.Tags) })
 		o.EC2.Volumes.Delete(set[1].of.ID)
 		o.EC2.Volumes.Delete(set[2].of.ID)
 		o.TerraformImport("main", "c", o.createVolumes(set)[2])

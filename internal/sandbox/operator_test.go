@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
@@ -36,7 +36,7 @@ func modelled(t *testing.T, spec sandbox.Spec, test func(*testing.T, operator)) 
 
 func withRealEtcd(t *testing.T, spec sandbox.Spec) operator {
 	t.Helper()
-	c := realtest.NewWith(t, sandbox.Options{AWS: amazon.Settings{ShutdownTime: -1}}, spec)
+	c := realtest.NewWith(t, sandbox.Options{AWS: fakeaws.Settings{ShutdownTime: -1}}, spec)
 	c.SetBoot(sandbox.Boot{})
 	return operate(t, c)
 }
@@ -92,7 +92,7 @@ func (o operator) wantValue(name, want string) {
 // saved is a snapshot and the volume that it was taken of.
 type saved struct {
 	id string
-	of amazon.Volume
+	of fakeaws.Volume
 }
 
 func (o operator) snapshot() []saved {
@@ -156,7 +156,7 @@ func (o operator) stop() {
 				o.check(err)
 			}
 		}
-		return !slices.ContainsFunc(o.Volumes(), func(v amazon.Volume) bool { return v.State != "available" })
+		return !slices.ContainsFunc(o.Volumes(), func(v fakeaws.Volume) bool { return v.State != "available" })
 	})
 }
 

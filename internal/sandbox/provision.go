@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // age is how long ago a new cluster appears to have been made.
@@ -45,14 +45,14 @@ func (c *Cluster) provision() {
 	defer c.mu.Unlock()
 	born := time.Now().Add(-age)
 	c.provisionNetwork()
-	c.ImageID = c.EC2.Images.Add(amazon.Image{Name: "ubuntu-server-" + c.Name}).ID
-	c.SecurityGroup = c.EC2.SecurityGroups.Add(amazon.SecurityGroup{Name: "masters." + c.Name, VPC: c.VPC}).ID
-	c.KeyPair = c.EC2.KeyPairs.Add(amazon.KeyPair{Name: "kubernetes." + c.Name}).Name
+	c.ImageID = c.EC2.Images.Add(fakeaws.Image{Name: "ubuntu-server-" + c.Name}).ID
+	c.SecurityGroup = c.EC2.SecurityGroups.Add(fakeaws.SecurityGroup{Name: "masters." + c.Name, VPC: c.VPC}).ID
+	c.KeyPair = c.EC2.KeyPairs.Add(fakeaws.KeyPair{Name: "kubernetes." + c.Name}).Name
 	if c.spec.KMS {
-		c.KMSKey = c.EC2.Keys.Add(amazon.Key{}).ARN
+		c.KMSKey = c.EC2.Keys.Add(fakeaws.Key{}).ARN
 	}
 	if !strings.HasSuffix(c.Name, ".k8s.local") {
-		c.HostedZone = c.Account.HostedZones.Add(amazon.HostedZone{Name: c.Name}).ID
+		c.HostedZone = c.Account.HostedZones.Add(fakeaws.HostedZone{Name: c.Name}).ID
 		c.publish(placeholder)
 	}
 	for _, at := range c.spec.seats() {
@@ -67,27 +67,27 @@ func (c *Cluster) provision() {
 
 func (c *Cluster) provisionNetwork() {
 	c.VPC, c.Subnets, c.RouteTables = fmt.Sprintf("vpc-0%016x", c.draw("vpc")), map[string]string{}, map[string]string{}
-	local := amazon.Route{Destination: "172.20.0.0/16", Target: "local"}
-	public := amazon.RouteTable{VPC: c.VPC, Routes: []amazon.Route{local, {Destination: anywhere, Target: "igw-" + c.VPC[4:]}}}
+	local := fakeaws.Route{Destination: "172.20.0.0/16", Target: "local"}
+	public := fakeaws.RouteTable{VPC: c.VPC, Routes: []fakeaws.Route{local, {Destination: anywhere, Target: "igw-" + c.VPC[4:]}}}
 	for i, master := range c.spec.Members[:c.spec.Zones] {
 		zone := c.spec.zone(master)
 		subnet := func(name string, block int) string {
-			tags := merge(c.spec.ownerTags(), amazon.Tags{"Name": name + "." + c.Name})
-			return c.EC2.Subnets.Add(amazon.Subnet{VPC: c.VPC, Zone: zone, CIDR: fmt.Sprintf("172.20.%d.0/24", block), Tags: tags}).ID
+			tags := merge(c.spec.ownerTags(), fakeaws.Tags{"Name": name + "." + c.Name})
+			return c.EC2.Subnets.Add(fakeaws.Subnet{VPC: c.VPC, Zone: zone, CIDR: fmt.Sprintf("172.20.%d.0/24", block), Tags: tags}).ID
 		}
 		private, utility := subnet(zone, 32+i), subnet("utility-"+zone, i)
-		gateway := c.EC2.NATGateways.Add(amazon.NATGateway{VPC: c.VPC, SubnetID: utility})
-		routes := []amazon.Route{local, {Destination: anywhere, Target: gateway.ID}}
+		gateway := c.EC2.NATGateways.Add(fakeaws.NATGateway{VPC: c.VPC, SubnetID: utility})
+		routes := []fakeaws.Route{local, {Destination: anywhere, Target: gateway.ID}}
 		c.Subnets[zone], public.Subnets = private, append(public.Subnets, utility)
-		c.RouteTables[private] = c.EC2.RouteTables.Add(amazon.RouteTable{VPC: c.VPC, Subnets: []string{private}, Routes: routes}).ID
+		c.RouteTables[private] = c.EC2.RouteTables.Add(fakeaws.RouteTable{VPC: c.VPC, Subnets: []string{private}, Routes: routes}).ID
 	}
 	c.EC2.RouteTables.Add(public)
-	c.EC2.RouteTables.Add(amazon.RouteTable{VPC: c.VPC, Main: true, Routes: []amazon.Route{local}})
+	c.EC2.RouteTables.Add(fakeaws.RouteTable{VPC: c.VPC, Main: true, Routes: []fakeaws.Route{local}})
 }
 
 // addVolume makes a blank, fully tagged volume for a member.
-func (c *Cluster) addVolume(at seat, created time.Time) amazon.Volume {
-	return c.EC2.Volumes.Add(amazon.Volume{
+func (c *Cluster) addVolume(at seat, created time.Time) fakeaws.Volume {
+	return c.EC2.Volumes.Add(fakeaws.Volume{
 		Zone: c.spec.zone(at.member), Type: c.spec.VolumeType, Iops: c.spec.Iops, Throughput: c.spec.Throughput,
 		Encrypted: !c.spec.Unencrypted, KMSKey: c.KMSKey, Created: created, Tags: c.spec.volumeTags(at.etcd, at.member),
 	})
@@ -112,29 +112,29 @@ func (c *Cluster) nameGroups() {
 
 // addGroup adds a group's instances and then the group, which so has nothing to launch.
 func (c *Cluster) addGroup(g Group, born time.Time) {
-	c.Account.Profiles.Add(amazon.Profile{Name: g.Profile, Roles: []string{g.Profile}})
-	launch := amazon.Launch{
+	c.Account.Profiles.Add(fakeaws.Profile{Name: g.Profile, Roles: []string{g.Profile}})
+	launch := fakeaws.Launch{
 		ImageID: c.ImageID, InstanceType: "t3.medium", Profile: g.Profile, KeyName: c.KeyPair, Created: born,
 		SecurityGroups: []string{c.SecurityGroup}, GroupsOnInterface: c.spec.Launcher != LaunchConfiguration, UserData: userData(c.spec.Kops, nodeupHash),
 	}
-	group := amazon.Group{Name: g.Name, Min: g.Size, Max: g.Size, Desired: g.Size, Subnets: g.Subnets, Created: born, Tags: c.spec.groupTags(g)}
-	instance := amazon.Instance{
+	group := fakeaws.Group{Name: g.Name, Min: g.Size, Max: g.Size, Desired: g.Size, Subnets: g.Subnets, Created: born, Tags: c.spec.groupTags(g)}
+	instance := fakeaws.Instance{
 		Group: g.Name, Type: launch.InstanceType, ImageID: c.ImageID, Profile: g.Profile, KeyName: c.KeyPair,
 		UserData: launch.UserData, Launched: born, Tags: merge(group.Tags),
 	}
 	if c.spec.Launcher == LaunchConfiguration {
-		group.LaunchConfiguration = c.EC2.LaunchConfigurations.Add(amazon.LaunchConfiguration{Name: g.Name, Launch: launch}).Name
+		group.LaunchConfiguration = c.EC2.LaunchConfigurations.Add(fakeaws.LaunchConfiguration{Name: g.Name, Launch: launch}).Name
 	} else {
-		template := c.EC2.Templates.Add(amazon.Template{Name: g.Name, Versions: []amazon.Launch{launch}})
-		group.Template = amazon.TemplateRef{ID: template.ID, Name: template.Name, Version: "$Latest"}
+		template := c.EC2.Templates.Add(fakeaws.Template{Name: g.Name, Versions: []fakeaws.Launch{launch}})
+		group.Template = fakeaws.TemplateRef{ID: template.ID, Name: template.Name, Version: "$Latest"}
 		instance.TemplateID, instance.TemplateVersion = template.ID, 1
 		instance.Tags["aws:ec2launchtemplate:id"], instance.Tags["aws:ec2launchtemplate:version"] = template.ID, "1"
 	}
 	if c.spec.Launcher == MixedInstances {
-		group.Mixed, group.Overrides = true, []amazon.Override{{InstanceType: "t3.medium"}, {InstanceType: "t3a.medium"}}
+		group.Mixed, group.Overrides = true, []fakeaws.Override{{InstanceType: "t3.medium"}, {InstanceType: "t3a.medium"}}
 	}
 	if c.spec.Kops.minor() >= 26 {
-		group.Hooks = []amazon.Hook{{Name: g.InstanceGroup + "-NTHLifecycleHook", Timeout: 300 * time.Second}}
+		group.Hooks = []fakeaws.Hook{{Name: g.InstanceGroup + "-NTHLifecycleHook", Timeout: 300 * time.Second}}
 	}
 	for i := range int(g.Size) {
 		instance.SubnetID = g.Subnets[i%len(g.Subnets)]

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // download returns the written blocks of a snapshot, by offset.
@@ -31,7 +31,7 @@ func (o operator) download(snapshotID string) (map[int64][]byte, error) {
 		o.check(err)
 		data, err := io.ReadAll(out.BlockData)
 		o.check(errors.Join(err, out.BlockData.Close()))
-		blocks[int64(*block.BlockIndex)*amazon.BlockSize] = data
+		blocks[int64(*block.BlockIndex)*fakeaws.BlockSize] = data
 	}
 	return blocks, nil
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
 
 // Replace terminates the groups' instances, with no lifecycle hook, and returns once their successors have tried
@@ -38,7 +38,7 @@ func (c *Cluster) terminate(ctx context.Context, chosen func(*machine) bool) err
 	c.mu.Unlock()
 	if store, err := c.Store(ctx, "main"); err == nil {
 		for _, m := range doomed {
-			if err := kube.Nodes.Delete(ctx, store, "", m.nodeName(kops)); err != nil {
+			if err := standin.Nodes.Delete(ctx, store, "", m.nodeName(kops)); err != nil {
 				return err
 			}
 		}
@@ -49,7 +49,7 @@ func (c *Cluster) terminate(ctx context.Context, chosen func(*machine) bool) err
 	return waitFor(ctx, func() error {
 		for _, m := range doomed {
 			instance, _ := c.EC2.Instances.Get(m.ID)
-			holds := slices.ContainsFunc(c.EC2.Volumes.All(), func(v amazon.Volume) bool { return v.Attachment.InstanceID == m.ID })
+			holds := slices.ContainsFunc(c.EC2.Volumes.All(), func(v fakeaws.Volume) bool { return v.Attachment.InstanceID == m.ID })
 			if holds || instance.State != "terminated" {
 				return fmt.Errorf("%s has not terminated", m.ID)
 			}

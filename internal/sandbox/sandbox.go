@@ -19,9 +19,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
-	"github.com/lifeboat/lifeboat/internal/sandbox/model"
+	"github.com/lifeboat/lifeboat/internal/sandbox/engine/model"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // What every sandbox has in common.
@@ -36,7 +36,7 @@ const (
 type Options struct {
 	// AWS holds the seed, the account's timings and its unkindness. The sandbox sets its disks and instance
 	// callbacks. A zero ShutdownTime means one second, and a negative one none.
-	AWS amazon.Settings
+	AWS fakeaws.Settings
 	// Engine runs etcd. Nil means the model; any other implies Loopback.
 	Engine engine.Engine
 	// Loopback serves AWS and Kubernetes on loopback sockets, so that other processes can use them.
@@ -48,8 +48,8 @@ type Options struct {
 // Sandbox is an AWS account and the clusters in it.
 type Sandbox struct {
 	// Account and EC2 give the true state of the account and of its home region.
-	Account *amazon.Account
-	EC2     *amazon.Region
+	Account *fakeaws.Account
+	EC2     *fakeaws.Region
 
 	options  Options
 	network  *network
@@ -76,16 +76,16 @@ func New(options Options) (*Sandbox, error) {
 	settings := options.AWS
 	settings.ShutdownTime = max(cmp.Or(settings.ShutdownTime, time.Second), 0)
 	settings.Disks, settings.NewAddress = s.disks, s.network.newAddress
-	settings.OnStart = func(i amazon.Instance) { s.withCluster(i, (*Cluster).instanceStarted) }
-	settings.OnStop = func(i amazon.Instance) { s.withCluster(i, (*Cluster).instanceStopped) }
-	settings.OnForceDetach = func(v amazon.Volume, _ string) {
+	settings.OnStart = func(i fakeaws.Instance) { s.withCluster(i, (*Cluster).instanceStarted) }
+	settings.OnStop = func(i fakeaws.Instance) { s.withCluster(i, (*Cluster).instanceStopped) }
+	settings.OnForceDetach = func(v fakeaws.Volume, _ string) {
 		for _, c := range s.allClusters() {
 			c.volumeTorn(v.ID)
 		}
 	}
-	s.Account = amazon.New(settings)
+	s.Account = fakeaws.New(settings)
 	s.EC2 = s.Account.Region(Region)
-	s.Account.Buckets.Add(amazon.Bucket{Name: Bucket, Region: Region})
+	s.Account.Buckets.Add(fakeaws.Bucket{Name: Bucket, Region: Region})
 
 	if s.network.loopback {
 		listener, err := s.network.listen(anyPort)
@@ -118,7 +118,7 @@ func (s *Sandbox) Close() {
 	}
 }
 
-func (s *Sandbox) withCluster(i amazon.Instance, tell func(*Cluster, amazon.Instance)) {
+func (s *Sandbox) withCluster(i fakeaws.Instance, tell func(*Cluster, fakeaws.Instance)) {
 	s.mu.Lock()
 	c := s.clusters[i.Tags[clusterTag]]
 	s.mu.Unlock()

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // MemberState says how a member is doing.
@@ -131,14 +131,14 @@ func (c *Cluster) machinesReady() error {
 }
 
 // Instances returns the running instances of a group.
-func (c *Cluster) Instances(g Group) []amazon.Instance {
-	return slices.DeleteFunc(c.EC2.Instances.All(), func(i amazon.Instance) bool { return i.Group != g.Name || i.State != "running" })
+func (c *Cluster) Instances(g Group) []fakeaws.Instance {
+	return slices.DeleteFunc(c.EC2.Instances.All(), func(i fakeaws.Instance) bool { return i.Group != g.Name || i.State != "running" })
 }
 
 // Volumes returns the volumes that the cluster's mounter would take, attached or not.
-func (c *Cluster) Volumes() []amazon.Volume {
+func (c *Cluster) Volumes() []fakeaws.Volume {
 	spec := c.Spec()
-	return slices.DeleteFunc(c.EC2.Volumes.All(), func(v amazon.Volume) bool { return len(spec.mounterSeats(v.Tags)) == 0 })
+	return slices.DeleteFunc(c.EC2.Volumes.All(), func(v fakeaws.Volume) bool { return len(spec.mounterSeats(v.Tags)) == 0 })
 }
 
 // Duplicates describes each member for which several volumes answer, to etcd-manager, to protokube or to kops.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 const (
@@ -18,37 +18,37 @@ const (
 )
 
 // merge returns the union of tag sets, in which later ones win.
-func merge(sets ...map[string]string) amazon.Tags {
-	all := amazon.Tags{}
+func merge(sets ...map[string]string) fakeaws.Tags {
+	all := fakeaws.Tags{}
 	for _, set := range sets {
 		maps.Copy(all, set)
 	}
 	return all
 }
 
-func (s Spec) ownerTags() amazon.Tags {
-	return merge(s.Tags, amazon.Tags{clusterTag: s.Name, ownerTagPrefix + s.Name: "owned"})
+func (s Spec) ownerTags() fakeaws.Tags {
+	return merge(s.Tags, fakeaws.Tags{clusterTag: s.Name, ownerTagPrefix + s.Name: "owned"})
 }
 
-func (s Spec) roleTags() amazon.Tags {
-	return since(s.Kops, 26, amazon.Tags{masterTag: "1", controlPlaneTag: "1"}, amazon.Tags{masterTag: "1"})
+func (s Spec) roleTags() fakeaws.Tags {
+	return since(s.Kops, 26, fakeaws.Tags{masterTag: "1", controlPlaneTag: "1"}, fakeaws.Tags{masterTag: "1"})
 }
 
 func (s Spec) volumeName(etcd, member string) string { return member + ".etcd-" + etcd + "." + s.Name }
 
-func (s Spec) volumeTags(etcd, member string) amazon.Tags {
-	return merge(s.ownerTags(), s.roleTags(), amazon.Tags{
+func (s Spec) volumeTags(etcd, member string) fakeaws.Tags {
+	return merge(s.ownerTags(), s.roleTags(), fakeaws.Tags{
 		"Name":               s.volumeName(etcd, member),
 		etcdTagPrefix + etcd: member + "/" + strings.Join(slices.Sorted(slices.Values(s.Members)), ","),
 	})
 }
 
-func (s Spec) groupTags(g Group) amazon.Tags {
-	role := amazon.Tags{"k8s.io/role/node": "1"}
+func (s Spec) groupTags(g Group) fakeaws.Tags {
+	role := fakeaws.Tags{"k8s.io/role/node": "1"}
 	if g.Master != "" {
 		role = s.roleTags()
 	}
-	tags := merge(s.ownerTags(), role, amazon.Tags{"Name": g.Name})
+	tags := merge(s.ownerTags(), role, fakeaws.Tags{"Name": g.Name})
 	if s.Kops.minor() >= 15 {
 		tags[instanceGroupTag] = g.InstanceGroup
 	}
@@ -73,7 +73,7 @@ func (s Spec) seats() []seat {
 }
 
 // managerSeats applies etcd-manager's filter, which reads neither Name nor KubernetesCluster.
-func (s Spec) managerSeats(tags amazon.Tags) []seat {
+func (s Spec) managerSeats(tags fakeaws.Tags) []seat {
 	if tags[ownerTagPrefix+s.Name] != "owned" || tags[since(s.Kops, 26, controlPlaneTag, masterTag)] != "1" {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (s Spec) managerSeats(tags amazon.Tags) []seat {
 }
 
 // protokubeSeats applies protokube's filter, which takes any well-formed k8s.io/etcd/ key for an etcd cluster.
-func (s Spec) protokubeSeats(tags amazon.Tags) []seat {
+func (s Spec) protokubeSeats(tags fakeaws.Tags) []seat {
 	if _, isMaster := tags[masterTag]; !isMaster || tags[clusterTag] != s.Name {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (s Spec) protokubeSeats(tags amazon.Tags) []seat {
 }
 
 // mounterSeats returns the members that the cluster's mounter takes a volume for.
-func (s Spec) mounterSeats(tags amazon.Tags) []seat {
+func (s Spec) mounterSeats(tags fakeaws.Tags) []seat {
 	if s.Kops.protokube() {
 		return s.protokubeSeats(tags)
 	}
@@ -114,11 +114,11 @@ func (s Spec) mounterSeats(tags amazon.Tags) []seat {
 }
 
 // kopsFinds reports whether kops update takes a volume for a member's.
-func (s Spec) kopsFinds(tags amazon.Tags, at seat) bool {
+func (s Spec) kopsFinds(tags fakeaws.Tags, at seat) bool {
 	return tags[clusterTag] == s.Name && tags["Name"] == s.volumeName(at.etcd, at.member)
 }
 
 // mayAttach applies the masters' IAM policy.
-func (s Spec) mayAttach(tags amazon.Tags) bool {
+func (s Spec) mayAttach(tags fakeaws.Tags) bool {
 	return s.OpenAttachPolicy || tags[clusterTag] == s.Name && (s.Kops.minor() < 22 || tags[masterTag] == "1")
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // KopsUpdate does what kops update cluster --yes does. It resets the groups' sizes, tags and suspended processes.
@@ -17,7 +17,7 @@ func (c *Cluster) KopsUpdate() (err error) {
 	c.change(func() {
 		volumes := c.EC2.Volumes.All()
 		for _, at := range c.spec.seats() {
-			found := slices.DeleteFunc(slices.Clone(volumes), func(v amazon.Volume) bool { return !c.spec.kopsFinds(v.Tags, at) })
+			found := slices.DeleteFunc(slices.Clone(volumes), func(v fakeaws.Volume) bool { return !c.spec.kopsFinds(v.Tags, at) })
 			switch name := c.spec.volumeName(at.etcd, at.member); {
 			case len(found) == 0:
 				c.addVolume(at, time.Now())
@@ -54,13 +54,13 @@ func (c *Cluster) TerraformImport(etcd, member, volumeID string) {
 
 func (c *Cluster) resetTags(volumeID string, at seat) bool {
 	tags := c.spec.volumeTags(at.etcd, at.member)
-	return c.EC2.Volumes.Edit(volumeID, func(v *amazon.Volume) { v.Tags = tags })
+	return c.EC2.Volumes.Edit(volumeID, func(v *fakeaws.Volume) { v.Tags = tags })
 }
 
 func (c *Cluster) resetGroups() {
 	for _, g := range c.groups() {
 		tags := c.spec.groupTags(g)
-		c.EC2.Groups.Edit(g.Name, func(group *amazon.Group) {
+		c.EC2.Groups.Edit(g.Name, func(group *fakeaws.Group) {
 			group.Min, group.Max, group.Desired, group.Suspended, group.Tags = g.Size, g.Size, g.Size, nil, tags
 		})
 	}

@@ -3,8 +3,8 @@ package sandbox
 import (
 	"context"
 
-	"github.com/lifeboat/lifeboat/internal/sandbox/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/apiserver"
 )
 
 // newUpstream prepares the one real kube-apiserver that all the cluster's masters share. It reaches each etcd

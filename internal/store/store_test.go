@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/pace"
-	"github.com/lifeboat/lifeboat/internal/sandbox/amazon"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 func open(t *testing.T, url string, cfg aws.Config) *store.Store {
@@ -26,10 +26,10 @@ func open(t *testing.T, url string, cfg aws.Config) *store.Store {
 }
 
 // newAccount has a bucket in a region other than the caller's.
-func newAccount(t *testing.T) (*amazon.Account, aws.Config) {
-	account := amazon.New(amazon.Settings{})
+func newAccount(t *testing.T) (*fakeaws.Account, aws.Config) {
+	account := fakeaws.New(fakeaws.Settings{})
 	t.Cleanup(account.Close)
-	account.Buckets.Add(amazon.Bucket{Name: "state", Region: "eu-west-1"})
+	account.Buckets.Add(fakeaws.Bucket{Name: "state", Region: "eu-west-1"})
 	return account, account.Config("AKIDTEST", "us-east-1")
 }
 
@@ -75,7 +75,7 @@ func TestOneOfManySwapsWins(t *testing.T) {
 		version := store.Absent
 		for round := range 3 {
 			var winners atomic.Int32
-			err := pace.Each(make([]int, 8), func(i, _ int) error {
+			err := wait.Each(make([]int, 8), func(i, _ int) error {
 				_, err := s.Swap(t.Context(), "lock", fmt.Append(nil, round, i), version)
 				if errors.Is(err, store.ErrConflict) {
 					return nil
@@ -96,7 +96,7 @@ func TestOneOfManySwapsWins(t *testing.T) {
 func TestASwapKnowsItsOwnWriteAfterALostReply(t *testing.T) {
 	account, cfg := newAccount(t)
 	cfg.Region = "eu-west-1"
-	account.Inject(amazon.Fault{Action: "PutObject", Times: 1, Applied: true})
+	account.Inject(fakeaws.Fault{Action: "PutObject", Times: 1, Applied: true})
 	s := open(t, "s3://state", cfg)
 	version, err := s.Swap(t.Context(), "lock", []byte("mine"), store.Absent)
 	if err == nil {

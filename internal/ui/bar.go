@@ -8,7 +8,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 const (
@@ -54,7 +54,7 @@ func (p *Progress) draw(e Event, taken time.Duration) {
 		progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionSetRenderBlankState(true))
 	_ = meter.Set(e.Done) // It fails only beyond the total.
-	p.bar = &bar{e.Step, meter.String() + phrase.Duration(taken.Truncate(time.Second))}
+	p.bar = &bar{e.Step, meter.String() + text.Duration(taken.Truncate(time.Second))}
 	p.raw(eraseLine + p.bar.line)
 }
 

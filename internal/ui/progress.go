@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/phrase"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 const (
@@ -85,7 +85,7 @@ func (p *Progress) due(e Event, last tally) (note string, due bool) {
 	case fresh, e.Done != last.done && quiet >= countInterval:
 		return "", true
 	}
-	return ", " + phrase.Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
+	return ", " + text.Duration(time.Since(p.began[e.Step])) + " so far", quiet >= signOfLife
 }
 
 func (p *Progress) line(e Event, suffix string) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/membership"
+	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
 // clientPorts are the ports that kops gives each etcd cluster.
@@ -54,7 +54,7 @@ func On(address, etcd string) (Endpoint, bool) {
 
 // Log returns the file on a master to which an etcd cluster's manager and member write.
 func Log(etcd string) string {
-	if etcd == membership.MainEtcd {
+	if etcd == kops.MainEtcd {
 		return "/var/log/etcd.log"
 	}
 	return "/var/log/etcd-" + etcd + ".log"

@@ -10,7 +10,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
 
-	"github.com/lifeboat/lifeboat/internal/member/registry"
+	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 )
 
 // scanLimit is the time for a call that walks the whole database.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/etcd"
+	"github.com/lifeboat/lifeboat/internal/sandbox/engine/etcd"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 

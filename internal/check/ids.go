@@ -1,0 +1,18 @@
+package check
+
+// The ids of the checks that run before a restore. Scripts and --skip-check name them.
+const (
+	Store        = "store"
+	Set          = "set"
+	Contents     = "contents"
+	Groups       = "groups"
+	Launch       = "launch"
+	Permissions  = "permissions"
+	OldVolumes   = "old-volumes"
+	Encryption   = "encryption"
+	ControlFiles = "control-files"
+	Identity     = "identity"
+	Versions     = "versions"
+	// Quorum cannot be waived: without one there is nothing to start.
+	Quorum = "quorum"
+)

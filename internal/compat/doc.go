@@ -1,3 +1,0 @@
-// Package compat holds the tests of the repository as a whole: the exported API
-// only grows, imports point one way, and the manual's links lead somewhere.
-package compat

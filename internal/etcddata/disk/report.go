@@ -1,0 +1,92 @@
+// Package disk reads one etcd member's volume, as etcd-manager lays it out,
+// and says whether etcd would start from it and what it would serve.
+//
+// Damage is a Problem in a Report. An error means that the volume could not be
+// read, and says nothing about its soundness.
+package disk
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
+	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
+)
+
+// Kind names a kind of damage. The names are stored and printed, so they do not change.
+type Kind string
+
+// The kinds of damage.
+const (
+	BlankVolume    Kind = "blank-volume"
+	BadFilesystem  Kind = "bad-filesystem"
+	BadState       Kind = "bad-state"
+	NotInState     Kind = "not-in-state"
+	MissingData    Kind = "missing-data"
+	BadKeyFile     Kind = "bad-key-file"
+	BadDatabase    Kind = "bad-database"
+	BadWAL         Kind = "bad-wal"
+	ForeignMember  Kind = "foreign-member"
+	ConflictingLog Kind = "conflicting-log"
+	Alarm          Kind = "alarm"
+)
+
+// Problem is one piece of damage.
+type Problem struct {
+	Kind Kind
+	// Detail is a clause that stands alone, with no control characters.
+	Detail string
+}
+
+// Error returns the detail and the kind.
+func (p Problem) Error() string { return fmt.Sprintf("%s (%s)", p.Detail, p.Kind) }
+
+func problem(kind Kind, format string, args ...any) Problem {
+	return Problem{Kind: kind, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Position is the last entry of a Raft log. Its Compare method orders logs as an election does.
+type Position = wal.Position
+
+// Report is what one volume holds. Fields that damage kept from being read are zero.
+type Report struct {
+	Etcd, Member string
+	Problems     []Problem
+
+	// EtcdVersion and Token come from etcd-manager's state file.
+	EtcdVersion, Token string
+	Position           Position
+
+	// The rest is what etcd would serve with the member's whole log applied.
+	Revision  int64
+	Objects   int
+	Resources map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
+	SystemUID string         // of the namespace kube-system
+
+	log *wal.Log
+}
+
+// Sound reports whether no damage was found.
+func (r *Report) Sound() bool { return len(r.Problems) == 0 }
+
+// note records err as a problem if it is damage, and returns it if it is not.
+func (r *Report) note(err error) error {
+	if p, ok := asProblem(err); ok {
+		r.Problems = append(r.Problems, p)
+		return nil
+	}
+	return err
+}
+
+func asProblem(err error) (Problem, bool) {
+	if p, ok := errors.AsType[Problem](err); ok {
+		return p, true
+	}
+	if d, ok := errors.AsType[bolt.Damage](err); ok {
+		return problem(BadDatabase, "the database is damaged: %s", d), true
+	}
+	if d, ok := errors.AsType[wal.Damage](err); ok {
+		return problem(BadWAL, "the WAL is damaged: %s", d), true
+	}
+	return filesystemProblem(err)
+}

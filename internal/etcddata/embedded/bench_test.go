@@ -1,0 +1,24 @@
+package embedded_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk/disktest"
+)
+
+// BenchmarkEach reads 50,000 values of 1,900 bytes through the etcd client.
+func BenchmarkEach(b *testing.B) {
+	const keys, size = 50_000, 1900
+	v, value := disktest.New("a"), fmt.Sprintf("%*s", size, "x")
+	for i := range keys {
+		v.Stored = append(v.Stored, disktest.Put(fmt.Sprintf("/registry/pods/shop/web-%09d", i), value).Put)
+	}
+	e, err := openVolume(b, v)
+	must(b, err)
+	defer e.Close()
+	b.SetBytes(keys * size)
+	for b.Loop() {
+		must(b, e.Each(b.Context(), "/registry/pods/", func(string, []byte) error { return nil }))
+	}
+}

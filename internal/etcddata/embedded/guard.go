@@ -1,0 +1,54 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+)
+
+// guard keeps etcd from ending the process. On data that it cannot make sense
+// of, etcd panics or exits through its logger, often in a goroutine of its own.
+type guard struct {
+	broken context.Context
+	fail   context.CancelCauseFunc
+}
+
+func newGuard() *guard {
+	broken, fail := context.WithCancelCause(context.Background())
+	return &guard{broken: broken, fail: fail}
+}
+
+func (g *guard) logger() *zap.Logger {
+	return zap.NewNop().WithOptions(zap.WithPanicHook(g), zap.WithFatalHook(g))
+}
+
+// OnWrite is called in place of a panic or an exit. It parks the goroutine for
+// good, since etcd's code after such a call assumes that it does not return.
+func (g *guard) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
+	g.fail(fmt.Errorf("etcd cannot use the data: %s", entry.Message))
+	select {}
+}
+
+// run calls work, and stops waiting for it if the server breaks.
+func (g *guard) run(work func() error) error {
+	if g.broken.Err() != nil {
+		return context.Cause(g.broken)
+	}
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				g.fail(fmt.Errorf("etcd cannot use the data: %v", cause))
+			}
+		}()
+		done <- work()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-g.broken.Done():
+		return context.Cause(g.broken)
+	}
+}

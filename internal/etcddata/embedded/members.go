@@ -1,0 +1,86 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+)
+
+// UnsoundError says that damage keeps the data from being read.
+type UnsoundError struct{ Reports []*disk.Report }
+
+func unsound(reports ...*disk.Report) error { return &UnsoundError{Reports: reports} }
+
+// Error names each problem.
+func (e *UnsoundError) Error() string {
+	var problems []string
+	for _, r := range e.Reports {
+		for _, p := range r.Problems {
+			if r.Member == "" {
+				problems = append(problems, p.Error())
+			} else {
+				problems = append(problems, fmt.Sprintf("member %s/%s: %s", r.Etcd, r.Member, p))
+			}
+		}
+	}
+	return strings.Join(problems, "; ")
+}
+
+// OpenMembers opens the member of one etcd cluster that has the most advanced
+// log, and fetches only that one's database. It also returns the reports of the
+// members that it passed over as damaged. Damage that leaves the data readable,
+// such as an empty key file, is only noted in the Report.
+func OpenMembers(ctx context.Context, sources []disk.Source) (*Etcd, []*disk.Report, error) {
+	if len(sources) == 0 {
+		return nil, nil, errors.New("there is no member to read")
+	}
+	sources, damaged, err := rank(ctx, sources)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, source := range sources {
+		data, err := source.Keep(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		if data.Database != "" {
+			e, err := Open(ctx, data)
+			return e, damaged, err
+		}
+		damaged = append(damaged, data.Report)
+		if err := data.Close(); err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, unsound(damaged...)
+}
+
+// rank returns the sources whose logs are sound and agree, most advanced first, and the others' reports.
+func rank(ctx context.Context, sources []disk.Source) (ranked []disk.Source, damaged []*disk.Report, err error) {
+	if len(sources) == 1 {
+		return sources, nil, nil
+	}
+	reports := make([]*disk.Report, len(sources))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, source := range sources {
+		group.Go(func() (err error) { reports[i], err = source.Survey(ctx); return err })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	disk.Compare(reports)
+	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b *disk.Report) int { return b.Position.Compare(a.Position) }) {
+		if r.Sound() {
+			ranked = append(ranked, sources[slices.Index(reports, r)])
+		} else {
+			damaged = append(damaged, r)
+		}
+	}
+	return ranked, damaged, nil
+}

@@ -1,0 +1,149 @@
+package keyspace
+
+import (
+	"context"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
+	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
+	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
+)
+
+const (
+	keyBucket     = "key"
+	kubeSystemKey = registry.Prefix + "namespaces/kube-system"
+	// compactionKey is kube-apiserver's note of its last compaction. Even an empty cluster has it.
+	compactionKey = "compact_rev_key"
+	// otherResource counts the keys outside Kubernetes's registry, such as Cilium's.
+	otherResource = "other"
+)
+
+// Summary is what etcd would serve once it had applied the requests.
+type Summary struct {
+	Revision int64
+	// Resources counts objects by registry.Key.Resource.
+	Resources map[string]int
+	// SystemUID is that of the namespace kube-system.
+	SystemUID string
+	// Alarms holds the kinds that are raised: NOSPACE, CORRUPT.
+	Alarms []string
+}
+
+// item is the newest version of a key.
+type item struct {
+	created, modified, version, lease int64
+	value                             []byte
+}
+
+// model is the key space. Only the keys that the requests can touch are held
+// whole; for all others a hash will do, which keeps millions of them small.
+type model struct {
+	revision int64
+	reach    *reach
+	items    map[string]item
+	others   map[uint64]unique.Handle[string] // the resource, by the hash of the key
+	seed     maphash.Seed
+	leases   map[int64]bool
+	alarms   map[alarm]bool
+}
+
+// Summarize checks every page of the file, and sums up its keys with the requests applied.
+func (db *Database) Summarize(ctx context.Context, requests []*pb.InternalRaftRequest) (Summary, error) {
+	m := &model{
+		revision: max(db.compacted, 1), reach: reachOf(requests), seed: maphash.MakeSeed(),
+		items: map[string]item{}, others: map[uint64]unique.Handle[string]{},
+		leases: maps.Clone(db.leases), alarms: maps.Clone(db.alarms),
+	}
+	err := db.file.Walk(ctx, func(bucket string) bolt.Visitor {
+		if bucket == keyBucket {
+			return m.load
+		}
+		return func(_, _ []byte) error { return nil }
+	})
+	if err != nil {
+		return Summary{}, err
+	}
+	for _, request := range requests {
+		m.apply(request)
+	}
+	return m.summary(), nil
+}
+
+// load takes in one version of a key. They come oldest first.
+func (m *model) load(revisionKey, stored []byte) error {
+	revision, deleted, ok := parseRevision(revisionKey)
+	key, it, err := parseItem(stored)
+	if !ok || err != nil || len(key) == 0 || !deleted && it.modified != revision {
+		return badValue(keyBucket, revisionKey)
+	}
+	m.revision = max(m.revision, revision)
+	hash := maphash.Bytes(m.seed, key)
+	delete(m.others, hash)
+	delete(m.items, string(key))
+	switch {
+	case deleted:
+	case m.reach.includes(key, it.lease):
+		if !m.reach.needsValue(key) {
+			it.value = nil
+		}
+		it.value = slices.Clone(it.value)
+		m.items[string(key)] = it
+	default:
+		m.others[hash] = unique.Make(resourceOf(string(key)))
+	}
+	return nil
+}
+
+func parseItem(stored []byte) (key []byte, it item, err error) {
+	err = wire.Each(stored, func(f wire.Field) {
+		switch f.Number {
+		case 1:
+			key = f.Bytes
+		case 2:
+			it.created = int64(f.Int)
+		case 3:
+			it.modified = int64(f.Int)
+		case 4:
+			it.version = int64(f.Int)
+		case 5:
+			it.value = f.Bytes
+		case 6:
+			it.lease = int64(f.Int)
+		}
+	})
+	return key, it, err
+}
+
+// resourceOf returns "" for a key that is not counted.
+func resourceOf(key string) string {
+	if parsed, ok := registry.Parse(key); ok {
+		return parsed.Resource
+	}
+	if key == compactionKey || strings.HasPrefix(key, registry.Prefix) {
+		return ""
+	}
+	return otherResource
+}
+
+func (m *model) summary() Summary {
+	s := Summary{Revision: m.revision, Resources: map[string]int{}, SystemUID: registry.UID(m.items[kubeSystemKey].value)}
+	for _, resource := range m.others {
+		s.Resources[resource.Value()]++
+	}
+	for key := range m.items {
+		s.Resources[resourceOf(key)]++
+	}
+	delete(s.Resources, "")
+	for raised := range m.alarms {
+		s.Alarms = append(s.Alarms, raised.kind.String())
+	}
+	slices.Sort(s.Alarms)
+	s.Alarms = slices.Compact(s.Alarms)
+	return s
+}

@@ -1,0 +1,240 @@
+// Package journal keeps the record of each restore and rollback in the store.
+// A journal is written before each change and holds intent, so any machine can
+// carry a run on, or turn it back, from wherever it stopped.
+package journal
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Format is the version of the journals that this lifeboat writes.
+const Format = 1
+
+// The kinds of run.
+const (
+	Restore  = "restore"
+	Rollback = "rollback"
+	// A Drill only stages and discards, and its journal is not stored.
+	Drill = "drill"
+)
+
+// Step is how far a run has got.
+type Step string
+
+// The steps of a run, in order.
+const (
+	Preflight Step = "preflight"
+	Stage     Step = "stage"
+	Stop      Step = "stop"
+	Detach    Step = "detach"
+	Retire    Step = "retire"
+	Release   Step = "release"
+	Start     Step = "start"
+	Join      Step = "join"
+	Verify    Step = "verify"
+)
+
+// Steps lists the steps in order.
+var Steps = []Step{Preflight, Stage, Stop, Detach, Retire, Release, Start, Join, Verify}
+
+// The outcomes of a run. An unfinished one has none.
+const (
+	// Verified runs made every change and showed the cluster healthy.
+	Verified = "verified"
+	// Unverified runs made every change and have not shown it healthy.
+	Unverified = "unverified"
+	// Discarded runs ended before any downtime, and left nothing behind.
+	Discarded = "discarded"
+	// Superseded runs were unfinished when a later one took over.
+	Superseded = "superseded"
+)
+
+// Journal is the record of one run.
+type Journal struct {
+	Format  int    `json:"format"`
+	ID      string `json:"id"`
+	Kind    string `json:"kind"`
+	Cluster string `json:"cluster"`
+	Region  string `json:"region"`
+	Caller  string `json:"caller"`
+	// Writes counts the saves, which makes each one's body unique.
+	Writes int `json:"writes"`
+
+	// Set is what a restore restores, and Selector how the operator named it.
+	Set      string    `json:"set,omitempty"`
+	Selector string    `json:"selector,omitempty"`
+	SetTime  time.Time `json:"setTime,omitzero"`
+	// Pinned reports that this run pinned the set.
+	Pinned bool `json:"pinned,omitempty"`
+	// SystemUID is the kube-system UID in the set, where it was read.
+	SystemUID string `json:"systemUID,omitempty"`
+	// Undoes is the run whose replaced volumes a rollback returns to.
+	Undoes string `json:"undoes,omitempty"`
+
+	Started time.Time `json:"started"`
+	// ScaledUp is set just before the groups get their sizes back.
+	ScaledUp time.Time `json:"scaledUp,omitzero"`
+	// Ended is when the run made its last change.
+	Ended time.Time `json:"ended,omitzero"`
+	// Healthy is when the cluster passed verification.
+	Healthy time.Time `json:"healthy,omitzero"`
+	// Trail holds every step that was begun. The last one is the current step.
+	Trail []Visit `json:"trail"`
+	// TookOver reports that the run began in the outage of an unfinished one.
+	TookOver bool `json:"tookOver,omitempty"`
+	// Exposed reports that a master could have mounted the placed volumes.
+	Exposed bool `json:"exposed,omitempty"`
+	// Masters holds the instances that ran before that. Any other is a newcomer.
+	Masters []string `json:"masters,omitempty"`
+	// Discarding reports that a run is being undone before any downtime.
+	Discarding bool   `json:"discarding,omitempty"`
+	Outcome    string `json:"outcome,omitempty"`
+
+	Options Options        `json:"options"`
+	Checks  []check.Result `json:"checks"`
+	Groups  []Group        `json:"groups"`
+	// APIServers reports whether there are API servers that outlive the masters.
+	APIServers bool `json:"apiServers,omitempty"`
+	// Placements says which volume each member gets.
+	Placements []Placement `json:"placements"`
+	// Absent holds the members that get none, because their zone is left out.
+	Absent []volumes.Member `json:"absent,omitempty"`
+	// Replaced holds every volume that the run retires, with its tags as they were.
+	Replaced []Replaced `json:"replaced"`
+	// Notes holds what the operator was warned of along the way.
+	Notes []string `json:"notes,omitempty"`
+
+	key     string
+	version store.Version
+}
+
+// Visit is the beginning of a step.
+type Visit struct {
+	Step Step      `json:"step"`
+	At   time.Time `json:"at"`
+}
+
+// Options are the operator's choices that outlive the command that made them.
+type Options struct {
+	Waivers            check.Waivers `json:"waivers,omitempty"`
+	FixControlFiles    bool          `json:"fixControlFiles,omitempty"`
+	ForceDetach        bool          `json:"forceDetach,omitempty"`
+	InitializationRate int32         `json:"initializationRate,omitempty"`
+	// LeaveOutZones are zones that have failed: nothing is made or awaited there.
+	LeaveOutZones []string `json:"leaveOutZones,omitempty"`
+}
+
+// Group is a master group and the size that it returns to.
+type Group struct {
+	Name  string       `json:"name"`
+	Zones []string     `json:"zones"`
+	Size  masters.Size `json:"size"`
+}
+
+// Placement is the volume that a member gets.
+type Placement struct {
+	volumes.Member
+	// Snapshot is what a new volume is made from. A blank one has none.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Existing marks a volume that the run does not make.
+	Existing bool          `json:"existing,omitempty"`
+	Shape    volumes.Shape `json:"shape"`
+	// Tags are exactly those that the volume ends with.
+	Tags map[string]string `json:"tags"`
+	// Late marks a member outside the first quorum, and Joined one that is no
+	// longer held back.
+	Late   bool `json:"late,omitempty"`
+	Joined bool `json:"joined,omitempty"`
+
+	// Attempt goes into the client token, which a deleted volume burns.
+	Attempt int `json:"attempt"`
+	// Rate is the initialization rate that this attempt asks for.
+	Rate int32 `json:"rate,omitempty"`
+	// Volume is empty until EC2 has named it.
+	Volume string `json:"volume,omitempty"`
+}
+
+// Replaced is a volume that a run retires.
+type Replaced struct {
+	Volume string `json:"volume"`
+	volumes.Member
+	Shape volumes.Shape     `json:"shape"`
+	Tags  map[string]string `json:"tags"`
+	// Serving marks the volume that the member had when the run began: the one
+	// that a rollback gives back.
+	Serving bool `json:"serving,omitempty"`
+}
+
+// Step returns the step that the run is in.
+func (j *Journal) Step() Step {
+	if len(j.Trail) == 0 {
+		return Preflight
+	}
+	return j.Trail[len(j.Trail)-1].Step
+}
+
+// Reached reports whether the run ever began step.
+func (j *Journal) Reached(step Step) bool {
+	return slices.ContainsFunc(j.Trail, func(v Visit) bool { return v.Step == step })
+}
+
+// Disruptive reports whether the masters may have been stopped, by this run or by
+// the one that it took over from. Such a run cannot simply be discarded.
+func (j *Journal) Disruptive() bool { return j.TookOver || j.Reached(Stop) }
+
+// Unfinished reports whether the run has changes left to make.
+func (j *Journal) Unfinished() bool { return j.Outcome == "" }
+
+// Completed reports whether the run put its volumes in place.
+func (j *Journal) Completed() bool { return j.Outcome == Verified || j.Outcome == Unverified }
+
+// Expected returns the volume that each member should have after the run.
+func (j *Journal) Expected() map[volumes.Member]string {
+	expected := make(map[volumes.Member]string, len(j.Placements))
+	for _, p := range j.Placements {
+		expected[p.Member] = p.Volume
+	}
+	return expected
+}
+
+// Placed reports whether a volume is one that the run gives to a member.
+func (j *Journal) Placed(volume string) bool {
+	return slices.ContainsFunc(j.Placements, func(p Placement) bool { return p.Volume == volume })
+}
+
+// Replace adds a volume to those that the run retires. The first record of a
+// volume stands, since a later look may find it half retired.
+func (j *Journal) Replace(r Replaced) bool {
+	if r.Volume == "" || j.Placed(r.Volume) || slices.ContainsFunc(j.Replaced, func(known Replaced) bool { return known.Volume == r.Volume }) {
+		return false
+	}
+	j.Replaced = append(j.Replaced, r)
+	return true
+}
+
+// Found returns the record of a live volume as it is.
+func Found(v volumes.Volume) Replaced {
+	return Replaced{Volume: v.ID, Member: v.Member, Shape: v.Shape, Tags: volumetags.Plain(v.Tags)}
+}
+
+// Displaced returns the record of p's volume, for when it has to go in its turn.
+func (p Placement) Displaced() Replaced {
+	return Replaced{Volume: p.Volume, Member: p.Member, Shape: p.Shape, Tags: p.Tags}
+}
+
+// NewID returns the id of a run of this kind that starts now.
+func NewID(kind string) string {
+	return kind + "-" + time.Now().UTC().Format("20060102-150405") + "-" + strings.ToLower(rand.Text()[:4])
+}
+
+// IsDrill reports whether a run id is a drill's.
+func IsDrill(run string) bool { return strings.HasPrefix(run, Drill+"-") }

@@ -1,0 +1,145 @@
+// Package manifest keeps, in the store, what a set's tags have no room for. A
+// set restores without its manifest; with it, more can be put back and checked.
+package manifest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Format is the version of the manifests that this lifeboat writes.
+const Format = 1
+
+const dir, suffix = "manifests/", ".json"
+
+// Manifest describes a cluster as it was when a set was taken.
+type Manifest struct {
+	Format  int       `json:"format"`
+	Set     string    `json:"set"`
+	Cluster string    `json:"cluster"`
+	Time    time.Time `json:"time"`
+	// Regions hold the set or a copy of it. The manifest goes with the last of them.
+	Regions []string `json:"regions"`
+	Volumes []Volume `json:"volumes"`
+	// Groups gives the size of each master group, by name.
+	Groups   map[string]masters.Size `json:"groups,omitempty"`
+	Launches []masters.Launch        `json:"launches,omitempty"`
+	// ClusterSpec is the cluster's config file in the state store.
+	ClusterSpec string `json:"clusterSpec,omitempty"`
+}
+
+// Volume is the source of one snapshot.
+type Volume struct {
+	volumes.Member
+	ID    string            `json:"id"`
+	Shape volumes.Shape     `json:"shape"`
+	Tags  map[string]string `json:"tags"`
+}
+
+// Tags returns all tags of a member's source volume, or nil. A nil Manifest has none.
+func (m *Manifest) Tags(member volumes.Member) map[string]string {
+	if m == nil {
+		return nil
+	}
+	for _, v := range m.Volumes {
+		if v.Member == member {
+			return v.Tags
+		}
+	}
+	return nil
+}
+
+func key(set string) string { return dir + set + suffix }
+
+// Load reads a set's manifest. If there is none, the error wraps store.ErrNotFound.
+func Load(ctx context.Context, s *store.Store, set string) (*Manifest, error) {
+	m, _, err := load(ctx, s, set)
+	return m, err
+}
+
+func load(ctx context.Context, s *store.Store, set string) (*Manifest, store.Version, error) {
+	data, version, err := s.Get(ctx, key(set))
+	if err != nil {
+		return nil, version, err
+	}
+	m, err := store.Decode[Manifest](s.URL(key(set)), data, Format)
+	if err == nil && m.Set != set {
+		return nil, version, failure.Refused("%s is the manifest of another set, %q", s.URL(key(set)), m.Set).
+			Next("Put back the file that lifeboat wrote, or move this one away.")
+	}
+	return m, version, err
+}
+
+// Save writes m.
+func (m *Manifest) Save(ctx context.Context, s *store.Store) error {
+	m.Format = Format
+	body, err := store.Encode(m)
+	if err != nil {
+		return err
+	}
+	return s.Put(ctx, key(m.Set), body)
+}
+
+// Sets returns the ids of the sets that have a manifest.
+func Sets(ctx context.Context, s *store.Store) (map[string]bool, error) {
+	entries, err := s.List(ctx, strings.TrimSuffix(dir, "/"))
+	sets := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		sets[strings.TrimSuffix(strings.TrimPrefix(entry.Key, dir), suffix)] = true
+	}
+	return sets, err
+}
+
+// Hold notes that a region has a copy of the set. A set with no manifest is no error.
+func Hold(ctx context.Context, s *store.Store, set, region string) error {
+	return edit(ctx, s, set, func(regions []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(append(regions, region))))
+	})
+}
+
+// Release notes that a region has the set no longer, and deletes the manifest
+// if no other has. A set with no manifest is no error.
+func Release(ctx context.Context, s *store.Store, set, region string) error {
+	return edit(ctx, s, set, func(regions []string) []string {
+		return slices.DeleteFunc(regions, func(r string) bool { return r == region })
+	})
+}
+
+// edit starts again when a run in another region wrote the manifest meanwhile.
+func edit(ctx context.Context, s *store.Store, set string, change func(regions []string) []string) error {
+	err := store.ErrConflict
+	for attempt := 0; attempt < 5 && errors.Is(err, store.ErrConflict); attempt++ {
+		err = editOnce(ctx, s, set, change)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func editOnce(ctx context.Context, s *store.Store, set string, change func(regions []string) []string) error {
+	m, version, err := load(ctx, s, set)
+	if err != nil {
+		return err
+	}
+	regions := change(slices.Clone(m.Regions))
+	if len(regions) == 0 {
+		return s.Delete(ctx, key(set))
+	} else if slices.Equal(regions, m.Regions) {
+		return nil
+	}
+	m.Regions = regions
+	body, err := store.Encode(m)
+	if err == nil {
+		_, err = s.Swap(ctx, key(set), body, version)
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+// Package backup is what a cron runs. Run takes a set, validates it, copies it to
+// other regions and prunes. Check asks whether a restore could start today.
+package backup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Options says what a run does besides taking a set.
+type Options struct {
+	snapshot.TakeOptions
+	Deep   bool
+	Copies []snapshot.CopyOptions
+	// Keep, if set, prunes the cluster's region and those of Copies.
+	Keep *snapshot.Rules
+}
+
+// Result is the new set and what became of it.
+type Result struct {
+	*snapshot.Set
+	Proof  *snapshot.Proof `json:"proof,omitempty"`
+	Copies []*snapshot.Set `json:"copies"`
+	Pruned []*Pruning      `json:"pruned"`
+}
+
+// Run takes a set and does what options ask. It prunes only when everything
+// before has succeeded, so a bad set never displaces a good one. Once there is
+// a set, there is a result, even with an error.
+func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result, error) {
+	if err := options.validate(cluster); err != nil {
+		return nil, err
+	}
+	set, err := snapshot.Take(ctx, cluster, options.TakeOptions)
+	if set == nil {
+		return nil, err
+	}
+	result := &Result{Set: set}
+	if err == nil || set.State == snapshot.Partial && ctx.Err() == nil {
+		err = both(err, result.secure(ctx, cluster, options))
+	}
+	switch step := progress.Of(cluster, "prune"); {
+	case options.Keep == nil:
+	case err != nil:
+		step.Warn("nothing is pruned, since this run failed")
+	case result.Proof != nil && result.Proof.Break != "":
+		// Retention knows of a break only once it is on record and EC2 shows the tags.
+		step.Warn("nothing is pruned, since the new set is a break")
+	default:
+		err = result.prune(ctx, cluster, options)
+	}
+	return result, err
+}
+
+// both returns an error that tells of two, with the kind and next steps of the first.
+func both(first, second error) error {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
+	}
+	return fmt.Errorf("%w\n%s", first, cloud.Brief(second))
+}
+
+func (o Options) validate(cluster volumes.Cluster) error {
+	for _, destination := range o.Copies {
+		if err := destination.Validate(cluster); err != nil {
+			return err
+		}
+	}
+	if o.Keep != nil {
+		return o.Keep.Validate()
+	}
+	return nil
+}
+
+// secure proves the set and then copies it, so that the copies carry the
+// verdict. An unsound or partial set is copied too: a quorum of it restores.
+func (r *Result) secure(ctx context.Context, cluster volumes.Cluster, options Options) error {
+	var unproven error
+	if options.Deep {
+		unproven = r.prove(ctx, cluster)
+	}
+	if ctx.Err() != nil && unproven != nil {
+		return unproven
+	}
+	copies := make([]*snapshot.Set, len(options.Copies))
+	uncopied := wait.Each(options.Copies, func(i int, destination snapshot.CopyOptions) (err error) {
+		if copies[i], err = snapshot.Copy(ctx, cluster, r.Set, destination); err != nil {
+			return failure.New("%w", err).Next("Set %s was taken; `lifeboat copy %[1]s --to-region %s%s` copies it.", r.ID, destination.Region, keyFlag(destination))
+		}
+		return nil
+	})
+	r.Copies = present(copies)
+	return both(uncopied, unproven)
+}
+
+func keyFlag(destination snapshot.CopyOptions) string {
+	if destination.KMSKey == "" {
+		return ""
+	}
+	return " --kms-key " + text.Quote(destination.KMSKey)
+}
+
+func (r *Result) prove(ctx context.Context, cluster volumes.Cluster) (err error) {
+	if r.Proof, err = Prove(ctx, cluster, r.Set); err != nil {
+		return failure.New("set %s was taken, but could not be proven: %w", r.ID, err).
+			Next("Try again with `lifeboat check %s --deep`.", r.ID)
+	}
+	if r.Proof.Verdict == snapshot.Unsound {
+		return failure.Unhealthy("set %s is unsound: etcd may not start from it", r.ID).
+			Next("Take another set in a minute. If that is unsound too, the volume itself is damaged: run `lifeboat doctor`.")
+	}
+	if r.Proof.Verdict == snapshot.Unread {
+		progress.Of(cluster, "prove").Warn("set %s is not proven: some of its snapshots could not be read", r.ID)
+	}
+	if r.Proof.Break != "" {
+		progress.Of(cluster, "prove").Warn("set %s is a break: %s; the last set before it is %s", r.ID, r.Proof.Break, r.Proof.BeforeBreak)
+	}
+	return nil
+}
+
+func (r *Result) prune(ctx context.Context, cluster volumes.Cluster, options Options) error {
+	regions := []string{cluster.AWS.Region}
+	for _, destination := range options.Copies {
+		regions = append(regions, destination.Region)
+	}
+	pruned := make([]*Pruning, len(regions))
+	err := wait.Each(regions, func(i int, region string) (err error) {
+		there := cluster
+		there.AWS.Region = region
+		if pruned[i], err = Prune(ctx, there, *options.Keep, true); err != nil {
+			return failure.New("set %s is complete, but pruning %s failed: %w", r.ID, region, err).
+				Next("The next run prunes again.")
+		}
+		return nil
+	})
+	r.Pruned = present(pruned)
+	return err
+}
+
+func present[T any](list []*T) []*T {
+	return slices.DeleteFunc(list, func(item *T) bool { return item == nil })
+}

@@ -1,0 +1,120 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The ids of the checks that an audit makes itself. The preflight adds others.
+const (
+	setID       = check.Set
+	ageID       = "age"
+	newestID    = "newest"
+	contentsID  = check.Contents
+	breakID     = "break"
+	preflightID = "preflight"
+)
+
+// CheckOptions says what to hold a cluster to.
+type CheckOptions struct {
+	// Set is an id or a label. Empty means the latest set.
+	Set string
+	// MaxAge is the greatest age that passes. Zero leaves the age unjudged.
+	MaxAge  time.Duration
+	Deep    bool
+	Waivers check.Waivers
+}
+
+// Report is the verdict on one cluster in one region.
+type Report struct {
+	Cluster string `json:"cluster"`
+	Region  string `json:"region"`
+	// Set is nil when no set is fit to be the latest.
+	Set   *snapshot.Set   `json:"set,omitempty"`
+	Proof *snapshot.Proof `json:"proof,omitempty"`
+	// Checks begins with the check of the set itself.
+	Checks []check.Result `json:"checks"`
+
+	// abroad is true in a region that holds only copies.
+	abroad bool
+}
+
+// Check makes every check. If any fails, it returns the report with an error of
+// kind ErrUnhealthy. It changes nothing but the verdict that Deep records.
+func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (*Report, error) {
+	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
+	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})
+	switch {
+	case err == nil:
+		err = report.judge(ctx, cluster, selection, options)
+	case IsLatest(options.Set) && errors.Is(failure.Kind(err), failure.ErrRefused):
+		err = report.judgeAbsence(ctx, cluster, err)
+	}
+	if err == nil {
+		err = report.preflight(ctx, cluster)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report.Checks = options.Waivers.Apply(report.Checks)
+	return report, report.err()
+}
+
+// IsLatest reports whether selector stands for the latest set, and not for a named one.
+func IsLatest(selector string) bool {
+	selector = strings.TrimSpace(selector)
+	return selector == "" || strings.EqualFold(selector, snapshot.Latest)
+}
+
+func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options CheckOptions) (err error) {
+	r.Set, r.abroad = selection.Set, isAbroad(selection.Set)
+	contents := recordedContents(r.Set)
+	if options.Deep {
+		if r.Proof, err = Prove(ctx, cluster, r.Set); err != nil {
+			return err
+		}
+		contents = readContents(r.Set, r.Proof)
+	}
+	r.Checks = slices.Concat(
+		[]check.Result{wholeness(r.Set), age(r.Set, options.MaxAge)},
+		passedOver(selection, options.Set),
+		contents,
+		[]check.Result{continuity(selection, r.Proof)})
+	return nil
+}
+
+// judgeAbsence takes having no usable set for a finding, unless there is no such cluster.
+func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refusal error) error {
+	sets, err := snapshot.List(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	fix := strings.Join(failure.Steps(refusal), " ")
+	if len(sets) == 0 {
+		if err := Known(ctx, cluster); err != nil {
+			return err
+		}
+		fix = "Take one with `lifeboat snapshot`."
+	}
+	r.abroad = len(sets) > 0 && isAbroad(sets[0])
+	r.Checks = []check.Result{check.Failed(setID, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
+	return nil
+}
+
+func (r *Report) err() error {
+	failed := check.IDs(check.Failures(r.Checks))
+	if len(failed) == 0 {
+		return nil
+	}
+	return failure.Unhealthy("the backups of %s in %s fail these checks: %s", r.Cluster, r.Region, strings.Join(failed, ", ")).
+		Next("Apply the fix given with each, or waive one with --skip-check ID.")
+}

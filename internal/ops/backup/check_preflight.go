@@ -1,0 +1,70 @@
+package backup
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/restore"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// CheckIDs returns the ids of the checks that can fail, in order.
+func CheckIDs() []string {
+	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, preflightID)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// preflight adds what a restore would check before it starts.
+func (r *Report) preflight(ctx context.Context, cluster volumes.Cluster) error {
+	if r.abroad {
+		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies, and a restore starts in the cluster's own region", r.Region))
+		return nil
+	}
+	var options restore.Options
+	if r.Set != nil {
+		options.Set = r.Set.ID
+	}
+	found, err := restore.Preflight(ctx, cluster, options)
+	switch {
+	case err == nil:
+		r.merge(found)
+	case ctx.Err() != nil || cloud.Unauthenticated(err):
+		return err
+	case cloud.Denied(err):
+		r.Checks = append(r.Checks, check.Skip(preflightID, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err)))
+	default:
+		fix := strings.TrimSpace(strings.Join(append(failure.Steps(err), cloud.Advice(err)), " "))
+		r.Checks = append(r.Checks, check.Failed(preflightID, "%s", cloud.Brief(err)).WithFix("%s", fix))
+	}
+	return nil
+}
+
+// merge adds the preflight's results, but for those that the report has made
+// itself. What the preflight holds against a complete set replaces its pass.
+func (r *Report) merge(found []restore.Check) {
+	whole := r.Checks[0].Status == check.Pass
+	var objections []check.Result
+	for _, c := range found {
+		switch result := check.Result(c); {
+		case result.ID != setID && result.ID != contentsID:
+			r.Checks = append(r.Checks, result)
+		case result.ID == setID && whole && result.Status != check.Pass:
+			objections = append(objections, result)
+		}
+	}
+	r.Checks = slices.Concat(check.Or(objections, r.Checks[0]), r.Checks[1:])
+}
+
+// isAbroad reports whether set is a copy outside the region of its volumes. A
+// copy that was brought home is not.
+func isAbroad(set *snapshot.Set) bool {
+	return set.CopiedFrom != "" && !slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool {
+		return strings.HasPrefix(s.Shape.Zone, set.Region)
+	})
+}

@@ -1,0 +1,68 @@
+package backup_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+func TestVerdicts(t *testing.T) {
+	everySnapshot := func(edit func(*fakeaws.Snapshot)) func(*sandboxtest.Cluster) {
+		return func(c *sandboxtest.Cluster) {
+			for _, s := range c.EC2.Snapshots.All() {
+				c.EC2.Snapshots.Edit(s.ID, edit)
+			}
+		}
+	}
+	for name, test := range map[string]struct {
+		event func(*sandboxtest.Cluster)
+		fails []string
+	}{
+		"just fresh": {func(*sandboxtest.Cluster) { time.Sleep(59 * time.Minute) }, nil},
+		"stale":      {func(*sandboxtest.Cluster) { time.Sleep(61 * time.Minute) }, []string{"age"}},
+		"future":     {everySnapshot(func(s *fakeaws.Snapshot) { s.Tags["lifeboat/time"] = "2100-01-01T00:00:00.000Z" }), []string{"age"}},
+		"archived":   {everySnapshot(func(s *fakeaws.Snapshot) { s.Archived = true }), []string{"set", "quorum", "quorum"}},
+		"marker gone": {
+			func(c *sandboxtest.Cluster) { c.Account.DeleteObject(sandbox.Bucket, c.MarkerKey("main")) }, []string{"control-files"},
+		},
+		"preflight not permitted": {func(c *sandboxtest.Cluster) { c.Account.Deny("", "autoscaling:*") }, nil},
+		"preflight broken": {
+			func(c *sandboxtest.Cluster) {
+				c.Account.Inject(fakeaws.Fault{Action: "DescribeAutoScalingGroups", Code: "InternalFailure"})
+			}, []string{"preflight"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+				cluster := volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore}
+				if _, err := snapshot.Take(t.Context(), cluster, snapshot.TakeOptions{}); err != nil {
+					t.Fatal(err)
+				}
+				test.event(c)
+				report, err := backup.Check(t.Context(), cluster, backup.CheckOptions{MaxAge: time.Hour})
+				if report == nil || errors.Is(err, failure.ErrUnhealthy) != (test.fails != nil) {
+					t.Fatalf("got %+v, %v", report, err)
+				}
+				var fails []string
+				for _, result := range check.Failures(report.Checks) {
+					fails = append(fails, result.ID)
+				}
+				if !slices.Equal(fails, test.fails) {
+					t.Errorf("these fail: %+v", check.Failures(report.Checks))
+				}
+			})
+		})
+	}
+}

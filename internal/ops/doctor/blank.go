@@ -1,0 +1,110 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// blank finds etcd clusters that wait for ever on empty volumes. AWS does not
+// say that a volume is empty, but one is if it was made from no snapshot and
+// etcd has not run since.
+func (s *scene) blank(ctx context.Context) []check.Result {
+	if err := cmp.Or(s.InventoryErr, s.stateErr); err != nil {
+		return unseen(checkBlank, err)
+	}
+	found := wait.Gather(s.Etcds(), func(name string) []check.Result {
+		suspects := s.madeEmptyAfter(name, time.Time{})
+		if s.Serving[name] || !s.lacksQuorumWithout(name, suspects) {
+			return nil
+		}
+		ran, err := s.lastRan(ctx, name)
+		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh, of which the preflight warns
+			return nil
+		} else if err != nil {
+			return unseen(checkBlank, err)
+		}
+		if suspects = s.madeEmptyAfter(name, ran); !s.lacksQuorumWithout(name, suspects) {
+			return nil
+		}
+		return []check.Result{blankResult(name, suspects)}
+	})
+	return check.Or(slices.Concat(found...), check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
+}
+
+func (s *scene) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
+	return len(blank) > 0 && s.count(name, s.hasVolume)-len(blank) < s.majority(name)
+}
+
+// madeEmptyAfter returns, one for each member, the volumes in use that were made empty after a time.
+func (s *scene) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
+	var found []volumes.Volume
+	for _, member := range s.Members(name) {
+		v, ok := s.held(member)
+		if live := s.Inventory.Live(member); len(live) == 1 {
+			v, ok = live[0], true
+		}
+		if ok && v.SnapshotID == "" && v.Created.After(after) && !s.provenToHoldData(v) {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+func (s *scene) provenToHoldData(v volumes.Volume) bool {
+	return s.latest() != nil && slices.ContainsFunc(s.latest().Snapshots, func(snap snapshot.Snapshot) bool {
+		return snap.VolumeID == v.ID && snap.Verdict == snapshot.Sound
+	})
+}
+
+// lastRan returns the last time at which the state store shows an etcd cluster
+// running: its creation, or etcd-manager's newest backup of it.
+func (s *scene) lastRan(ctx context.Context, name string) (time.Time, error) {
+	dir, err := s.state.Backups(name)
+	if err != nil {
+		return time.Time{}, err
+	}
+	data, _, err := dir.Get(ctx, kops.MarkerFile)
+	if err != nil {
+		return time.Time{}, err
+	}
+	backups, err := s.state.ListBackups(ctx, name)
+	if err != nil {
+		return time.Time{}, err
+	}
+	var marker struct{ Timestamp json.Number }
+	_ = json.Unmarshal(data, &marker) // any content counts as a marker
+	nanoseconds, _ := marker.Timestamp.Int64()
+	ran := time.Unix(0, nanoseconds)
+	if len(backups) > 0 && backups[len(backups)-1].Time.After(ran) {
+		return backups[len(backups)-1].Time, nil
+	} else if nanoseconds <= 0 {
+		return ran, fmt.Errorf("%s does not say when etcd was created", dir.URL(kops.MarkerFile))
+	}
+	return ran, nil
+}
+
+func blankResult(name string, blank []volumes.Volume) check.Result {
+	ids := make([]string, len(blank))
+	for i, v := range blank {
+		ids[i] = v.ID
+	}
+	return check.Failed(checkBlank, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the marker in the state store says that it exists; "+
+		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
+		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).
+		WithFix(`Run `+"`lifeboat restore latest`"+`. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
+}

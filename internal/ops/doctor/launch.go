@@ -1,0 +1,141 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
+)
+
+// launches judges whether each group, of workers too, has its instances and could make more.
+func (s *scene) launches(ctx context.Context) []check.Result {
+	if s.groupsErr != nil {
+		var results []check.Result
+		for _, id := range []string{checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone} {
+			results = append(results, unseen(id, s.groupsErr)...)
+		}
+		return results
+	}
+	if len(s.groups) == 0 {
+		return []check.Result{check.Skip(checkLaunchable, "the cluster has no autoscaling groups")}
+	}
+	needs := s.needs(ctx)
+	attempts := wait.Gather(s.groups, func(g masters.Group) attempt { return s.attempt(ctx, g) })
+	return slices.Concat(needs, s.scaledDown(), failedLaunches(attempts), s.zones(attempts, len(check.Failures(needs)) > 0))
+}
+
+// needs looks for all that a launch needs, and gives the two common losses an id of their own.
+func (s *scene) needs(ctx context.Context) []check.Result {
+	found := map[string][]check.Result{}
+	for _, result := range s.fleet.Launchable(ctx, s.groups) {
+		switch result.ID = checkLaunchable; {
+		case strings.HasPrefix(result.Resource, "ami-"):
+			result.ID = checkImage
+		case strings.Contains(result.Detail, "instance profile "+result.Resource):
+			result.ID = checkProfile
+		}
+		found[result.ID] = append(found[result.ID], result)
+	}
+	// An image or a profile is not looked at when its template cannot be.
+	rest := func(id, what string) check.Result {
+		if slices.ContainsFunc(found[checkLaunchable], func(r check.Result) bool { return s.isGroup(r.Resource) }) {
+			return check.Skip(id, "not every group's template could be read")
+		}
+		return check.Passed(id, "%s", what)
+	}
+	return slices.Concat(
+		check.Or(found[checkImage], rest(checkImage, "every group's AMI is available")),
+		check.Or(found[checkProfile], rest(checkProfile, "every instance profile has its role")),
+		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%s has its template, subnets, security groups and key pair", text.Each(len(s.groups), "group"))),
+	)
+}
+
+func (s *scene) isGroup(name string) bool {
+	return slices.ContainsFunc(s.groups, func(g masters.Group) bool { return g.Name == name })
+}
+
+func (s *scene) masterGroups() []masters.Group {
+	return slices.DeleteFunc(slices.Clone(s.groups), func(g masters.Group) bool { return g.Role != masters.RoleMaster })
+}
+
+func (s *scene) scaledDown() []check.Result {
+	var found []check.Result
+	for _, g := range s.masterGroups() {
+		if g.Size.Desired == 0 {
+			found = append(found, check.Failed(checkScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
+				WithFix("Unless a restore is under way, `kops update cluster --yes` gives it its size back."))
+		}
+	}
+	return check.Or(found, check.Passed(checkScaledDown, "no master group is set to zero"))
+}
+
+// attempt is how a group's last try for an instance that it lacks has gone.
+type attempt struct {
+	group masters.Group
+	has   int
+	// failure is Auto Scaling's message, or "".
+	failure string
+	err     error
+}
+
+func (s *scene) attempt(ctx context.Context, g masters.Group) attempt {
+	a := attempt{group: g}
+	for _, seat := range g.Seats {
+		if !strings.HasPrefix(seat.Lifecycle, "Terminat") {
+			a.has++
+		}
+	}
+	if a.has < int(g.Size.Desired) {
+		a.failure, a.err = s.fleet.LaunchFailure(ctx, g.Name, time.Time{})
+	}
+	return a
+}
+
+func failedLaunches(attempts []attempt) []check.Result {
+	var found []check.Result
+	for _, a := range attempts {
+		g := a.group
+		switch {
+		case a.err != nil:
+			found = append(found, unseen(checkLaunches, a.err)[0].On(g.Name))
+		case a.failure != "":
+			found = append(found, check.Failed(checkLaunches, "group %s has %d of %d instances, and its last launch failed: %s", g.Name, a.has, g.Size.Desired, a.failure).
+				On(g.Name).WithFix("Remove what the message names; the group tries again by itself."))
+		case a.has < int(g.Size.Desired) && slices.Contains(g.Suspended, "Launch"):
+			found = append(found, check.Failed(checkLaunches, "group %s has %d of %d instances, and its Launch process is suspended", g.Name, a.has, g.Size.Desired).
+				On(g.Name).WithFix("Resume it with `aws autoscaling resume-processes`. AWS itself suspends a group whose launches fail for a day."))
+		}
+	}
+	return check.Or(found, check.Passed(checkLaunches, "no group fails to launch an instance that it lacks"))
+}
+
+// zones names a zone that has lost its masters and takes no new one while the
+// others run. AWS's own word on a zone comes late, if at all.
+func (s *scene) zones(attempts []attempt, explained bool) []check.Result {
+	running := map[string]bool{}
+	for _, master := range s.Current(masters.RoleMaster) {
+		running[master.Zone] = true
+	}
+	var found []check.Result
+	for _, a := range attempts {
+		g := a.group
+		if g.Role != masters.RoleMaster || len(g.Zones) != 1 || running[g.Zones[0]] {
+			continue
+		}
+		if err := cmp.Or(a.err, s.InstancesErr); err != nil {
+			return unseen(checkZone, err)
+		}
+		result := check.Failed(checkZone, "zone %s seems to have failed: it has no master and launches there fail, while masters run elsewhere", g.Zones[0]).On(g.Zones[0]).
+			WithFix("Look at the AWS Health Dashboard, and wait: the member's volume stays in the zone, and rejoins when a master launches there. Replace no other master meanwhile.")
+		if a.failure != "" && !explained && len(running) > 0 && !slices.Contains(found, result) {
+			found = append(found, result)
+		}
+	}
+	return check.Or(found, check.Passed(checkZone, "nothing points to a failed zone"))
+}

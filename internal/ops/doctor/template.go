@@ -1,0 +1,91 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/wait"
+)
+
+// template suspects a changed launch template when the masters made from it do
+// not come up and nothing else explains that. A change alone is routine.
+func (s *scene) template(ctx context.Context, explained bool) []check.Result {
+	if err := cmp.Or(s.groupsErr, s.InstancesErr); err != nil {
+		return unseen(checkTemplate, err)
+	}
+	stuck := s.stuck(masters.RoleMaster)
+	if s.unexplained() {
+		stuck = s.Current(masters.RoleMaster)
+	}
+	if len(stuck) == 0 || explained {
+		return []check.Result{check.Passed(checkTemplate, "no master's launch template is in doubt")}
+	}
+	var saved *manifest.Manifest
+	if s.latest() != nil && s.store != nil {
+		saved, _ = manifest.Load(ctx, s.store, s.latest().ID) // without one, the template's own history serves
+	}
+	found := wait.Gather(s.masterGroups(), func(g masters.Group) []check.Result {
+		i := slices.IndexFunc(stuck, func(master masters.Instance) bool {
+			return slices.ContainsFunc(g.Seats, func(seat masters.Seat) bool { return seat.Instance == master.ID })
+		})
+		if i < 0 {
+			return nil
+		}
+		return s.templateOf(ctx, g, stuck[i], saved)
+	})
+	return check.Or(slices.Concat(found...), check.Passed(checkTemplate, "the masters that do not come up were launched as those before them"))
+}
+
+func (s *scene) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
+	launches, err := s.fleet.Launches(ctx, g)
+	if err != nil {
+		return []check.Result{unseen(checkTemplate, err)[0].On(g.Name)}
+	}
+	now := launches[0]
+	old, since := s.earlier(ctx, now, master, saved)
+	if since == "" {
+		return []check.Result{check.Skip(checkTemplate, "no set or earlier version says what group %s launched before", g.Name).On(g.Name)}
+	}
+	changes := now.ChangesSince(old)
+	if len(changes) == 0 {
+		return nil
+	}
+	if ran := master.Tags["aws:ec2launchtemplate:version"]; ran != "" && ran == old.Version || saved != nil && master.Launched.Before(saved.Time) && s.unexplained() {
+		return nil // this master is older than the change
+	}
+	result := check.Failed(checkTemplate, "master %s has not come up, and what group %s launches has changed since %s: %s; a restore would boot the same template",
+		master.ID, g.Name, since, strings.Join(changes, ", ")).On(g.Name).
+		WithFix("Undo the change to the cluster spec, instance group or kops version, run `kops update cluster --yes`, and terminate only the masters that have not come up.")
+	if s.unexplained() { // its volumes are mounted, so it booted: the template is one suspect of several
+		result.Status = check.Warn
+	}
+	return []check.Result{result}
+}
+
+// earlier returns what a group launched when the last set was taken, or else
+// the version before today's, and words for when that was.
+func (s *scene) earlier(ctx context.Context, now masters.Launch, master masters.Instance, saved *manifest.Manifest) (masters.Launch, string) {
+	var then masters.Launch
+	var since string
+	if saved != nil {
+		if i := slices.IndexFunc(saved.Launches, func(l masters.Launch) bool { return l.Group == now.Group }); i >= 0 {
+			then, since = saved.Launches[i], "set "+saved.Set
+			// The cron goes on after a bad rollout, so the set may already hold the change.
+			if len(now.ChangesSince(then)) > 0 || saved.Time.Before(master.Launched) {
+				return then, since
+			}
+		}
+	}
+	if version, _ := strconv.Atoi(now.Version); version > 1 {
+		if old, err := s.fleet.LaunchVersion(ctx, now, strconv.Itoa(version-1)); err == nil {
+			return old, "its version " + old.Version
+		}
+	}
+	return then, since
+}

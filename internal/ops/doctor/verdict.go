@@ -1,0 +1,194 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// Verdict says whether a restore would help. Scripts rely on its values.
+type Verdict string
+
+// The verdicts.
+const (
+	// Healthy means that no check failed.
+	Healthy Verdict = "healthy"
+	// Restore means that the data is lost or mixed, which a restore cures.
+	Restore Verdict = "restore"
+	// DoNotRestore means that a restore would not help, or would throw good data away.
+	DoNotRestore Verdict = "do-not-restore"
+	// DoNotScaleDown means that an instance that stops cannot be replaced.
+	DoNotScaleDown Verdict = "do-not-scale-down"
+	// Wait means that masters are still booting.
+	Wait Verdict = "wait"
+	// Resume means that a restore or rollback is unfinished.
+	Resume Verdict = "resume"
+	// Unknown means that the cause cannot be seen from outside.
+	Unknown Verdict = "unknown"
+)
+
+var nextSteps = map[Verdict]string{
+	DoNotRestore:   "Do not restore. Apply the fixes, then run `lifeboat doctor` again.",
+	DoNotScaleDown: "Do not scale anything down. Apply the fixes, then run `lifeboat doctor` again.",
+	Wait:           "Wait with `lifeboat verify --wait 15m`.",
+	Resume:         "See where the run stands with `lifeboat status`.",
+	Unknown:        "Follow the fixes before you decide on a restore.",
+}
+
+// next returns what to do about a verdict.
+func (s *scene) next(verdict Verdict) string {
+	broke := s.selection != nil && s.selection.Break != ""
+	switch {
+	case verdict == Restore && s.latest() == nil:
+		return "See what sets there are with `lifeboat list`."
+	case verdict == Restore:
+		return "Read the plan that " + s.restoreCommand() + " prints."
+	case verdict == Unknown && broke:
+		return fmt.Sprintf("See what changed with `lifeboat diff %s latest`. To undo that, read the plan that %s prints.", s.selection.BeforeBreak, s.restoreCommand())
+	}
+	return nextSteps[verdict]
+}
+
+// restoreCommand returns, in backticks, the command that plans a restore of the last good set.
+func (s *scene) restoreCommand() string {
+	set, again := cmp.Or(s.selection.BeforeBreak, s.selection.Set.ID), ""
+	if last := s.history.Current(); last != nil && last.Set == set {
+		again = " --again"
+	}
+	return "`lifeboat restore " + set + again + "`"
+}
+
+type findings []check.Result
+
+// failed reports whether a check with one of these ids failed.
+func (f findings) failed(ids ...string) bool {
+	return slices.ContainsFunc(f, func(r check.Result) bool { return r.Status == check.Fail && slices.Contains(ids, r.ID) })
+}
+
+// reason is what the failure of a check means for the verdict.
+type reason struct{ id, text string }
+
+// first returns the text of the first reason whose check failed, or "".
+func (f findings) first(reasons ...reason) string {
+	for _, r := range reasons {
+		if f.failed(r.id) {
+			return r.text
+		}
+	}
+	return ""
+}
+
+// judge weighs the findings. What would turn a restore into an outage comes
+// before what a restore would cure, and that before what time would.
+func (s *scene) judge(f findings) (Verdict, string) {
+	damage, afterwards := s.damage(f), ""
+	if damage != "" {
+		afterwards = " Once that is mended, restore: " + damage + "."
+		f = slices.DeleteFunc(slices.Clone(f), func(r check.Result) bool { return s.workersOnly(r, f) })
+	}
+	gone := f.first(
+		reason{checkImage, "an AMI is gone"},
+		reason{checkLaunchable, "something that a launch needs is gone"},
+	)
+	obstacle := f.first(
+		reason{checkProfile, "an instance profile is gone or has no role, and new machines would lack it too"},
+		reason{checkRoute, "a subnet has no route out, and new machines there would not join either"},
+		reason{checkTemplate, "it would boot the same launch template, whose masters do not come up"},
+	)
+	switch {
+	case f.failed(checkUnfinished):
+		return Resume, "Do not start another restore: one is unfinished, which may explain the other findings. Resume it, or roll it back."
+	case gone != "":
+		return DoNotScaleDown, "Do not scale anything down, and do not restore or roll the cluster: " + gone + ", so an instance that stops cannot be replaced." + afterwards
+	case obstacle != "":
+		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is mended." + cmp.Or(afterwards, s.intact())
+	case damage != "":
+		return Restore, "A restore would help: " + damage + ". " + s.offer()
+	case f.failed(checkBooting):
+		return Wait, "Wait, and do not restore: masters are still booting, which may take 11 minutes. A restore would only start that again."
+	}
+	return s.judgeRest(f)
+}
+
+// workersOnly reports whether r names an obstacle that no master would meet.
+func (s *scene) workersOnly(r check.Result, all findings) bool {
+	switch r.ID {
+	case checkRoute:
+		return !slices.ContainsFunc(s.masterGroups(), func(g masters.Group) bool { return slices.Contains(g.Subnets, r.Resource) })
+	case checkImage, checkProfile, checkLaunchable: // the preflight looks at the masters alone
+		ran := slices.ContainsFunc(all, func(r check.Result) bool { return r.ID == check.Launch })
+		return ran && !all.failed(check.Launch)
+	}
+	return false
+}
+
+// damage says what is wrong with the data, or is "".
+func (s *scene) damage(f findings) string {
+	switch {
+	case f.failed(checkMissing) && s.volumesLost():
+		return "too few volumes are left for a quorum"
+	case f.failed(health.CheckSystemUID) && !s.Foreign:
+		return "the cluster serves other data than the newest set holds, as when etcd has started empty"
+	}
+	return f.first(
+		reason{checkMixed, "the masters hold a mix of old and restored volumes"},
+		reason{checkBlank, "the volumes are blank, and etcd will never start on them"},
+	)
+}
+
+// judgeRest decides where the data is not known to be damaged, and masters can boot.
+func (s *scene) judgeRest(f findings) (Verdict, string) {
+	const noHelp = "Do not restore. A restore would not help: "
+	switch {
+	case len(check.Failures(f)) == 0 && slices.ContainsFunc(f, func(r check.Result) bool { return r.ID == checkBooting && r.Status == check.Warn && !r.Waived }):
+		return Wait, "Wait, and do not restore: AWS shows nothing wrong, but masters are new, and may take 11 minutes to turn Ready."
+	case len(check.Failures(f)) == 0 && s.cloudOnly:
+		return Healthy, "AWS shows nothing wrong, and nothing that calls for a restore. Kubernetes and etcd were not asked."
+	case len(check.Failures(f)) == 0:
+		return Healthy, "No problem was found, and nothing calls for a restore. If objects were deleted, `lifeboat get` brings them back from a set with no downtime."
+	case f.failed(checkContext):
+		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
+	case f.failed(checkRecord):
+		return DoNotRestore, noHelp + "a DNS record does not lead to the masters, and a restore would not change it." + s.intact()
+	case slices.ContainsFunc(s.Etcds(), s.unseated):
+		return DoNotRestore, noHelp + "the volumes are there, but too few masters run and hold them. The quorum returns when they do."
+	case s.quorumLost():
+		return Unknown, "It cannot be seen from outside why etcd does not serve. Read its log first: a restore helps if the data is damaged, and not if the members cannot reach each other."
+	case f.failed(health.CheckEtcdHashes):
+		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
+	case s.selection != nil && s.selection.Break != "":
+		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help: the last set from before it is %s.", s.selection.Break, s.selection.BeforeBreak)
+	case s.Serving[kops.MainEtcd]:
+		return DoNotRestore, "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
+	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.seatsKnown():
+		return Unknown, "It cannot be told whether a restore would help: neither the API nor etcd gave a usable answer, and AWS shows no cause. The cluster may be well and only out of reach from here."
+	}
+	return DoNotRestore, "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
+}
+
+func (s *scene) intact() string {
+	if s.Inventory == nil {
+		return ""
+	}
+	return " Nothing shows the volumes to be damaged."
+}
+
+// offer says what there is to restore.
+func (s *scene) offer() string {
+	switch set := s.latest(); {
+	case s.selectionErr != nil:
+		return "The sets could not be listed."
+	case set == nil:
+		return "But there is no complete set: make one from other snapshots with `lifeboat adopt`, or use etcd-manager's own backups."
+	case s.selection.Break != "":
+		return fmt.Sprintf("The newest set may already hold the damage; the last one from before it is %s.", s.selection.BeforeBreak)
+	default:
+		return fmt.Sprintf("The newest set, %s, is %s old; make sure that it is from before the damage.", set.ID, text.Age(set.Time))
+	}
+}

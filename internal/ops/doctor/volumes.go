@@ -1,0 +1,168 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+const restoreCures = "Run `lifeboat restore latest`: it retires every volume that answers for a member, and gives each member one from a set."
+
+// volumes judges which volumes answer for which members.
+func (s *scene) volumes() []check.Result {
+	if s.InventoryErr != nil {
+		var results []check.Result
+		for _, id := range []string{checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived} {
+			results = append(results, unseen(id, s.InventoryErr)...)
+		}
+		return results
+	}
+	return slices.Concat(s.volumeTags(), s.missing(), s.duplicates(), s.mixed(), s.revived())
+}
+
+func (s *scene) volumeTags() []check.Result {
+	var found []check.Result
+	for _, v := range s.Inventory.Volumes {
+		switch {
+		case v.Status != volumes.Live:
+		case v.Problem != "":
+			found = append(found, check.Failed(checkTags, "volume %s: %s", v.ID, v.Problem).On(v.ID).
+				WithFix("Give it one tag such as k8s.io/etcd/main=a/a,b,c, or remove the tag if the volume is not in use."))
+		case !v.Mountable:
+			found = append(found, check.Failed(checkTags, "volume %s of member %s lacks a tag that a master needs to mount it", v.ID, v.Member).On(v.ID).
+				WithFix("If it is the member's only volume, `kops update cluster --yes` puts its tags back."))
+		}
+	}
+	return check.Or(found, check.Passed(checkTags, "the tags of the live volumes make sense"))
+}
+
+func (s *scene) hasVolume(member volumes.Member) bool { return len(s.Inventory.Live(member)) > 0 }
+
+// volumesLost reports whether some etcd cluster has too few volumes left for a quorum.
+func (s *scene) volumesLost() bool {
+	return s.Inventory != nil && (len(s.Roster) == 0 || slices.ContainsFunc(s.Etcds(), func(etcd string) bool {
+		return s.count(etcd, s.hasVolume) < s.majority(etcd) && !s.Serving[etcd]
+	}))
+}
+
+func (s *scene) missing() []check.Result {
+	fix := "If the volume exists and lost its tags, put them back. Otherwise `kops update cluster --yes` makes a blank one, which the others fill; before kops 1.35.2, remove the old member from etcd first."
+	if s.volumesLost() {
+		fix = "If the volumes exist and lost their tags, put them back. Otherwise run `lifeboat restore latest`. Do not run `kops update cluster` first: it makes blank ones."
+	}
+	if len(s.Roster) == 0 {
+		return []check.Result{check.Failed(checkMissing, "the cluster has no live etcd volume").WithFix("%s", fix)}
+	}
+	var found []check.Result
+	for _, member := range s.Roster {
+		if !s.hasVolume(member) {
+			found = append(found, check.Failed(checkMissing, "member %s has no live volume", member).On(member.String()).WithFix("%s", fix))
+		}
+	}
+	return check.Or(found, check.Passed(checkMissing, "%s has a volume", text.Each(len(s.Roster), "member")))
+}
+
+func (s *scene) duplicates() []check.Result {
+	fix := "Replace no master until one volume is left. From the one that is not in use, remove the tags k8s.io/etcd/* and Name: editing KubernetesCluster does not hide it from etcd-manager."
+	if old, restored := s.generations(); len(old) > 0 && len(restored) > 0 {
+		fix = "Editing KubernetesCluster or Name does not hide a volume from etcd-manager. A restore retires both."
+	}
+	var found []check.Result
+	for _, member := range s.Roster {
+		live := s.Inventory.Live(member)
+		if len(live) < 2 {
+			continue
+		}
+		names := make([]string, len(live))
+		for i, v := range live {
+			names[i] = s.describe(v)
+		}
+		found = append(found, check.Failed(checkDuplicate, "a master may mount any of %d volumes for member %s: %s", len(live), member, strings.Join(names, "; ")).
+			On(member.String()).WithFix("%s", fix))
+	}
+	return check.Or(found, check.Passed(checkDuplicate, "no member has two volumes"))
+}
+
+func (s *scene) describe(v volumes.Volume) string {
+	line := fmt.Sprintf("%s, made %s ago", v.ID, text.Age(v.Created))
+	if v.SnapshotID != "" {
+		line += " from " + v.SnapshotID
+	}
+	if name := v.Tags[volumetags.Cluster]; name != s.cluster.Name {
+		line += fmt.Sprintf(", with %s=%q", volumetags.Cluster, name)
+	}
+	return line + ", held by " + cmp.Or(v.Instance, "nobody")
+}
+
+// generations sorts the volumes in use into those that a restored twin was meant to replace, and restored ones.
+func (s *scene) generations() (old, restored []string) {
+	for _, member := range s.Roster {
+		v, ok := s.held(member)
+		name := fmt.Sprintf("%s (%s)", v.ID, member)
+		switch {
+		case !ok:
+		case slices.ContainsFunc(s.Inventory.Live(member), func(twin volumes.Volume) bool { return twin.SnapshotID != "" && twin.Created.After(v.Created) }):
+			old = append(old, name)
+		case v.SnapshotID != "":
+			restored = append(restored, name)
+		}
+	}
+	return old, restored
+}
+
+func (s *scene) mixed() []check.Result {
+	if s.InstancesErr != nil {
+		return unseen(checkMixed, s.InstancesErr)
+	}
+	old, restored := s.generations()
+	if len(old) == 0 || len(restored) == 0 {
+		return []check.Result{check.Passed(checkMixed, "the masters hold no mix of old and restored volumes")}
+	}
+	return []check.Result{check.Failed(checkMixed, "the masters hold old volumes, %s, beside restored ones, %s; the API may look healthy and serve either's data",
+		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.cluster.Name).WithFix(restoreCures)}
+}
+
+func (s *scene) revived() []check.Result {
+	var found []check.Result
+	for _, v := range s.Inventory.Volumes {
+		run := s.retiredBy(v)
+		if run == "" {
+			continue
+		}
+		result := check.Failed(checkRevived, "volume %s was retired by %s and answers for member %s again; Terraform or kops may have put its tags back", v.ID, run, v.Member).
+			WithFix("Point Terraform at the new volume (`terraform state rm`, then `terraform import`), and remove this one's k8s.io/etcd/* and Name tags before a master is replaced.")
+		if len(s.Inventory.Live(v.Member)) == 1 {
+			result = check.Warned(checkRevived, "volume %s was retired by %s and is now the only volume of member %s", v.ID, run, v.Member).
+				WithFix("If you went back to it by hand, all is well. Otherwise the member holds the data from before the restore.")
+		}
+		found = append(found, result.On(v.ID))
+	}
+	if len(found) == 0 && s.historyErr != nil {
+		return unseen(checkRevived, s.historyErr)
+	}
+	return check.Or(found, check.Passed(checkRevived, "no retired volume is live again"))
+}
+
+// retiredBy returns the run that retired a volume which is live nonetheless, or "".
+func (s *scene) retiredBy(v volumes.Volume) string {
+	current := s.history.Current()
+	if v.Status != volumes.Live || current != nil && (current.Unfinished() || current.Expected()[v.Member] == v.ID) {
+		return ""
+	}
+	for _, j := range slices.Backward(s.history) {
+		if j.Completed() && slices.ContainsFunc(j.Replaced, func(r journal.Replaced) bool { return r.Volume == v.ID }) {
+			return j.ID
+		}
+	}
+	if _, marked := v.Tags[volumetags.RetiredKey]; marked {
+		return cmp.Or(v.Run, "lifeboat")
+	}
+	return ""
+}

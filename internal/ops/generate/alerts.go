@@ -1,0 +1,49 @@
+package generate
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+)
+
+// Alerts returns Prometheus rules for a cluster, or for all if cluster is "".
+// A backup counts as stale after maxAge.
+func Alerts(cluster string, maxAge time.Duration) (File, error) {
+	if maxAge < time.Minute {
+		return File{}, failure.Usage("a backup cannot be stale after %v", maxAge).
+			Next("Give --max-age a few times the interval of the backups, such as 3h for hourly ones.")
+	}
+	var own []string
+	if cluster != "" {
+		own = []string{metrics.ClusterLabel + "=" + strconv.QuoteToASCII(cluster)}
+	}
+	backups := append([]string{metrics.CommandLabel + `="snapshot"`}, own...)
+	success, run := series(metrics.LastSuccessTimestamp, backups), series(metrics.LastRunTimestamp, backups)
+	absent := "absent(" + success + ")"
+	if cluster == "" {
+		absent = fmt.Sprintf("(max by (cluster) (%s) unless on (cluster) %s) or %s", run, success, absent)
+	}
+	name := objectName(Job{Cluster: cluster, Args: []string{"alerts"}})
+	return render(name+".yaml", "alerts.yaml", map[string]string{
+		"Name":   name,
+		"MaxAge": model.Duration(maxAge.Truncate(time.Second)).String(),
+		"Stale":  fmt.Sprintf("time() - max by (cluster) (%s) > %d", success, int64(maxAge.Seconds())),
+		"Absent": absent,
+		"Failed": series(metrics.LastRunSuccess, own) + " == 0",
+		// A run that had no checks leaves the verdicts of the one before in place.
+		"Failing": fmt.Sprintf("%s == 1 and ignoring (check) %s > 0", series(metrics.CheckFailed, own), series(metrics.ChecksFailed, own)),
+	})
+}
+
+func series(name string, matchers []string) string {
+	if len(matchers) == 0 {
+		return name
+	}
+	return name + "{" + strings.Join(matchers, ", ") + "}"
+}

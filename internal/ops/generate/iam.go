@@ -1,0 +1,177 @@
+package generate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// The roles that a policy can be for.
+const (
+	// RoleRead changes nothing.
+	RoleRead = "read"
+	// RoleBackup takes, proves, copies, pins and prunes sets.
+	RoleBackup = "backup"
+	// RoleRestore runs every command.
+	RoleRestore = "restore"
+)
+
+// Roles lists the roles.
+var Roles = []string{RoleBackup, RoleRestore, RoleRead}
+
+// Grant says whom a policy is for and how far it reaches.
+type Grant struct {
+	Role string
+	// CopyRegions are the regions that sets are copied to.
+	CopyRegions []string
+	// KMSKeys are the ARNs or ids of keys besides those that are in use today.
+	KMSKeys []string
+}
+
+// IAM returns the policy of a role for cluster, or for every cluster in the
+// region if cluster has no name.
+func IAM(ctx context.Context, cluster volumes.Cluster, grant Grant) (*Policy, error) {
+	s, err := newScope(cluster, grant)
+	if err != nil {
+		return nil, err
+	}
+	places, err := findPlaces(ctx, cluster, s.role)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.findKeys(ctx, cluster); err != nil {
+		return nil, err
+	}
+	return newPolicy(s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(places))
+}
+
+// looking grants the calls that take no resource, and the use of the cluster's
+// instances and snapshots.
+func (s scope) looking() []Statement {
+	look := words{
+		"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeInstanceRefreshes", "autoscaling:DescribeLaunchConfigurations",
+		"autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeScalingActivities", "autoscaling:DescribeScheduledActions",
+		"ec2:DescribeImages", "ec2:DescribeInstances", "ec2:DescribeKeyPairs", "ec2:DescribeLaunchTemplateVersions",
+		"ec2:DescribeLockedSnapshots", "ec2:DescribeSecurityGroups", "ec2:DescribeSnapshots", "ec2:DescribeSubnets",
+		"ec2:DescribeVolumes", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
+	}
+	var onInstances words
+	if s.role != RoleBackup { // for doctor
+		look = append(look, "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "route53:ListHostedZonesByName", "route53:ListResourceRecordSets")
+		onInstances = words{"ec2:GetConsoleOutput"}
+	}
+	if s.role == RoleRestore { // a detach names the instance as well as the volume
+		onInstances = append(onInstances, "ec2:DetachVolume")
+	}
+	return []Statement{
+		allow("Look", look, words{"*"}),
+		allow("UseOwnInstances", onInstances, s.arns("ec2", "*:instance/*", s.regions[0]), s.tagged(volumetags.Cluster)),
+		allow("UseOwnSnapshots", s.snapshotActions(), s.snapshots(), s.tagged(volumetags.InertCluster)),
+	}
+}
+
+// snapshotActions returns what the role may do to, or from, the cluster's snapshots.
+func (s scope) snapshotActions() words {
+	actions := words{"ebs:GetSnapshotBlock", "ebs:ListSnapshotBlocks"}
+	if s.role != RoleRead {
+		actions = append(append(actions, "ec2:DeleteSnapshot"), s.copying()...)
+	}
+	if s.role == RoleRestore {
+		actions = append(actions, "ec2:CreateVolume")
+	}
+	return actions
+}
+
+func (s scope) copying() words {
+	if len(s.regions) == 1 {
+		return nil
+	}
+	return words{"ec2:CopySnapshot"}
+}
+
+func (s scope) backingUp() []Statement {
+	if s.role == RoleRead {
+		return nil
+	}
+	making := append(words{"ec2:CreateSnapshot"}, s.copying()...)
+	// The source of a copy has the same kind of ARN as the copy, so the request's
+	// tag alone might let another cluster's snapshot pass as the source.
+	newSnapshots := allow("MakeSnapshots", making, s.snapshots(), s.requested(volumetags.InertCluster), s.unclaimed())
+	if s.role == RoleRestore {
+		return []Statement{newSnapshots, s.taggingAtBirth(append(making, "ec2:CreateVolume"), append(s.snapshots(), s.volumes()...))}
+	}
+	statements := []Statement{
+		newSnapshots,
+		s.taggingAtBirth(making, s.snapshots()),
+		allow("MarkOwnSnapshots", words{"ec2:CreateTags", "ec2:DeleteTags"}, s.snapshots(), s.tagged(volumetags.InertCluster), namesKeys,
+			when("ForAllValues:StringEquals", "aws:TagKeys", snapshottags.AcceptedKey, snapshottags.PinnedKey, snapshottags.ProofKey)),
+	}
+	for _, owner := range s.owners() {
+		statements = append(statements, allow("SnapshotVolumes"+owner.sid, words{"ec2:CreateSnapshot"}, s.volumes(), owner.condition))
+	}
+	return statements
+}
+
+// namesKeys refuses the DeleteTags that names no key, and so removes them all.
+var namesKeys = when("Null", "aws:TagKeys", "false")
+
+func (s scope) taggingAtBirth(actions, resources words) Statement {
+	calls := make(words, len(actions))
+	for i, action := range actions {
+		calls[i] = strings.TrimPrefix(action, "ec2:")
+	}
+	return allow("TagAtCreation", words{"ec2:CreateTags"}, resources, when("StringEquals", "ec2:CreateAction", calls...), s.keptOwn())
+}
+
+func (s scope) restoring() []Statement {
+	if s.role != RoleRestore {
+		return nil
+	}
+	retagging, both := words{"ec2:CreateTags", "ec2:DeleteTags"}, append(s.volumes(), s.snapshots()...)
+	statements := []Statement{
+		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
+		allow("ChangeInert", slices.Concat(retagging, words{"ec2:DeleteVolume", "ec2:DetachVolume"}), both, s.tagged(volumetags.InertCluster), s.keptOwn()),
+		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
+			s.arns("autoscaling", "*:autoScalingGroup:*", s.regions[0]), s.tagged(volumetags.Cluster), hasRoleTag),
+	}
+	// Snapshots are among the resources so that those of other tools can be
+	// adopted, but only if they inherited the cluster's tags from their volume.
+	for _, owner := range s.owners() {
+		statements = append(statements, allow("ChangeLive"+owner.sid,
+			slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), both, owner.condition, s.keptOwn(), s.unclaimed()))
+	}
+	return statements
+}
+
+// encrypting lets EBS and S3, and nothing else, use the keys for the role.
+func (s scope) encrypting() []Statement {
+	actions := words{"kms:Decrypt", "kms:DescribeKey"}
+	if s.role != RoleRead {
+		actions = append(actions, "kms:GenerateDataKey")
+	}
+	conditions := []condition{when("StringLike", "kms:ViaService", "ec2.*.amazonaws.com", "s3.*.amazonaws.com")}
+	if s.role == RoleRestore || s.role == RoleBackup && s.copying() != nil {
+		actions = append(actions, "kms:CreateGrant", "kms:GenerateDataKeyWithoutPlaintext", "kms:ReEncrypt*")
+		conditions = append(conditions, when("BoolIfExists", "kms:GrantIsForAWSResource", "true"))
+	}
+	return []Statement{allow("UseKeys", actions, s.keys, conditions...)}
+}
+
+// CheckRole returns a usage error unless there is a policy for role.
+func CheckRole(role string, everyCluster bool) error {
+	switch {
+	case role == "":
+		return failure.Usage("no role is named").Next("Pass --role with one of %s.", strings.Join(Roles, ", "))
+	case !slices.Contains(Roles, role):
+		return failure.Usage("there is no role %q", role).Next("Pass --role with one of %s.", strings.Join(Roles, ", "))
+	case role == RoleRestore && everyCluster:
+		return failure.Usage("a restore role for all clusters could move one cluster's data into another").
+			Next("Generate a restore policy for each cluster with --name; one role can have several.")
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package generate_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+const someKey = "1234abcd-12ab-34cd-56ef-1234567890ab"
+
+func wantText(t *testing.T, text string, want bool, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) != want {
+			t.Errorf("%q is there: %t, in:\n%s", part, !want, text)
+		}
+	}
+}
+
+func TestPolicyGolden(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, Unencrypted: true}))
+		for _, role := range generate.Roles {
+			grant := generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}, KMSKeys: []string{someKey}}
+			golden(t, role+".json", policyOf(t, cluster, grant).String())
+		}
+	})
+}
+
+func TestPolicyFitsIAMOrIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true, Name: strings.Repeat("long-name.", 6) + "com"}))
+		grant := generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"ap-southeast-2"}}
+		for {
+			grant.KMSKeys = append(grant.KMSKeys, fmt.Sprintf("arn:aws:kms:ap-southeast-2:111122223333:key/mrk-%032x", len(grant.KMSKeys)))
+			policy, err := generate.IAM(t.Context(), cluster, grant)
+			if errors.Is(err, failure.ErrRefused) && len(grant.KMSKeys) > 1 {
+				t.Logf("refused at %d keys", len(grant.KMSKeys))
+				return
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			if size := len(strings.Join(strings.Fields(policy.String()), "")); size > 6144 {
+				t.Fatalf("%d characters", size)
+			}
+		}
+	})
+}
+
+func TestPolicyInOtherPartitions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		for region, partition := range map[string]string{"cn-north-1": "aws-cn", "us-gov-west-1": "aws-us-gov", "us-isob-east-1": "aws-iso-b", "eusc-de-east-1": "aws-eusc"} {
+			cluster.AWS.Region = region
+			text := policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore, KMSKeys: []string{someKey}}).String()
+			wantText(t, text, true, "arn:"+partition+":ec2:"+region+"::snapshot/*", "arn:"+partition+":s3:::", "arn:"+partition+":kms:")
+			wantText(t, text, false, "arn:aws:")
+		}
+	})
+}
+
+func TestPolicyFindsTheKeyInSetsWhenTheVolumesAreGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true})
+		take(t, c)
+		for _, volume := range c.Volumes() {
+			c.EC2.Volumes.Delete(volume.ID)
+		}
+		wantText(t, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore}).String(), true, c.KMSKey)
+	})
+}
+
+func TestPolicyFollowsTheStores(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c.Account.PutObject(sandbox.Bucket, c.Name+"/config", []byte(`spec:
+  keyStore: s3://keys/pki
+  etcdClusters: [{name: main, backups: {backupStore: "s3://etcd/main/"}}]`))
+		cluster := clusterOf(c)
+		cluster.Store = "s3://own/any*${where}?/"
+		wantText(t, policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore}).String(), true,
+			`:::keys/pki/private/`, `:::etcd/main/control/*"`, `:::etcd"`, `:::own/any${*}${$}{where}${?}/`+c.Name+`/*"`)
+		cluster.Store = "file:///var/lib/lifeboat"
+		wantText(t, policyOf(t, cluster, generate.Grant{Role: generate.RoleBackup}).String(), false, "s3:PutObject", "/var/lib", "CopySnapshot", "CreateGrant")
+	})
+}
+
+func TestPolicyRefusesBadInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		backup, restore := generate.Grant{Role: generate.RoleBackup}, generate.Grant{Role: generate.RoleRestore}
+		for want, change := range map[string]func(*volumes.Cluster, *generate.Grant){
+			"no role":              func(_ *volumes.Cluster, g *generate.Grant) { g.Role = "admin" },
+			"for all clusters":     func(c *volumes.Cluster, g *generate.Grant) { c.Name, *g = "", restore },
+			"none is named":        func(c *volumes.Cluster, g *generate.Grant) { c.State, *g = "", restore },
+			"no etcd volumes":      func(c *volumes.Cluster, _ *generate.Grant) { c.Name = "typo.example.com" },
+			"to " + sandbox.Region: func(_ *volumes.Cluster, g *generate.Grant) { g.CopyRegions = []string{sandbox.Region} },
+			"to cn-north-1":        func(_ *volumes.Cluster, g *generate.Grant) { g.CopyRegions = []string{"cn-north-1"} },
+			"is an alias":          func(_ *volumes.Cluster, g *generate.Grant) { g.KMSKeys = []string{"alias/etcd"} },
+			"neither":              func(_ *volumes.Cluster, g *generate.Grant) { g.KMSKeys = []string{"*"} },
+			"partition":            func(_ *volumes.Cluster, g *generate.Grant) { g.KMSKeys = []string{"arn:aws-cn:kms:*:*:key/" + someKey} },
+		} {
+			cluster, grant := clusterOf(c), backup
+			change(&cluster, &grant)
+			_, err := generate.IAM(t.Context(), cluster, grant)
+			if failure.Kind(err) == nil || !strings.Contains(err.Error(), want) || len(failure.Steps(err)) == 0 {
+				t.Errorf("got %v, want %q and a next step", err, want)
+			}
+		}
+	})
+}

@@ -1,0 +1,81 @@
+//go:build unix
+
+package robustness
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+)
+
+// BenchmarkOutage runs the binary's restore on the wall clock, and fails if it
+// keeps the masters down too long or uses too much memory.
+func BenchmarkOutage(b *testing.B) {
+	const (
+		latency      = 100 * time.Millisecond
+		shutdown     = 2 * time.Second
+		timeBudget   = 3 * time.Second
+		memoryBudget = 100 << 20
+	)
+	// A child's peak counts what its parent held when it started, so stay small.
+	defer debug.SetGCPercent(debug.SetGCPercent(50))
+	binary := filepath.Join(b.TempDir(), "lifeboat")
+	if output, err := exec.Command("go", "build", "-o", binary, "../../../cmd/lifeboat").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	var overhead time.Duration
+	var peak int64
+	for b.Loop() {
+		settings := fakeaws.Settings{ShutdownTime: shutdown, Unkindness: fakeaws.Unkindness{Latency: latency}}
+		c := sandboxtest.NewWith(b, sandbox.Options{AWS: settings, Loopback: true}, sandbox.Spec{})
+		peakMemory(b, c, binary, "snapshot")
+		peak = max(peak, peakMemory(b, c, binary, "restore", "latest", "--yes"))
+		overhead = max(overhead, outage(b, c.Account.Calls())-shutdown)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(overhead.Seconds(), "s-beyond-shutdown")
+	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
+	if overhead > timeBudget || peak >= memoryBudget {
+		b.Errorf("the outage took %s beyond the shutdown and %d MiB; the budget is %s and %d MiB", overhead, peak>>20, timeBudget, memoryBudget>>20)
+	}
+}
+
+// peakMemory runs the binary and returns its largest resident set, in bytes.
+func peakMemory(b *testing.B, c *sandboxtest.Cluster, binary string, args ...string) int64 {
+	command := exec.CommandContext(b.Context(), binary, args...)
+	command.Env = c.Env()
+	if output, err := command.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %v\n%s", args, err, output)
+	}
+	peak := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		peak <<= 10
+	}
+	return peak
+}
+
+// outage returns the time from the first call that scales a group down to the last that scales one up.
+func outage(b *testing.B, calls []fakeaws.Call) time.Duration {
+	var down, up time.Time
+	for _, call := range calls {
+		switch {
+		case call.Action != "UpdateAutoScalingGroup":
+		case call.Params["DesiredCapacity"] != "0":
+			up = call.Time
+		case down.IsZero():
+			down = call.Time
+		}
+	}
+	if down.IsZero() || !up.After(down) {
+		b.Fatal("the masters were not scaled down and up again")
+	}
+	return up.Sub(down)
+}

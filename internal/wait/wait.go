@@ -1,0 +1,65 @@
+// Package wait waits for a world that changes slowly, and works on several
+// things at once. Tests replace its clock with testing/synctest.
+package wait
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// ErrTimeout is what Poll returns when its time is up.
+var ErrTimeout = errors.New("timed out")
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Poll calls look until it reports done or fails, for at most limit. The pause
+// starts at a quarter of a second, so that a quick change is seen quickly, and
+// grows to slowest.
+func Poll(ctx context.Context, limit, slowest time.Duration, look func() (done bool, err error)) error {
+	deadline := time.Now().Add(limit)
+	for pause := 250 * time.Millisecond; ; pause = min(pause+pause/8, slowest) {
+		if done, err := look(); done || err != nil {
+			return err
+		}
+		if !time.Now().Before(deadline) {
+			return ErrTimeout
+		}
+		if err := Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
+			return err
+		}
+	}
+}
+
+// Each calls do for all items at once, lets every call finish, and returns the
+// first error in the order of items.
+func Each[T any](items []T, do func(i int, item T) error) error {
+	errs := make([]error, len(items))
+	var running sync.WaitGroup
+	for i, item := range items {
+		running.Go(func() { errs[i] = do(i, item) })
+	}
+	running.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// All runs jobs as Each does.
+func All(jobs ...func() error) error {
+	return Each(jobs, func(_ int, job func() error) error { return job() })
+}

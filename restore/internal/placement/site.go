@@ -1,0 +1,138 @@
+// Package placement decides which volume each member gets and which volumes
+// make way. It fills in a journal from what was found, and makes no call.
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Site is a cluster as it was found.
+type Site struct {
+	Inventory *volumes.Inventory
+	Groups    []masters.Group
+	Instances []masters.Instance
+	History   journal.History
+	// State is nil, and StateErr says why, if the state store cannot be read.
+	State    *kops.State
+	StateErr error
+	// KopsVersion is the release that last updated the cluster, or "".
+	KopsVersion string
+}
+
+// Volume returns the cluster's volume with this id.
+func (s *Site) Volume(id string) (volumes.Volume, bool) {
+	if i := slices.IndexFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
+		return s.Inventory.Volumes[i], true
+	}
+	return volumes.Volume{}, false
+}
+
+// IsMaster reports whether an instance is one of the cluster's masters.
+func (s *Site) IsMaster(instance string) bool {
+	return slices.ContainsFunc(s.Instances, func(i masters.Instance) bool { return i.ID == instance })
+}
+
+// serving returns the volume that a member lives on: the one that a master
+// holds, else the one that the set was taken from, else the likeliest.
+func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bool) {
+	live := s.Inventory.Live(member)
+	if len(live) == 0 {
+		return volumes.Volume{}, false
+	}
+	rank := func(v volumes.Volume) int {
+		return -slices.Index([]bool{s.IsMaster(v.Instance), v.Mountable && v.ID == source, v.Mountable, true}, true)
+	}
+	return slices.MaxFunc(live, func(a, b volumes.Volume) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) }), true
+}
+
+// Interrupted returns the unfinished run that a new one would take over from,
+// if that run got as far as stopping the masters.
+func (s *Site) Interrupted() *journal.Journal {
+	if prior := s.History.Unfinished(); prior != nil && prior.Disruptive() {
+		return prior
+	}
+	return nil
+}
+
+// clear fills in j.Replaced with every volume that answers for a member, or may
+// do so after an interrupted run, and is not placed.
+func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
+	prior := s.Interrupted()
+	if prior != nil {
+		// Its record of the tags is older than any look, which may find them half renamed.
+		for _, old := range prior.Replaced {
+			j.Replace(old)
+		}
+		for _, p := range prior.Placements {
+			displaced := p.Displaced()
+			displaced.Volume = cmp.Or(p.Volume, s.staged(prior, p.Member))
+			_, served := Serving(prior, p.Member)
+			displaced.Serving = !served
+			j.Replace(displaced)
+		}
+	}
+	for _, v := range s.Inventory.Volumes {
+		if v.Status == volumes.Live {
+			old := s.found(v)
+			serving, _ := s.serving(v.Member, source(v.Member))
+			old.Serving = prior == nil && serving.ID == v.ID
+			j.Replace(old)
+		}
+	}
+}
+
+// staged returns a volume that a run made for a member and did not live to record, or "".
+func (s *Site) staged(run *journal.Journal, member volumes.Member) string {
+	for _, v := range s.Inventory.Volumes {
+		if v.Status == volumes.Staged && v.Run == run.ID && v.Member == member {
+			return v.ID
+		}
+	}
+	return ""
+}
+
+// found returns the record of a live volume. One that the last run placed may be
+// seen, or have been left, without the last tag that it was due.
+func (s *Site) found(v volumes.Volume) journal.Replaced {
+	old := journal.Found(v)
+	if last := s.History.Current(); last != nil {
+		for _, p := range last.Placements {
+			if p.Volume == v.ID {
+				volumetags.Fill(old.Tags, volumetags.Only(p.Tags, func(key string) bool { return key == volumetags.EtcdPrefix+p.Etcd }))
+			}
+		}
+	}
+	return old
+}
+
+// sizes fills in j.Groups. A group that is at zero returns to the last size on
+// record, or else to perGroup. Its size stays zero if neither is known.
+func (s *Site) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
+	for _, g := range s.Groups {
+		var known []masters.Size
+		if s.Interrupted() == nil {
+			known = append(known, g.Size)
+		}
+		known = append(known, masters.Size{Min: perGroup, Max: perGroup, Desired: perGroup})
+		for _, past := range slices.Backward(s.History) {
+			for _, was := range past.Groups {
+				if was.Name == g.Name {
+					known = append(known, was.Size)
+				}
+			}
+		}
+		known = append(known, recorded[g.Name], g.Size)
+		group := journal.Group{Name: g.Name, Zones: g.Zones}
+		if i := slices.IndexFunc(known, func(size masters.Size) bool { return size.Desired > 0 }); i >= 0 {
+			group.Size = known[i]
+		}
+		j.Groups = append(j.Groups, group)
+	}
+}

@@ -1,0 +1,75 @@
+// Package preflight finds, while the masters still run, every reason that it
+// can why a restore or rollback would fail or do harm. It changes nothing.
+package preflight
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
+	"github.com/lifeboat/lifeboat/restore/internal/steps"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Waivable lists the ids that a waiver may name, in the order of the results.
+var Waivable = []string{
+	check.Store, check.Set, check.Contents, check.Groups, check.Launch, check.Permissions,
+	check.OldVolumes, check.Encryption, check.ControlFiles, check.Identity, check.Versions,
+}
+
+// Subject is a run that has not begun, and the cluster that it would meet.
+type Subject struct {
+	*placement.Site
+	Cluster volumes.Cluster
+	Journal *journal.Journal
+	// StoreURL is empty, and StoreErr says why, if the store cannot be read.
+	StoreURL string
+	StoreErr error
+	// Source and Selection are nil when there is no set to look at.
+	Source    *placement.Source
+	Selection *snapshot.Selection
+	// Onlooker marks a caller that only asks whether someone could restore. Its
+	// own permissions say nothing about that.
+	Onlooker bool
+
+	fleet    *masters.Fleet
+	controls []kops.Control
+	unread   error
+}
+
+// Run runs every check and applies the journal's waivers. What cannot be looked
+// at is skipped, so only the end of ctx is an error.
+func Run(ctx context.Context, s Subject) ([]check.Result, error) {
+	s.fleet = masters.Of(s.Cluster.Name, s.Cluster.AWS)
+	s.controls, s.unread = steps.Controls(ctx, s.State, s.StateErr, s.Journal)
+	checks := []func(context.Context) []check.Result{
+		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.oldVolumes,
+		s.needsSet(check.Encryption, s.encryption), s.controlFiles, s.needsSet(check.Identity, s.identity), s.needsSet(check.Versions, s.versions),
+	}
+	found := wait.Gather(checks, func(run func(context.Context) []check.Result) []check.Result { return run(ctx) })
+	return append(s.Journal.Options.Waivers.Apply(slices.Concat(found...)), s.quorum()...), context.Cause(ctx)
+}
+
+// needsSet leaves a check out of a rollback, and skips it where no set is given.
+func (s Subject) needsSet(id string, run func(context.Context) []check.Result) func(context.Context) []check.Result {
+	return func(ctx context.Context) []check.Result {
+		switch {
+		case s.Source != nil:
+			return run(ctx)
+		case s.Onlooker:
+			return []check.Result{check.Skip(id, "there is no set to look at")}
+		}
+		return nil
+	}
+}
+
+func unseen(id, what string, err error) check.Result {
+	return check.Skip(id, "cannot look at %s: %s", what, cloud.Brief(err))
+}

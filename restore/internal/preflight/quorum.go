@@ -1,0 +1,79 @@
+package preflight
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+)
+
+// quorum refuses a run that could not start: too few members with data, a
+// volume with no place, or no group to scale.
+func (s Subject) quorum() []check.Result {
+	j := s.Journal
+	var found []check.Result
+	if len(j.Groups) == 0 {
+		found = append(found, check.Failed(check.Quorum, "%s has no autoscaling group of masters in %s", s.Cluster.Name, s.Cluster.AWS.Region).
+			WithFix("Check --region. If the groups are gone, run `kops update cluster --yes` first; the restore then replaces the blank volumes that it makes."))
+	}
+	for _, zone := range j.Options.LeaveOutZones {
+		if !slices.ContainsFunc(j.Groups, func(g journal.Group) bool { return slices.Contains(g.Zones, zone) }) {
+			found = append(found, check.Failed(check.Quorum, "no master is in zone %q, so it cannot be left out", zone).On(zone).WithFix("`lifeboat volumes` shows each member's zone."))
+		}
+	}
+	for _, g := range j.Groups {
+		if g.Size.Desired == 0 {
+			found = append(found, check.Failed(check.Groups, "group %s is at zero, and no earlier size is on record", g.Name).On(g.Name).
+				WithFix("Pass --masters-per-group with the size that it should return to, usually 1."))
+		}
+	}
+	if j.Kind == journal.Restore && j.Set == "" {
+		return found
+	}
+	found = append(found, s.majorities()...)
+	for _, p := range j.Placements {
+		if p.Shape.Zone == "" && len(check.Failures(found)) == 0 {
+			found = append(found, check.Failed(check.Quorum, "nothing says which zone the volume of %s belongs in", p.Member).On(p.String()).
+				WithFix("Pass --state so that the cluster spec can be read, or run `kops update cluster --yes` to make a blank volume first."))
+		}
+	}
+	return found
+}
+
+func (s Subject) majorities() []check.Result {
+	members, filled := map[string]int{}, map[string]int{}
+	for _, p := range s.Journal.Placements {
+		members[p.Etcd]++
+		if p.Existing || p.Snapshot != "" {
+			filled[p.Etcd]++
+		}
+	}
+	var found []check.Result
+	for _, member := range s.Journal.Absent {
+		members[member.Etcd]++
+		found = append(found, check.Warned(check.Quorum, "%s gets no volume, since its zone is left out; verification will fail for it, so pass a short --wait", member).On(member.String()).
+			WithFix("When the zone is back, `kops update cluster --yes` gives it a blank volume, and `lifeboat verify` shows whether it has joined."))
+	}
+	for _, etcd := range slices.Sorted(maps.Keys(members)) {
+		if need := kops.Majority(members[etcd]); filled[etcd] < need {
+			found = append(found, s.noQuorum(etcd, fmt.Sprintf("%d of its %d members, and a quorum is %d", filled[etcd], members[etcd], need)))
+		}
+	}
+	return found
+}
+
+func (s Subject) noQuorum(etcd, count string) check.Result {
+	if s.Journal.Kind == journal.Rollback {
+		instead := "Restore a set instead"
+		if s.History.Unfinished() != nil {
+			instead = "Finish with `lifeboat restore --resume`, or restore another set"
+		}
+		return check.Failed(check.Quorum, "etcd cluster %s has its old volume for only %s", etcd, count).On(etcd).
+			WithFix("There is nothing to go back to. %s: `lifeboat list`.", instead)
+	}
+	return check.Failed(check.Quorum, "etcd cluster %s has a usable snapshot for only %s", etcd, count).On(etcd).
+		WithFix("Restore another set: `lifeboat list`.")
+}

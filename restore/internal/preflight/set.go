@@ -1,0 +1,106 @@
+package preflight
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+func (s Subject) set(context.Context) []check.Result {
+	set := s.Source.Set
+	var found []check.Result
+	for _, snap := range set.Snapshots {
+		if slices.Contains(s.Source.LeaveOut, snap.Member) || s.Source.Usable(snap) {
+			continue
+		}
+		state, fix := "in state "+snap.State, "Restore another set"
+		if snap.Archived {
+			state, fix = "archived", "Bring it back with `aws ec2 restore-snapshot-tier`, which can take 72 hours"
+		} else if snap.State == string(types.SnapshotStatePending) {
+			fix = "Wait for it to complete"
+		}
+		found = append(found, check.Failed(check.Set, "snapshot %s of %s is %s", snap.SnapshotID, snap.Member, state).
+			On(snap.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member))
+	}
+	if roster := s.Inventory.Roster; len(roster) > 0 && !slices.Equal(roster, kops.Roster(set.Roster)) {
+		found = append(found, check.Failed(check.Set, "the set's members are %s, and the cluster's are %s", kops.List(set.Roster), kops.List(roster)).On("roster").
+			WithFix("Restore a set that matches. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
+	}
+	if reason, before := s.crossedBreak(); reason != "" {
+		found = append(found, check.Failed(check.Set, "the latest set, %s, may hold the damage: %s", set.ID, reason).On("break").
+			WithFix("Restore the last set before that, `lifeboat restore %s`, or name %s if you do want it.", before, set.ID))
+	}
+	for _, p := range s.Journal.Placements {
+		if !p.Existing && p.Snapshot == "" {
+			found = append(found, s.blankMember(check.Set, p.Member))
+		}
+	}
+	return check.Or(found, check.Passed(check.Set, "all %d snapshots of %s are completed", len(set.Snapshots), set.ID))
+}
+
+// crossedBreak guards `latest` only: whoever names a set has chosen it.
+func (s Subject) crossedBreak() (reason, before string) {
+	if proof := s.Source.Proof; s.Selection.Break == "" && proof != nil && s.Journal.Selector == snapshot.Latest {
+		return proof.Break, proof.BeforeBreak
+	}
+	return s.Selection.Break, s.Selection.BeforeBreak
+}
+
+// healsFrom is the first kops release whose etcd-manager re-adds a blank member.
+var healsFrom = kops.Version{1, 35, 2}
+
+func (s Subject) blankMember(id string, member volumes.Member) check.Result {
+	result := check.Warned(id, "%s gets a blank volume, and then its data from the other members", member).On(member.String())
+	blanks := 0
+	for _, p := range s.Journal.Placements {
+		if p.Etcd == member.Etcd && !p.Existing && p.Snapshot == "" {
+			blanks++
+		}
+	}
+	if version, known := kops.ParseVersion(s.KopsVersion); known && !version.Before(healsFrom) && blanks == 1 {
+		return result
+	}
+	node := kops.NodeName(member.Etcd, member.Name)
+	return result.WithFix("etcd-manager re-adds one blank member by itself only from kops 1.35.2. Otherwise, once the quorum serves, "+
+		"find %s with `etcdctl member list` on a master and run `etcdctl member remove` on its id; etcd-manager then adds it back.", node)
+}
+
+func (s Subject) contents(context.Context) []check.Result {
+	var found []check.Result
+	var unread []snapshot.MemberProof
+	sound := 0
+	for _, snap := range s.Source.Set.Snapshots {
+		if !s.Source.Usable(snap) {
+			continue
+		}
+		reading := s.Source.Reading(snap.Member)
+		if reading.Verdict != snapshot.Sound && reading.Verdict != snapshot.Unsound && snap.Verdict == snapshot.Unsound {
+			reading.Verdict, reading.Detail = snapshot.Unsound, "an earlier reading found "+snap.Damage
+		}
+		switch reading.Verdict {
+		case snapshot.Sound:
+			sound++
+		case snapshot.Unsound:
+			found = append(found, check.Failed(check.Contents, "snapshot %s of %s is unsound: %s", snap.SnapshotID, snap.Member, reading.Detail).
+				On(snap.String()).WithFix("Restore another set, or go on without this member: --leave-out %s.", snap.Member))
+		default:
+			unread = append(unread, reading)
+		}
+		if reading.Warning != "" {
+			found = append(found, check.Warned(check.Contents, "%s: %s", snap.Member, reading.Warning).On(snap.String()))
+		}
+	}
+	if len(unread) > 0 && s.Source.Proof == nil {
+		found = append(found, check.Skip(check.Contents, "this run does not read the snapshots; `lifeboat check --deep` does"))
+	} else if len(unread) > 0 {
+		found = append(found, check.Skip(check.Contents, "%s could not be read: %s", text.Count(len(unread), "snapshot"), unread[0].Detail))
+	}
+	return check.Or(found, check.Passed(check.Contents, "read %s; each holds a sound member", text.Count(sound, "snapshot")))
+}

@@ -1,0 +1,154 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// HoldLimit is how long after the scale-up a member may be held back. After it
+// the cluster may have been serving for a while, so the run also no longer
+// stops the masters again, whatever it finds.
+const HoldLimit = 15 * time.Minute
+
+// joining is the state of the join step.
+type joining struct {
+	*Run
+	// attached holds when each etcd cluster's first quorum had all its volumes.
+	attached map[string]time.Time
+	// admitted holds the late volumes that this process has given their last tag.
+	admitted map[string]bool
+}
+
+// join gives the late members their last tag, per etcd cluster, once its first
+// quorum serves or holding back could be what keeps it down. Until masters hold
+// every placed volume it also guards against tags being put back.
+func (r *Run) join(ctx context.Context) error {
+	j := &joining{r, map[string]time.Time{}, map[string]bool{}}
+	r.deadline = time.Time{}
+	// The hold counts from the step's beginning, when the last group had its size.
+	// After a kill that may be long after the first one had.
+	began := r.Journal.Trail[len(r.Journal.Trail)-1].At
+	limit := time.Now().Add(min(time.Until(began), 0) + HoldLimit)
+	return wait.Poll(ctx, 2*HoldLimit, 5*time.Second, func() (bool, error) {
+		v, err := r.look(ctx)
+		if err != nil {
+			return false, err
+		}
+		if err := r.guard(ctx, v); err != nil {
+			return false, err
+		}
+		stranded, overdue := j.stranded(ctx, v), !time.Now().Before(limit)
+		for _, etcd := range EtcdClusters(r.Journal) {
+			if err := j.releaseLate(ctx, v, etcd, stranded, overdue); err != nil {
+				return false, err
+			}
+			if err := j.admit(ctx, v, etcd); err != nil {
+				return false, err
+			}
+		}
+		return j.done(v, overdue || len(stranded) > 0), nil
+	})
+}
+
+func (j *joining) done(v view, hopeless bool) bool {
+	all := len(j.Journal.Placements)
+	mounted := len(j.placements(func(p *journal.Placement) bool { return j.mounted(v, p.Volume) }))
+	if len(j.placements(heldBack)) > 0 {
+		j.tell().Count(mounted, all, "volumes attached; waiting for the first quorum to serve")
+		return false
+	}
+	j.tell().Count(mounted, all, "volumes attached")
+	if j.deadline.IsZero() {
+		j.deadline = time.Now().Add(j.Wait)
+	}
+	return mounted == all || hopeless || time.Now().After(j.deadline)
+}
+
+// stranded returns, by zone, why a group there cannot launch its master.
+func (j *joining) stranded(ctx context.Context, v view) map[string]string {
+	zones := map[string]string{}
+	for _, g := range j.Journal.Groups {
+		if !hasGroup(v.groups, g.Name) {
+			for _, zone := range g.Zones {
+				zones[zone] = g.Name
+			}
+		}
+	}
+	for _, g := range v.groups {
+		if slices.ContainsFunc(g.Seats, func(s masters.Seat) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
+			continue
+		}
+		// Without leave to read activities, HoldLimit ends the wait.
+		if reason, _ := j.fleet.LaunchFailure(ctx, g.Name, j.Journal.ScaledUp.Add(-time.Minute)); reason != "" {
+			j.note("group %s cannot launch a master: %s", g.Name, reason)
+			for _, zone := range g.Zones {
+				zones[zone] = g.Name
+			}
+		}
+	}
+	return zones
+}
+
+// releaseLate journals that an etcd cluster's late members are no longer held back, if it is time.
+func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded map[string]string, overdue bool) error {
+	late := j.placements(func(p *journal.Placement) bool { return p.Etcd == etcd && heldBack(p) })
+	if len(late) == 0 {
+		return nil
+	}
+	waiting := j.placements(func(p *journal.Placement) bool { return p.Etcd == etcd && !p.Late && !j.mounted(v, p.Volume) })
+	if len(waiting) == 0 && j.attached[etcd].IsZero() {
+		j.attached[etcd] = time.Now()
+	}
+	const anyway = "releasing the late members of %s though its first quorum was not seen to serve: %s"
+	switch {
+	case len(waiting) == 0 && j.Probe.Serves(ctx, etcd):
+		j.tell().Say("the first quorum of %s serves; releasing its late members", etcd)
+	case len(waiting) == 0 && time.Since(j.attached[etcd]) >= j.Settle:
+		j.note(anyway, etcd, fmt.Sprintf("it has had its volumes for %s", j.Settle.Round(time.Second)))
+	case slices.ContainsFunc(waiting, func(p *journal.Placement) bool { return stranded[p.Shape.Zone] != "" }):
+		j.note(anyway, etcd, "one of its masters cannot launch")
+	case overdue:
+		j.note(anyway, etcd, fmt.Sprintf("%s have passed since the scale-up", HoldLimit))
+	default:
+		return nil
+	}
+	for _, p := range late {
+		p.Joined = true
+	}
+	return j.save(ctx)
+}
+
+// admit gives their last tag to an etcd cluster's members that are no longer held
+// back, the blank ones after the others. Joined is only intent: an earlier process
+// may have stopped before acting on it, and another volume may have taken the place since.
+func (j *joining) admit(ctx context.Context, v view, etcd string) error {
+	usurpers, _ := j.sortIntruders(v)
+	late := j.placements(func(p *journal.Placement) bool {
+		taken := slices.ContainsFunc(usurpers, func(u volumes.Volume) bool { return u.Member == p.Member })
+		return p.Etcd == etcd && p.Late && p.Joined && !j.admitted[p.Volume] && !taken
+	})
+	for _, blank := range []bool{false, true} {
+		err := wait.Each(late, func(_ int, p *journal.Placement) error {
+			if (p.Snapshot == "") != blank {
+				return nil
+			}
+			key := volumetags.EtcdPrefix + p.Etcd
+			return j.change(ctx, p.Volume, volumetags.Change{Set: map[string]string{key: p.Tags[key]}})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, p := range late {
+		j.admitted[p.Volume] = true
+	}
+	return nil
+}

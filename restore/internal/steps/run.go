@@ -1,0 +1,196 @@
+// Package steps carries out a journal: it takes a cluster from whatever volumes
+// it has to the ones that the journal places. Restore and rollback differ only
+// in the journal they write.
+//
+// Every step looks at the real world, does what is missing, and is safe to
+// repeat. Reads may be stale, so no step skips a change on the word of a read.
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+const (
+	// consistency is how long AWS advises waiting for a read to catch up.
+	consistency = 5 * time.Minute
+	// patience is how long a step is repeated after the SDK's own retries have run out.
+	patience = 90 * time.Second
+	// maxLaps is how often a run goes back to stop before it gives up.
+	maxLaps = 10
+)
+
+// errMastersBack sends a run back to stop.
+var errMastersBack = errors.New("masters are running that should not be")
+
+// Run is one process's work on a journal.
+type Run struct {
+	Cluster volumes.Cluster
+	Store   *store.Store
+	Journal *journal.Journal
+	// State is nil, and StateErr says why, if the state store cannot be read.
+	State    *kops.State
+	StateErr error
+	Probe    *health.Probe
+	// Settle is how long a first quorum that has its volumes may take to serve.
+	Settle time.Duration
+	// Wait is how long the cluster may take to turn healthy once nobody is held back.
+	Wait time.Duration
+	// LastScaleUp is when this run or the one before last started masters.
+	LastScaleUp time.Time
+
+	// Checks holds the results of the last round of verification.
+	Checks []check.Result
+
+	ec2   *ec2.Client
+	fleet *masters.Fleet
+	// gone holds the instances that this process has waited out.
+	gone map[string]bool
+	laps int
+	// deadline is when Wait ends.
+	deadline time.Time
+}
+
+func (r *Run) connect() {
+	r.ec2, r.fleet, r.gone = cloud.EC2(r.Cluster.AWS), masters.Of(r.Cluster.Name, r.Cluster.AWS), map[string]bool{}
+}
+
+// Drive takes the run from where its journal stands to the end of verification.
+func (r *Run) Drive(ctx context.Context) error {
+	r.connect()
+	work := map[journal.Step]func(context.Context) error{
+		journal.Preflight: r.pin, journal.Stage: r.stage, journal.Stop: r.stop, journal.Detach: r.detach, journal.Retire: r.retire,
+		journal.Release: r.release, journal.Start: r.start, journal.Join: r.join, journal.Verify: r.verify,
+	}
+	step, err := r.resumePoint(ctx)
+	if err != nil {
+		return err
+	}
+	for {
+		if err := r.enter(ctx, step); err != nil {
+			return err
+		}
+		switch err := r.persist(ctx, work[step]); {
+		case errors.Is(err, errMastersBack):
+			if err := r.lap(err); err != nil {
+				return err
+			}
+			step = journal.Stop
+		case err != nil || step == journal.Verify:
+			return err
+		case step == journal.Stop && slices.ContainsFunc(r.Journal.Placements, func(p journal.Placement) bool { return p.Volume == "" }):
+			step = journal.Stage
+		default:
+			step = journal.Steps[slices.Index(journal.Steps, step)+1]
+		}
+	}
+}
+
+// persist repeats a step through a short spell of trouble at AWS, once giving up
+// would leave the masters down or members held back.
+func (r *Run) persist(ctx context.Context, step func(context.Context) error) error {
+	var deadline time.Time
+	for {
+		err := step(ctx)
+		if deadline.IsZero() {
+			deadline = time.Now().Add(patience)
+		}
+		if !cloud.Passing(err) || !r.Journal.Disruptive() || time.Now().After(deadline) || ctx.Err() != nil {
+			return err
+		}
+		r.tell().Warn("trying again: %s", cloud.Brief(err))
+		if err := wait.Sleep(ctx, 5*time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+// resumePoint returns the first step to do. Anything may have happened since an
+// earlier process stopped, so unless masters were started, everything is done again.
+func (r *Run) resumePoint(ctx context.Context) (journal.Step, error) {
+	step := r.Journal.Step()
+	switch step {
+	case journal.Preflight, journal.Join, journal.Verify:
+		return step, nil
+	case journal.Start:
+		if r.Journal.ScaledUp.IsZero() {
+			break
+		}
+		if time.Since(r.Journal.ScaledUp) < time.Minute {
+			return step, nil // a read may be older than the scale-up
+		}
+		groups, err := r.fleet.Groups(ctx)
+		if err != nil {
+			return step, err
+		}
+		if slices.ContainsFunc(groups, func(g masters.Group) bool { return g.Size.Desired > 0 }) {
+			return step, nil
+		}
+	}
+	return journal.Stage, nil
+}
+
+// enter records that a step begins, before it changes anything.
+func (r *Run) enter(ctx context.Context, step journal.Step) error {
+	if ctx.Err() != nil { // a step that is never journalled must not be reported as begun
+		return context.Cause(ctx)
+	}
+	j, now := r.Journal, time.Now().UTC()
+	if len(j.Trail) == 0 || j.Step() != step {
+		j.Trail = append(j.Trail, journal.Visit{Step: step, At: now})
+	}
+	switch step {
+	case journal.Stop:
+		j.ScaledUp = time.Time{}
+	case journal.Release:
+		j.Exposed = true
+	case journal.Verify:
+		if j.Unfinished() {
+			j.Outcome, j.Ended = journal.Unverified, now
+		}
+	}
+	return r.save(ctx)
+}
+
+func (r *Run) lap(reason error) error {
+	if r.laps++; r.laps > maxLaps {
+		return failure.New("the masters came back %d times: %w", maxLaps, reason).
+			Next("Find what keeps running `kops update cluster` or `terraform apply`, and pause it.")
+	}
+	r.note("%v. Someone may have run kops or Terraform; going back to stop them", reason)
+	return nil
+}
+
+func (r *Run) save(ctx context.Context) error {
+	if r.Journal.Kind == journal.Drill {
+		return nil
+	}
+	return r.Journal.Save(ctx, r.Store)
+}
+
+func (r *Run) tell() progress.Step { return progress.Of(r.Cluster, string(r.Journal.Step())) }
+
+// note warns the operator, once, and keeps the warning in the journal.
+func (r *Run) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Journal.Notes, text) {
+		r.Journal.Notes = append(r.Journal.Notes, text)
+		r.tell().Warn("%s", text)
+	}
+}

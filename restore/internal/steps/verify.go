@@ -1,0 +1,59 @@
+package steps
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// verify waits for the cluster to be healthy on the placed volumes. Its only
+// change is to retire again a volume whose tags were put back meanwhile.
+func (r *Run) verify(ctx context.Context) (err error) {
+	j, wait := r.Journal, r.Wait
+	if !r.deadline.IsZero() {
+		wait = max(time.Until(r.deadline), 0)
+	}
+	// An earlier process may have stopped halfway through a sweep, which no check would show.
+	resumed := r.deadline.IsZero()
+	expect := health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}
+	r.Checks, err = health.Await(ctx, wait, r.tell(), func(ctx context.Context) ([]check.Result, error) {
+		results := r.Probe.Check(ctx, expect)
+		if resumed || len(check.Failures(results)) > 0 {
+			resumed = false
+			if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
+				r.note("could not look for revived volumes: %s", cloud.Brief(err))
+			}
+		}
+		return results, context.Cause(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	j.Outcome, j.Healthy = journal.Verified, time.Now().UTC()
+	return r.save(ctx)
+}
+
+func (r *Run) sweep(ctx context.Context) error {
+	v, err := r.look(ctx)
+	if err != nil {
+		return err
+	}
+	// Days may have passed, so a volume that someone has taken lifeboat's tags off is theirs.
+	halfway := slices.DeleteFunc(v.unmarked(r.Journal), func(volume volumes.Volume) bool { return volume.Tags[volumetags.InertCluster] != r.Cluster.Name })
+	return r.expel(ctx, append(r.surplus(v), halfway...), v)
+}
+
+// surplus returns the intruders that no master holds and no member needs.
+func (r *Run) surplus(v view) []volumes.Volume {
+	expected := r.Journal.Expected()
+	return slices.DeleteFunc(v.intruders(r.Journal), func(intruder volumes.Volume) bool {
+		return intruder.Instance != "" || !r.mounted(v, expected[intruder.Member])
+	})
+}
