@@ -57,14 +57,14 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 		return err
 	}
 	group, opening := errgroup.WithContext(ctx)
-	opener, sides := opts.opener(opening, app), make([]*objects, len(sets))
-	narrowed := max(slices.IndexFunc(sets, isLatest), 0)
+	opener, sides := app.opener(opening), make([]*objects, len(sets))
+	narrowed := max(slices.IndexFunc(sets, func(set string) bool { return opts.ref(set).IsLatest() }), 0)
 	for i, set := range sets {
-		opener := opener
+		ref := opts.ref(set)
 		if i != narrowed {
-			opener.before = time.Time{}
+			ref.Before = time.Time{}
 		}
-		group.Go(func() (err error) { sides[i], err = opener.objects(opening, set); return err })
+		group.Go(func() (err error) { sides[i], err = openObjects(opening, opener, ref, opts.etcdName()); return err })
 	}
 	err = group.Wait()
 	for _, side := range sides {
@@ -79,7 +79,7 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 	if err != nil {
 		return err
 	}
-	result := diffResult{sides[0].name, sides[1].name, changes}
+	result := diffResult{sides[0].Name, sides[1].Name, changes}
 	app.show(result, func(out *ui.Printer) { printDiff(out, result) })
 	return nil
 }

@@ -50,7 +50,7 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 	if err := checkOutputPath("--file", opts.file); err != nil {
 		return err
 	}
-	in, err := opts.opener(ctx, app).open(ctx, set)
+	in, err := app.opener(ctx).Open(ctx, opts.ref(set), opts.etcdName())
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 	if err != nil {
 		return failure.New("%w", err).Next("The file is as it was. Check the directory's permissions and free space.")
 	}
-	result := exportResult{in.name, opts.file, size, in.Report.Revision, in.Report.Objects}
+	result := exportResult{in.Name, opts.file, size, in.Report.Revision, in.Report.Objects}
 	app.show(result, func(out *ui.Printer) {
 		out.Paragraph("Wrote %s (%s): %s from %s, at revision %d. It holds the cluster's Secrets.",
 			result.File, text.Bytes(size), text.Count(result.Objects, "object"), result.Source, result.Revision)

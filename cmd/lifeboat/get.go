@@ -72,7 +72,7 @@ func runGet(ctx context.Context, app *app, opts getOptions, set string, words []
 	if err != nil {
 		return err
 	}
-	in, err := opts.opener(ctx, app).objects(ctx, set)
+	in, err := openObjects(ctx, app.opener(ctx), opts.ref(set), opts.etcdName())
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func runLs(ctx context.Context, app *app, opts objectOptions, set string, words 
 	if err != nil {
 		return err
 	}
-	in, err := opts.opener(ctx, app).objects(ctx, set)
+	in, err := openObjects(ctx, app.opener(ctx), opts.ref(set), opts.etcdName())
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func showItems(ctx context.Context, app *app, in *objects, q inspect.Query) (int
 	if err != nil {
 		return 0, err
 	}
-	app.show(lsItems{in.name, in.Report.Revision, items}, func(out *ui.Printer) { printItems(out, items) })
+	app.show(lsItems{in.Name, in.Report.Revision, items}, func(out *ui.Printer) { printItems(out, items) })
 	return len(items), nil
 }
 
@@ -81,13 +81,13 @@ func showTotals(ctx context.Context, app *app, in *objects, q inspect.Query) (in
 	if err != nil {
 		return 0, err
 	}
-	app.show(lsTotals{in.name, in.Report.Revision, totals}, func(out *ui.Printer) {
+	app.show(lsTotals{in.Name, in.Report.Revision, totals}, func(out *ui.Printer) {
 		table, sum := ui.NewTable("RESOURCE", "KIND?", "COUNT"), 0
 		for _, total := range totals {
 			table.Row(total.Resource, total.Kind, strconv.Itoa(total.Count))
 			sum += total.Count
 		}
-		out.Heading("%s in %s, at revision %d", text.Count(sum, "object"), in.name, in.Report.Revision)
+		out.Heading("%s in %s, at revision %d", text.Count(sum, "object"), in.Name, in.Report.Revision)
 		if sum > 0 {
 			out.Table(table)
 		}

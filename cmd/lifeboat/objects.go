@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
@@ -46,12 +47,12 @@ func (o objectOptions) query(words []string, fallback string) (inspect.Query, er
 
 // objects is an open source and the objects in it.
 type objects struct {
-	source
+	source.Data
 	*inspect.Cluster
 }
 
-func (o opener) objects(ctx context.Context, text string) (*objects, error) {
-	s, err := o.open(ctx, text)
+func openObjects(ctx context.Context, opener source.Opener, ref source.Ref, etcd string) (*objects, error) {
+	s, err := opener.Open(ctx, ref, etcd)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func (o *objects) explainNothing(ctx context.Context, app *app, opts objectOptio
 		return err
 	case len(totals) > 0:
 		app.warn(readStep, "nothing found in namespace %q, but there is in others: pass -n or -A, or try an earlier set", cmp.Or(opts.namespace, defaultNamespace))
-	case q.Names("events") && opts.etcd == "main":
+	case q.Names("events") && opts.etcdName() == "main":
 		app.warn(readStep, "nothing found; kops keeps events in an etcd of their own: pass --etcd events")
 	default:
 		app.warn(readStep, "nothing found")

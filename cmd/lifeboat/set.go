@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -20,23 +21,8 @@ func (a *app) selectSet(ctx context.Context, selector string, before time.Time) 
 	if err != nil {
 		return cluster, nil, err
 	}
-	set, err := a.selectIn(ctx, cluster, selector, before)
+	set, err := source.Select(ctx, cluster, selector, before)
 	return cluster, set, err
-}
-
-// selectIn returns the set that SET names. It warns of what "latest" passed over, and of a break.
-func (a *app) selectIn(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
-	selection, err := snapshot.Select(ctx, cluster, selector, before)
-	if err != nil {
-		return nil, err
-	}
-	for _, skipped := range selection.Skipped {
-		a.warn("select", "%s", skipped)
-	}
-	if selection.Break != "" {
-		a.warn("select", "set %s may hold the disaster: %s. The last set before that is %s.", selection.Set.ID, selection.Break, selection.BeforeBreak)
-	}
-	return selection.Set, nil
 }
 
 func printSet(out *ui.Printer, set *snapshot.Set) {

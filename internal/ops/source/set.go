@@ -1,0 +1,77 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Select returns the set that selector names. It warns of what "latest" passed over, and of a break.
+func Select(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
+	selection, err := snapshot.Select(ctx, cluster, selector, before)
+	if err != nil {
+		return nil, err
+	}
+	step := progress.Of(cluster, "select")
+	for _, skipped := range selection.Skipped {
+		step.Warn("%s", skipped)
+	}
+	if selection.Break != "" {
+		step.Warn("set %s may hold the disaster: %s. The last set before that is %s.", selection.Set.ID, selection.Break, selection.BeforeBreak)
+	}
+	return selection.Set, nil
+}
+
+func (o Opener) openSet(ctx context.Context, ref Ref, etcd string) (Data, error) {
+	cluster, err := o.Cluster()
+	if err != nil {
+		return Data{}, err
+	}
+	set, err := Select(ctx, cluster, ref.Name, ref.Before)
+	if err != nil {
+		return Data{}, err
+	}
+	members, err := o.membersOf(cluster, set, etcd)
+	if err != nil {
+		return Data{}, err
+	}
+	o.step().Say("reading etcd %s of set %s, taken %s ago", etcd, set.ID, text.Age(set.Time))
+	opened, damaged, err := embedded.OpenMembers(ctx, members)
+	if len(damaged) > 0 {
+		o.step().Warn("passed over, so the last writes may be missing: %s", &embedded.UnsoundError{Reports: damaged})
+	}
+	return Data{opened, set.ID}, err
+}
+
+func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd string) (members []disk.Source, err error) {
+	client := cloud.EBS(cluster.AWS)
+	var etcds []string
+	for _, m := range set.Roster {
+		etcds = append(etcds, m.Etcd)
+		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && s.State == "completed" && !s.Archived })
+		switch {
+		case m.Etcd != etcd:
+		case i < 0:
+			o.step().Warn("set %s has no snapshot of %s that can be read, so the last writes may be missing", set.ID, m)
+		default:
+			members = append(members, disk.OnSnapshot(client, set.Snapshots[i].SnapshotID, m.Etcd, m.Name))
+		}
+	}
+	switch {
+	case len(members) > 0:
+		return members, nil
+	case len(etcds) > 0 && !slices.Contains(etcds, etcd):
+		return nil, failure.Refused("set %s has no etcd cluster %q", set.ID, etcd).Next("Pass --etcd with one of: %s.", strings.Join(slices.Compact(etcds), ", "))
+	}
+	return nil, failure.Refused("set %s has no snapshot of etcd %s that can be read", set.ID, etcd).Next("`lifeboat show %s` says why.", set.ID)
+}

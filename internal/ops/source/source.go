@@ -1,0 +1,132 @@
+// Package source opens whatever holds a copy of etcd's data: a set, one of
+// etcd-manager's backups, or a snapshot file. Every command that reads or
+// restores data opens its argument here.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/blocks"
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Kind is a kind of source.
+type Kind int
+
+// The kinds of source.
+const (
+	// Set is a set's id, its label or "latest".
+	Set Kind = iota
+	// Backup is "etcd-manager:NAME" or "etcd-manager:latest".
+	Backup
+	// File is the path or URL of an etcd snapshot file.
+	File
+)
+
+const backupPrefix = "etcd-manager:"
+
+// Ref is a source as the operator named it.
+type Ref struct {
+	Kind Kind
+	// Name is without the prefix that gave the kind.
+	Name string
+	// Before narrows "latest" to what was taken before that time.
+	Before time.Time
+}
+
+// Parse tells the kind of a source from its name.
+func Parse(name string) Ref {
+	name = strings.TrimSpace(name)
+	if backup, ok := strings.CutPrefix(name, backupPrefix); ok {
+		return Ref{Kind: Backup, Name: strings.Trim(backup, "/ ")}
+	}
+	if strings.Contains(name, "://") || isPath(name) {
+		return Ref{Kind: File, Name: name}
+	}
+	return Ref{Kind: Set, Name: name}
+}
+
+// isPath tells a file from a set's id or label. A plain word is never a file, so
+// that one called "latest" cannot stand in for the set. A label may hold dots and
+// slashes, so such a name is a file only if the file exists.
+func isPath(name string) bool {
+	if extension := filepath.Ext(name); extension == ".db" || extension == ".gz" || strings.IndexAny(name, "./~") == 0 {
+		return true
+	}
+	_, err := os.Stat(name)
+	return err == nil && strings.ContainsAny(name, "./")
+}
+
+// IsLatest reports whether r names the newest of its kind.
+func (r Ref) IsLatest() bool { return strings.EqualFold(r.Name, snapshot.Latest) }
+
+// Opener opens sources, and may open several at once. It connects to AWS only
+// for a source that needs it.
+type Opener struct {
+	// Cluster returns the cluster whose sets and backups are meant.
+	Cluster func() (volumes.Cluster, error)
+	// AWS returns credentials and some region, for a URL that needs no cluster.
+	AWS      func() (aws.Config, error)
+	Progress func(volumes.Event)
+}
+
+// Data is one etcd cluster of a source, open for reading. The caller must Close it.
+type Data struct {
+	*embedded.Etcd
+	// Name is a set's id, a backup's URL or a file's path.
+	Name string
+}
+
+// Open opens the named etcd cluster of a source. A file holds only one.
+func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (data Data, err error) {
+	switch {
+	case !ref.Before.IsZero() && !ref.IsLatest():
+		err = failure.Usage("--before narrows latest, and cannot go with %q", ref.Name).Next("Name a set or pass --before, not both.")
+	case ref.Kind == Set:
+		data, err = o.openSet(ctx, ref, etcd)
+	case ref.Kind == Backup:
+		data, err = o.openBackup(ctx, ref, etcd)
+	case strings.Contains(ref.Name, "://"):
+		data, err = o.openURL(ctx, ref.Name)
+	default:
+		data, err = openPath(ctx, ref.Name)
+	}
+	if err != nil {
+		return data, explainUnreadable(data.Name, err)
+	}
+	for _, problem := range data.Report.Problems {
+		o.step().Warn("%s can be read, but is unsound: %s", data.Name, problem)
+	}
+	return data, nil
+}
+
+func (o Opener) step() progress.Step {
+	return progress.Of(volumes.Cluster{Progress: o.Progress}, "read")
+}
+
+func explainUnreadable(name string, err error) error {
+	_, unsound := errors.AsType[*embedded.UnsoundError](err)
+	switch {
+	case name == "" || failure.Kind(err) != nil:
+		return err
+	case unsound:
+		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup.")
+	case errors.Is(err, embedded.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
+		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`.")
+	case errors.Is(err, blocks.ErrDenied):
+		return failure.New("cannot read %s: %w", name, err).Next("Use a role with the policy that `lifeboat generate iam --role read` prints.")
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}
