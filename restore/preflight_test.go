@@ -100,7 +100,7 @@ var refusals = []struct {
 	{name: "etcd no longer shipped", id: "versions", says: "would fail to start", spec: sandbox.Spec{Kops: sandbox.KopsMaster, EtcdVersion: "3.4.13"}, cause: func(s *scene) {
 		s.must(s.Upgrade(sandbox.KopsControlPlane, "3.6.12"))
 	}},
-	{name: "etcd upgraded", id: "versions", says: "repeat the upgrade", spec: sandbox.Spec{EtcdVersion: "3.5.21"}, cause: putState(controlSpec, "\uFEFF{\r\n\"etcdVersion\": \"3.6.12\"\r\n}")},
+	{name: "etcd upgraded", id: "versions", says: "repeat the upgrade", spec: sandbox.Spec{EtcdVersion: "3.5.21"}, cause: putState(controlSpec, "{\r\n\"etcdVersion\": \"3.6.12\"\r\n}")},
 	{name: "etcd downgraded", id: "versions", says: "rebuild the cluster", cause: putState(controlSpec, `{"etcd_version":"3.5.9"}`)},
 	{name: "control spec damaged", id: "versions", says: "not a control spec", cause: putState(controlSpec, "etcdVersion: 3.6.12")},
 }

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/ui"
-	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -44,7 +44,7 @@ func runCopy(ctx context.Context, app *app, opts copyOptions, selector string) e
 	if err != nil {
 		return err
 	}
-	opts.KMSKey = parse.Trim(opts.KMSKey)
+	opts.KMSKey = strings.TrimSpace(opts.KMSKey)
 	copied, err := snapshot.Copy(ctx, cluster, set, opts.CopyOptions)
 	if copied != nil {
 		app.show(copied, func(out *ui.Printer) { printSet(out, copied) })

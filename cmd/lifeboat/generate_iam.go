@@ -69,7 +69,7 @@ func runGenerateIAM(ctx context.Context, app *app, opts generateIAMOptions) erro
 }
 
 func (o generateIAMOptions) grant() (generate.Grant, error) {
-	grant := generate.Grant{Role: strings.ToLower(parse.Trim(o.role)), KMSKeys: commaList(strings.Join(o.keys, ","))}
+	grant := generate.Grant{Role: strings.ToLower(strings.TrimSpace(o.role)), KMSKeys: commaList(strings.Join(o.keys, ","))}
 	for _, text := range commaList(strings.Join(o.copyTo, ",")) {
 		region, err := parse.Region(text)
 		if err != nil {

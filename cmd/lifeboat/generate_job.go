@@ -65,7 +65,7 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
 	for _, flag := range []string{"metrics-file", "report"} {
-		if file := parse.Trim(flagText(cmd, flag)); file != "" {
+		if file := strings.TrimSpace(flagText(cmd, flag)); file != "" {
 			job.writes = append(job.writes, path.Dir(file))
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/ui"
-	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 type generateCronJobOptions struct {
@@ -57,7 +56,7 @@ func runGenerateCronJob(ctx context.Context, app *app, opts generateCronJobOptio
 		return failure.Usage("the job uses a local file, which a Pod neither has nor keeps").
 			Next("Give it s3:// stores, and --pushgateway in place of --metrics-file; or use `lifeboat generate systemd`.")
 	}
-	pod := generate.Pod{Image: parse.Trim(opts.pod.Image), Namespace: parse.Trim(opts.pod.Namespace), RoleARN: parse.Trim(opts.pod.RoleARN)}
+	pod := generate.Pod{Image: strings.TrimSpace(opts.pod.Image), Namespace: strings.TrimSpace(opts.pod.Namespace), RoleARN: strings.TrimSpace(opts.pod.RoleARN)}
 	file, err := generate.CronJob(job.Job, pod)
 	if err == nil {
 		app.showFiles(file)
@@ -99,7 +98,7 @@ func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptio
 	if err != nil {
 		return err
 	}
-	files, err := generate.Systemd(job.Job, generate.Service{Binary: parse.Trim(opts.binary), User: parse.Trim(opts.user), Writable: job.writes})
+	files, err := generate.Systemd(job.Job, generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.writes})
 	if err != nil {
 		return err
 	}

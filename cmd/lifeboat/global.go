@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 const (
@@ -53,8 +51,8 @@ func (o *globalOptions) settle(cmd *cobra.Command) error {
 	o.name = flagOrEnv(cmd, "name", "KOPS_CLUSTER_NAME")
 	o.state = flagOrEnv(cmd, "state", "KOPS_STATE_STORE")
 	o.store = flagOrEnv(cmd, "store", "LIFEBOAT_STORE")
-	o.profile, o.kubeContext = parse.Trim(o.profile), parse.Trim(o.kubeContext)
-	o.output = cmp.Or(strings.ToLower(parse.Trim(o.output)), outputTable)
+	o.profile, o.kubeContext = strings.TrimSpace(o.profile), strings.TrimSpace(o.kubeContext)
+	o.output = cmp.Or(strings.ToLower(strings.TrimSpace(o.output)), outputTable)
 	if outputs := outputsOf(cmd); !slices.Contains(outputs, o.output) {
 		return fmt.Errorf("%s has no output format %q; it has %s", cmd.CommandPath(), o.output, strings.Join(outputs, ", "))
 	}
@@ -63,9 +61,9 @@ func (o *globalOptions) settle(cmd *cobra.Command) error {
 
 func flagOrEnv(cmd *cobra.Command, name, variable string) string {
 	if flag := cmd.Flag(name); flag.Changed {
-		return parse.Trim(flag.Value.String())
+		return strings.TrimSpace(flag.Value.String())
 	}
-	return parse.Trim(os.Getenv(variable))
+	return strings.TrimSpace(os.Getenv(variable))
 }
 
 func outputsOf(cmd *cobra.Command) []string {
@@ -73,5 +71,5 @@ func outputsOf(cmd *cobra.Command) []string {
 }
 
 func commaList(text string) []string {
-	return strings.Fields(strings.ReplaceAll(parse.Trim(text), ",", " "))
+	return strings.Fields(strings.ReplaceAll(strings.TrimSpace(text), ",", " "))
 }

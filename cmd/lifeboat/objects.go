@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
-	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
 const defaultNamespace = "default"
@@ -25,13 +25,13 @@ type objectOptions struct {
 
 func (o *objectOptions) register(cmd *cobra.Command) {
 	o.sourceOptions.register(cmd)
-	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, parse.Trim}, "namespace", "n", "look only in this namespace")
+	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 }
 
 // parseNamespace keeps an unset shell variable from selecting another namespace.
 func parseNamespace(text string) (string, error) {
-	if text = parse.Trim(text); text == "" {
+	if text = strings.TrimSpace(text); text == "" {
 		return "", failure.Usage("the namespace is empty").Next("Name one, or pass -A for all of them.")
 	}
 	return text, nil

@@ -91,7 +91,7 @@ func parseControlSpec(data []byte) (string, error) {
 		Version    string `json:"etcdVersion"`
 		OldVersion string `json:"etcd_version"`
 	}
-	if err := json.Unmarshal(unmarked(data), &spec); err != nil {
+	if err := json.Unmarshal(data, &spec); err != nil {
 		return "", err
 	}
 	version := strings.TrimSpace(cmp.Or(spec.Version, spec.OldVersion))

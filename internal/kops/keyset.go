@@ -141,7 +141,7 @@ func parseKeyset(data []byte) ([]keysetKey, error) {
 			Keys      []keysetKey `json:"keys"`
 		} `json:"spec"`
 	}
-	if yaml.Unmarshal(unmarked(data), &keyset) != nil {
+	if yaml.Unmarshal(data, &keyset) != nil {
 		return nil, errors.New("not a kops keyset") // the parser's message could quote a private key
 	}
 	keys := slices.DeleteFunc(keyset.Spec.Keys, func(k keysetKey) bool { return k.Distrusted != "" })

@@ -3,7 +3,6 @@
 package kops
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -117,7 +116,7 @@ func parseSpec(data []byte) (Spec, error) {
 	var cluster struct {
 		Spec Spec `json:"spec"`
 	}
-	err := yaml.Unmarshal(unmarked(data), &cluster)
+	err := yaml.Unmarshal(data, &cluster)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Spec{}, fmt.Errorf("%s cannot be of type %s", cmp.Or(mismatch.Field, "the document"), mismatch.Value)
 	} else if err != nil {
@@ -128,9 +127,6 @@ func parseSpec(data []byte) (Spec, error) {
 	}
 	return cluster.Spec, nil
 }
-
-// unmarked drops the byte-order mark that some editors add.
-func unmarked(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
 // Etcd returns the named etcd cluster, or the zero value.
 func (s Spec) Etcd(name string) EtcdCluster {
@@ -161,5 +157,5 @@ func (s *State) Version(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(string(unmarked(data)))
+	return strings.TrimSpace(string(data))
 }

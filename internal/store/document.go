@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
@@ -10,7 +9,6 @@ import (
 // Decode reads the JSON document at url, whose "format" field must lie between
 // 1 and newest.
 func Decode[T any](url string, data []byte, newest int) (*T, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var header struct {
 		Format int `json:"format"`
 	}

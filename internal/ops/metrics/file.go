@@ -99,7 +99,7 @@ func readFile(path string) ([]byte, error) {
 func parse(body []byte) []sample {
 	var samples []sample
 	seen := map[string]bool{}
-	for line := range bytes.Lines(bytes.TrimPrefix(body, []byte("\uFEFF"))) {
+	for line := range bytes.Lines(body) {
 		if !bytes.HasSuffix(line, []byte("\n")) {
 			continue
 		}

@@ -142,7 +142,7 @@ func TestFailureThatIsGoneLeavesTheFile(t *testing.T) {
 func TestDamagedFileCostsOnlyItsDamagedLines(t *testing.T) {
 	for name, body := range map[string]string{
 		"garbage":   "\x00\xff{{{\n" + lastSuccess + "x{a=\"\n",
-		"edited":    "\uFEFF" + strings.ReplaceAll(lastSuccess, "\n", " \r\n"),
+		"edited":    strings.ReplaceAll(lastSuccess, "\n", " \r\n"),
 		"repeated":  lastSuccess + lastSuccess,
 		"cut short": lastSuccess + `lifeboat_last_success_timestamp_seconds{cluster="cut",command="snapshot"} 1.77`,
 	} {

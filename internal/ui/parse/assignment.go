@@ -3,6 +3,7 @@ package parse
 import (
 	"fmt"
 	"regexp"
+	"strings"
 )
 
 var assignment = regexp.MustCompile(`^(?:([^\s/=]+)/([^\s/=]+) *= *)?(snap-[0-9a-f]+)$`)
@@ -10,7 +11,7 @@ var assignment = regexp.MustCompile(`^(?:([^\s/=]+)/([^\s/=]+) *= *)?(snap-[0-9a
 // Assignment reads a snapshot's id, alone or after its member as in
 // main/a=snap-0123. With no member, etcd and member are empty.
 func Assignment(text string) (etcd, member, snapshot string, err error) {
-	match := assignment.FindStringSubmatch(Trim(text))
+	match := assignment.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
 		return "", "", "", fmt.Errorf("%q is neither a snapshot's id nor a member and its snapshot", text)
 	}

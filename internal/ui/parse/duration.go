@@ -37,7 +37,7 @@ func Duration(text string) (time.Duration, error) { return duration(text, false)
 func Period(text string) (time.Duration, error) { return duration(text, true) }
 
 func duration(text string, period bool) (time.Duration, error) {
-	rest := Trim(text)
+	rest := strings.TrimSpace(text)
 	if rest == "0" {
 		return 0, nil
 	}

@@ -18,16 +18,10 @@ var (
 	regionName  = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)
 )
 
-// Trim drops what copying and pasting leaves around a value: spaces, line ends
-// and a byte-order mark.
-func Trim(text string) string {
-	return strings.TrimSpace(strings.ReplaceAll(text, "\uFEFF", ""))
-}
-
 // Cluster reads a cluster's name. It drops the slash that a listing of the
 // state store adds and the dot that DNS adds, and changes nothing else.
 func Cluster(text string) (string, error) {
-	name := strings.TrimRight(Trim(text), "/.")
+	name := strings.TrimRight(strings.TrimSpace(text), "/.")
 	if len(name) > maxName || !clusterName.MatchString(name) {
 		return "", fmt.Errorf("%q is not a cluster's name, which looks like prod.example.com", text)
 	}
@@ -36,7 +30,7 @@ func Cluster(text string) (string, error) {
 
 // Count reads a number of things. A leading zero does not make it octal.
 func Count(text string) (int, error) {
-	count, err := strconv.ParseUint(Trim(text), 10, 31)
+	count, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
 	if err != nil {
 		return 0, errors.New("write a whole number, such as 7")
 	}
@@ -45,7 +39,7 @@ func Count(text string) (int, error) {
 
 // Region reads the name of an AWS region.
 func Region(text string) (string, error) {
-	name := strings.ToLower(Trim(text))
+	name := strings.ToLower(strings.TrimSpace(text))
 	switch region := regionName.FindString(name); {
 	case region == "":
 		return "", fmt.Errorf("%q is not a region's name, which looks like us-east-1", text)

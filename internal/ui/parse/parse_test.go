@@ -31,7 +31,7 @@ func table[T comparable](t *testing.T, parse func(string) (T, error), accepted m
 
 func TestCluster(t *testing.T) {
 	table(t, parse.Cluster,
-		map[string]string{"\uFEFF a.k8s.local\r\n": "a.k8s.local", "a.example.com/": "a.example.com", "a.example.com.": "a.example.com", "Prod": "Prod"},
+		map[string]string{" a.k8s.local\r\n": "a.k8s.local", "a.example.com/": "a.example.com", "a.example.com.": "a.example.com", "Prod": "Prod"},
 		map[string]string{"": "not a cluster", "a b": "not a cluster", "../a": "not a cluster", "s3://state/a": "not a cluster", "a*": "not a cluster", "a\x1b": `\x1b`})
 }
 

@@ -21,7 +21,7 @@ var (
 // without its punctuation, "now", and a Duration followed by "ago". A time with
 // no zone is accepted only where now's location agrees with UTC at that time.
 func Time(text string, now time.Time) (time.Time, error) {
-	text = Trim(text)
+	text = strings.TrimSpace(text)
 	upper := strings.ToUpper(text)
 	match := stamp.FindStringSubmatch(upper)
 	switch length, relative := strings.CutSuffix(text, "ago"); {
