@@ -1,4 +1,4 @@
-module github.com/lifeboat/lifeboat/tools/etcd
+module github.com/lifeboat/lifeboat/tools/etcd-3.6
 
 go 1.26.0
 
