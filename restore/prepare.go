@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -19,6 +20,7 @@ import (
 // the cluster has since lost its volumes or its data. A failed preflight is no
 // error here: the plan shows it, and Plan.Err reports it.
 func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
+	ctx = once.Scope(ctx)
 	if options.Set = strings.TrimSpace(options.Set); options.Set == "" {
 		return nil, failure.Usage("no set is named").Next("Name one from `lifeboat list`, or say `lifeboat restore latest`.")
 	}
@@ -111,6 +113,7 @@ func (s *survey) examine(ctx context.Context, action string, subject preflight.S
 // PrepareResume plans to carry on the cluster's unfinished restore or rollback.
 // If the last one is finished, the plan only verifies it.
 func PrepareResume(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
+	ctx = once.Scope(ctx)
 	s, err := surveyForRun(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -178,6 +181,7 @@ func (s *survey) nothingTo(verb string) error {
 // options.Set it runs the checks that need none. It reads no snapshot's blocks,
 // and the caller's own permissions do not count against the answer.
 func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([]Check, error) {
+	ctx = once.Scope(ctx)
 	s, err := takeSurvey(ctx, cluster)
 	if err != nil {
 		return nil, err

@@ -9,9 +9,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -40,15 +42,23 @@ type Decision struct {
 // while the store is unreadable, a run is unfinished, or a member lacks an
 // attached live volume; and it keeps those retired since the last verified run.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.Duration) (*PrunePlan, error) {
+	ctx = once.Scope(ctx)
 	s, err := surveyForRun(ctx, cluster)
 	if err != nil {
+		return nil, err
+	}
+	if s.History, err = journal.Load(ctx, s.store); err != nil { // any run may have retired a volume
 		return nil, err
 	}
 	if prior := s.History.Unfinished(); prior != nil {
 		return nil, s.busy(ctx, prior)
 	}
+	return s.planPrune(olderThan)
+}
+
+func (s *survey) planPrune(olderThan time.Duration) (*PrunePlan, error) {
 	if len(s.Inventory.Roster) == 0 {
-		return nil, failure.Refused("%s has no live volume, so its retired ones may be all that is left", cluster.Name).Next("Run `lifeboat doctor`.")
+		return nil, failure.Refused("%s has no live volume, so its retired ones may be all that is left", s.cluster.Name).Next("Run `lifeboat doctor`.")
 	}
 	for _, member := range s.Inventory.Roster {
 		if !slices.ContainsFunc(s.Inventory.Live(member), func(v volumes.Volume) bool { return s.IsMaster(v.Instance) }) {
@@ -117,7 +127,14 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 	if err := p.survey.unchanged(ctx); err != nil {
 		return deleted, err
 	}
-	now, err := PreparePrune(ctx, cluster, p.olderThan)
+	s := *p.survey // with the same journals, and the volumes and masters as they are now
+	if s.Inventory, err = volumes.List(ctx, cluster); err != nil {
+		return deleted, err
+	}
+	if s.Instances, err = masters.Of(cluster.Name, cluster.AWS).Instances(ctx); err != nil {
+		return deleted, err
+	}
+	now, err := s.planPrune(p.olderThan)
 	if err != nil {
 		return deleted, err
 	}

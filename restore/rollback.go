@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -17,11 +18,15 @@ import (
 // A restore that has not stopped the masters is only discarded. An unfinished
 // rollback is resumed, and a finished one only verified unless options.Again.
 func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, options Options) (*Plan, error) {
+	ctx = once.Scope(ctx)
 	if _, err := options.lasting(journal.Options{}); err != nil {
 		return nil, err
 	}
 	s, err := surveyForRun(ctx, cluster)
 	if err != nil {
+		return nil, err
+	}
+	if s.History, err = journal.Load(ctx, s.store); err != nil { // it may go back to any run
 		return nil, err
 	}
 	last := s.History.Last()

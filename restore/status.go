@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
@@ -35,8 +37,12 @@ type Holder struct {
 
 // Status reads the cluster's journals and lock.
 func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
+	ctx = once.Scope(ctx)
 	s, journals, err := openStore(ctx, cluster)
 	if err != nil {
+		return nil, err
+	}
+	if journals, err = journal.Load(ctx, s); err != nil {
 		return nil, err
 	}
 	if len(journals) == 0 {

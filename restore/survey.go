@@ -31,13 +31,13 @@ type survey struct {
 	storeErr error
 }
 
-// openStore returns the cluster's store and the journals in it.
+// openStore returns the cluster's store and its recent journals.
 func openStore(ctx context.Context, cluster volumes.Cluster) (*store.Store, journal.History, error) {
 	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
 	if err != nil {
 		return nil, nil, err
 	}
-	history, err := journal.Load(ctx, s)
+	history, err := journal.Recent(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,11 +100,11 @@ func surveyForRun(ctx context.Context, cluster volumes.Cluster) (*survey, error)
 
 // unchanged refuses if another run has written a journal since the survey.
 func (s *survey) unchanged(ctx context.Context) error {
-	now, err := journal.Load(ctx, s.store)
+	changed, err := s.History.Changed(ctx, s.store)
 	if err != nil {
 		return err
 	}
-	if len(now) != len(s.History) || len(now) > 0 && now.Last().Writes != s.History.Last().Writes {
+	if changed {
 		return failure.Refused("another run has changed the cluster since this plan was made").Next("See `lifeboat status`, then run the command again.")
 	}
 	return nil

@@ -3,11 +3,12 @@ package snapshot
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -40,19 +41,62 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 	if cluster.Name == "" {
 		return nil, failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
+	ctx = once.Scope(ctx)
 	c := &catalogue{cluster: cluster}
 	err := wait.All(func() (err error) {
-		c.sets, err = search(ctx, cluster, cloud.Pattern("tag-key", snapshottags.SetKey))
+		c.sets, err = allSets(ctx, cluster)
 		return err
 	}, func() error {
-		c.history, c.historyErr = loadHistory(ctx, cluster)
+		c.history, c.historyErr = loadHistory(ctx, cluster, time.Time{})
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.lineage = trace(c.sets, c.history)
+	if since := c.oldestInDoubt(); !since.IsZero() {
+		var longer journal.History
+		if longer, c.historyErr = loadHistory(ctx, cluster, since); c.historyErr == nil {
+			c.history = longer
+			c.lineage = trace(c.sets, longer)
+		}
+	}
 	return c, nil
+}
+
+// oldestInDoubt returns how far back the journals must be read to judge every
+// set, or zero if the recent ones do. An older run matters only if a set was
+// taken during it, if it may explain a break, or if it may have retired the
+// volumes of a set that is newer than the one that was last restored.
+func (c *catalogue) oldestInDoubt() (since time.Time) {
+	var restored time.Time
+	replaced := map[string]bool{}
+	for _, run := range c.history {
+		if run.Kind == journal.Restore && run.Outcome != journal.Discarded {
+			restored = run.SetTime
+		}
+		for _, old := range run.Replaced {
+			replaced[old.Volume] = true
+		}
+	}
+	placed := origins(c.history)
+	for _, s := range c.sets {
+		volume := s.Snapshots[0].VolumeID
+		_, explained := placed[volume]
+		from := s.Time
+		switch d := c.lineage[s]; {
+		case d.broke && !explained && d.parent.Snapshots[0].VolumeID != volume:
+			from = d.parent.Time
+		case s.During != "" && c.history.Find(s.During) == nil:
+		case !restored.IsZero() && s.Time.After(restored) && !replaced[volume] && !explained:
+		default:
+			continue
+		}
+		if !c.history.Covers(from) && (since.IsZero() || from.Before(since)) {
+			since = from
+		}
+	}
+	return since
 }
 
 func (c *catalogue) find(id string) *Set {

@@ -53,6 +53,7 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 		return nil, err
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
+	forgetSets(ctx, cluster) // what is deleted is never decided from an older listing
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
@@ -13,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -32,6 +34,7 @@ type scene struct {
 
 // survey reads everything that goes into the tags, so that no call comes between the requests.
 func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*scene, error) {
+	ctx = once.Scope(ctx)
 	s := &scene{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
 	var history journal.History
 	var historyErr error
@@ -39,7 +42,7 @@ func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*
 	optional, giveUp := context.WithTimeout(ctx, storePatience)
 	defer giveUp()
 	reading.Go(func() { s.readState(optional) })
-	reading.Go(func() { history, historyErr = loadHistory(optional, cluster) })
+	reading.Go(func() { history, historyErr = loadHistory(optional, cluster, time.Time{}) })
 	inventory, err := volumes.Require(ctx, cluster)
 	if err != nil {
 		giveUp()
@@ -68,7 +71,8 @@ func unfinished(history journal.History, inventory *volumes.Inventory) string {
 	}
 	for _, staged := range inventory.Volumes {
 		retiredToo := func(v volumes.Volume) bool { return v.Status == volumes.Retired && v.Run == staged.Run }
-		if staged.Status == volumes.Staged && history.Find(staged.Run) == nil && slices.ContainsFunc(inventory.Volumes, retiredToo) {
+		noJournal := history.Covers(staged.Created) && history.Find(staged.Run) == nil
+		if staged.Status == volumes.Staged && noJournal && slices.ContainsFunc(inventory.Volumes, retiredToo) {
 			return staged.Run
 		}
 	}

@@ -11,16 +11,34 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// findSets returns those of the sets with these ids that exist.
-func findSets(ctx context.Context, cluster volumes.Cluster, ids ...string) ([]*Set, error) {
-	return search(ctx, cluster, cloud.Filter("tag:"+snapshottags.SetKey, ids...))
+// listingOf is the key under which one scope shares a cluster's snapshots.
+type listingOf struct{ cluster, region string }
+
+// allSets returns the cluster's sets, newest first.
+func allSets(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
+	bySet, err := once.Do(ctx, listingOf{cluster.Name, cluster.AWS.Region}, func() (map[string][]Snapshot, error) {
+		return search(ctx, cluster, cloud.Pattern("tag-key", snapshottags.SetKey))
+	})
+	return assembleAll(cluster.AWS.Region, bySet), err
 }
 
-// search returns the cluster's sets, newest first, as far as their snapshots match filter.
-func search(ctx context.Context, cluster volumes.Cluster, filter types.Filter) ([]*Set, error) {
+// forgetSets makes the next allSets ask EC2 again.
+func forgetSets(ctx context.Context, cluster volumes.Cluster) {
+	once.Forget(ctx, listingOf{cluster.Name, cluster.AWS.Region})
+}
+
+// findSets returns those of the sets with these ids that exist now.
+func findSets(ctx context.Context, cluster volumes.Cluster, ids ...string) ([]*Set, error) {
+	bySet, err := search(ctx, cluster, cloud.Filter("tag:"+snapshottags.SetKey, ids...))
+	return assembleAll(cluster.AWS.Region, bySet), err
+}
+
+// search returns the cluster's snapshots that match filter, by the id of their set.
+func search(ctx context.Context, cluster volumes.Cluster, filter types.Filter) (map[string][]Snapshot, error) {
 	bySet := map[string][]Snapshot{}
 	filters := []types.Filter{cloud.Filter("tag:"+snapshottags.ClusterKey, cluster.Name), filter}
 	err := describe(ctx, cloud.EC2(cluster.AWS), filters, func(source types.Snapshot) {
@@ -32,12 +50,16 @@ func search(ctx context.Context, cluster volumes.Cluster, filter types.Filter) (
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the snapshots of %s in %s: %w", cluster.Name, cluster.AWS.Region, err)
 	}
+	return bySet, nil
+}
+
+func assembleAll(region string, bySet map[string][]Snapshot) []*Set {
 	sets := make([]*Set, 0, len(bySet))
 	for _, snapshots := range bySet {
-		sets = append(sets, assemble(cluster.AWS.Region, snapshots))
+		sets = append(sets, assemble(region, slices.Clone(snapshots)))
 	}
 	slices.SortFunc(sets, newestFirst)
-	return sets, nil
+	return sets
 }
 
 // describe visits each of the account's own snapshots that match all filters,

@@ -25,12 +25,17 @@ func withStore(ctx context.Context, cluster volumes.Cluster, use func(context.Co
 
 func hasStore(cluster volumes.Cluster) bool { return cluster.State != "" || cluster.Store != "" }
 
-func loadHistory(ctx context.Context, cluster volumes.Cluster) (history journal.History, err error) {
+// loadHistory reads the recent journals, and older ones back to since unless that is zero.
+func loadHistory(ctx context.Context, cluster volumes.Cluster, since time.Time) (history journal.History, err error) {
 	if !hasStore(cluster) {
 		return nil, nil
 	}
 	err = withStore(ctx, cluster, func(ctx context.Context, s *store.Store) (err error) {
-		history, err = journal.Load(ctx, s)
+		if since.IsZero() {
+			history, err = journal.Recent(ctx, s)
+		} else {
+			history, err = journal.Since(ctx, s, since)
+		}
 		return err
 	})
 	return history, err

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -61,7 +62,13 @@ type EtcdMember struct {
 
 // Read returns the named cluster in the state store at url. When the store is
 // there and the cluster is not, the error wraps store.ErrNotFound.
+// The callers in one once.Scope share the result.
 func Read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, error) {
+	type stateOf struct{ url, cluster string }
+	return once.Do(ctx, stateOf{url, cluster}, func() (*State, error) { return read(ctx, url, cluster, cfg) })
+}
+
+func read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, error) {
 	if url == "" {
 		return nil, failure.Usage("the kops state store is not named").Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
 	}

@@ -3,66 +3,14 @@ package journal
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
-// Journals are numbered, so their order does not depend on anyone's clock.
-var journalKey = regexp.MustCompile(`^journals/(\d{6})\.json$`)
-
-// History is a cluster's journals, oldest first.
+// History is a cluster's journals, oldest first: all of them, or the newest few.
 type History []*Journal
-
-// Load reads every journal in a cluster's store.
-func Load(ctx context.Context, s *store.Store) (History, error) {
-	entries, err := s.List(ctx, "journals")
-	if err != nil {
-		return nil, err
-	}
-	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return !journalKey.MatchString(e.Key) })
-	history := make(History, len(entries))
-	var reads errgroup.Group
-	reads.SetLimit(8)
-	for i, entry := range entries {
-		reads.Go(func() (err error) {
-			history[i], err = read(ctx, s, entry.Key)
-			return err
-		})
-	}
-	if err := reads.Wait(); err != nil {
-		return nil, err
-	}
-	// A run takes over with one write, its own. What it took over from ends here.
-	for i, j := range history {
-		if i+1 < len(history) && j.Unfinished() {
-			j.Outcome, j.Ended = Superseded, history[i+1].Started
-		}
-	}
-	return history, nil
-}
-
-func read(ctx context.Context, s *store.Store, key string) (*Journal, error) {
-	data, version, err := s.Get(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	j, err := store.Decode[Journal](s.URL(key), data, Format)
-	if err != nil {
-		return nil, err
-	}
-	if j.ID == "" || !slices.Contains(Steps, j.Step()) || len(j.Placements) == 0 {
-		return nil, failure.Refused("%s is damaged: it lacks an id, a known step or its placements", s.URL(key)).
-			Next("Put back the file that lifeboat wrote, or move this one away.")
-	}
-	j.key, j.version = key, version
-	return j, nil
-}
 
 // Last returns the newest journal, or nil.
 func (h History) Last() *Journal {

@@ -115,6 +115,8 @@ type Journal struct {
 
 	key     string
 	version store.Version
+	// oldest marks the first journal in the store.
+	oldest bool
 }
 
 // Visit is the beginning of a step.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -38,6 +39,7 @@ type Result struct {
 // before has succeeded, so a bad set never displaces a good one. Once there is
 // a set, there is a result, even with an error.
 func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result, error) {
+	ctx = once.Scope(ctx)
 	if err := options.validate(cluster); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -51,6 +52,7 @@ type Report struct {
 // Check makes every check. If any fails, it returns the report with an error of
 // kind ErrUnhealthy. It changes nothing but the verdict that Deep records.
 func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (*Report, error) {
+	ctx = once.Scope(ctx)
 	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})
 	switch {

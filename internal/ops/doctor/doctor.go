@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -90,6 +91,7 @@ type Report struct {
 
 // Examine diagnoses a cluster. What it finds wrong is in the report, not the error.
 func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Report, error) {
+	ctx = once.Scope(ctx)
 	waivers, err := parseWaivers(options.SkipChecks)
 	if err != nil {
 		return nil, err

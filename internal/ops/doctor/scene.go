@@ -74,7 +74,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 
 func (s *scene) readHistory(ctx context.Context) {
 	if s.store, s.historyErr = store.ForCluster(s.cluster.Name, s.cluster.State, s.cluster.Store, s.cluster.AWS); s.historyErr == nil {
-		s.history, s.historyErr = journal.Load(ctx, s.store)
+		s.history, s.historyErr = journal.Recent(ctx, s.store)
 	}
 }
 

@@ -35,7 +35,8 @@ func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.C
 	if !r.Journal.Pinned {
 		return nil
 	}
-	selection, err := snapshot.Select(ctx, r.Cluster, r.Journal.Set, time.Time{})
+	withoutStore := volumes.Cluster{Name: r.Cluster.Name, AWS: r.Cluster.AWS} // an id needs no journal
+	selection, err := snapshot.Select(ctx, withoutStore, r.Journal.Set, time.Time{})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,145 @@
+package journal
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/store"
+)
+
+// window is how many journals are read at a time, from the newest backwards.
+const window = 20
+
+// Journals are numbered, so their order does not depend on anyone's clock.
+var journalKey = regexp.MustCompile(`^journals/(\d{6})\.json$`)
+
+// The keys under which one scope shares a store's listing and each journal.
+type (
+	listingAt string
+	journalAt string
+)
+
+// Load reads every journal in a cluster's store. Most callers need only Recent.
+func Load(ctx context.Context, s *store.Store) (History, error) { return Since(ctx, s, time.Time{}) }
+
+// Recent reads the newest journals, which say what the cluster stands on now:
+// Last, Unfinished, Current and the run that Current undoes are always right.
+// Its cost does not grow with the number of runs.
+func Recent(ctx context.Context, s *store.Store) (History, error) {
+	return load(ctx, s, func(History) bool { return true })
+}
+
+// Since is Recent, and goes back until the history Covers t.
+func Since(ctx context.Context, s *store.Store, t time.Time) (History, error) {
+	return load(ctx, s, func(h History) bool { return h.Covers(t) })
+}
+
+// Covers reports whether h has the run that was the newest at t, and all later ones.
+func (h History) Covers(t time.Time) bool {
+	return len(h) == 0 || h[0].oldest || h[0].Started.Before(t)
+}
+
+// Changed reports whether any run has written a journal since h was read. It
+// must not be called in the scope that h was read in.
+func (h History) Changed(ctx context.Context, s *store.Store) (bool, error) {
+	entries, err := list(ctx, s)
+	switch {
+	case err != nil:
+		return false, err
+	case len(entries) == 0 || len(h) == 0:
+		return len(entries) != len(h), nil
+	}
+	now, err := read(ctx, s, entries[len(entries)-1].Key)
+	if err != nil {
+		return false, err
+	}
+	return now.key != h.Last().key || now.Writes != h.Last().Writes, nil
+}
+
+func load(ctx context.Context, s *store.Store, enough func(History) bool) (History, error) {
+	unread, err := list(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	// The listing alone shows an empty file, however old.
+	if i := slices.IndexFunc(unread, func(e store.Entry) bool { return e.Size == 0 }); i >= 0 {
+		if _, err := read(ctx, s, unread[i].Key); err != nil {
+			return nil, err
+		}
+	}
+	var history History
+	for len(unread) > 0 && (!history.hasCurrent() || !enough(history)) {
+		from := max(0, len(unread)-window)
+		older, err := readAll(ctx, s, unread[from:])
+		if err != nil {
+			return nil, err
+		}
+		older[0].oldest = from == 0
+		history = append(older, history...)
+		unread = unread[:from]
+	}
+	// A run takes over with one write, its own. What it took over from ends here.
+	for i, j := range history {
+		if i+1 < len(history) && j.Unfinished() {
+			j.Outcome, j.Ended = Superseded, history[i+1].Started
+		}
+	}
+	return history, nil
+}
+
+// hasCurrent reports whether h has the current run, and the one that it undoes.
+func (h History) hasCurrent() bool {
+	current := h.Current()
+	return current != nil && (current.Undoes == "" || h.Find(current.Undoes) != nil)
+}
+
+func list(ctx context.Context, s *store.Store) ([]store.Entry, error) {
+	return once.Do(ctx, listingAt(s.URL("journals")), func() ([]store.Entry, error) {
+		entries, err := s.List(ctx, "journals")
+		return slices.DeleteFunc(entries, func(e store.Entry) bool { return !journalKey.MatchString(e.Key) }), err
+	})
+}
+
+func readAll(ctx context.Context, s *store.Store, entries []store.Entry) (History, error) {
+	history := make(History, len(entries))
+	var reads errgroup.Group
+	reads.SetLimit(10)
+	for i, entry := range entries {
+		reads.Go(func() (err error) {
+			history[i], err = read(ctx, s, entry.Key)
+			return err
+		})
+	}
+	return history, reads.Wait()
+}
+
+// read decodes anew for each caller, since a run changes its journal.
+func read(ctx context.Context, s *store.Store, key string) (*Journal, error) {
+	type file struct {
+		data    []byte
+		version store.Version
+	}
+	f, err := once.Do(ctx, journalAt(s.URL(key)), func() (f file, err error) {
+		f.data, f.version, err = s.Get(ctx, key)
+		return f, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	j, err := store.Decode[Journal](s.URL(key), f.data, Format)
+	if err != nil {
+		return nil, err
+	}
+	if j.ID == "" || !slices.Contains(Steps, j.Step()) || len(j.Placements) == 0 {
+		return nil, failure.Refused("%s is damaged: it lacks an id, a known step or its placements", s.URL(key)).
+			Next("Put back the file that lifeboat wrote, or move this one away.")
+	}
+	j.key, j.version = key, f.version
+	return j, nil
+}
