@@ -6,6 +6,7 @@
 package bolt
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
@@ -52,8 +53,32 @@ type File struct {
 	txid     uint64
 }
 
-// Open picks the newer valid meta page, as bbolt does.
+// Open checks the meta pages, and that the file is as long as they say.
 func Open(r io.ReaderAt, size int64) (*File, error) {
+	f, err := newestMeta(r, size)
+	if err != nil {
+		return nil, err
+	}
+	if have := uint64(size) / f.pageSize; f.pages > have {
+		return nil, damaged("the file ends after %d of its %d pages", have, f.pages)
+	}
+	return f, f.checkMetaHeaders()
+}
+
+// HeadSize is how much of a file's start Size needs.
+const HeadSize = maxPageSize + headerSize + metaSize
+
+// Size returns the bytes that a database's pages take, and the size of one, from the start of its file.
+func Size(head []byte) (size, pageSize int64, err error) {
+	f, err := newestMeta(bytes.NewReader(head), int64(len(head)))
+	if err != nil {
+		return 0, 0, err
+	}
+	return int64(min(f.pages, math.MaxInt64/f.pageSize) * f.pageSize), int64(f.pageSize), nil
+}
+
+// newestMeta picks the newer valid meta page, as bbolt does.
+func newestMeta(r io.ReaderAt, size int64) (*File, error) {
 	var newest *File
 	for offset := int64(0); offset <= maxPageSize && offset+headerSize+metaSize <= size; offset = max(2*offset, minPageSize) {
 		meta := make([]byte, metaSize)
@@ -68,10 +93,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if newest == nil {
 		return nil, Damage("neither meta page is valid")
 	}
-	if have := uint64(size) / newest.pageSize; newest.pages > have {
-		return nil, damaged("the file ends after %d of its %d pages", have, newest.pages)
-	}
-	return newest, newest.checkMetaHeaders()
+	return newest, nil
 }
 
 func (f *File) checkMetaHeaders() error {

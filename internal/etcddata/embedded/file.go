@@ -8,75 +8,115 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"os"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// ErrNotSnapshot is returned for input that is not an etcd snapshot file.
-var ErrNotSnapshot = errors.New("not an etcd snapshot file")
+var (
+	// ErrNotSnapshot is returned for input that is not an etcd snapshot file.
+	ErrNotSnapshot = errors.New("not an etcd snapshot file")
+	// ErrTooLarge is returned for input that is past a limit of size.
+	ErrTooLarge = errors.New("too large")
+)
+
+// HashError is returned for a file whose pages are in order, but do not match the SHA-256 that follows them.
+type HashError struct {
+	// Size is the length of the database, without the hash.
+	Size int64
+}
+
+func (*HashError) Error() string { return "the file does not match its SHA-256" }
 
 const (
 	gzipMagic       = "\x1f\x8b"
 	boltMagic       = "\xed\xda\x0c\xed"
 	boltMagicOffset = 16
+
+	// maxDatabase is four times the largest database that etcd advises.
+	maxDatabase = 32 << 30
+	// maxUnused bounds what follows the last page. bbolt grows a file 16 MiB ahead of need.
+	maxUnused = 256 << 20
 )
 
 // OpenFile opens an etcd snapshot file or a bare database, gzipped or not.
 func OpenFile(ctx context.Context, file io.Reader) (*Etcd, error) {
-	in := bufio.NewReaderSize(file, 1<<20)
-	if head, _ := in.Peek(len(gzipMagic)); string(head) == gzipMagic {
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, fmt.Errorf("unzip: %w", err)
-		}
-		in = bufio.NewReaderSize(unzipped, 1<<20)
-	}
-	head, err := in.Peek(boltMagicOffset + len(boltMagic))
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if err != nil || string(head[boltMagicOffset:]) != boltMagic {
-		return nil, ErrNotSnapshot
-	}
-	data, err := disk.KeepDatabase(ctx, in)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file is cut short: %w", err)
-	}
+	data, err := KeepFile(ctx, file)
 	if err != nil {
 		return nil, err
-	}
-	if data.Database != "" {
-		if err := removeChecksum(data.Database); err != nil {
-			return nil, errors.Join(err, data.Close())
-		}
 	}
 	return Open(ctx, data)
 }
 
-// removeChecksum verifies and cuts off the SHA-256 that follows the pages, if one does.
-func removeChecksum(path string) error {
-	const sector = 512
-	f, err := os.Open(path)
+// KeepFile copies and checks the database in a file that OpenFile takes. The caller must Close the copy.
+func KeepFile(ctx context.Context, file io.Reader) (*disk.Copy, error) {
+	data, err := keepFile(ctx, file)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, fmt.Errorf("the file is cut short: %w", err)
+	}
+	return data, err
+}
+
+func keepFile(ctx context.Context, file io.Reader) (*disk.Copy, error) {
+	in, err := unzip(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || info.Size()%sector != sha256.Size {
-		return err
+	head, err := in.Peek(bolt.HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	size, sum := info.Size()-sha256.Size, sha256.New()
-	if _, err := io.CopyN(sum, f, size); err != nil {
-		return err
+	if !bytes.HasPrefix(head[min(boltMagicOffset, len(head)):], []byte(boltMagic)) {
+		return nil, ErrNotSnapshot
 	}
-	stored, err := io.ReadAll(f)
+	size, pageSize, err := bolt.Size(head)
 	if err != nil {
-		return err
+		return disk.KeepDatabase(ctx, bytes.NewReader(head)) // Its report names the damage.
 	}
-	if !bytes.Equal(stored, sum.Sum(nil)) {
-		return &UnsoundError{Reports: []*disk.Report{{Problems: []disk.Problem{{Kind: disk.BadDatabase, Detail: "the file does not match its SHA-256"}}}}}
+	if size > maxDatabase {
+		return nil, fmt.Errorf("%w: its database has %s, and the limit is %s", ErrTooLarge, text.Bytes(size), text.Bytes(maxDatabase))
 	}
-	return os.Truncate(path, size)
+	sum := sha256.New()
+	data, err := disk.KeepDatabase(ctx, io.TeeReader(io.LimitReader(in, size), sum))
+	if err != nil || data.Database == "" {
+		return data, err
+	}
+	if err := checkTrailer(in, sum, size, pageSize); err != nil {
+		return nil, errors.Join(err, data.Close())
+	}
+	return data, nil
+}
+
+func unzip(file io.Reader) (*bufio.Reader, error) {
+	in := bufio.NewReaderSize(file, 1<<20)
+	if head, _ := in.Peek(len(gzipMagic)); string(head) != gzipMagic {
+		return in, nil
+	}
+	unzipped, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, fmt.Errorf("unzip: %w", err)
+	}
+	return bufio.NewReaderSize(unzipped, 1<<20), nil
+}
+
+// checkTrailer reads what follows the database: whole unused pages, and then nothing or the SHA-256 of all before it.
+func checkTrailer(in *bufio.Reader, sum hash.Hash, size, pageSize int64) error {
+	for unused := int64(0); unused <= maxUnused; unused += pageSize {
+		rest, err := in.Peek(int(pageSize))
+		if errors.Is(err, io.EOF) {
+			if len(rest) > 0 && !bytes.HasPrefix(rest, sum.Sum(nil)) {
+				return &HashError{size}
+			}
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		sum.Write(rest)
+		_, _ = in.Discard(len(rest)) // They are in the buffer.
+	}
+	return fmt.Errorf("%w: more than %s follow the end of its database", ErrTooLarge, text.Bytes(maxUnused))
 }

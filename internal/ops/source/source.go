@@ -96,6 +96,9 @@ func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (data Data, err 
 		err = failure.Usage("--before narrows latest, and cannot go with %q", ref.Name).Next("Name a set or pass --before, not both.")
 	case ref.Kind == Set:
 		data, err = o.openSet(ctx, ref, etcd)
+		if info, absent := os.Stat(ref.Name); err != nil && absent == nil && info.Mode().IsRegular() {
+			o.step().Warn("%s is taken for a set; to read the file of that name, write ./%[1]s", ref.Name)
+		}
 	case ref.Kind == Backup:
 		data, err = o.openBackup(ctx, ref, etcd)
 	case strings.Contains(ref.Name, "://"):
@@ -118,13 +121,20 @@ func (o Opener) step() progress.Step {
 
 func explainUnreadable(name string, err error) error {
 	_, unsound := errors.AsType[*embedded.UnsoundError](err)
+	stale, wrongHash := errors.AsType[*embedded.HashError](err)
 	switch {
 	case name == "" || failure.Kind(err) != nil:
 		return err
+	case wrongHash:
+		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup. To read this one anyway, "+
+			"cut the hash off a local copy with `gzip -dcf FILE | head -c %d > bare.db`, and name ./bare.db.", stale.Size)
+	case errors.Is(err, embedded.ErrTooLarge):
+		return failure.Refused("cannot read %s: %w", name, err).Next("Check that it is the right file, or try another backup.")
 	case unsound:
 		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup.")
 	case errors.Is(err, embedded.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
-		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`.")
+		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`. " +
+			"Unpack a zip or tar archive first.")
 	case errors.Is(err, blocks.ErrDenied):
 		return failure.New("cannot read %s: %w", name, err).Next("Use a role with the policy that `lifeboat generate iam --role read` prints.")
 	}
