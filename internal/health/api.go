@@ -32,7 +32,7 @@ type apiRound struct {
 	results []check.Result
 	reached bool
 	serving map[string]bool
-	uid     sighting
+	uid     observedUID
 	// ours reports that the API knows one of this cluster's masters.
 	ours bool
 }
@@ -105,7 +105,7 @@ func refused(id, what string, err error) check.Result {
 	case errors.As(err, &untrusted):
 		return result.WithFix("The kubeconfig may be of another cluster, or older than this one's CA. %s", apiserver.ExportHint)
 	case errors.Is(err, apiserver.ErrForbidden):
-		result = result.WithFix("The kubeconfig's user lacks the right. %s", apiserver.ExportHint)
+		result = result.WithFix("The kubeconfig's user lacks the permission. %s", apiserver.ExportHint)
 		if id != CheckAPI {
 			result.Status = check.Skipped
 		}
@@ -138,7 +138,7 @@ func (a *apiRound) reads(ctx context.Context) []check.Result {
 func (a *apiRound) readUID(ctx context.Context) {
 	if a.expect.SystemUID != "" {
 		uid, err := a.client.SystemUID(ctx)
-		a.uid = sighting{uid, errors.Is(err, apiserver.ErrNotFound)}
+		a.uid = observedUID{uid, errors.Is(err, apiserver.ErrNotFound)}
 	}
 }
 

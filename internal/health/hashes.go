@@ -29,13 +29,13 @@ type digest struct {
 // reached. A compaction changes what a hash covers and reaches members at
 // different moments, so hashes of unequal spans are taken again.
 func (q *quorum) hashes(ctx context.Context) check.Result {
-	sound := q.sound()
-	if len(sound) < 2 {
+	healthy := q.healthy()
+	if len(healthy) < 2 {
 		return check.Skip(CheckEtcdHashes, "%s has no two serving members to compare", q.etcd)
 	}
-	revision := slices.MinFunc(sound, func(a, b *voice) int { return int(a.second - b.second) }).second
+	revision := slices.MinFunc(healthy, func(a, b *memberStatus) int { return int(a.second - b.second) }).second
 	for range hashAttempts {
-		digests := wait.Gather(sound, func(v *voice) digest {
+		digests := wait.Gather(healthy, func(v *memberStatus) digest {
 			hash, span, err := v.Hash(ctx, revision)
 			return digest{v.name.Name, hash, span, err}
 		})
@@ -45,7 +45,7 @@ func (q *quorum) hashes(ctx context.Context) check.Result {
 		case errors.Is(digests[i].err, etcd.ErrCompacted):
 			revision = 0
 		case digests[i].err != nil:
-			return check.Skip(CheckEtcdHashes, "member %s gives no hash: %v", sound[i].name, digests[i].err)
+			return check.Skip(CheckEtcdHashes, "member %s gives no hash: %v", healthy[i].name, digests[i].err)
 		}
 		if wait.Sleep(ctx, hashPause) != nil {
 			break

@@ -41,15 +41,15 @@ func (p *Probe) contact(ctx context.Context, instances []masters.Instance, etcds
 	}
 	return wait.Gather(contacts, func(c contact) contact {
 		c.member, c.err = p.etcd.Ask(ctx, c.endpoint)
-		if c.err != nil && !c.shut() {
+		if c.err != nil && !c.closed() {
 			c.err = fmt.Errorf("%s: %w", c.endpoint.Address, c.err)
 		}
 		return c
 	})
 }
 
-// shut reports that no connection was made.
-func (c contact) shut() bool {
+// closed reports that no connection was made.
+func (c contact) closed() bool {
 	return errors.Is(c.err, dial.ErrRefused) || errors.Is(c.err, dial.ErrUnreachable)
 }
 
@@ -67,7 +67,7 @@ type etcdRound struct {
 	results  []check.Result
 	reached  bool
 	serving  map[string]bool
-	uid      sighting
+	uid      observedUID
 }
 
 func (e *etcdRound) run(ctx context.Context) {
@@ -82,7 +82,7 @@ func (e *etcdRound) run(ctx context.Context) {
 		return
 	}
 	e.serving = map[string]bool{}
-	for _, q := range wait.Gather(names, func(name string) *quorum { return e.examine(ctx, name) }) {
+	for _, q := range wait.Gather(names, func(name string) *quorum { return e.checkCluster(ctx, name) }) {
 		e.results = append(e.results, q.results...)
 		if q.judged {
 			e.serving[q.etcd] = q.serving
@@ -106,7 +106,7 @@ func (e *etcdRound) endpoints() []check.Result {
 			failed = append(failed, check.Failed(CheckEtcd, "%s answers as %q, which is no member of this cluster", address, c.member.Name()).On(address).WithFix(access))
 		case c.err == nil:
 			answers++
-		case c.endpoint.Named || !e.reached && e.probe.ownFiles && !c.shut():
+		case c.endpoint.Named || !e.reached && e.probe.ownFiles && !c.closed():
 			failed = append(failed, check.Failed(CheckEtcd, "no etcd member answers: %v", c.err).On(address).WithFix(access))
 		}
 	}
@@ -118,30 +118,30 @@ func (e *etcdRound) endpoints() []check.Result {
 	case len(e.contacts) == 0:
 		return []check.Result{check.Skip(CheckEtcd, "no running master is known")}
 	}
-	telling := max(0, slices.IndexFunc(e.contacts, func(c contact) bool { return !c.shut() }))
+	telling := max(0, slices.IndexFunc(e.contacts, func(c contact) bool { return !c.closed() }))
 	return []check.Result{check.Skip(CheckEtcd, "no member answers on the masters' ports: %v", e.contacts[telling].err).
 		WithFix("kops keeps these ports closed. To ask etcd itself, open tunnels to the masters and pass --etcd-endpoints.")}
 }
 
-// examine judges one etcd cluster.
-func (e *etcdRound) examine(ctx context.Context, name string) *quorum {
+// checkCluster judges one etcd cluster.
+func (e *etcdRound) checkCluster(ctx context.Context, name string) *quorum {
 	q := &quorum{etcd: name, expect: e.expect}
 	var silent []volumes.Member
 	roster := e.report.Members(name)
 	for _, member := range roster {
 		if i := slices.IndexFunc(e.contacts, func(c contact) bool { return c.is(member) }); i >= 0 {
-			q.voices = append(q.voices, &voice{Member: e.contacts[i].member, name: member, host: e.host(member)})
+			q.members = append(q.members, &memberStatus{Member: e.contacts[i].member, name: member, host: e.host(member)})
 		} else {
 			silent = append(silent, member)
 		}
 	}
-	if len(q.voices) == 0 && !e.refuses(name) {
+	if len(q.members) == 0 && !e.refuses(name) {
 		q.results = []check.Result{check.Skip(CheckEtcdMembers, "no member of etcd cluster %s was reached", name).On(name)}
 		return q
 	}
 	q.judged = true
 	for _, member := range silent {
-		q.results = append(q.results, e.silence(member))
+		q.results = append(q.results, e.explainNoAnswer(member))
 	}
 	q.judge(ctx)
 	return q
@@ -152,8 +152,8 @@ func (e *etcdRound) refuses(name string) bool {
 	return slices.ContainsFunc(e.contacts, func(c contact) bool { return c.etcd == name && errors.Is(c.err, dial.ErrRefused) })
 }
 
-// silence explains a member that no endpoint turned out to be.
-func (e *etcdRound) silence(member volumes.Member) check.Result {
+// explainNoAnswer explains a member that no endpoint turned out to be.
+func (e *etcdRound) explainNoAnswer(member volumes.Member) check.Result {
 	if len(e.probe.named) > 0 && !slices.ContainsFunc(e.contacts, func(c contact) bool { return c.err != nil }) {
 		return check.Skip(CheckEtcdMembers, "member %s is at none of --etcd-endpoints", member).On(member.String())
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// voice is a member that answers.
-type voice struct {
+// memberStatus is a member that answers.
+type memberStatus struct {
 	*etcd.Member
 	name volumes.Member
 	host string
@@ -28,54 +28,54 @@ type voice struct {
 
 // quorum is the members of one etcd cluster that answer, and the verdict on them.
 type quorum struct {
-	etcd   string
-	expect Expectation
-	voices []*voice
+	etcd    string
+	expect  Expectation
+	members []*memberStatus
 
 	results         []check.Result
 	judged, serving bool
-	uid             sighting
+	uid             observedUID
 }
 
 func (q *quorum) judge(ctx context.Context) {
-	if len(q.voices) == 0 {
+	if len(q.members) == 0 {
 		return
 	}
 	var alarms check.Result
-	wait.Together(func() { q.exercise(ctx) }, func() { alarms = q.alarms(ctx) })
-	for _, v := range q.voices {
+	wait.Together(func() { q.readAndWrite(ctx) }, func() { alarms = q.alarms(ctx) })
+	for _, v := range q.members {
 		if v.err != nil {
 			q.results = append(q.results, check.Failed(CheckEtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
 				WithFix("If this lasts while the others serve, the member is wedged and needs a blank volume; first %s.", readLog(v.name, v.host)))
 		}
 	}
 	if len(check.Failures(q.results)) == 0 {
-		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", text.Each(len(q.voices), "member"), q.etcd, q.voices[0].Version).On(q.etcd))
+		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", text.Each(len(q.members), "member"), q.etcd, q.members[0].Version).On(q.etcd))
 	}
 	q.results = append(q.results, q.leader().On(q.etcd), alarms.On(q.etcd), q.hashes(ctx).On(q.etcd))
-	if sound := q.sound(); q.etcd == kops.MainEtcd && q.expect.SystemUID != "" && len(sound) > 0 {
-		uid, exists, err := sound[0].SystemUID(ctx)
-		q.uid = sighting{uid, err == nil && !exists}
+	if healthy := q.healthy(); q.etcd == kops.MainEtcd && q.expect.SystemUID != "" && len(healthy) > 0 {
+		uid, exists, err := healthy[0].SystemUID(ctx)
+		q.uid = observedUID{uid, err == nil && !exists}
 	}
 }
 
-// sound returns the members that serve.
-func (q *quorum) sound() []*voice {
-	return slices.DeleteFunc(slices.Clone(q.voices), func(v *voice) bool { return v.err != nil })
+// healthy returns the members that serve.
+func (q *quorum) healthy() []*memberStatus {
+	return slices.DeleteFunc(slices.Clone(q.members), func(v *memberStatus) bool { return v.err != nil })
 }
 
-// exercise reads through every member twice. Reads are linearizable, so no
+// readAndWrite reads through every member twice. Reads are linearizable, so no
 // second read may see less than any first. A member that breaks this against
 // the leader has a history of its own, however well it says it is.
-func (q *quorum) exercise(ctx context.Context) {
-	wait.Gather(q.voices, func(v *voice) error {
+func (q *quorum) readAndWrite(ctx context.Context) {
+	wait.Gather(q.members, func(v *memberStatus) error {
 		if v.first, v.err = v.Read(ctx); v.err != nil {
 			v.err = fmt.Errorf("a linearizable read fails: %w", v.err)
 		}
 		return v.err
 	})
-	q.serving = len(q.sound()) > 0
-	wait.Gather(q.sound(), func(v *voice) error {
+	q.serving = len(q.healthy()) > 0
+	wait.Gather(q.healthy(), func(v *memberStatus) error {
 		if v.second, v.err = v.Read(ctx); v.err == nil && !q.expect.ReadOnly {
 			if err := v.Write(ctx); err != nil {
 				v.err = fmt.Errorf("a write through it fails: %w", err)
@@ -83,13 +83,13 @@ func (q *quorum) exercise(ctx context.Context) {
 		}
 		return v.err
 	})
-	sound := q.sound()
-	i := slices.IndexFunc(sound, func(v *voice) bool { return v.ID == v.Leader })
+	healthy := q.healthy()
+	i := slices.IndexFunc(healthy, func(v *memberStatus) bool { return v.ID == v.Leader })
 	if i < 0 {
 		return
 	}
-	leader := sound[i]
-	for _, v := range sound {
+	leader := healthy[i]
+	for _, v := range healthy {
 		if v.second < leader.first || v.first > leader.second {
 			v.err = fmt.Errorf("it is at revision %d while the leader is at %d", v.second, leader.second)
 		}
@@ -97,26 +97,26 @@ func (q *quorum) exercise(ctx context.Context) {
 }
 
 func (q *quorum) leader() check.Result {
-	first := q.voices[0]
-	views := func(view func(*voice) string) string {
-		parts := make([]string, len(q.voices))
-		for i, v := range q.voices {
+	first := q.members[0]
+	views := func(view func(*memberStatus) string) string {
+		parts := make([]string, len(q.members))
+		for i, v := range q.members {
 			parts[i] = v.name.Name + " says " + view(v)
 		}
 		return strings.Join(parts, ", ")
 	}
 	switch {
-	case slices.ContainsFunc(q.voices, func(v *voice) bool { return v.Cluster != first.Cluster }):
+	case slices.ContainsFunc(q.members, func(v *memberStatus) bool { return v.Cluster != first.Cluster }):
 		return check.Failed(CheckEtcdLeader, "the members of %s belong to different etcd clusters: %s", q.etcd,
-			views(func(v *voice) string { return fmt.Sprintf("id %x", v.Cluster) })).
+			views(func(v *memberStatus) string { return fmt.Sprintf("id %x", v.Cluster) })).
 			WithFix("Their volumes do not share a history. Run `lifeboat doctor`.")
-	case slices.ContainsFunc(q.voices, func(v *voice) bool { return v.Leader != first.Leader || v.Leader == 0 }):
-		return check.Failed(CheckEtcdLeader, "the members of %s do not have one leader: %s", q.etcd, views((*voice).leaderName)).WithFix(askDoctor)
+	case slices.ContainsFunc(q.members, func(v *memberStatus) bool { return v.Leader != first.Leader || v.Leader == 0 }):
+		return check.Failed(CheckEtcdLeader, "the members of %s do not have one leader: %s", q.etcd, views((*memberStatus).leaderName)).WithFix(askDoctor)
 	}
 	return check.Passed(CheckEtcdLeader, "%s has one cluster id, %x, and one leader, %s", q.etcd, first.Cluster, first.leaderName())
 }
 
-func (v *voice) leaderName() string {
+func (v *memberStatus) leaderName() string {
 	if name := v.Names[v.Leader]; name != "" {
 		return name
 	}
@@ -125,7 +125,7 @@ func (v *voice) leaderName() string {
 
 func (q *quorum) alarms(ctx context.Context) check.Result {
 	// The leader is the member least likely to be wedged.
-	asked := q.voices[max(0, slices.IndexFunc(q.voices, func(v *voice) bool { return v.ID == v.Leader }))]
+	asked := q.members[max(0, slices.IndexFunc(q.members, func(v *memberStatus) bool { return v.ID == v.Leader }))]
 	alarms, err := asked.Alarms(ctx)
 	switch {
 	case err != nil:

@@ -103,28 +103,28 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	switch {
 	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
 		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").
-			WithFix("Mend the access to AWS, or leave out --cloudonly."))
+			WithFix("Fix the access to AWS, or leave out --cloudonly."))
 	case !p.cloudOnly && !api.reached && !mainSeen: // from a worker, cilium's etcd is often all that answers
 		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "neither the Kubernetes API nor etcd cluster main was reached").
-			WithFix("If the cluster should be up, run `lifeboat doctor`. To reach it, export a kubeconfig or pass --etcd-endpoints; --cloudonly settles for the AWS layer."))
+			WithFix("If the cluster should be up, run `lifeboat doctor`. To reach it, export a kubeconfig or pass --etcd-endpoints; --cloudonly checks only what AWS shows."))
 	}
 	return report
 }
 
-// sighting is a UID of kube-system as one layer saw it. The zero value is none.
-type sighting struct {
+// observedUID is a UID of kube-system as one layer saw it. The zero value is none.
+type observedUID struct {
 	uid string
 	// missing reports that the layer works and has no such namespace.
 	missing bool
 }
 
-func systemUID(want string, sightings ...sighting) check.Result {
+func systemUID(want string, observed ...observedUID) check.Result {
 	const fix = "The cluster does not serve the data that was restored. Check that --context names this cluster. Then run `lifeboat doctor`."
 	result := check.Skip(CheckSystemUID, "the kube-system namespace could not be read")
 	if want == "" {
 		return check.Skip(CheckSystemUID, "the UID that kube-system should have is not known")
 	}
-	for _, seen := range sightings {
+	for _, seen := range observed {
 		switch {
 		case seen.missing:
 			return check.Failed(CheckSystemUID, "there is no kube-system namespace; the set's has UID %s", want).WithFix(fix)

@@ -14,14 +14,14 @@ import (
 )
 
 const (
-	// patience is how long an address gets to answer. One that stayed silent
-	// gets only a glance for the next while: firewalls drop packets for good,
+	// timeout is how long an address gets to answer. One that stayed silent
+	// gets only shortTimeout during rememberFor: firewalls drop packets for good,
 	// but a booting master opens its ports at some point.
-	patience = 2500 * time.Millisecond
-	glance   = 400 * time.Millisecond
-	while    = 30 * time.Second
-	// longest bounds every attempt, since net/http dials on after its request has ended.
-	longest = 3500 * time.Millisecond
+	timeout      = 2500 * time.Millisecond
+	shortTimeout = 400 * time.Millisecond
+	rememberFor  = 30 * time.Second
+	// longTimeout bounds every attempt, since net/http dials on after its request has ended.
+	longTimeout = 3500 * time.Millisecond
 )
 
 // The ways in which a connection fails to be made.
@@ -43,7 +43,7 @@ type Dialer struct {
 	end  context.CancelFunc
 
 	mu     sync.Mutex
-	silent map[string]time.Time // when an address last used up its patience
+	silent map[string]time.Time // when an address last timed out
 	open   map[*conn]struct{}
 }
 
@@ -60,9 +60,9 @@ func New(dial Func) *Dialer {
 // ErrRefused or ErrUnreachable.
 func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	d.mu.Lock()
-	limit := patience
-	if since, ok := d.silent[address]; ok && time.Since(since) < while {
-		limit = glance
+	limit := timeout
+	if since, ok := d.silent[address]; ok && time.Since(since) < rememberFor {
+		limit = shortTimeout
 	}
 	d.mu.Unlock()
 
@@ -75,7 +75,7 @@ func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, e
 	defer d.mu.Unlock()
 	if !errors.Is(err, ErrUnreachable) {
 		delete(d.silent, address)
-	} else if limit == patience && time.Since(started) > glance {
+	} else if limit == timeout && time.Since(started) > shortTimeout {
 		d.silent[address] = time.Now()
 	}
 	return c, err
@@ -84,7 +84,7 @@ func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, e
 // DialPatiently is Dial for an address that the operator named: it gets the
 // full time at every attempt.
 func (d *Dialer) DialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, longest)
+	ctx, cancel := context.WithTimeout(ctx, longTimeout)
 	defer cancel()
 	defer context.AfterFunc(d.life, cancel)()
 	raw, err := d.dial(ctx, network, address)

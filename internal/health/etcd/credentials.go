@@ -71,7 +71,7 @@ func (c *Credentials) Complete() bool { return c.roots != nil && c.client != nil
 // config returns the settings for one new connection. A minted certificate
 // never leaves memory, and needs to outlive only the handshake.
 func (c *Credentials) config(ctx context.Context) (*tls.Config, error) {
-	config := &tls.Config{ServerName: serverName, RootCAs: c.roots, Certificates: c.client, MinVersion: tls.VersionTLS12}
+	config := &tls.Config{ServerName: serverName, RootCAs: c.roots, Certificates: c.client, NextProtos: []string{"h2"}}
 	if c.Complete() {
 		return config, nil
 	}

@@ -1,6 +1,4 @@
-// Package etcd asks single etcd members about themselves. It calls etcd's gRPC
-// API without client/v3's balancing and retries, which would hide which member
-// failed, and why.
+// Package etcd asks single etcd members about themselves.
 package etcd
 
 import (

@@ -1,14 +1,14 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
-	"google.golang.org/grpc"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 )
@@ -17,7 +17,7 @@ import (
 const scanLimit = 15 * time.Second
 
 // ErrCompacted means that a member no longer holds the revision asked for.
-var ErrCompacted = errors.New("the revision is compacted")
+var ErrCompacted = rpctypes.ErrCompacted
 
 // Member is an etcd member, and what it said of itself when it was asked.
 type Member struct {
@@ -27,41 +27,68 @@ type Member struct {
 	// Names holds the name of each member of its etcd cluster, by id.
 	Names map[uint64]string
 
-	conn *grpc.ClientConn
+	client *clientv3.Client
 }
 
-// Name returns the member's own name, as membership.NodeName makes it.
+// Name returns the member's own name, as kops.NodeName makes it.
 func (m *Member) Name() string { return m.Names[m.ID] }
+
+func (m *Member) identify(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	state, err := m.client.Status(ctx, "")
+	if err != nil {
+		return brief(err)
+	}
+	peers, err := m.client.MemberList(ctx, clientv3.WithSerializable()) // needs no quorum
+	if err != nil {
+		return brief(err)
+	}
+	m.ID, m.Cluster = state.Header.GetMemberId(), state.Header.GetClusterId()
+	m.Leader, m.Version = state.Leader, state.Version
+	m.Names = map[uint64]string{}
+	for _, peer := range peers.Members {
+		m.Names[peer.GetID()] = peer.GetName()
+	}
+	return nil
+}
+
+func (m *Member) get(ctx context.Context, limit time.Duration, key string, options ...clientv3.OpOption) (*pb.RangeResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	answer, err := m.client.Get(ctx, key, options...)
+	return (*pb.RangeResponse)(answer), brief(err)
+}
 
 // Read makes a linearizable read through the member, and returns the revision that it saw.
 func (m *Member) Read(ctx context.Context) (int64, error) {
-	answer, err := call(ctx, pb.NewKVClient(m.conn).Range, &pb.RangeRequest{Key: []byte("/registry/health"), CountOnly: true})
+	answer, err := m.get(ctx, callLimit, "/registry/health", clientv3.WithCountOnly())
 	return answer.GetHeader().GetRevision(), err
 }
 
 // Write has the member apply two log entries: it takes a lease and gives it
 // back. No key changes, and a lease that is left over expires by itself.
 func (m *Member) Write(ctx context.Context) error {
-	leases := pb.NewLeaseClient(m.conn)
-	lease, err := call(ctx, leases.LeaseGrant, &pb.LeaseGrantRequest{TTL: 30})
+	ctx, cancel := context.WithTimeout(ctx, 2*callLimit)
+	defer cancel()
+	lease, err := m.client.Grant(ctx, 30)
 	if err == nil {
-		_, err = call(ctx, leases.LeaseRevoke, &pb.LeaseRevokeRequest{ID: lease.GetID()})
+		_, err = m.client.Revoke(ctx, lease.ID)
 	}
-	return err
+	return brief(err)
 }
 
 // Alarms returns the alarms of the member's etcd cluster, as "NOSPACE on etcd-a".
 func (m *Member) Alarms(ctx context.Context) ([]string, error) {
-	answer, err := call(ctx, pb.NewMaintenanceClient(m.conn).Alarm, &pb.AlarmRequest{Action: pb.AlarmRequest_GET})
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	answer, err := m.client.AlarmList(ctx)
 	var alarms []string
-	for _, alarm := range answer.GetAlarms() {
-		name, ok := m.Names[alarm.GetMemberID()]
-		if !ok {
-			name = fmt.Sprintf("member %x", alarm.GetMemberID())
-		}
+	for _, alarm := range (*pb.AlarmResponse)(answer).GetAlarms() {
+		name := cmp.Or(m.Names[alarm.GetMemberID()], fmt.Sprintf("member %x", alarm.GetMemberID()))
 		alarms = append(alarms, fmt.Sprintf("%s on %s", alarm.GetAlarm(), name))
 	}
-	return alarms, err
+	return alarms, brief(err)
 }
 
 // Span is the history that a hash covers. Only hashes of equal spans compare.
@@ -69,19 +96,18 @@ type Span struct{ Compacted, Revision int64 }
 
 // Hash returns the hash of the member's keys up to a revision, or up to its newest for 0.
 func (m *Member) Hash(ctx context.Context, revision int64) (uint32, Span, error) {
-	answer, err := callWithin(ctx, scanLimit, pb.NewMaintenanceClient(m.conn).HashKV, &pb.HashKVRequest{Revision: revision})
-	if err != nil && err.Error() == rpctypes.ErrCompacted.Error() {
-		err = ErrCompacted
+	ctx, cancel := context.WithTimeout(ctx, scanLimit)
+	defer cancel()
+	answer, err := m.client.HashKV(ctx, "", revision)
+	if err != nil {
+		return 0, Span{}, brief(err)
 	}
-	if revision == 0 {
-		revision = answer.GetHeader().GetRevision()
-	}
-	return answer.GetHash(), Span{answer.GetCompactRevision(), revision}, err
+	return answer.Hash, Span{answer.CompactRevision, cmp.Or(revision, answer.Header.GetRevision())}, nil
 }
 
 // SystemUID returns the UID of the kube-system namespace, or "" if it has none that can be read.
 func (m *Member) SystemUID(ctx context.Context) (uid string, exists bool, err error) {
-	answer, err := call(ctx, pb.NewKVClient(m.conn).Range, &pb.RangeRequest{Key: []byte(registry.Prefix + "namespaces/kube-system")})
+	answer, err := m.get(ctx, callLimit, registry.Prefix+"namespaces/kube-system")
 	if len(answer.GetKvs()) == 0 {
 		return "", false, err
 	}
@@ -90,11 +116,9 @@ func (m *Member) SystemUID(ctx context.Context) (uid string, exists bool, err er
 
 // Count adds the member's Kubernetes objects to counts, by resource, as of one revision.
 func (m *Member) Count(ctx context.Context, counts map[string]int) error {
-	end := []byte(registry.Prefix)
-	end[len(end)-1]++
-	request := &pb.RangeRequest{Key: []byte(registry.Prefix), RangeEnd: end, KeysOnly: true, Limit: 10000}
-	for {
-		page, err := callWithin(ctx, scanLimit, pb.NewKVClient(m.conn).Range, request)
+	end := clientv3.WithRange(clientv3.GetPrefixRangeEnd(registry.Prefix))
+	for from, revision := registry.Prefix, int64(0); ; {
+		page, err := m.get(ctx, scanLimit, from, end, clientv3.WithKeysOnly(), clientv3.WithLimit(10000), clientv3.WithRev(revision))
 		if err != nil {
 			return err
 		}
@@ -102,13 +126,11 @@ func (m *Member) Count(ctx context.Context, counts map[string]int) error {
 			if key, ok := registry.Parse(string(pair.Key)); ok {
 				counts[key.Resource]++
 			}
-			request.Key = append(pair.Key, 0)
+			from = string(pair.Key) + "\x00"
 		}
 		if !page.GetMore() {
 			return nil
 		}
-		if request.Revision == 0 {
-			request.Revision = page.GetHeader().GetRevision()
-		}
+		revision = cmp.Or(revision, page.GetHeader().GetRevision())
 	}
 }

@@ -2,16 +2,16 @@ package etcd
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
@@ -64,30 +64,19 @@ func (p *Pool) Ask(ctx context.Context, endpoint Endpoint) (*Member, error) {
 	return p.identify(ctx, endpoint, conn)
 }
 
-// connect dials before it does anything else, since most endpoints that are
-// tried are shut. The gRPC client gets that one connection and makes no other.
+// connect makes one connection and gives it to gRPC, which may make no other.
+// A client that reconnects and retries would hide which member failed, and why.
 func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*grpc.ClientConn, error) {
-	reach := p.dialer.Dial
-	if endpoint.Named {
-		reach = p.dialer.DialPatiently
-	}
-	raw, err := reach(ctx, "tcp", endpoint.Address)
+	raw, err := p.open(ctx, endpoint)
 	if err != nil {
 		return nil, err
-	}
-	security := insecure.NewCredentials()
-	if !endpoint.Plain {
-		config, err := p.credentials.config(ctx)
-		if err != nil {
-			_ = raw.Close()
-			return nil, err
-		}
-		security = credentials.NewTLS(config)
 	}
 	once := make(chan net.Conn, 1)
 	once <- raw
 	close(once)
-	return grpc.NewClient("passthrough:///"+serverName, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
+	return grpc.NewClient("passthrough:///"+serverName,
+		grpc.WithTransportCredentials(insecure.NewCredentials()), // open has done the TLS
+		grpc.WithNoProxy(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)),
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
 			if raw, ok := <-once; ok {
@@ -97,14 +86,35 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*grpc.ClientConn
 		}))
 }
 
+// open dials before it asks for credentials, since most endpoints that are tried are closed.
+func (p *Pool) open(ctx context.Context, endpoint Endpoint) (net.Conn, error) {
+	reach := p.dialer.Dial
+	if endpoint.Named {
+		reach = p.dialer.DialPatiently
+	}
+	raw, err := reach(ctx, "tcp", endpoint.Address)
+	if err != nil || endpoint.Plain {
+		return raw, err
+	}
+	config, err := p.credentials.config(ctx)
+	if err != nil {
+		_ = raw.Close()
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	secure := tls.Client(raw, config)
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = raw.Close()
+		return nil, brief(err)
+	}
+	return secure, nil
+}
+
 // identify asks the member who it is, and keeps the connection if it says.
 func (p *Pool) identify(ctx context.Context, endpoint Endpoint, conn *grpc.ClientConn) (*Member, error) {
-	state, err := call(ctx, pb.NewMaintenanceClient(conn).Status, &pb.StatusRequest{})
-	var peers *pb.MemberListResponse
-	if err == nil {
-		peers, err = call(ctx, pb.NewClusterClient(conn).MemberList, &pb.MemberListRequest{})
-	}
-	if err != nil {
+	member := &Member{client: clientOn(conn)}
+	if err := member.identify(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
@@ -112,41 +122,30 @@ func (p *Pool) identify(ctx context.Context, endpoint Endpoint, conn *grpc.Clien
 	defer p.mu.Unlock()
 	if kept := p.conns[endpoint]; kept != nil { // another caller connected meanwhile
 		_ = conn.Close()
-		conn = kept
+		conn, member.client = kept, clientOn(kept)
 	}
 	p.conns[endpoint] = conn
-	member := &Member{
-		ID: state.GetHeader().GetMemberId(), Cluster: state.GetHeader().GetClusterId(), Leader: state.GetLeader(),
-		Version: state.GetVersion(), Names: map[uint64]string{}, conn: conn,
-	}
-	for _, peer := range peers.GetMembers() {
-		member.Names[peer.GetID()] = peer.GetName()
-	}
 	return member, nil
+}
+
+func clientOn(conn *grpc.ClientConn) *clientv3.Client {
+	return &clientv3.Client{
+		KV:          clientv3.NewKVFromKVClient(pb.NewKVClient(conn), nil),
+		Lease:       clientv3.NewLeaseFromLeaseClient(pb.NewLeaseClient(conn), nil, callLimit),
+		Cluster:     clientv3.NewClusterFromClusterClient(pb.NewClusterClient(conn), nil),
+		Maintenance: clientv3.NewMaintenanceFromMaintenanceClient(pb.NewMaintenanceClient(conn), nil),
+	}
 }
 
 var errSlow = errors.New("no answer in time")
 
-type method[Q, A any] func(context.Context, Q, ...grpc.CallOption) (A, error)
-
-func call[Q, A any](ctx context.Context, do method[Q, A], request Q) (A, error) {
-	return callWithin(ctx, callLimit, do, request)
-}
-
-// callWithin makes one call, and words its failure without gRPC's wrapping.
-func callWithin[Q, A any](ctx context.Context, limit time.Duration, do method[Q, A], request Q) (A, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	answer, err := do(ctx, request)
-	switch {
-	case err == nil:
-		return answer, nil
-	case status.Code(err) == codes.DeadlineExceeded:
-		return answer, errSlow
+// brief returns an error without gRPC's code.
+func brief(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) || status.Code(err) == codes.DeadlineExceeded {
+		return errSlow
 	}
-	message := status.Convert(err).Message()
-	if _, cause, ok := strings.Cut(message, `desc = "`); ok {
-		message = strings.ReplaceAll(strings.TrimSuffix(cause, `"`), `\"`, `"`)
+	if s, ok := status.FromError(err); ok && err != nil {
+		return errors.New(s.Message())
 	}
-	return answer, errors.New(strings.TrimPrefix(message, "transport: "))
+	return err
 }
