@@ -3,6 +3,7 @@
 package realtest
 
 import (
+	"os/exec"
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
@@ -24,5 +25,18 @@ func NewWith(t testing.TB, options sandbox.Options, spec sandbox.Spec) *sandboxt
 		t.Fatal(err)
 	}
 	options.Engine = engine
+	return sandboxtest.NewWith(t, options, spec)
+}
+
+// NewOn is NewWith for members that run an etcd program on PATH, such as etcd-3.5.
+func NewOn(t testing.TB, program string, options sandbox.Options, spec sandbox.Spec) *sandboxtest.Cluster {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err == nil {
+		options.Engine, err = etcd.NewOf(t.TempDir(), path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	return sandboxtest.NewWith(t, options, spec)
 }

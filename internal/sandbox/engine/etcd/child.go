@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	"go.etcd.io/etcd/server/v3/embed"
@@ -70,12 +69,8 @@ func (c childConfig) settings() (*embed.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	var peers []string
-	for _, node := range c.Nodes {
-		peers = append(peers, node+"="+peerURL(node))
-	}
 	s := embed.NewConfig()
-	s.Name, s.Dir, s.InitialClusterToken, s.InitialCluster = c.Node, c.DataDir, c.Token, strings.Join(peers, ",")
+	s.Name, s.Dir, s.InitialClusterToken, s.InitialCluster = c.Node, c.DataDir, c.Token, c.initialCluster()
 	if c.Joining {
 		s.ClusterState = embed.ClusterStateFlagExisting
 	}

@@ -18,6 +18,8 @@ import (
 type Engine struct {
 	dir     string
 	program string
+	// external marks a program that is etcd itself, and not this one.
+	external bool
 }
 
 // New returns an engine that works in dir, which must exist. The caller removes dir once every member has stopped.
@@ -49,7 +51,7 @@ func (e *Engine) Start(id engine.Identity, on engine.Disk) (engine.Member, error
 	if err != nil {
 		return nil, err
 	}
-	p := &process{program: e.program, dir: peers, root: root}
+	p := &process{program: e.program, external: e.external, dir: peers, root: root}
 	if err := d.mount(p, id, state); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(root))
 	}

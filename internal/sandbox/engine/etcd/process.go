@@ -19,9 +19,10 @@ const restartDelay = 2 * time.Second
 
 // process keeps a child running, as etcd-manager keeps etcd.
 type process struct {
-	program string
-	dir     string // the working directory
-	root    string // where the volume is "mounted"
+	program  string
+	external bool
+	dir      string // the working directory
+	root     string // where the volume is "mounted"
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -61,6 +62,14 @@ func (p *process) run(ctx context.Context, config childConfig) error {
 	}
 	defer log.Close()
 	cmd := exec.CommandContext(ctx, p.program)
+	var address string
+	if p.external {
+		var flags []string
+		if flags, address, err = config.flags(); err != nil {
+			return err
+		}
+		cmd.Args = append(cmd.Args, flags...)
+	}
 	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, []string{childVariable + "=" + string(encoded), "GOMAXPROCS=2"}, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the parent
 	// The child ends when this pipe closes, and so cannot outlive a parent that is killed.
@@ -77,7 +86,9 @@ func (p *process) run(ctx context.Context, config childConfig) error {
 		_, _ = log.WriteString(err.Error())
 		return err
 	}
-	address, _ := bufio.NewReader(stdout).ReadString('\n') // empty if the child died first
+	if !p.external {
+		address, _ = bufio.NewReader(stdout).ReadString('\n') // empty if the child died first
+	}
 	p.set(cmd.Process, strings.TrimSpace(address))
 	defer p.set(nil, "")
 	return cmd.Wait()
