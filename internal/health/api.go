@@ -38,7 +38,7 @@ type apiRound struct {
 }
 
 func (a *apiRound) run(ctx context.Context) {
-	if a.probe.api == nil {
+	if a.probe.api.Load() == nil {
 		result := check.Skip(CheckAPI, "%v", a.probe.noAPI)
 		if !a.probe.cloudOnly {
 			result = result.WithFix(apiserver.ExportHint)
@@ -76,7 +76,7 @@ func (a *apiRound) run(ctx context.Context) {
 
 // connect finds a server that is ready.
 func (a *apiRound) connect(ctx context.Context) {
-	front := a.probe.api
+	front := a.probe.api.Load()
 	err := front.Ready(ctx)
 	a.report.APIErr, a.reached = err, apiserver.Answered(err)
 	if err == nil {
@@ -85,7 +85,7 @@ func (a *apiRound) connect(ctx context.Context) {
 	}
 	result := refused(CheckAPI, "the API at "+front.Server()+" is not ready", err)
 	if !errors.Is(err, apiserver.ErrCredential) && !errors.Is(err, apiserver.ErrForbidden) {
-		clients := a.probe.masterAPIs(a.report.Current(masters.RoleMaster))
+		clients := a.probe.masterAPIs(a.report.Current(masters.RoleMaster)...)
 		if i := slices.Index(wait.Gather(clients, func(c *apiserver.Client) error { return c.Ready(ctx) }), nil); i >= 0 {
 			a.client, a.reached = clients[i], true
 			result.Detail += "; a master's own, at " + a.client.Server() + ", is"

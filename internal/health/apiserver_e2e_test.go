@@ -49,6 +49,8 @@ func TestE2ERealAPIServer(t *testing.T) {
 		}
 	}
 
+	b.forwardsThroughTheRealAPIServer(api)
+
 	b.editKubeconfig("certificate-authority-data", pki.NewCA("other").CertPEM)
 	b.sees(anything, "api", "unknown authority")
 }

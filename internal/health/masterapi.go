@@ -14,32 +14,30 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-// masterAPIs returns a client for each instance that can be asked by address.
-func (p *Probe) masterAPIs(instances []masters.Instance) []*apiserver.Client {
+// masterAPIs returns a client for each address at which one of instances can be asked.
+func (p *Probe) masterAPIs(instances ...masters.Instance) []*apiserver.Client {
 	var clients []*apiserver.Client
 	for _, instance := range instances {
-		if client := p.masterAPI(instance); client != nil {
-			clients = append(clients, client)
+		for _, address := range instance.Addresses() {
+			if client := p.api.Load().At(address, int(p.apiPort.Load())); client != nil {
+				clients = append(clients, client)
+			}
 		}
 	}
 	return clients
 }
 
-func (p *Probe) masterAPI(instance masters.Instance) *apiserver.Client {
-	if instance.Address == "" {
-		return nil
-	}
-	return p.api.At(instance.Address, int(p.apiPort.Load()))
-}
-
 // eachMaster asks every master's own API server. Each uses the members on its
 // own machine, and the load balancer hides one whose member is wedged.
 func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
-	instances := slices.DeleteFunc(a.report.Current(masters.RoleMaster), func(i masters.Instance) bool { return a.probe.masterAPI(i) == nil })
+	instances := slices.DeleteFunc(a.report.Current(masters.RoleMaster), func(i masters.Instance) bool { return len(a.probe.masterAPIs(i)) == 0 })
 	if len(instances) == 0 {
 		return []check.Result{check.Skip(CheckMasterAPI, "no master is known, or the kubeconfig does not verify its server")}
 	}
-	errs := wait.Gather(instances, func(i masters.Instance) error { return a.askMaster(ctx, a.probe.masterAPI(i), mark) })
+	errs := wait.Gather(instances, func(i masters.Instance) error {
+		answers := wait.Gather(a.probe.masterAPIs(i), func(c *apiserver.Client) error { return a.askMaster(ctx, c, mark) })
+		return answers[max(0, slices.IndexFunc(answers, apiserver.Answered))]
+	})
 	if !slices.ContainsFunc(errs, apiserver.Answered) { // this address range may be another network's, seen from here
 		return []check.Result{check.Skip(CheckMasterAPI, "no master answers at its own address: %v", errs[0])}
 	}

@@ -3,7 +3,6 @@ package health
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
@@ -15,47 +14,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
-
-// contact is an attempt to reach whichever member is at an endpoint.
-type contact struct {
-	endpoint etcd.Endpoint
-	// etcd and instance say what should be there. Both are "" for an endpoint that the operator named.
-	etcd, instance string
-
-	member *etcd.Member
-	err    error
-}
-
-// contact tries the operator's endpoints or, without any, each master's port for each of etcds.
-func (p *Probe) contact(ctx context.Context, instances []masters.Instance, etcds []string) []contact {
-	var contacts []contact
-	for _, endpoint := range p.named {
-		contacts = append(contacts, contact{endpoint: endpoint})
-	}
-	for _, name := range etcds {
-		for _, instance := range instances {
-			if endpoint, ok := etcd.On(instance.Address, name); ok && len(p.named) == 0 {
-				contacts = append(contacts, contact{endpoint: endpoint, etcd: name, instance: instance.ID})
-			}
-		}
-	}
-	return wait.Gather(contacts, func(c contact) contact {
-		c.member, c.err = p.etcd.Ask(ctx, c.endpoint)
-		if c.err != nil && !c.closed() {
-			c.err = fmt.Errorf("%s: %w", c.endpoint.Address, c.err)
-		}
-		return c
-	})
-}
-
-// closed reports that no connection was made.
-func (c contact) closed() bool {
-	return errors.Is(c.err, dial.ErrRefused) || errors.Is(c.err, dial.ErrUnreachable)
-}
-
-func (c contact) is(member volumes.Member) bool {
-	return c.member != nil && c.member.Name() == kops.NodeName(member.Etcd, member.Name)
-}
 
 // etcdRound is one look at the etcd layer.
 type etcdRound struct {
@@ -76,8 +34,8 @@ func (e *etcdRound) run(ctx context.Context) {
 		return
 	}
 	names := e.report.Etcds()
-	e.contacts = e.probe.contact(ctx, e.report.Current(masters.RoleMaster), names)
-	e.reached = slices.ContainsFunc(e.contacts, func(c contact) bool { return c.member != nil })
+	e.contacts = e.probe.contactAll(ctx, e.report.Current(masters.RoleMaster), names)
+	e.reached = slices.ContainsFunc(e.contacts, contact.answered)
 	if e.results = e.endpoints(); !e.reached {
 		return
 	}
@@ -100,7 +58,7 @@ func (e *etcdRound) endpoints() []check.Result {
 	var failed []check.Result
 	answers := 0
 	for _, c := range e.contacts {
-		address := c.endpoint.Address
+		address := c.endpoint.String()
 		switch {
 		case c.err == nil && !slices.ContainsFunc(e.report.Roster, c.is):
 			failed = append(failed, check.Failed(CheckEtcd, "%s answers as %q, which is no member of this cluster", address, c.member.Name()).On(address).WithFix(access))
@@ -120,7 +78,7 @@ func (e *etcdRound) endpoints() []check.Result {
 	}
 	telling := max(0, slices.IndexFunc(e.contacts, func(c contact) bool { return !c.closed() }))
 	return []check.Result{check.Skip(CheckEtcd, "no member answers on the masters' ports: %v", e.contacts[telling].err).
-		WithFix("kops keeps these ports closed. To ask etcd itself, open tunnels to the masters and pass --etcd-endpoints.")}
+		WithFix("kops keeps these ports closed. Use a kubeconfig that may port-forward in kube-system, or open tunnels to the masters and pass --etcd-endpoints.")}
 }
 
 // checkCluster judges one etcd cluster.
@@ -149,7 +107,7 @@ func (e *etcdRound) checkCluster(ctx context.Context, name string) *quorum {
 
 // refuses reports whether masters whose other etcd ports answer have nothing on this one.
 func (e *etcdRound) refuses(name string) bool {
-	return slices.ContainsFunc(e.contacts, func(c contact) bool { return c.etcd == name && errors.Is(c.err, dial.ErrRefused) })
+	return slices.ContainsFunc(e.contacts, func(c contact) bool { return c.etcd == name && errors.Is(c.err, dial.ErrRefused) }) && !e.onlyForwarded()
 }
 
 // explainNoAnswer explains a member that no endpoint turned out to be.
@@ -162,10 +120,18 @@ func (e *etcdRound) explainNoAnswer(member volumes.Member) check.Result {
 		WithFix("If this lasts, %s. A member that runs and never answers is wedged, and needs a blank volume.", readLog(member, host))
 	for _, c := range e.contacts {
 		if c.etcd == member.Etcd && c.instance == host && c.err != nil {
+			if c.closed() && e.onlyForwarded() { // the API failed, which says nothing of the member
+				return check.Skip(CheckEtcdMembers, "member %s was not reached: %v", member, c.err).On(member.String())
+			}
 			result.Detail += ": " + c.err.Error()
 		}
 	}
 	return result
+}
+
+// onlyForwarded reports that no member was reached except through the API.
+func (e *etcdRound) onlyForwarded() bool {
+	return !slices.ContainsFunc(e.contacts, func(c contact) bool { return c.answered() && c.endpoint.Pod == "" })
 }
 
 // host returns the id of the master that holds a member's volume, or "".

@@ -54,6 +54,14 @@ func TestEveryEtcdClusterIsReachedWithMintedCertificates(t *testing.T) {
 		b.access.EtcdEndpoints = nil
 		b.sees(anything, "", passes...)
 	}
+
+	// From outside, the members are reached through the API.
+	b.access = health.Access{Kubeconfig: b.KubeconfigPath()}
+	b.intercept(func(address string) bool { return !b.isBalancer(address) }, refuse)
+	b.sees(anything, "", passes...)
+	if !b.probe().Serves(t.Context(), "cilium") {
+		t.Error("cilium is not seen to serve from outside")
+	}
 }
 
 func TestCertificatesAreVerifiedBothWays(t *testing.T) {
@@ -110,6 +118,10 @@ func TestDifferingHashes(t *testing.T) {
 		}
 	})
 	b.sees(anything, "etcd-hashes", "hold different data", "pass etcd-members")
+
+	b.access = health.Access{Kubeconfig: b.KubeconfigPath()}
+	b.intercept(func(address string) bool { return !b.isBalancer(address) }, refuse)
+	b.sees(anything, "etcd-hashes", "hold different data", "pass api-write", "skipped master-api")
 }
 
 func TestAWedgedMemberOfRealEtcd(t *testing.T) {
@@ -118,4 +130,9 @@ func TestAWedgedMemberOfRealEtcd(t *testing.T) {
 	b.restoreNaively(b.take(), "a", "b", "c")
 	b.MustPut("the-rest", "take writes")
 	b.sees(anything, "etcd etcd-members", "fail etcd-members [main/c]", "wedged", "2 members of main hold the same data")
+
+	// From outside, only the load balancer answers, and it sends nothing to the wedged member.
+	b.access = health.Access{Kubeconfig: b.KubeconfigPath()}
+	b.intercept(func(address string) bool { return !b.isBalancer(address) }, refuse)
+	b.sees(anything, "master-nodes api-endpoints", "pass api-write", "member main/c was not reached", "2 members of main hold the same data")
 }

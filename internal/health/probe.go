@@ -48,7 +48,7 @@ type Probe struct {
 	dialer    *dial.Dialer
 
 	// api is nil when noAPI says why.
-	api   *apiserver.Client
+	api   atomic.Pointer[apiserver.Client]
 	noAPI error
 	// kubeconfig is what api was opened with.
 	kubeconfig apiserver.Options
@@ -97,26 +97,36 @@ func (p *Probe) openAPI(access Access) error {
 		Cluster: p.cluster.Name, Context: strings.TrimSpace(access.Context), Kubeconfig: access.Kubeconfig,
 		Dialer: p.dialer, NoProxy: access.Dial != nil,
 	}
-	p.api, p.noAPI = apiserver.Open(p.kubeconfig)
+	api, err := apiserver.Open(p.kubeconfig)
+	p.api.Store(api)
+	p.noAPI = err
 	if errors.Is(p.noAPI, apiserver.ErrNoContext) {
 		return nil
 	}
 	return p.noAPI
 }
 
-// expiresWithin reports whether the kubeconfig's certificate ends before d from now.
-// Those that kops exports last 18 hours, so an old one is the usual case.
-func (p *Probe) expiresWithin(d time.Duration) bool {
-	return p.api != nil && !p.api.Expires().IsZero() && time.Until(p.api.Expires()) < d
+// renewAPI takes up a kubeconfig that was exported because the old one does not work.
+func (p *Probe) renewAPI() {
+	old := p.api.Load()
+	if p.cloudOnly || old != nil && old.Usable() {
+		return
+	}
+	if renewed, err := apiserver.Open(p.kubeconfig); err == nil && (old == nil || !renewed.Same(old)) {
+		p.api.Store(renewed)
+	}
 }
 
-// renewAPI takes up a kubeconfig that was exported after the old one expired.
-func (p *Probe) renewAPI() {
-	if p.expiresWithin(0) {
-		if renewed, err := apiserver.Open(p.kubeconfig); err == nil && !renewed.Expires().Equal(p.api.Expires()) {
-			p.api = renewed
-		}
+// kubeconfigProblem says why the API would reject the kubeconfig during a run that starts now, or is "".
+func kubeconfigProblem(api *apiserver.Client) string {
+	switch {
+	case api == nil:
+	case api.Anonymous():
+		return fmt.Sprintf("The kubeconfig's context %s has no user", api.Context)
+	case !api.Expires().IsZero() && time.Until(api.Expires()) < time.Hour: // kops exports one for 18 hours
+		return "The kubeconfig's certificate is good only until " + api.Expires().UTC().Format(time.RFC3339)
 	}
+	return ""
 }
 
 func (p *Probe) openEtcd(access Access) error {
@@ -134,7 +144,7 @@ func (p *Probe) openEtcd(access Access) error {
 		return err
 	}
 	credentials.Authorities = p.authorities
-	p.etcd, p.ownFiles = etcd.NewPool(p.dialer, credentials), access.EtcdCACert+access.EtcdCert != ""
+	p.etcd, p.ownFiles = etcd.NewPool(p.dialer, credentials, p.forward), access.EtcdCACert+access.EtcdCert != ""
 	if credentials.Complete() || p.cluster.State != "" {
 		return nil
 	}
@@ -185,7 +195,12 @@ func (p *Probe) Close() {
 }
 
 // API returns the client of the Kubernetes API, or why there is none.
-func (p *Probe) API() (*apiserver.Client, error) { return p.api, p.noAPI }
+func (p *Probe) API() (*apiserver.Client, error) {
+	if api := p.api.Load(); api != nil {
+		return api, nil
+	}
+	return nil, p.noAPI
+}
 
 // Means says, a sentence each, how the cluster will be verified and what cannot be.
 func (p *Probe) Means() []string {
@@ -193,14 +208,14 @@ func (p *Probe) Means() []string {
 	if p.cloudOnly {
 		return append(means, "With --cloudonly, nothing will show that etcd or the Kubernetes API works.")
 	}
-	if p.api != nil {
-		means = append(means, fmt.Sprintf("The Kubernetes API at %s (context %s) must be ready, take a write, and have a Ready node for each master.", p.api.Server(), p.api.Context))
+	api := p.api.Load()
+	if api != nil {
+		means = append(means, fmt.Sprintf("The Kubernetes API at %s (context %s) must be ready, take a write, and have a Ready node for each master.", api.Server(), api.Context))
 	} else {
 		means = append(means, fmt.Sprintf("The Kubernetes API will not be asked: %v. %s", p.noAPI, apiserver.ExportHint))
 	}
-	if p.expiresWithin(time.Hour) {
-		means = append(means, fmt.Sprintf("The kubeconfig's certificate is good only until %s, so verification would fail. %s A run that is under way takes up the new one.",
-			p.api.Expires().UTC().Format(time.RFC3339), apiserver.ExportHint))
+	if problem := kubeconfigProblem(api); problem != "" {
+		means = append(means, fmt.Sprintf("%s, so verification would fail. %s A run that is under way takes up the new one.", problem, apiserver.ExportHint))
 	}
 	const must = "must answer, agree on a leader and hold the same data"
 	switch {
@@ -209,10 +224,10 @@ func (p *Probe) Means() []string {
 	case len(p.named) > 0:
 		means = append(means, fmt.Sprintf("The etcd members at --etcd-endpoints %s.", must))
 	default:
-		means = append(means, fmt.Sprintf("Where the masters' etcd ports are reachable from here, which kops's firewall seldom allows, the members %s.", must))
+		means = append(means, fmt.Sprintf("The etcd members that can be reached, directly or through the API, %s.", must))
 	}
-	if p.api == nil && len(p.named) == 0 {
-		means = append(means, "If neither the API nor etcd is reached, health cannot be shown and the exit code is 5; --cloudonly settles for the AWS layer.")
+	if api == nil && len(p.named) == 0 {
+		means = append(means, "If neither the API nor etcd is reached, health cannot be shown and the exit code is 5; --cloudonly checks only what AWS shows.")
 	}
 	return means
 }

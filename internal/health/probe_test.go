@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -136,11 +138,11 @@ func TestLaterRoundsReuseConnections(t *testing.T) {
 			return false
 		}, nil)
 		probe := b.probe()
-		for range 20 {
+		for range 50 {
 			probe.Check(b.t.Context(), anything)
 		}
-		if n := dials.Load(); n > 15 {
-			b.t.Errorf("%d connections to the API in 20 rounds", n)
+		if n := dials.Load(); n > 40 {
+			b.t.Errorf("%d connections to the API in 50 rounds", n)
 		}
 	})
 }
@@ -248,5 +250,46 @@ func (b *bench) countsObjects() {
 	b.must(err)
 	if nodes := b.Spec().Masters + b.Spec().Workers; counts["secrets"] != 6 || counts["nodes"] != nodes {
 		b.t.Errorf("counts = %v, want 6 secrets and %d nodes", counts, nodes)
+	}
+}
+
+func TestMastersAreAskedAtTheirPublicAddresses(t *testing.T) {
+	modelled(t, sandbox.Spec{}, func(b *bench) {
+		private := map[string]string{}
+		for i := range b.MasterGroups {
+			public := fmt.Sprintf("127.255.0.%d", i+1)
+			private[public] = b.master(i).PrivateIP
+			b.EC2.Instances.Edit(b.master(i).ID, func(instance *fakeaws.Instance) { instance.PublicIP = public })
+		}
+		b.access.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			if host, port, _ := net.SplitHostPort(address); private[host] != "" {
+				return b.Dial(ctx, network, net.JoinHostPort(private[host], port))
+			} else if !b.isBalancer(address) {
+				return nil, drop(ctx)
+			}
+			return b.Dial(ctx, network, address)
+		}
+		b.sees(anything, "", "each of 3 masters serves the API at its own address")
+	})
+}
+
+func TestAKubeconfigThatDoesNotWorkIsReplacedInMidRun(t *testing.T) {
+	for name, user := range map[string]string{"no user": "{}", "rejected token": "{token: stale}"} {
+		t.Run(name, func(t *testing.T) {
+			modelled(t, sandbox.Spec{Masters: 1}, func(b *bench) {
+				b.access.Kubeconfig = b.file(regexp.MustCompile(`(?s)  user:\n    client-cert.*`).ReplaceAll(b.Kubeconfig(), []byte("  user: "+user+"\n")))
+				probe := b.probe()
+				if warned := strings.Contains(strings.Join(probe.Means(), " "), "has no user"); warned != (name == "no user") {
+					b.t.Errorf("the plan says %q", probe.Means())
+				}
+				if got := results(probe.Check(b.t.Context(), anything)); !got.match("api", nil) {
+					b.t.Errorf("before the export:\n%s", got)
+				}
+				b.must(os.WriteFile(b.access.Kubeconfig, b.Kubeconfig(), 0o600))
+				if got := results(probe.Check(b.t.Context(), anything)); !got.match("", []string{"pass api-write"}) {
+					b.t.Errorf("after the export:\n%s", got)
+				}
+			})
+		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 // CanTell reports whether Serves has any means to ask an etcd cluster. The
 // means may yet prove to be out of reach.
 func (p *Probe) CanTell(etcd string) bool {
-	return p.noEtcd == nil || p.api != nil && apiserver.Stores(etcd)
+	return p.noEtcd == nil || p.api.Load() != nil && apiserver.Stores(etcd)
 }
 
 // Serves reports whether a linearizable read of an etcd cluster succeeds now:
@@ -29,11 +29,11 @@ func (p *Probe) Serves(ctx context.Context, etcd string) bool {
 	if p.serving(ctx, instances, etcd) != nil {
 		return true
 	}
-	if p.api == nil || !apiserver.Stores(etcd) {
+	if p.api.Load() == nil || !apiserver.Stores(etcd) {
 		return false
 	}
 	read := func(c *apiserver.Client) error { return c.Read(ctx, etcd) }
-	return read(p.api) == nil || slices.Contains(wait.Gather(p.masterAPIs(instances), read), nil)
+	return read(p.api.Load()) == nil || slices.Contains(wait.Gather(p.masterAPIs(instances...), read), nil)
 }
 
 // masters returns the current masters, or none if AWS does not say.
@@ -49,7 +49,11 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 	if p.noEtcd != nil {
 		return nil
 	}
-	members := wait.Gather(p.contact(ctx, instances, []string{name}), func(c contact) *etcd.Member {
+	reach := p.contact
+	if !apiserver.Stores(name) { // for the others, a read through the API is the shorter way
+		reach = p.contactAll
+	}
+	members := wait.Gather(reach(ctx, instances, []string{name}), func(c contact) *etcd.Member {
 		if c.member == nil || kops.EtcdOf(c.member.Name()) != name {
 			return nil
 		}
@@ -81,8 +85,8 @@ func (p *Probe) CountObjects(ctx context.Context, resources []string) (map[strin
 		}
 		return counts, nil
 	}
-	if p.api == nil {
+	if p.api.Load() == nil {
 		return nil, fmt.Errorf("etcd is not reachable, and %w", p.noAPI)
 	}
-	return p.api.Count(ctx, resources)
+	return p.api.Load().Count(ctx, resources)
 }

@@ -109,7 +109,9 @@ func (c *Cluster) serveAPI(l net.Listener, store func(context.Context, string) (
 		if down {
 			panic(http.ErrAbortHandler) // a load balancer with no target hangs up
 		}
-		api().ServeHTTP(w, r)
+		if !c.servePortForward(w, r) {
+			api().ServeHTTP(w, r)
+		}
 	}))
 }
 

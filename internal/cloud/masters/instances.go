@@ -19,13 +19,20 @@ type Instance struct {
 	ID   string
 	Role string
 	// State is EC2's, such as "running" or "shutting-down".
-	State    string
-	Zone     string
-	Subnet   string
-	Address  string
-	Image    string
-	Launched time.Time
-	Tags     map[string]string
+	State   string
+	Zone    string
+	Subnet  string
+	Address string
+	// PublicAddress is empty in a private subnet.
+	PublicAddress string
+	Image         string
+	Launched      time.Time
+	Tags          map[string]string
+}
+
+// Addresses returns those that the instance has, the private one first.
+func (i Instance) Addresses() []string {
+	return strings.Fields(i.Address + " " + i.PublicAddress)
 }
 
 // Running reports whether the instance is up.
@@ -61,14 +68,15 @@ func (f *Fleet) instances(ctx context.Context, filters ...types.Filter) ([]Insta
 			continue
 		}
 		instance := Instance{
-			ID:       aws.ToString(source.InstanceId),
-			Role:     role(all),
-			State:    string(source.State.Name),
-			Subnet:   aws.ToString(source.SubnetId),
-			Address:  aws.ToString(source.PrivateIpAddress),
-			Image:    aws.ToString(source.ImageId),
-			Launched: aws.ToTime(source.LaunchTime),
-			Tags:     all,
+			ID:            aws.ToString(source.InstanceId),
+			Role:          role(all),
+			State:         string(source.State.Name),
+			Subnet:        aws.ToString(source.SubnetId),
+			Address:       aws.ToString(source.PrivateIpAddress),
+			PublicAddress: aws.ToString(source.PublicIpAddress),
+			Image:         aws.ToString(source.ImageId),
+			Launched:      aws.ToTime(source.LaunchTime),
+			Tags:          all,
 		}
 		if instance.Address == "" {
 			instance.Address = aws.ToString(source.Ipv6Address)

@@ -79,13 +79,8 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 func (c *Client) do(ctx context.Context, method, path string, query url.Values, body []byte) ([]byte, error) {
 	// The empty key is not sent. It lets net/http repeat a write that met a dead idle connection.
 	header := http.Header{"Accept": {"application/json, */*"}, "Content-Type": {"application/json"}, "Idempotency-Key": nil}
-	if c.plugin != nil {
-		credential := c.plugin.credential(ctx)
-		if credential.err != nil {
-			return nil, credential.err
-		} else if credential.token != "" {
-			header.Set("Authorization", "Bearer "+credential.token)
-		}
+	if err := c.authorize(ctx, header); err != nil {
+		return nil, err
 	}
 	limit := requestLimit
 	if query.Has("limit") {
@@ -112,6 +107,20 @@ func (c *Client) do(ctx context.Context, method, path string, query url.Values, 
 	return answer, c.explain(err)
 }
 
+// authorize adds the token of a credential plugin. The transport adds any other credential.
+func (c *Client) authorize(ctx context.Context, header http.Header) error {
+	if c.plugin == nil {
+		return nil
+	}
+	credential := c.plugin.credential(ctx)
+	if credential.err != nil {
+		c.rejected.Store(true)
+	} else if credential.token != "" {
+		header.Set("Authorization", "Bearer "+credential.token)
+	}
+	return credential.err
+}
+
 func (c *Client) explain(err error) error {
 	if err == nil {
 		return nil
@@ -120,6 +129,9 @@ func (c *Client) explain(err error) error {
 	// A TLS alert has no exported type.
 	rejected := errors.As(err, &status) && status.code == http.StatusUnauthorized ||
 		strings.Contains(err.Error(), "remote error: tls:") && strings.Contains(err.Error(), "certificate")
+	if rejected {
+		c.rejected.Store(true)
+	}
 	switch {
 	case rejected && !c.expires.IsZero() && time.Now().After(c.expires):
 		return fmt.Errorf("%w: its certificate expired at %s (%w)", ErrCredential, c.expires.UTC().Format(time.RFC3339), err)

@@ -11,13 +11,16 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
@@ -73,6 +76,7 @@ func Open(o Options) (*Client, error) {
 		return nil, unusable(fmt.Errorf("context %s: %w", name, err))
 	}
 	client.Context = name
+	client.entry = entry{file.Clusters[file.Contexts[name].Cluster], file.AuthInfos[file.Contexts[name].AuthInfo]}
 	return client, nil
 }
 
@@ -85,6 +89,8 @@ func connect(config *rest.Config, o Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{server: server, account: &account{}}
+	c.anonymous = len(config.CertData) == 0 && config.BearerToken+config.BearerTokenFile+config.Username == "" &&
+		config.ExecProvider == nil && config.AuthProvider == nil
 	if config.ExecProvider != nil && config.BearerToken == "" && len(config.CertData) == 0 {
 		c.plugin = &plugin{config: config.ExecProvider}
 		if c.plugin.cluster, err = rest.ConfigToExecCluster(config); err != nil {
@@ -106,7 +112,7 @@ func connect(config *rest.Config, o Options) (*Client, error) {
 	// HTTP/1 drops a connection whose request timed out, so none stays stuck on a dead master.
 	through := func(dial dial.Func) (http.RoundTripper, error) {
 		return rest.HTTPWrappersForConfig(config, &http.Transport{
-			DialContext: dial, TLSClientConfig: secure, Proxy: proxy, MaxIdleConnsPerHost: 8, TLSHandshakeTimeout: requestLimit,
+			DialContext: dial, TLSClientConfig: secure, Proxy: proxy, MaxIdleConnsPerHost: 32, TLSHandshakeTimeout: requestLimit,
 		})
 	}
 	if c.transport, err = through(o.Dialer.DialPatiently); err != nil {
@@ -140,11 +146,34 @@ func (c *Client) secure(config *rest.Config) (*tls.Config, error) {
 
 // account is what the clients of one kubeconfig context share.
 type account struct {
+	entry  entry
 	plugin *plugin
+	// anonymous marks a context with no credential, and rejected one whose credential has failed.
+	anonymous bool
+	rejected  atomic.Bool
 	// expires is when the client certificate does, if there is one.
 	expires time.Time
 	// direct reaches masters by address. It is nil where they could not be verified.
 	direct http.RoundTripper
+}
+
+// entry is what the kubeconfig says of one context.
+type entry struct {
+	cluster *api.Cluster
+	user    *api.AuthInfo
+}
+
+// Anonymous reports whether the context has no credential. `kops update cluster` writes such a context.
+func (c *Client) Anonymous() bool { return c.anonymous }
+
+// Usable reports whether nothing is known against the credential.
+func (c *Client) Usable() bool {
+	return !c.anonymous && !c.rejected.Load() && (c.expires.IsZero() || time.Now().Before(c.expires))
+}
+
+// Same reports whether both clients were opened from equal settings.
+func (c *Client) Same(other *Client) bool {
+	return reflect.DeepEqual(c.entry, other.entry) && c.expires.Equal(other.expires)
 }
 
 // Expires returns when the client certificate does, or the zero time if there is none.

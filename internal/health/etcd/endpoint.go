@@ -23,6 +23,16 @@ type Endpoint struct {
 	Plain bool
 	// Named marks an endpoint that the operator gave.
 	Named bool
+	// Pod, in place of Address, names a pod in kube-system, and Port its port.
+	Pod  string
+	Port int
+}
+
+func (e Endpoint) String() string {
+	if e.Pod != "" {
+		return "pod/" + e.Pod
+	}
+	return e.Address
 }
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_.-]*)$`)
@@ -48,6 +58,11 @@ func ParseEndpoint(text string) (Endpoint, error) {
 func On(address, etcd string) (Endpoint, bool) {
 	port, ok := clientPorts[etcd]
 	return Endpoint{Address: net.JoinHostPort(address, strconv.Itoa(port))}, ok && address != ""
+}
+
+// InPod returns where a node's etcd-manager serves an etcd cluster.
+func InPod(node, etcd string) Endpoint {
+	return Endpoint{Pod: "etcd-manager-" + etcd + "-" + node, Port: clientPorts[etcd]}
 }
 
 // Log returns the file on a master to which an etcd cluster's manager and member write.

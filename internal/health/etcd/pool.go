@@ -24,14 +24,18 @@ const callLimit = 3 * time.Second
 type Pool struct {
 	dialer      *dial.Dialer
 	credentials *Credentials
+	forward     Forward
 
 	mu    sync.Mutex
 	conns map[Endpoint]*grpc.ClientConn
 }
 
+// Forward connects to a port of a pod.
+type Forward func(ctx context.Context, pod string, port int) (net.Conn, error)
+
 // NewPool returns an empty pool.
-func NewPool(dialer *dial.Dialer, credentials *Credentials) *Pool {
-	return &Pool{dialer: dialer, credentials: credentials, conns: map[Endpoint]*grpc.ClientConn{}}
+func NewPool(dialer *dial.Dialer, credentials *Credentials, forward Forward) *Pool {
+	return &Pool{dialer: dialer, credentials: credentials, forward: forward, conns: map[Endpoint]*grpc.ClientConn{}}
 }
 
 // Close ends every connection.
@@ -86,13 +90,19 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*grpc.ClientConn
 		}))
 }
 
+func (p *Pool) dial(ctx context.Context, endpoint Endpoint) (net.Conn, error) {
+	switch {
+	case endpoint.Pod != "":
+		return p.forward(ctx, endpoint.Pod, endpoint.Port)
+	case endpoint.Named:
+		return p.dialer.DialPatiently(ctx, "tcp", endpoint.Address)
+	}
+	return p.dialer.Dial(ctx, "tcp", endpoint.Address)
+}
+
 // open dials before it asks for credentials, since most endpoints that are tried are closed.
 func (p *Pool) open(ctx context.Context, endpoint Endpoint) (net.Conn, error) {
-	reach := p.dialer.Dial
-	if endpoint.Named {
-		reach = p.dialer.DialPatiently
-	}
-	raw, err := reach(ctx, "tcp", endpoint.Address)
+	raw, err := p.dial(ctx, endpoint)
 	if err != nil || endpoint.Plain {
 		return raw, err
 	}
