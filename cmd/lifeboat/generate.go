@@ -14,13 +14,14 @@ import (
 func newGenerateCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "generate",
-		Short: "Write a policy, a schedule, alerts or a runbook for the cluster",
+		Short: "Write roles, a schedule, alerts or a runbook for the cluster",
 		Long: `Write the files that deploy lifeboat, filled in for the cluster. They go to
 stdout, for you to read and apply; generating them changes nothing.`,
-		Example: `  lifeboat generate iam --role backup > backup-policy.json
+		Example: `  lifeboat generate terraform > lifeboat/main.tf
   lifeboat generate runbook > runbook.md`,
 	}
 	cmd.AddCommand(
+		newGenerateTerraformCommand(app),
 		newGenerateIAMCommand(app),
 		newGenerateCronJobCommand(app),
 		newGenerateSystemdCommand(app),

@@ -9,14 +9,30 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
-type generateIAMOptions struct {
-	role         string
+// grantOptions are the flags that say how far a policy reaches.
+type grantOptions struct {
 	copyTo, keys []string
 	allClusters  bool
+	noSecrets    bool
+}
+
+func (o *grantOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.copyTo, "copy-to", nil, "a `REGION` that sets are copied to; may be repeated")
+	flags.StringSliceVar(&o.keys, "kms-key", nil, "`ARN` or id of a further KMS key, such as that of the copies or of the kops state store; may be repeated")
+	flags.BoolVar(&o.allClusters, "all-clusters", false, "cover every kops cluster in the region (not for restore)")
+	flags.BoolVar(&o.noSecrets, "no-secrets", false, "keep the read role from etcd's data, and so from the cluster's Secrets")
+}
+
+type generateIAMOptions struct {
+	grantOptions
+	role string
 }
 
 func newGenerateIAMCommand(app *app) *cobra.Command {
@@ -26,24 +42,21 @@ func newGenerateIAMCommand(app *app) *cobra.Command {
 		Short: "Write the IAM policy of a role, scoped to the cluster",
 		Long: `Write the IAM policy of a role, scoped to the cluster by tag.
 
-  backup   takes, proves, copies, pins, prunes and checks sets. It cannot scale
-           a group, re-tag a volume or read a CA's private key.
+  backup   takes, validates, copies, pins, prunes and checks sets. It cannot
+           scale a group, re-tag a volume or read a CA's private key.
   restore  runs every command.
   read     lists, checks and looks inside sets, and changes nothing.
 
-Every role can read the cluster's Secrets out of its sets. The policy names the
-KMS keys that the cluster's volumes and sets have today; add others with
---kms-key.`,
+Every role can read the cluster's Secrets out of its sets, except read with
+--no-secrets. The policy names the KMS keys that the cluster's volumes and sets
+have today; add others with --kms-key.`,
 		Example: `  lifeboat generate iam --role backup > backup-policy.json
   lifeboat generate iam --role restore --copy-to us-west-2
   lifeboat generate iam --role backup --all-clusters`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateIAM(cmd.Context(), app, opts) },
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&opts.role, "role", "", "the `ROLE`: backup, restore or read")
-	flags.StringSliceVar(&opts.copyTo, "copy-to", nil, "a `REGION` that sets are copied to; may be repeated")
-	flags.StringSliceVar(&opts.keys, "kms-key", nil, "`ARN` or id of a further KMS key, such as that of the copies or of the state store; may be repeated")
-	flags.BoolVar(&opts.allClusters, "all-clusters", false, "cover every kops cluster in the region (not for restore)")
+	cmd.Flags().StringVar(&opts.role, "role", "", "the `ROLE`: backup, restore or read")
+	opts.register(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(generate.Roles, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -53,11 +66,14 @@ func runGenerateIAM(ctx context.Context, app *app, opts generateIAMOptions) erro
 	if err != nil {
 		return err
 	}
-	name, err := app.nameUnless(opts.allClusters)
-	if err != nil {
+	grant.Role = strings.ToLower(strings.TrimSpace(opts.role))
+	if err := generate.CheckRole(grant.Role, opts.allClusters); err != nil {
 		return err
 	}
-	cluster, err := app.connect(ctx, name)
+	if grant.NoSecrets && grant.Role != generate.RoleRead {
+		return failure.Usage("the %s role needs etcd's data to validate a set", grant.Role).Next("Use --no-secrets only with --role read.")
+	}
+	cluster, err := opts.cluster(ctx, app)
 	if err != nil {
 		return err
 	}
@@ -68,8 +84,22 @@ func runGenerateIAM(ctx context.Context, app *app, opts generateIAMOptions) erro
 	return err
 }
 
-func (o generateIAMOptions) grant() (generate.Grant, error) {
-	grant := generate.Grant{Role: strings.ToLower(strings.TrimSpace(o.role)), KMSKeys: commaList(strings.Join(o.keys, ","))}
+// cluster returns the named cluster, or one with no name for --all-clusters.
+func (o grantOptions) cluster(ctx context.Context, app *app) (volumes.Cluster, error) {
+	name, err := app.nameUnless(o.allClusters)
+	if err != nil {
+		return volumes.Cluster{}, err
+	}
+	return app.connect(ctx, name)
+}
+
+// grant returns the flags as a grant with no role.
+func (o grantOptions) grant() (generate.Grant, error) {
+	grant := generate.Grant{
+		KMSKeys:   commaList(strings.Join(o.keys, ",")),
+		ACL:       string(store.Headers().ACL),
+		NoSecrets: o.noSecrets,
+	}
 	for _, text := range commaList(strings.Join(o.copyTo, ",")) {
 		region, err := parse.Region(text)
 		if err != nil {
@@ -77,5 +107,5 @@ func (o generateIAMOptions) grant() (generate.Grant, error) {
 		}
 		grant.CopyRegions = append(grant.CopyRegions, region)
 	}
-	return grant, generate.CheckRole(grant.Role, o.allClusters)
+	return grant, nil
 }

@@ -102,17 +102,22 @@ func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptio
 	if err != nil {
 		return err
 	}
-	if opts.dir == "" {
-		app.showFiles(files...)
+	return app.deliverFiles(opts.dir, files...)
+}
+
+// deliverFiles shows files or, given a directory, saves them there. It replaces no file that differs.
+func (a *app) deliverFiles(dir string, files ...generate.File) error {
+	if dir == "" {
+		a.showFiles(files...)
 		return nil
 	}
 	for _, file := range files {
-		name := filepath.Join(opts.dir, file.Name)
+		name := filepath.Join(dir, file.Name)
 		if old, err := os.ReadFile(name); !errors.Is(err, fs.ErrNotExist) && string(old) != file.Content {
 			return failure.Refused("%s is there already, and may have been edited", name).Next("Move it away, or choose another --dir.")
 		}
 	}
-	return app.saveFiles(opts.dir, files)
+	return a.saveFiles(dir, files)
 }
 
 func (a *app) saveFiles(dir string, files []generate.File) error {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"sync/atomic"
 
@@ -26,11 +25,13 @@ type bucket struct {
 	name   string
 	client *s3.Client
 	region atomic.Pointer[string]
+	// demandsEncryption is set once a write has succeeded only with the encryption header.
+	demandsEncryption atomic.Bool
 }
 
 func newBucket(name string, cfg aws.Config) *bucket {
-	b := &bucket{name: name, client: cloud.S3(cfg)}
-	region := cfg.Region
+	b := &bucket{name: name, client: newClient(cfg)}
+	region := b.client.Options().Region
 	if region == "" {
 		region = "us-east-1" // any region will name the right one
 	}
@@ -89,13 +90,34 @@ func (b *bucket) open(ctx context.Context, key string) (body io.ReadCloser, vers
 	return body, version, err
 }
 
-func (b *bucket) write(ctx context.Context, key string, body []byte, over Version) (version Version, err error) {
+// write sends no encryption header unless one is asked for, so that the bucket's
+// default applies. If that is denied it sends AES256, as kops does.
+func (b *bucket) write(ctx context.Context, key string, body []byte, over Version) (Version, error) {
+	headers := Headers()
+	if b.demandsEncryption.Load() {
+		headers.Encryption = types.ServerSideEncryptionAes256
+	}
+	version, err := b.put(ctx, key, body, over, headers)
+	if !headers.mayNeedEncryption(err) {
+		return version, err
+	}
+	headers.Encryption = types.ServerSideEncryptionAes256
+	version, err = b.put(ctx, key, body, over, headers)
+	switch {
+	case err == nil:
+		b.demandsEncryption.Store(true)
+	case cloud.Denied(err):
+		err = fmt.Errorf("%w (if the bucket's policy demands a KMS key or an ACL, set %s or %s)", err, EncryptionVariable, ACLVariable)
+	}
+	return version, err
+}
+
+func (b *bucket) put(ctx context.Context, key string, body []byte, over Version, headers WriteHeaders) (version Version, err error) {
 	err = b.call(ctx, func(region func(*s3.Options)) error {
 		sum := md5.Sum(body) // a bucket with Object Lock takes no write without a checksum
 		input := &s3.PutObjectInput{
 			Bucket: &b.name, Key: &key, Body: bytes.NewReader(body), ContentMD5: aws.String(base64.StdEncoding.EncodeToString(sum[:])),
-			// As for kops: a state bucket in another account may demand an ACL.
-			ACL: types.ObjectCannedACL(strings.TrimSpace(os.Getenv("KOPS_STATE_S3_ACL"))),
+			ACL: headers.ACL, ServerSideEncryption: headers.Encryption, SSEKMSKeyId: headers.KMSKey,
 		}
 		switch over {
 		case anyVersion:

@@ -48,7 +48,7 @@ func (p Pod) check() error {
 	case !imageName.MatchString(p.Image) || strings.Contains(p.Image, "://"):
 		return failure.Usage("%q is not the name of an image", p.Image).Next(buildImage)
 	case !namespaceName.MatchString(p.Namespace):
-		return failure.Usage("%q is not the name of a namespace", p.Namespace).Next("Give --namespace lower-case letters, digits and dashes.")
+		return badNamespace(p.Namespace)
 	case p.RoleARN != "" && !roleARN.MatchString(p.RoleARN):
 		return failure.Usage("%q is not the ARN of an IAM role", p.RoleARN).Next("Write --role-arn as arn:aws:iam::ACCOUNT:role/NAME.")
 	}

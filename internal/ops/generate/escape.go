@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -41,6 +42,21 @@ func markdown(text string) string {
 		}
 	}
 	return escaped.String()
+}
+
+// hclTemplate returns text in which Terraform finds no interpolation and no directive.
+var hclTemplate = strings.NewReplacer("${", "$${", "%{", "%%{").Replace
+
+// hclString returns text as a quoted string of Terraform's. HCL has JSON's escapes but for two.
+func hclString(text string) string {
+	quoted, _ := json.Marshal(text) // A string always has a JSON form.
+	return hclTemplate(strings.NewReplacer(`\\`, `\\`, `\b`, `\u0008`, `\f`, `\u000c`).Replace(string(quoted)))
+}
+
+// hclHeredoc returns a JSON document as the value of an argument in a Terraform block.
+func hclHeredoc(document string) string {
+	indented := strings.ReplaceAll(strings.TrimSpace(document), "\n", "\n    ")
+	return "<<-JSON\n    " + hclTemplate(indented) + "\n  JSON"
 }
 
 // policyText returns text as an IAM policy matches it literally.

@@ -1,5 +1,5 @@
 // Package generate writes the files that deploy lifeboat, filled in for one
-// cluster: IAM policies, a CronJob, systemd units, alerts and a runbook.
+// cluster: IAM policies, a Terraform module, CronJobs, systemd units, alerts and a runbook.
 package generate
 
 import (
@@ -29,6 +29,8 @@ var escapes = template.FuncMap{
 	"word":     unitWord,
 	"setting":  unitSetting,
 	"sh":       text.Line,
+	"hcl":      hclString,
+	"heredoc":  hclHeredoc,
 	"md":       markdown,
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -15,7 +16,7 @@ import (
 const (
 	// RoleRead changes nothing.
 	RoleRead = "read"
-	// RoleBackup takes, proves, copies, pins and prunes sets.
+	// RoleBackup takes, validates, copies, pins and prunes sets.
 	RoleBackup = "backup"
 	// RoleRestore runs every command.
 	RoleRestore = "restore"
@@ -31,23 +32,46 @@ type Grant struct {
 	CopyRegions []string
 	// KMSKeys are the ARNs or ids of keys besides those that are in use today.
 	KMSKeys []string
+	// ACL is the canned ACL that every write to S3 carries, if any.
+	ACL string
+	// NoSecrets keeps the read role from the data in sets and in etcd-manager's backups.
+	NoSecrets bool
 }
 
 // IAM returns the policy of a role for cluster, or for every cluster in the
 // region if cluster has no name.
 func IAM(ctx context.Context, cluster volumes.Cluster, grant Grant) (*Policy, error) {
+	s, places, err := findScope(ctx, cluster, grant)
+	if err != nil {
+		return nil, err
+	}
+	if policy, err := s.policy(places, maxManagedPolicy); err == nil {
+		return policy, nil
+	}
+	policy, err := s.policy(places, maxInlinePolicy)
+	if err == nil {
+		progress.Of(cluster, "generate").Warn("the policy is too long for a managed policy; attach it with `aws iam put-role-policy`")
+	}
+	return policy, err
+}
+
+// findScope looks up what a policy has to name.
+func findScope(ctx context.Context, cluster volumes.Cluster, grant Grant) (scope, places, error) {
 	s, err := newScope(cluster, grant)
 	if err != nil {
-		return nil, err
+		return s, places{}, err
 	}
-	places, err := findPlaces(ctx, cluster, s.role)
+	found, err := findPlaces(ctx, cluster, s.role)
 	if err != nil {
-		return nil, err
+		return s, found, err
 	}
-	if err := s.findKeys(ctx, cluster); err != nil {
-		return nil, err
-	}
-	return newPolicy(s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(places))
+	err = s.findKeys(ctx, cluster)
+	return s, found, err
+}
+
+// policy returns the role's policy in at most limit characters.
+func (s scope) policy(p places, limit int) (*Policy, error) {
+	return newPolicy(limit, s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(p))
 }
 
 // looking grants the calls that take no resource, and the use of the cluster's
@@ -77,6 +101,9 @@ func (s scope) looking() []Statement {
 
 // snapshotActions returns what the role may do to, or from, the cluster's snapshots.
 func (s scope) snapshotActions() words {
+	if !s.readsData() {
+		return nil
+	}
 	actions := words{"ebs:GetSnapshotBlock", "ebs:ListSnapshotBlocks"}
 	if s.role != RoleRead {
 		actions = append(append(actions, "ec2:DeleteSnapshot"), s.copying()...)
@@ -103,11 +130,11 @@ func (s scope) backingUp() []Statement {
 	// tag alone might let another cluster's snapshot pass as the source.
 	newSnapshots := allow("MakeSnapshots", making, s.snapshots(), s.requested(volumetags.InertCluster), s.unclaimed())
 	if s.role == RoleRestore {
-		return []Statement{newSnapshots, s.taggingAtBirth(append(making, "ec2:CreateVolume"), append(s.snapshots(), s.volumes()...))}
+		return []Statement{newSnapshots, s.taggingAtCreation(append(making, "ec2:CreateVolume"), append(s.snapshots(), s.volumes()...))}
 	}
 	statements := []Statement{
 		newSnapshots,
-		s.taggingAtBirth(making, s.snapshots()),
+		s.taggingAtCreation(making, s.snapshots()),
 		allow("MarkOwnSnapshots", words{"ec2:CreateTags", "ec2:DeleteTags"}, s.snapshots(), s.tagged(volumetags.InertCluster), namesKeys,
 			when("ForAllValues:StringEquals", "aws:TagKeys", snapshottags.AcceptedKey, snapshottags.PinnedKey, snapshottags.ProofKey)),
 	}
@@ -120,7 +147,7 @@ func (s scope) backingUp() []Statement {
 // namesKeys refuses the DeleteTags that names no key, and so removes them all.
 var namesKeys = when("Null", "aws:TagKeys", "false")
 
-func (s scope) taggingAtBirth(actions, resources words) Statement {
+func (s scope) taggingAtCreation(actions, resources words) Statement {
 	calls := make(words, len(actions))
 	for i, action := range actions {
 		calls[i] = strings.TrimPrefix(action, "ec2:")
@@ -132,18 +159,20 @@ func (s scope) restoring() []Statement {
 	if s.role != RoleRestore {
 		return nil
 	}
-	retagging, both := words{"ec2:CreateTags", "ec2:DeleteTags"}, append(s.volumes(), s.snapshots()...)
+	retagging := words{"ec2:CreateTags", "ec2:DeleteTags"}
+	both := append(s.volumes(), s.snapshots()...)
 	statements := []Statement{
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
 		allow("ChangeInert", slices.Concat(retagging, words{"ec2:DeleteVolume", "ec2:DetachVolume"}), both, s.tagged(volumetags.InertCluster), s.keptOwn()),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
 			s.arns("autoscaling", "*:autoScalingGroup:*", s.regions[0]), s.tagged(volumetags.Cluster), hasRoleTag),
+		// The snapshots of persistent volumes have the cluster's tag too, but not the masters' role.
+		allow("AdoptSnapshots", words{"ec2:CreateTags"}, s.arns("ec2", ":snapshot/*", s.regions[0]),
+			s.tagged(volumetags.Cluster), hasRoleTag, s.keptOwn(), s.unclaimed()),
 	}
-	// Snapshots are among the resources so that those of other tools can be
-	// adopted, but only if they inherited the cluster's tags from their volume.
 	for _, owner := range s.owners() {
 		statements = append(statements, allow("ChangeLive"+owner.sid,
-			slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), both, owner.condition, s.keptOwn(), s.unclaimed()))
+			slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
 	}
 	return statements
 }

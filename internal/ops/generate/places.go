@@ -108,7 +108,11 @@ func (s scope) storing(p places) []Statement {
 	var write []place
 	switch s.role {
 	case RoleRead:
-		read = append(append(read, p.store.sub("*")), within(p.backups, "*")...)
+		backups := "control/*"
+		if s.readsData() {
+			backups = "*"
+		}
+		read = append(append(read, p.store.sub("*")), within(p.backups, backups)...)
 	case RoleBackup:
 		read = append(append(read, p.store.sub("*")), within(p.backups, "control/*")...)
 		write = []place{p.store.sub("manifests/*")}
@@ -121,12 +125,17 @@ func (s scope) storing(p places) []Statement {
 		bucket, _, _ := strings.Cut(string(file), "/")
 		buckets = append(buckets, place(bucket))
 	}
-	return []Statement{
+	statements := []Statement{
 		// Without the right to list the bucket, S3 reports a missing file as forbidden.
 		allow("ListStores", words{"s3:ListBucket"}, s.inS3(buckets)),
 		allow("ReadStores", words{"s3:GetObject"}, s.inS3(read)),
 		allow("WriteStores", words{"s3:DeleteObject", "s3:GetObject", "s3:PutObject"}, s.inS3(write)),
 	}
+	if s.acl != "" {
+		statements = append(statements,
+			allow("SetACL", words{"s3:PutObjectAcl"}, s.inS3(write), when("StringEquals", "s3:x-amz-acl", policyText(s.acl))))
+	}
+	return statements
 }
 
 func within(dirs []place, pattern string) []place {

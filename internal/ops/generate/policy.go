@@ -11,8 +11,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
-// maxPolicy is IAM's limit on a managed policy, in characters other than white space.
-const maxPolicy = 6144
+// IAM's limits on a policy, in characters other than white space.
+const (
+	maxManagedPolicy = 6144
+	maxInlinePolicy  = 10240
+)
 
 // Policy is an IAM policy document.
 type Policy struct {
@@ -66,19 +69,19 @@ func allow(sid string, actions, resources words, conditions ...condition) Statem
 // newPolicy returns the statements that grant something. If a long name keeps
 // them from fitting, they lose first their names and then their precision about
 // what may be described.
-func newPolicy(statements ...[]Statement) (*Policy, error) {
+func newPolicy(limit int, statements ...[]Statement) (*Policy, error) {
 	p := &Policy{"2012-10-17", slices.DeleteFunc(slices.Concat(statements...), func(s Statement) bool {
 		return len(s.Action) == 0 || len(s.Resource) == 0
 	})}
 	for _, shorten := range []func(*Statement){dropName, describeAnything} {
-		if p.size() > maxPolicy {
+		if p.size() > limit {
 			for i := range p.Statement {
 				shorten(&p.Statement[i])
 			}
 		}
 	}
-	if size := p.size(); size > maxPolicy {
-		return nil, failure.Refused("the policy would have %d characters, and IAM takes %d", size, maxPolicy).
+	if size := p.size(); size > limit {
+		return nil, failure.Refused("the policy would have %d characters, and IAM takes %d", size, limit).
 			Next("Name fewer regions and keys in one policy; a role can have several policies.")
 	}
 	return p, nil

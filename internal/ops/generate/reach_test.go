@@ -97,19 +97,19 @@ func (c caller) put(key string) error {
 
 // holdings are one of each thing that a cluster has.
 type holdings struct {
-	name, volume, edited, retired, snapshot, foreign, masters, workers string
+	name, volume, edited, retired, snapshot, foreign, persistent, masters, workers string
 }
 
 func holdingsOf(c *sandboxtest.Cluster) holdings {
 	volume := func(tags fakeaws.Tags) string { return c.EC2.Volumes.Add(fakeaws.Volume{Tags: tags}).ID }
-	snapshot := func(key string) string {
-		return c.EC2.Snapshots.Add(fakeaws.Snapshot{Tags: fakeaws.Tags{key: c.Name}}).ID
-	}
+	snapshot := func(tags fakeaws.Tags) string { return c.EC2.Snapshots.Add(fakeaws.Snapshot{Tags: tags}).ID }
 	return holdings{
 		name: c.Name, volume: c.Volumes()[0].ID, masters: c.MasterGroups[0].Name, workers: c.WorkerGroup.Name,
-		edited:   volume(fakeaws.Tags{"KubernetesCluster": "old", "kubernetes.io/cluster/" + c.Name: "owned", "k8s.io/role/master": "1"}),
-		retired:  volume(fakeaws.Tags{"lifeboat/cluster": c.Name}),
-		snapshot: snapshot("lifeboat/cluster"), foreign: snapshot("KubernetesCluster"),
+		edited:     volume(fakeaws.Tags{"KubernetesCluster": "old", "kubernetes.io/cluster/" + c.Name: "owned", "k8s.io/role/master": "1"}),
+		retired:    volume(fakeaws.Tags{"lifeboat/cluster": c.Name}),
+		snapshot:   snapshot(fakeaws.Tags{"lifeboat/cluster": c.Name}),
+		foreign:    snapshot(fakeaws.Tags{"KubernetesCluster": c.Name, "k8s.io/role/master": "1"}),
+		persistent: snapshot(fakeaws.Tags{"KubernetesCluster": c.Name, "kubernetes.io/cluster/" + c.Name: "owned"}),
 	}
 }
 
@@ -151,6 +151,8 @@ func attempts(c caller, h holdings) []attempt {
 		{"scale the workers", nobody, c.scale(h.workers)},
 		{"delete a live volume", nobody, c.remove(h.volume)},
 		{"delete another tool's snapshot", nobody, c.remove(h.foreign)},
+		{"adopt the snapshot of a persistent volume", nobody, c.tag(h.persistent, "lifeboat/cluster", c.cluster)},
+		{"remove a tag of another tool's snapshot", nobody, c.untag(h.foreign, "recycle")},
 		{"copy to another region", nobody, c.copy(h.snapshot, "eu-west-1")},
 		{"give a volume away", nobody, c.tag(h.volume, "KubernetesCluster", "third")},
 		{"give a retired volume away", nobody, c.tag(h.retired, "KubernetesCluster", "third")},
@@ -192,7 +194,7 @@ func TestRoleReachesItsOwnClusterAndNoOther(t *testing.T) {
 					judge(t, name, "none", attempts(as, holdingsOf(c.Neighbour(sandbox.Spec{Name: name, Masters: 1}))))
 				}
 				untagged := c.EC2.Snapshots.Add(fakeaws.Snapshot{}).ID
-				claimed := c.EC2.Snapshots.Add(fakeaws.Snapshot{Tags: fakeaws.Tags{"KubernetesCluster": c.Name, "lifeboat/cluster": "third"}}).ID
+				claimed := c.EC2.Snapshots.Add(fakeaws.Snapshot{Tags: fakeaws.Tags{"KubernetesCluster": c.Name, "k8s.io/role/master": "1", "lifeboat/cluster": "third"}}).ID
 				forger := caller{as.ctx, as.cfg, "third"}
 				judge(t, "a third party", "none", []attempt{
 					{what: "adopt a snapshot with no tags", err: as.tag(untagged, "lifeboat/cluster", c.Name)},
@@ -221,4 +223,18 @@ func TestRoleForAllClustersReachesEachAlike(t *testing.T) {
 			judge(t, "a workload", "none", []attempt{{what: "snapshot a persistent volume", err: as.snapshot(data)}})
 		})
 	}
+}
+
+func TestReadRoleWithoutSecretsReachesNoData(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRead, NoSecrets: true}))
+		made := attempts(as, holdingsOf(c))
+		for i, a := range made {
+			if a.what == "read blocks" || a.what == "read an etcd-manager backup" {
+				made[i].roles = ""
+			}
+		}
+		judge(t, "its cluster", generate.RoleRead, made)
+	})
 }

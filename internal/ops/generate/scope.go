@@ -19,11 +19,19 @@ type scope struct {
 	// regions has the cluster's own first.
 	regions []string
 	keys    words
+	acl     string
+	// noSecrets applies to the read role alone.
+	noSecrets bool
 }
+
+// readsData reports whether the role may read etcd's data, and so every Secret.
+func (s scope) readsData() bool { return s.role != RoleRead || !s.noSecrets }
 
 func newScope(cluster volumes.Cluster, grant Grant) (scope, error) {
 	home := cluster.AWS.Region
 	s := scope{role: grant.Role, cluster: cluster.Name, partition: partitionOf(home), regions: []string{home}}
+	s.acl = grant.ACL
+	s.noSecrets = grant.NoSecrets
 	if err := CheckRole(s.role, s.cluster == ""); err != nil {
 		return s, err
 	}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
+)
+
+type generateTerraformOptions struct {
+	grantOptions
+	trust generate.Trust
+}
+
+func newGenerateTerraformCommand(app *app) *cobra.Command {
+	var opts generateTerraformOptions
+	cmd := &cobra.Command{
+		Use:   "terraform",
+		Short: "Write a Terraform module with the cluster's IAM roles",
+		Long: `Write a Terraform module, as one file, with the roles backup, restore and read.
+Each has the policy of "lifeboat generate iam", and a trust policy.
+
+--trust says who may use the backup role:
+
+  instance-profile  an EC2 instance, for "lifeboat generate systemd"
+  irsa              the service accounts of "lifeboat generate cronjob"
+  operators         the same principals as the other two roles, for a job that
+                    runs outside AWS
+
+Those are the ARNs in the module's variable "operators" or, by default, whoever
+the account's own policies allow to assume the role.`,
+		Example: `  lifeboat generate terraform > lifeboat/main.tf
+  lifeboat generate terraform --trust irsa --copy-to us-west-2`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateTerraform(cmd.Context(), app, opts) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&opts.trust.Kind, "trust", generate.TrustInstanceProfile, "`WHO` may use the backup role: instance-profile, irsa or operators")
+	flags.StringVar(&opts.trust.Issuer, "oidc-issuer", "", "for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
+	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
+	opts.register(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("trust", cobra.FixedCompletions(generate.Trusts, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformOptions) error {
+	trust := generate.Trust{
+		Kind:      strings.ToLower(strings.TrimSpace(opts.trust.Kind)),
+		Issuer:    strings.TrimSpace(opts.trust.Issuer),
+		Namespace: strings.TrimSpace(opts.trust.Namespace),
+	}
+	if err := trust.Check(); err != nil {
+		return err
+	}
+	grant, err := opts.grant()
+	if err != nil {
+		return err
+	}
+	cluster, err := opts.cluster(ctx, app)
+	if err != nil {
+		return err
+	}
+	file, err := generate.Terraform(ctx, cluster, grant, trust)
+	if err == nil {
+		app.showFiles(file)
+	}
+	return err
+}
