@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go/middleware"
 )
 
 // inProcessHost can never resolve, so a client that is given Config's endpoint
@@ -22,6 +23,7 @@ func (a *Account) Config(accessKey, region string) aws.Config {
 		Region:       region,
 		BaseEndpoint: aws.String("http://" + inProcessHost),
 		HTTPClient:   a,
+		APIOptions:   []func(*middleware.Stack) error{decodeOnce},
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: accessKey, SecretAccessKey: "sandbox"}, nil
 		}),
