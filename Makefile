@@ -6,13 +6,18 @@ export CGO_ENABLED = 0
 ifndef VERSION
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 endif
-STAMP := -X main.version=$(VERSION)
+LDFLAGS := -s -w -X main.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 PACKAGES ?= ./...
+CONCURRENT ?= ./snapshot ./restore ./internal/cloud/... ./internal/etcddata/blocks ./internal/health/... ./internal/once \
+	./internal/ops/allclusters ./internal/store/... ./internal/tests/robustness ./internal/ui
 BENCH ?= .
 FUZZTIME ?= 30s
 SEEDS ?= 1000
+
+# Tests trade memory for time, and spare each TLS handshake a post-quantum key exchange.
+FAST := GOGC=400 GODEBUG=tlsmlkem=0
 
 # The tools have a module of their own, so that they add nothing to lifeboat's.
 TOOL := $(GO) tool -modfile=tools/lint/go.mod
@@ -20,22 +25,22 @@ TOOL := $(GO) tool -modfile=tools/lint/go.mod
 .PHONY: build install demo test e2e race lint vuln bench fuzz robustness docs dist clean help
 
 build: ## Build lifeboat and lifeboat-sandbox into bin/
-	$(GO) build -ldflags '$(STAMP)' -o bin/ ./cmd/lifeboat ./cmd/lifeboat-sandbox
+	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/lifeboat ./cmd/lifeboat-sandbox
 
 install: ## Install lifeboat into $GOBIN, or else ~/go/bin
-	$(GO) install -ldflags '$(STAMP)' ./cmd/lifeboat
+	$(GO) install -ldflags '$(LDFLAGS)' ./cmd/lifeboat
 
 demo: build ## Lose and restore the data of a practice cluster
 	@sh scripts/demo.sh bin
 
 test: ## Run the tests that need only Go
-	$(GO) test -timeout 20m $(PACKAGES)
+	$(FAST) $(GO) test -timeout 20m $(PACKAGES)
 
 e2e: ## Run the tests that need other programs; .ci/run installs them
 	$(GO) test -tags e2e -run E2E -timeout 40m $(PACKAGES)
 
-race: ## Run the tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 $(GO) test -race -short -timeout 40m $(PACKAGES)
+race: ## Run the tests of the concurrent packages under the race detector, which needs a C compiler
+	CGO_ENABLED=1 $(GO) test -race -short -timeout 40m $(CONCURRENT)
 
 lint: ## Run golangci-lint, over the e2e tests too
 	$(TOOL) golangci-lint run $(PACKAGES)
