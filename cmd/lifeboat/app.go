@@ -19,6 +19,8 @@ type app struct {
 	started bool
 	// result is the JSON document, which waits for the command's error.
 	result any
+	// streamed is set by a command that has written its JSON document itself.
+	streamed bool
 }
 
 func newApp(stdout, stderr io.Writer) *app {

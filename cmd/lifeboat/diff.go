@@ -64,7 +64,10 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 		if i != narrowed {
 			ref.Before = time.Time{}
 		}
-		group.Go(func() (err error) { sides[i], err = openObjects(opening, opener, ref, opts.etcdName()); return err })
+		group.Go(func() (err error) {
+			sides[i], err = opts.open(opening, app, opener, ref)
+			return err
+		})
 	}
 	err = group.Wait()
 	for _, side := range sides {
@@ -89,7 +92,7 @@ func printDiff(out *ui.Printer, result diffResult) {
 	counts := map[string]int{}
 	for _, change := range result.Changes {
 		counts[change.Change]++
-		out.Line("%-8s %s %s", change.Change, change.Kind, refName(change.Ref))
+		out.Line("%-8s %s %s", change.Change, change.Kind, change.Path())
 		if change.Unreadable != "" {
 			out.Line("           compared as bytes: %s", change.Unreadable)
 		}

@@ -27,7 +27,7 @@ const (
 // finish prints the JSON document and the error, and returns the exit code.
 func (a *app) finish(ctx context.Context, err error) int {
 	a.progress.Clear()
-	if a.output == outputJSON {
+	if a.output == outputJSON && !a.streamed {
 		document, encodeErr := ui.JSON(a.result, problemOf(ctx, err))
 		if encodeErr != nil {
 			err = errors.Join(err, fmt.Errorf("cannot write the result as JSON: %w", encodeErr))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
+	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
@@ -21,12 +23,20 @@ type objectOptions struct {
 	sourceOptions
 	namespace     string
 	allNamespaces bool
+	keys          *encryption.Keys
 }
 
 func (o *objectOptions) register(cmd *cobra.Command) {
 	o.sourceOptions.register(cmd)
 	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
+	addEncryptionFlag(cmd, &o.keys)
+}
+
+func addEncryptionFlag(cmd *cobra.Command, keys **encryption.Keys) {
+	load := func(path string) (*encryption.Keys, error) { return encryption.Load(strings.TrimSpace(path)) }
+	cmd.Flags().Var(parsedValue[*encryption.Keys]{keys, "FILE", load, func(*encryption.Keys) string { return "" }},
+		"encryption-config", "kube-apiserver's EncryptionConfiguration, to read what is encrypted at rest (not with KMS)")
 }
 
 // parseNamespace keeps an unset shell variable from selecting another namespace.
@@ -51,25 +61,45 @@ type objects struct {
 	*inspect.Cluster
 }
 
-func openObjects(ctx context.Context, opener source.Opener, ref source.Ref, etcd string) (*objects, error) {
-	s, err := opener.Open(ctx, ref, etcd)
+func (o objectOptions) open(ctx context.Context, app *app, opener source.Opener, ref source.Ref) (*objects, error) {
+	data, err := opener.Open(ctx, ref, o.etcdName())
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := inspect.Open(ctx, s)
+	cluster, err := inspect.Open(ctx, data, inspect.WithKeys(o.keys))
 	if err != nil {
-		s.Close()
+		data.Close()
 		return nil, err
 	}
-	return &objects{s, cluster}, nil
+	if cluster.Prefix != registry.Prefix {
+		app.warn(readStep, "%s keeps its objects under %q; keys with another prefix are not read", data.Name, cluster.Prefix)
+	}
+	return &objects{data, cluster}, nil
+}
+
+// requireNamespace fails if the query is for a namespace that the source does not have.
+// Only etcd main has Namespaces, so in the others this cannot be told.
+func (o *objects) requireNamespace(ctx context.Context, q inspect.Query) error {
+	hasAny, err := o.HasNamespace(ctx, "")
+	if err != nil || !hasAny {
+		return err
+	}
+	present, err := o.HasNamespace(ctx, q.Namespace())
+	if err != nil || present {
+		return err
+	}
+	return failure.New("there is no namespace %q in %s", q.Namespace(), o.Name).
+		Next("`lifeboat ls SET namespaces` lists them. If it was deleted, use `lifeboat undelete`, or an earlier --at or set.")
 }
 
 // explainNothing says where else to look when a query selected nothing.
 func (o *objects) explainNothing(ctx context.Context, app *app, opts objectOptions, q inspect.Query) error {
 	totals, err := o.Totals(ctx, q.Everywhere())
-	switch {
+	switch absent := o.requireNamespace(ctx, q); {
 	case err != nil:
 		return err
+	case absent != nil:
+		app.warn(readStep, "nothing found: %v", absent)
 	case len(totals) > 0:
 		app.warn(readStep, "nothing found in namespace %q, but there is in others: pass -n or -A, or try an earlier set", cmp.Or(opts.namespace, defaultNamespace))
 	case q.Names("events") && opts.etcdName() == "main":
@@ -78,14 +108,6 @@ func (o *objects) explainNothing(ctx context.Context, app *app, opts objectOptio
 		app.warn(readStep, "nothing found")
 	}
 	return nil
-}
-
-// refName returns an object's name with its namespace, if it has one.
-func refName(ref inspect.Ref) string {
-	if ref.Namespace == "" {
-		return ref.Name
-	}
-	return ref.Namespace + "/" + ref.Name
 }
 
 func printItems(out *ui.Printer, items []inspect.Item) {

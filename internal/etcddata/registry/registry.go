@@ -12,8 +12,12 @@ import (
 // Prefix starts the key of every object.
 const Prefix = "/registry/"
 
-// ProtobufMagic starts a value stored as protobuf; all others are JSON, unless encrypted.
-const ProtobufMagic = "k8s\x00"
+// What a value starts with, unless it is JSON or encrypted.
+const (
+	ProtobufMagic = "k8s\x00"
+	// CBORMagic is for custom resources, under the CBORServingAndStorage feature gate.
+	CBORMagic = "\xd9\xd9\xf7"
+)
 
 // Key is the parsed key of an object.
 type Key struct {

@@ -4,13 +4,24 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
+	"path"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 )
 
-// Store is an etcd whose contents do not change. *replay.Etcd is one.
+const definitionsDirectory = "apiextensions.k8s.io/customresourcedefinitions/"
+
+// DefinitionsPrefix starts the keys of CustomResourceDefinitions under the usual prefix.
+const DefinitionsPrefix = registry.Prefix + definitionsDirectory
+
+// Store is an etcd whose contents do not change. *embedded.Etcd is one.
 type Store interface {
 	Keys(ctx context.Context, prefix string, visit func(key string) error) error
 	Each(ctx context.Context, prefix string, visit func(key string, value []byte) error) error
@@ -19,53 +30,146 @@ type Store interface {
 
 // Cluster is the Kubernetes objects in a Store.
 type Cluster struct {
+	object.Decoder
+	// Prefix starts the key of every object: /registry/, unless kube-apiserver had another --etcd-prefix.
+	Prefix string
+
 	store Store
 	kinds map[string]*apiKind
 }
 
+// Option changes how a Cluster is read.
+type Option func(*Cluster)
+
+// WithKeys decrypts what is encrypted at rest. The keys may be nil.
+func WithKeys(keys *encryption.Keys) Option { return func(c *Cluster) { c.Keys = keys } }
+
 // Open learns which kinds the store holds, the custom ones from their definitions in it.
-func Open(ctx context.Context, store Store) (*Cluster, error) {
-	c := &Cluster{store: store, kinds: builtinKinds()}
-	err := store.Each(ctx, registry.Prefix+"apiextensions.k8s.io/customresourcedefinitions/", c.define)
+func Open(ctx context.Context, store Store, options ...Option) (*Cluster, error) {
+	prefix, err := findPrefix(ctx, store)
 	if err != nil {
 		return nil, err
 	}
-	return c, store.Keys(ctx, registry.Prefix, c.count)
+	c := &Cluster{Prefix: prefix, store: store, kinds: builtinKinds()}
+	for _, option := range options {
+		option(c)
+	}
+	if err := store.Each(ctx, prefix+definitionsDirectory, c.Define); err != nil {
+		return nil, err
+	}
+	return c, store.Keys(ctx, prefix, func(key string) error {
+		if kind := c.learn(key); kind != nil {
+			kind.Count++
+		}
+		return nil
+	})
 }
 
-func (c *Cluster) define(_ string, value []byte) error {
-	var definition struct {
-		Spec struct {
-			Group, Scope string
-			Names        struct {
-				Kind, Plural, Singular string
-				ShortNames             []string
-			}
-		}
+// Define learns the names of a custom kind from its stored definition, which may have been deleted since.
+// It never fails: the objects of a definition that cannot be read still go by their plural.
+func (c *Cluster) Define(key string, value []byte) error {
+	definition, _ := c.Decode(key, value)
+	if definition == nil {
+		return nil
 	}
-	// The objects of a definition that is encrypted still go by their plural.
-	if spec := &definition.Spec; json.Unmarshal(value, &definition) == nil && spec.Group != "" {
-		names := spec.Names
-		kind := &apiKind{Name: names.Kind, Resource: names.Plural + "." + spec.Group, groups: []string{spec.Group},
-			namespaced: spec.Scope == "Namespaced",
-			aliases:    append(names.ShortNames, names.Plural, names.Singular, strings.ToLower(names.Kind))}
-		c.kinds[kind.Resource] = kind
+	spec := object.Child(definition.Object, "spec")
+	names := object.Child(spec, "names")
+	group, plural := object.Text(spec, "group"), object.Text(names, "plural")
+	if group == "" {
+		return nil
 	}
+	kind := c.kind(plural + "." + group)
+	kind.Name = object.Text(names, "kind")
+	kind.namespaced = spec["scope"] != "Cluster"
+	kind.aliases, _, _ = unstructured.NestedStringSlice(names, "shortNames")
+	kind.aliases = append(kind.aliases, plural, object.Text(names, "singular"), strings.ToLower(kind.Name))
+	// Schemas can be megabytes, and only the versions' names and the conversion are needed later.
+	for _, version := range object.Children(spec, "versions") {
+		object.Remove(version, "schema")
+	}
+	object.Remove(spec, "validation")
+	kind.definition = &object.Object{Object: object.Fields{"spec": spec}}
 	return nil
 }
 
-func (c *Cluster) count(key string) error {
-	parsed, ok := registry.Parse(key)
+// Learn makes known the kind of a key that the store no longer holds.
+func (c *Cluster) Learn(key string) { c.learn(key) }
+
+func (c *Cluster) learn(key string) *apiKind {
+	parsed, ok := c.parse(key)
 	if !ok {
 		return nil
 	}
-	kind := c.kinds[parsed.Resource]
-	if kind == nil {
-		kind = unknownKind(parsed.Resource)
-		c.kinds[parsed.Resource] = kind
+	kind := c.kind(parsed.Resource)
+	kind.directory = parsed.Directory
+	kind.namespaced = parsed.Namespace != ""
+	return kind
+}
+
+func (c *Cluster) kind(resource string) *apiKind {
+	if c.kinds[resource] == nil {
+		c.kinds[resource] = unknownKind(resource)
 	}
-	kind.directory, kind.namespaced = parsed.Directory, parsed.Namespace != ""
-	kind.Count++
+	return c.kinds[resource]
+}
+
+func (c *Cluster) parse(key string) (registry.Key, bool) {
+	if c.Prefix == registry.Prefix {
+		return registry.Parse(key)
+	}
+	rest, under := strings.CutPrefix(key, c.Prefix)
+	parsed, ok := registry.Parse(registry.Prefix + rest)
+	parsed.Directory = c.Prefix + strings.TrimPrefix(parsed.Directory, registry.Prefix)
+	return parsed, under && ok
+}
+
+// Identify returns the object that a key belongs to, if it belongs to one.
+func (c *Cluster) Identify(key string) (Ref, bool) {
+	parsed, ok := c.parse(key)
+	ref := Ref{Resource: parsed.Resource, Kind: parsed.Resource, Namespace: parsed.Namespace, Name: parsed.Name}
+	if kind := c.kinds[parsed.Resource]; kind != nil {
+		ref.Kind = kind.Name
+	}
+	return ref, ok
+}
+
+// Key returns an object's key, or "" if no object of its resource has been seen.
+func (c *Cluster) Key(id object.ID) string {
+	kind := c.kinds[id.Resource]
+	if kind == nil || kind.directory == "" {
+		return ""
+	}
+	return kind.directory + path.Join(id.Namespace, id.Name)
+}
+
+// Lookup returns an object of the store, or nil if it is absent or cannot be read.
+func (c *Cluster) Lookup(ctx context.Context, id object.ID) (*object.Object, error) {
+	key := c.Key(id)
+	if key == "" {
+		return nil, nil
+	}
+	value, _, err := c.store.Get(ctx, key)
+	o, _ := c.Decode(key, value)
+	return o, err
+}
+
+// ResourceOf returns the resource of a kind of which objects have been seen, and whether they are in namespaces.
+func (c *Cluster) ResourceOf(groupKind schema.GroupKind) (resource string, namespaced, ok bool) {
+	for _, kind := range c.kinds {
+		plural := strings.ToLower(groupKind.Kind) + "s." + groupKind.Group
+		named := kind.Name == groupKind.Kind || kind.Name == plural // The plural stands in where the definition is gone.
+		if named && kind.directory != "" && slices.Contains(kind.groups, groupKind.Group) {
+			return kind.Resource, kind.namespaced, true
+		}
+	}
+	return "", false, false
+}
+
+// Definition returns the spec of a custom resource's definition, without its schemas, or nil.
+func (c *Cluster) Definition(resource string) *object.Object {
+	if kind := c.kinds[resource]; kind != nil {
+		return kind.definition
+	}
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"maps"
 	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
 
 // The ways in which an object can differ.
@@ -28,8 +30,8 @@ type Change struct {
 // DiffOptions say how much of a difference is shown.
 type DiffOptions struct{ Fields, ShowSecrets bool }
 
-// restless holds the resources that change every few seconds, which are compared only when named.
-var restless = []string{"events", "leases"}
+// volatile holds the resources that change every few seconds, which are compared only when named.
+var volatile = []string{"events", "leases"}
 
 // Diff returns the objects of a query that differ, by resource, namespace and name.
 func Diff(ctx context.Context, before, after *Cluster, q Query, options DiffOptions) ([]Change, error) {
@@ -45,7 +47,7 @@ func Diff(ctx context.Context, before, after *Cluster, q Query, options DiffOpti
 	}
 	d := &differ{before: before, after: after, options: options, changes: []Change{}}
 	for _, p := range picks {
-		if p.implied && slices.Contains(restless, p.kind.Resource) {
+		if p.implied && slices.Contains(volatile, p.kind.Resource) {
 			continue
 		}
 		if err := d.compareKind(ctx, p); err != nil {
@@ -94,16 +96,17 @@ func (d *differ) compareKind(ctx context.Context, p pick) error {
 }
 
 func (d *differ) compareObject(ctx context.Context, s stored) error {
-	value, _, err := d.before.store.Get(ctx, s.key)
+	key := d.before.Key(s.ID())
+	value, _, err := d.before.store.Get(ctx, key)
 	if err != nil {
 		return err
 	}
 	change := Change{Change: Changed, Ref: s.Ref}
-	before, badBefore := decode(value)
-	after, badAfter := decode(s.value)
+	before, badBefore := d.before.Decode(key, value)
+	after, badAfter := d.after.Decode(s.key, s.value)
 	if unreadable := cmp.Or(badAfter, badBefore); unreadable != nil {
 		change.Unreadable = unreadable.Error()
-	} else if found := compareFields(before, after, s.Resource == secrets && !d.options.ShowSecrets); len(found) == 0 {
+	} else if found := compareFields(before, after, s.Resource == object.Secrets && !d.options.ShowSecrets); len(found) == 0 {
 		return nil
 	} else if d.options.Fields {
 		change.Fields = found

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
 
 // FieldChange is a field that differs. Before is nil if it was added, and After if it was removed.
@@ -19,7 +21,7 @@ type FieldChange struct {
 
 // compareFields ignores the bookkeeping that changes with every write. With
 // hide, it finds a Secret's changes in the real values and shows redacted ones.
-func compareFields(before, after *object, hide bool) (changes []FieldChange) {
+func compareFields(before, after *object.Object, hide bool) (changes []FieldChange) {
 	old, current := leaves(before), leaves(after)
 	shownOld, shownCurrent := old, current
 	if hide {
@@ -38,8 +40,8 @@ func compareFields(before, after *object, hide bool) (changes []FieldChange) {
 }
 
 // leaves returns the JSON of each of an object's scalars, by path.
-func leaves(o *object) map[string]json.RawMessage {
-	remove(child(o.Object, "metadata"), "resourceVersion", "managedFields", "generation")
+func leaves(o *object.Object) map[string]json.RawMessage {
+	object.Remove(object.Child(o.Object, "metadata"), "resourceVersion", "managedFields", "generation")
 	found := map[string]json.RawMessage{}
 	flatten("", o.Object, found)
 	return found
@@ -50,7 +52,7 @@ var plainName = regexp.MustCompile(`^[\w-]+$`)
 func flatten(path string, value any, into map[string]json.RawMessage) {
 	switch value := value.(type) {
 	case nil:
-	case fields:
+	case object.Fields:
 		for name, nested := range value {
 			if plainName.MatchString(name) {
 				flatten(path+"."+name, nested, into)

@@ -171,7 +171,8 @@ func FuzzStoredValue(f *testing.F) {
 		f.Add(key, value)
 	}
 	f.Fuzz(func(t *testing.T, key string, value []byte) {
-		_, err := memory{key: value}.open(t).Get(t.Context(), query(t, "", ""), inspect.Options{})
-		must(t, err)
+		store := memory{key: value}
+		store.put(t, "namespaces/shop", `{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`)
+		store.get(t, "", "", inspect.Options{})
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
 
 // apiKind is a kind of object.
@@ -22,16 +24,10 @@ type apiKind struct {
 	aliases    []string // in lower case: plural, singular and short names
 	groups     []string
 	namespaced bool
-	directory  string // of its keys; empty if there are none
+	directory  string         // of its keys; empty if there are none
+	stable     bool           // it is built in, and has a v1
+	definition *object.Object // nil unless it is custom
 }
-
-// The resources that need care, by apiKind.Resource.
-const (
-	namespaces  = "namespaces"
-	secrets     = "secrets"
-	definitions = "customresourcedefinitions.apiextensions.k8s.io"
-	apiServices = "apiservices.apiregistration.k8s.io"
-)
 
 var shortNames = map[string][]string{
 	"certificatesigningrequests": {"csr"}, "configmaps": {"cm"}, "cronjobs": {"cj"}, "daemonsets": {"ds"},
@@ -46,9 +42,9 @@ var shortNames = map[string][]string{
 // builtinKinds returns the kinds that need no definition, by resource.
 func builtinKinds() map[string]*apiKind {
 	kinds := map[string]*apiKind{
-		definitions: {Name: "CustomResourceDefinition", Resource: definitions, groups: []string{"apiextensions.k8s.io"},
+		object.Definitions: {Name: "CustomResourceDefinition", Resource: object.Definitions, groups: []string{"apiextensions.k8s.io"},
 			aliases: []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
-		apiServices: {Name: "APIService", Resource: apiServices, groups: []string{"apiregistration.k8s.io"},
+		object.APIServices: {Name: "APIService", Resource: object.APIServices, groups: []string{"apiregistration.k8s.io"},
 			aliases: []string{"apiservices", "apiservice"}},
 	}
 	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
@@ -63,6 +59,7 @@ func builtinKinds() map[string]*apiKind {
 			kinds[kind.Resource] = kind
 		}
 		kind.groups = append(kind.groups, gvk.Group)
+		kind.stable = kind.stable || gvk.Version == "v1"
 	}
 	return kinds
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 )
 
 // Item is a line of a listing.
@@ -19,10 +17,14 @@ type Item struct {
 
 // List returns the objects that a query selects, by kind, namespace and name.
 func (c *Cluster) List(ctx context.Context, q Query) ([]Item, error) {
+	picks, err := c.picks(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	items := []Item{}
-	err := c.walk(ctx, q, func(s stored) error {
+	err = c.walk(ctx, picks, func(s stored) error {
 		item := Item{Ref: s.Ref}
-		if o, err := decode(s.value); err != nil {
+		if o, err := c.Decode(s.key, s.value); err != nil {
 			item.Unreadable = err.Error()
 		} else {
 			item.Created = o.GetCreationTimestamp().UTC()
@@ -48,21 +50,12 @@ func (c *Cluster) Totals(ctx context.Context, q Query) ([]Total, error) {
 	}
 	totals := []Total{}
 	for _, p := range picks {
-		if p.kind.Count == 0 {
-			continue
-		}
-		total := Total{Resource: p.kind.Resource, Kind: p.kind.Name}
-		err := c.store.Keys(ctx, p.prefix(), func(key string) error {
-			if parsed, ok := registry.Parse(key); ok && (p.name == "" || parsed.Name == p.name) {
-				total.Count++
-			}
-			return nil
-		})
+		n, err := c.count(ctx, p)
 		if err != nil {
 			return nil, err
 		}
-		if total.Count > 0 {
-			totals = append(totals, total)
+		if n > 0 {
+			totals = append(totals, Total{Resource: p.kind.Resource, Kind: p.kind.Name, Count: n})
 		}
 	}
 	slices.SortFunc(totals, func(a, b Total) int { return cmp.Compare(a.Resource, b.Resource) })

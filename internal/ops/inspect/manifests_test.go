@@ -28,20 +28,21 @@ func shop(t testing.TB) memory {
 	return m
 }
 
-func get(t *testing.T, words, namespace string, options inspect.Options) (*inspect.Manifests, string) {
-	found, err := shop(t).open(t).Get(t.Context(), query(t, words, namespace), options)
-	must(t, err)
+// get returns the manifests as YAML.
+func (m memory) get(t testing.TB, words, namespace string, options inspect.Options) (*inspect.Summary, string) {
+	t.Helper()
 	var documents []string
-	for _, manifest := range found.Objects {
+	found, err := m.open(t).Get(t.Context(), query(t, words, namespace), options, func(manifest json.RawMessage) error {
 		text, err := yaml.JSONToYAML(manifest)
-		must(t, err)
 		documents = append(documents, string(text))
-	}
+		return err
+	})
+	must(t, err)
 	return found, strings.Join(documents, "---\n")
 }
 
 func TestManifestsCanBeApplied(t *testing.T) {
-	found, got := get(t, "all,crd", "shop", inspect.Options{ShowSecrets: true})
+	found, got := shop(t).get(t, "all", "shop", inspect.Options{ShowSecrets: true})
 	const golden = "testdata/shop.golden.yaml"
 	if *update {
 		must(t, os.WriteFile(golden, []byte(got), 0o644))
@@ -52,14 +53,19 @@ func TestManifestsCanBeApplied(t *testing.T) {
 		t.Error(diff)
 	}
 	skipped := map[string]int{"owned by a controller": 1, "made by the cluster itself": 3, "finished, and would run again": 1}
-	if !cmp.Equal(skipped, found.Skipped) || len(found.Claims) != 1 {
-		t.Errorf("skipped %v, claims %v", found.Skipped, found.Claims)
+	if !cmp.Equal(skipped, found.Skipped) {
+		t.Errorf("skipped %v", found.Skipped)
+	}
+	for _, note := range []string{"will stay pending", "was being deleted", "apply a second time", "a new token"} {
+		if !strings.Contains(fmt.Sprint(found.Notes), note) {
+			t.Errorf("no note says %q: %v", note, found.Notes)
+		}
 	}
 }
 
 func TestOwnedObjectsAreGivenWhenNamed(t *testing.T) {
-	_, cleaned := get(t, "pods", "shop", inspect.Options{})
-	_, raw := get(t, "all", "shop", inspect.Options{Raw: true})
+	_, cleaned := shop(t).get(t, "pods", "shop", inspect.Options{})
+	_, raw := shop(t).get(t, "all", "shop", inspect.Options{Raw: true})
 	for _, field := range []string{"ownerReferences", "nodeName", "phase"} {
 		if !strings.Contains(cleaned, "web-1") || strings.Contains(cleaned, field) || !strings.Contains(raw, field) {
 			t.Errorf("%s belongs only in the raw form:\n%s", field, cleaned)
@@ -70,7 +76,7 @@ func TestOwnedObjectsAreGivenWhenNamed(t *testing.T) {
 func TestSecretsStayHidden(t *testing.T) {
 	for _, words := range []string{"all", "secrets", "secret/db", "all,secrets"} {
 		for _, raw := range []bool{false, true} {
-			found, text := get(t, words, "shop", inspect.Options{Raw: raw})
+			found, text := shop(t).get(t, words, "shop", inspect.Options{Raw: raw})
 			if strings.Contains(text, "hunter2") || strings.Contains(text, "aHVudGVyMg") {
 				t.Errorf("%s shows the value:\n%s", words, text)
 			}
@@ -83,7 +89,7 @@ func TestSecretsStayHidden(t *testing.T) {
 }
 
 func TestEncryptedValuesAreReported(t *testing.T) {
-	found, text := get(t, "secrets", "shop-2", inspect.Options{ShowSecrets: true})
+	found, text := shop(t).get(t, "secrets", "shop-2", inspect.Options{ShowSecrets: true})
 	if text != "" || !strings.Contains(fmt.Sprint(found.Unreadable), "encrypted at rest (aescbc)") {
 		t.Errorf("got %v and %q", found.Unreadable, text)
 	}
@@ -95,13 +101,9 @@ func TestAnyTextSurvivesYAML(t *testing.T) {
 		type widget struct{ Text string }
 		want, got := widget{rapid.OneOf(awkward, rapid.String()).Draw(rt, "text")}, widget{}
 		value, _ := json.Marshal(want)
-		found, err := memory{"/registry/a.org/widgets/w": value}.open(t).Get(t.Context(), query(t, "widgets", ""), inspect.Options{})
-		must(t, err)
-		text, err := yaml.JSONToYAML(found.Objects[0])
-		if err == nil {
-			err = yaml.Unmarshal(text, &got)
-		}
-		if err != nil || got != want || strings.ContainsAny(string(text), "\x1b\x7f\u009b") {
+		_, text := memory{"/registry/a.org/widgets/w": value}.get(t, "widgets", "", inspect.Options{})
+		err := yaml.Unmarshal([]byte(text), &got)
+		if err != nil || got != want || strings.ContainsAny(text, "\x1b\x7f\u009b") {
 			rt.Fatalf("%q came back as %q through %q: %v", want.Text, got.Text, text, err)
 		}
 	})

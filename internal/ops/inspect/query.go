@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
@@ -78,6 +79,22 @@ func parseLists(kinds string, names []string) (terms []term, err error) {
 
 // Single reports whether the query names exactly one object.
 func (q Query) Single() bool { return len(q.terms) == 1 && q.terms[0].name != "" && q.namespace != "" }
+
+// Namespace returns the query's namespace, or "" for all of them.
+func (q Query) Namespace() string { return q.namespace }
+
+// Whole reports whether the query selects everything in its namespace.
+func (q Query) Whole() bool {
+	return len(q.terms) == 0 || slices.ContainsFunc(q.terms, func(t term) bool { return t.kind == everything })
+}
+
+// Contents turns a query that names one Namespace into one for all that is in it. Any other stays as it is.
+func (q Query) Contents() Query {
+	if len(q.terms) == 1 && q.terms[0].name != "" && q.Names(object.Namespaces) {
+		return Query{namespace: q.terms[0].name}
+	}
+	return q
+}
 
 // Everywhere returns the same query for all namespaces.
 func (q Query) Everywhere() Query { return Query{terms: q.terms} }

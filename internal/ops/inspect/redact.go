@@ -1,6 +1,10 @@
 package inspect
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+)
 
 // redacted stands for a secret value. It is not base64, so the API server
 // refuses the Secret, and applying it cannot overwrite the real values.
@@ -8,16 +12,18 @@ const redacted = "<redacted: use --show-secrets>"
 
 // redact hides a Secret's values, and the annotations in which kubectl and
 // other tools keep a copy of its manifest. It reports whether there were any.
-func redact(secret *object) (hidden bool) {
-	for _, values := range []fields{child(secret.Object, "data"), child(secret.Object, "stringData")} {
+func redact(secret *object.Object) (hidden bool) {
+	for _, values := range []object.Fields{object.Child(secret.Object, "data"), object.Child(secret.Object, "stringData")} {
 		for name := range values {
-			values[name], hidden = redacted, true
+			values[name] = redacted
+			hidden = true
 		}
 	}
-	annotations := child(secret.Object, "metadata", "annotations")
+	annotations := object.Child(secret.Object, "metadata", "annotations")
 	for name, value := range annotations {
 		if text, _ := value.(string); holdsManifest(name, text) {
-			annotations[name], hidden = redacted, true
+			annotations[name] = redacted
+			hidden = true
 		}
 	}
 	return hidden

@@ -6,26 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
-
-// applyOrder puts what other objects need before them. Other built-in kinds follow, then custom ones.
-var applyOrder = []string{
-	namespaces, definitions, "priorityclasses", "storageclasses", "persistentvolumes", "networkpolicies",
-	"resourcequotas", "limitranges", "serviceaccounts", secrets, "configmaps", "persistentvolumeclaims",
-	"clusterroles", "clusterrolebindings", "roles", "rolebindings", "services", "endpoints",
-}
-
-func (k *apiKind) rank() int {
-	if i := slices.Index(applyOrder, k.Resource); i >= 0 {
-		return i
-	}
-	if k.custom() {
-		return len(applyOrder) + 1
-	}
-	return len(applyOrder)
-}
 
 // pick is the part of a query that concerns one kind.
 type pick struct {
@@ -53,17 +36,25 @@ func resolve(q Query, kinds map[string]*apiKind) ([]pick, error) {
 		}
 		picks = append(picks, pick{kind: kind, namespace: q.namespace, name: t.name})
 	}
+	return sortPicks(picks), nil
+}
+
+func sortPicks(picks []pick) []pick {
 	slices.SortStableFunc(picks, func(a, b pick) int {
-		return cmp.Or(cmp.Compare(a.kind.rank(), b.kind.rank()), cmp.Compare(a.kind.Resource, b.kind.Resource), cmp.Compare(a.name, b.name))
+		return cmp.Or(
+			cmp.Compare(object.Rank(a.kind.Resource), object.Rank(b.kind.Resource)),
+			cmp.Compare(a.kind.Resource, b.kind.Resource),
+			cmp.Compare(a.name, b.name),
+		)
 	})
-	return merge(picks), nil
+	return merge(picks)
 }
 
 func impliedPicks(q Query, kinds map[string]*apiKind, clusterScoped bool) (picks []pick) {
 	for _, kind := range kinds {
 		switch {
 		case kind.Count == 0:
-		case kind.Resource == namespaces:
+		case kind.Resource == object.Namespaces:
 			picks = append(picks, pick{kind: kind, name: q.namespace, implied: true})
 		case kind.namespaced || clusterScoped:
 			picks = append(picks, pick{kind: kind, namespace: q.namespace, implied: true})
@@ -84,16 +75,23 @@ func merge(picks []pick) (merged []pick) {
 	return merged
 }
 
-// findKind prefers a built-in kind to a custom one of the same name, as kubectl does.
+// findKind prefers a built-in kind to a custom one of the same name, as kubectl does,
+// unless the built-in one is experimental and unused.
 func findKind(text string, kinds map[string]*apiKind) (*apiKind, error) {
-	var found []string
+	var found, unused []string
 	for _, resource := range slices.Sorted(maps.Keys(kinds)) {
-		if kind := kinds[resource]; kind.answersTo(text) {
-			if !kind.custom() {
-				return kind, nil
-			}
+		switch kind := kinds[resource]; {
+		case !kind.answersTo(text):
+		case kind.custom():
 			found = append(found, resource)
+		case kind.stable || kind.Count > 0:
+			return kind, nil
+		default:
+			unused = append(unused, resource)
 		}
+	}
+	if len(found) == 0 {
+		found = unused
 	}
 	switch len(found) {
 	case 0:
@@ -115,35 +113,64 @@ func (p pick) prefix() string {
 	return p.kind.directory + p.name
 }
 
+// includes reports whether a key under the pick's prefix is that of one of its objects.
+func (c *Cluster) includes(p pick, key string) (Ref, bool) {
+	ref, ok := c.Identify(key)
+	return ref, ok && (p.name == "" || ref.Name == p.name)
+}
+
 // each calls visit for the pick's objects, and returns how many there were.
 func (c *Cluster) each(ctx context.Context, p pick, visit func(stored) error) (n int, err error) {
 	if p.kind.directory == "" {
 		return 0, nil
 	}
 	err = c.store.Each(ctx, p.prefix(), func(key string, value []byte) error {
-		parsed, ok := registry.Parse(key)
-		if !ok || p.name != "" && parsed.Name != p.name {
+		ref, ok := c.includes(p, key)
+		if !ok {
 			return nil
 		}
 		n++
-		return visit(stored{Ref: Ref{p.kind.Resource, p.kind.Name, parsed.Namespace, parsed.Name}, key: key, value: value, implied: p.implied})
+		return visit(stored{Ref: ref, key: key, value: value, implied: p.implied})
 	})
 	return n, err
 }
 
-// walk calls visit for the objects that a query selects. One that it names must exist.
-func (c *Cluster) walk(ctx context.Context, q Query, visit func(stored) error) error {
+// count returns how many objects a pick has, without reading their values.
+func (c *Cluster) count(ctx context.Context, p pick) (n int, err error) {
+	if p.kind.directory == "" {
+		return 0, nil
+	}
+	err = c.store.Keys(ctx, p.prefix(), func(key string) error {
+		if _, ok := c.includes(p, key); ok {
+			n++
+		}
+		return nil
+	})
+	return n, err
+}
+
+// picks resolves a query. An object that it names must exist.
+func (c *Cluster) picks(ctx context.Context, q Query) ([]pick, error) {
 	picks, err := resolve(q, c.kinds)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, p := range picks {
-		n, err := c.each(ctx, p, visit)
-		if err != nil {
-			return err
+		if p.name == "" || p.implied {
+			continue
 		}
-		if n == 0 && p.name != "" && !p.implied {
-			return p.notFound()
+		if n, err := c.count(ctx, p); n == 0 || err != nil {
+			return nil, cmp.Or(err, p.notFound())
+		}
+	}
+	return picks, nil
+}
+
+// walk calls visit for the objects of the picks.
+func (c *Cluster) walk(ctx context.Context, picks []pick, visit func(stored) error) error {
+	for _, p := range picks {
+		if _, err := c.each(ctx, p, visit); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -32,6 +32,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
 ---

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+const encryptionHint = "Pass --encryption-config with the cluster's EncryptionConfiguration; " +
+	"`kops get secrets encryptionconfig -o plaintext` prints it."
+
+// warnOfGaps says on stderr what applying the manifests would not bring back.
+func warnOfGaps(app *app, found *inspect.Summary) {
+	for _, reason := range slices.Sorted(maps.Keys(found.Skipped)) {
+		app.say(getStep, "left out %s %s", text.Count(found.Skipped[reason], "object"), reason)
+	}
+	warn := func(format string, refs []inspect.Ref) {
+		if len(refs) > 0 {
+			app.warn(getStep, format, app.describeRefs(refs))
+		}
+	}
+	warn("left out %s, which an operator owns and should make again; name the kind to get them", found.Operated)
+	for _, clause := range app.describeGroups(found.Unreadable) {
+		app.warn(getStep, "left out: %s", clause)
+	}
+	if found.Encrypted {
+		app.warn(getStep, "%s", encryptionHint)
+	}
+	for _, clause := range app.describeGroups(found.Refused) {
+		app.warn(getStep, "cannot be applied: %s", clause)
+	}
+	warn("left out %s; pass --show-secrets to include the values", found.Withheld)
+	warn("redacted %s, which kubectl apply will refuse; pass --show-secrets to include the values", found.Redacted)
+	warn("added %s from outside the namespace; if they still exist, kubectl apply sets them back too", found.Outside)
+	for _, clause := range app.describeGroups(found.Notes) {
+		app.warn(getStep, "%s", clause)
+	}
+}
+
+// describeGroups returns "OBJECTS: REASON" for each reason.
+func (a *app) describeGroups(byReason map[string][]inspect.Ref) (clauses []string) {
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		clauses = append(clauses, a.describeRefs(byReason[reason])+": "+reason)
+	}
+	return clauses
+}
+
+// describeRefs names the first objects, or all of them with -v.
+func (a *app) describeRefs(refs []inspect.Ref) string {
+	most := 20
+	if a.verbose {
+		most = len(refs)
+	}
+	var names []string
+	for _, ref := range refs[:min(len(refs), most)] {
+		names = append(names, ui.Escape(ref.Title()))
+	}
+	if len(refs) > most {
+		return fmt.Sprintf("%s and %d more (-v names all)", strings.Join(names, ", "), len(refs)-most)
+	}
+	return strings.Join(names, ", ")
+}
