@@ -121,11 +121,11 @@ func (c *Cluster) endpoints() ([]string, int) {
 	return c.apiAddresses(), c.apiPort
 }
 
-// apiAddresses returns the addresses of the masters whose API has come up.
+// apiAddresses returns the addresses of the machines whose API has come up.
 func (c *Cluster) apiAddresses() []string {
 	var addresses []string
 	for _, m := range c.machines {
-		if m.servesAPI() {
+		if m.servesAPI() || m.group.APIServer && m.booted && len(c.started("main")) > 0 {
 			addresses = append(addresses, m.PrivateIP)
 		}
 	}

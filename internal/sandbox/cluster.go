@@ -22,6 +22,7 @@ type Cluster struct {
 	Name string
 
 	kubernetesCA, etcdCA, ciliumCA *pki.Keypair
+	serviceAccount                 *pki.Keypair
 	serverTLS                      func() *tls.Config
 	admin                          func() *pki.Keypair
 	balancer                       string // host and port
@@ -46,6 +47,7 @@ type Cluster struct {
 	seeded    bool            // the system namespaces are in the data now served
 	paused    bool            // no machine boots
 	dnsStuck  bool            // dns-controller does not run
+	encrypts  bool            // the spec asks for an encryption config
 	load      bool
 	written   int // counts the load's writes
 }
@@ -84,12 +86,13 @@ func (s *Sandbox) AddCluster(ctx context.Context, spec Spec) (*Cluster, error) {
 func newCluster(s *Sandbox, spec Spec) *Cluster {
 	c := &Cluster{
 		Sandbox: s, Name: spec.Name, spec: spec,
-		kubernetesCA: pki.NewCA("kubernetes-ca"),
-		wake:         make(chan struct{}, 1),
-		cancel:       func() {},
-		etcd:         map[string]*etcdCluster{},
-		boots:        map[string]Boot{"": defaultBoot},
-		terraform:    map[seat]string{},
+		kubernetesCA:   pki.NewCA("kubernetes-ca"),
+		serviceAccount: pki.NewCA("service-account"),
+		wake:           make(chan struct{}, 1),
+		cancel:         func() {},
+		etcd:           map[string]*etcdCluster{},
+		boots:          map[string]Boot{"": defaultBoot},
+		terraform:      map[seat]string{},
 	}
 	c.etcdCA = c.kubernetesCA
 	if !spec.Kops.protokube() {

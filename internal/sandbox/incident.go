@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
@@ -12,19 +13,11 @@ import (
 
 // badRollout gives every master group a launch whose nodeup cannot be verified, and rolls a majority onto it.
 func (c *Cluster) badRollout(ctx context.Context) error {
-	broken := func(launch fakeaws.Launch) fakeaws.Launch {
-		launch.InstanceType, launch.UserData, launch.Created = "m5.large", userData(c.Spec().Kops, "0badc0ffee00"), time.Now()
-		return launch
-	}
 	for _, g := range c.MasterGroups {
-		group, _ := c.EC2.Groups.Get(g.Name)
-		if template, ok := c.EC2.Templates.Get(group.Template.ID); ok {
-			next := broken(template.Versions[len(template.Versions)-1])
-			c.EC2.Templates.Edit(template.ID, func(t *fakeaws.Template) { t.Versions = append(t.Versions, next) })
-		} else if old, ok := c.EC2.LaunchConfigurations.Get(group.LaunchConfiguration); ok {
-			next := c.EC2.LaunchConfigurations.Add(fakeaws.LaunchConfiguration{Name: old.Name + "-2", Launch: broken(old.Launch)})
-			c.EC2.Groups.Edit(g.Name, func(g *fakeaws.Group) { g.LaunchConfiguration = next.Name })
-		}
+		c.relaunch(g, func(launch *fakeaws.Launch) {
+			launch.InstanceType = "m5.large"
+			launch.UserData = strings.Replace(launch.UserData, binaryHash, "0badc0ffee00", 1)
+		})
 	}
 	return c.replaceLongAgo(ctx, c.majority())
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
@@ -61,6 +62,7 @@ func (c *Cluster) seed(ctx context.Context, store engine.Store) error {
 	if seeded {
 		return nil
 	}
+	_, err := standin.Namespaces.Get(ctx, store, "", "kube-system")
 	for _, name := range systemNamespaces {
 		if err := ensureNamespace(ctx, store, name); err != nil {
 			return err
@@ -68,6 +70,11 @@ func (c *Cluster) seed(ctx context.Context, store engine.Store) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if apierrors.IsNotFound(err) { // an empty cluster is spared the restart of every kubelet that it would really need
+		for _, m := range c.machines {
+			m.registered = false
+		}
+	}
 	c.seeded = len(c.started("main")) > 0
 	if c.seeded && c.upstream != nil {
 		c.upstream.Start()
@@ -87,7 +94,8 @@ func ensureNamespace(ctx context.Context, store engine.Store, name string) error
 	return err
 }
 
-// register writes a machine's Node if it is out of date. A master's kubelet needs that master's own member.
+// register writes a machine's Node if it is out of date. A master's kubelet needs that master's own member. A worker's
+// Node that a restore has taken away stays away.
 func (c *Cluster) register(ctx context.Context, store engine.Store, m *machine) error {
 	c.mu.Lock()
 	want := nodeNotReady
@@ -95,20 +103,25 @@ func (c *Cluster) register(ctx context.Context, store engine.Store, m *machine) 
 		want = nodeReady
 	}
 	due, kops := m.booted && m.node != want && (m.master == "" || m.servesAPI()), c.spec.Kops
+	mayCreate := !m.registered || m.master != ""
 	c.mu.Unlock()
 	if !due {
 		return nil
 	}
 	node := m.asNode(kops, want)
-	if old, err := standin.Nodes.Get(ctx, store, "", node.Name); err == nil {
+	old, err := standin.Nodes.Get(ctx, store, "", node.Name)
+	if err == nil {
 		node.UID, node.CreationTimestamp = old.GetUID(), old.GetCreationTimestamp()
 	}
-	if err := standin.Nodes.Put(ctx, store, node); err != nil {
-		return err
+	if mayCreate || !apierrors.IsNotFound(err) {
+		if err := standin.Nodes.Put(ctx, store, node); err != nil {
+			return err
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	m.node = want
+	m.registered = true
 	return nil
 }
 

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -22,19 +21,22 @@ type Boot struct {
 
 var defaultBoot = Boot{Delay: time.Second}
 
-// machine is a running instance of one of the cluster's groups. All but Instance and master is guarded by
+// machine is a running instance of one of the cluster's groups. All but Instance, group and master is guarded by
 // the cluster's lock.
 type machine struct {
 	fakeaws.Instance
+	group  Group
 	master string // empty for a worker
 	boot   Boot
 
-	tried   bool // it has attempted to boot
-	booted  bool
-	mounts  map[string]*mount // by etcd cluster
-	node    nodeState
-	console []string
-	stops   []func() // close its ports
+	tried  bool // it has attempted to boot
+	booted bool
+	mounts map[string]*mount // by etcd cluster
+	node   nodeState
+	// registered reports that its kubelet has created its Node, which it does only once.
+	registered bool
+	console    []string
+	stops      []func() // close its ports
 }
 
 // SetBoot sets the timing of the named masters, or of all, from their next launch on.
@@ -58,7 +60,7 @@ func (c *Cluster) admit(i fakeaws.Instance) {
 	known := slices.ContainsFunc(c.machines, func(m *machine) bool { return m.ID == i.ID })
 	for _, g := range c.groups() {
 		if g.Name == i.Group && !known {
-			c.machines = append(c.machines, &machine{Instance: i, master: g.Master, boot: c.boots[g.Master], mounts: map[string]*mount{}})
+			c.machines = append(c.machines, &machine{Instance: i, group: g, master: g.Master, boot: c.boots[g.Master], mounts: map[string]*mount{}})
 			slices.SortFunc(c.machines, func(a, b *machine) int { return cmp.Compare(c.draw(a.ID), c.draw(b.ID)) })
 		}
 	}
@@ -117,25 +119,21 @@ func (c *Cluster) mustWait(m *machine) bool {
 	return false
 }
 
-const (
-	anywhere   = "0.0.0.0/0"
-	nodeupHash = "5b1c7f0e9a3d"
-)
-
-func userData(kops Kops, hash string) string {
-	return fmt.Sprintf("#!/bin/bash\nNODEUP_URL=https://artifacts.example.com/kops/%s/nodeup\nNODEUP_HASH=%s\n", kops, hash)
-}
+const anywhere = "0.0.0.0/0"
 
 // obstacle returns the console line of whatever keeps a machine from booting, or "".
 func (c *Cluster) obstacle(m *machine) string {
 	if table, ok := c.EC2.RouteTables.Get(c.RouteTables[m.SubnetID]); ok && !slices.ContainsFunc(table.Routes, c.leadsOut) {
 		return "cloud-init: curl: (28) Failed to connect to artifacts.example.com port 443: Connection timed out"
 	}
-	if m.UserData != "" && !strings.Contains(m.UserData, nodeupHash) {
+	if m.UserData != "" && !strings.Contains(m.UserData, binaryHash) {
 		return "cloud-init: == Hash validation of nodeup failed. Retrying. =="
 	}
 	if profile, ok := c.Account.Profiles.Get(m.Profile); ok && len(profile.Roles) == 0 {
 		return "nodeup: got error running nodeup (will retry in 30s): NoCredentialProviders: no valid providers in chain"
+	}
+	if reason := c.runNodeup(m); reason != "" {
+		return "nodeup: got error running nodeup (will retry in 30s): " + reason
 	}
 	if m.master == "" && slices.Contains(c.published(), placeholder) && time.Since(m.Launched) < age {
 		return "kubelet: Unable to register node with API server: dial tcp " + placeholder + ":443: i/o timeout"

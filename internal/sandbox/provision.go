@@ -15,16 +15,17 @@ const age = 30 * 24 * time.Hour
 
 // Resources names what kops made for a cluster. None of it changes.
 type Resources struct {
-	MasterGroups  []Group // in the order of Spec.Members
-	WorkerGroup   Group
-	VPC           string
-	Subnets       map[string]string // the private subnet of each zone
-	RouteTables   map[string]string // by private subnet
-	ImageID       string
-	SecurityGroup string
-	KeyPair       string
-	KMSKey        string // an ARN, with Spec.KMS
-	HostedZone    string // an id, unless the cluster uses gossip
+	MasterGroups   []Group // in the order of Spec.Members
+	WorkerGroup    Group
+	APIServerGroup Group // with Spec.APIServers
+	VPC            string
+	Subnets        map[string]string // the private subnet of each zone
+	RouteTables    map[string]string // by private subnet
+	ImageID        string
+	SecurityGroup  string
+	KeyPair        string
+	KMSKey         string // an ARN, with Spec.KMS
+	HostedZone     string // an id, unless the cluster uses gossip
 }
 
 // Group is an Auto Scaling group.
@@ -32,12 +33,19 @@ type Group struct {
 	Name          string // also the name of its first launch template or configuration
 	InstanceGroup string
 	Master        string // the member it is meant for; empty for the workers
+	APIServer     bool
 	Profile       string
 	Size          int32
 	Subnets       []string
 }
 
-func (r Resources) groups() []Group { return append(slices.Clone(r.MasterGroups), r.WorkerGroup) }
+func (r Resources) groups() []Group {
+	all := append(slices.Clone(r.MasterGroups), r.WorkerGroup)
+	if r.APIServerGroup.APIServer {
+		all = append(all, r.APIServerGroup)
+	}
+	return all
+}
 
 // provision makes what the first kops update makes, with its instances long since booted.
 func (c *Cluster) provision() {
@@ -108,6 +116,12 @@ func (c *Cluster) nameGroups() {
 			Name: name + ".masters." + c.Name, InstanceGroup: name, Master: master, Profile: "masters." + c.Name, Size: 1, Subnets: []string{subnet},
 		})
 	}
+	if c.spec.APIServers > 0 {
+		c.APIServerGroup = Group{
+			Name: "api.apiservers." + c.Name, InstanceGroup: "api", APIServer: true, Profile: "apiservers." + c.Name,
+			Size: int32(c.spec.APIServers), Subnets: c.WorkerGroup.Subnets,
+		}
+	}
 }
 
 // addGroup adds a group's instances and then the group, which so has nothing to launch.
@@ -115,7 +129,7 @@ func (c *Cluster) addGroup(g Group, born time.Time) {
 	c.Account.Profiles.Add(fakeaws.Profile{Name: g.Profile, Roles: []string{g.Profile}})
 	launch := fakeaws.Launch{
 		ImageID: c.ImageID, InstanceType: "t3.medium", Profile: g.Profile, KeyName: c.KeyPair, Created: born,
-		SecurityGroups: []string{c.SecurityGroup}, GroupsOnInterface: c.spec.Launcher != LaunchConfiguration, UserData: userData(c.spec.Kops, nodeupHash),
+		SecurityGroups: []string{c.SecurityGroup}, GroupsOnInterface: c.spec.Launcher != LaunchConfiguration, UserData: c.userData(g),
 	}
 	group := fakeaws.Group{Name: g.Name, Min: g.Size, Max: g.Size, Desired: g.Size, Subnets: g.Subnets, Created: born, Tags: c.spec.groupTags(g)}
 	instance := fakeaws.Instance{

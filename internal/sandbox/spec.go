@@ -27,6 +27,8 @@ type Spec struct {
 	Zones   int      // default: one for each master
 	Etcd    []string // default: main and events; cilium and leases may be added
 	Workers int      // default: 2; negative for none
+	// APIServers is the size of a group that runs API servers and no etcd. By default there is no such group.
+	APIServers int
 
 	Kops        Kops     // default: KopsControlPlane
 	EtcdVersion string   // default: that of Kops

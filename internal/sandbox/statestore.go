@@ -12,42 +12,49 @@ func (c *Cluster) put(path, body string) {
 	c.Account.PutObject(Bucket, c.Name+"/"+path, []byte(body))
 }
 
+func (c *Cluster) putIfChanged(path, body string) {
+	if old, _ := c.get(path); string(old) != body {
+		c.put(path, body)
+	}
+}
+
+func (c *Cluster) get(path string) ([]byte, bool) {
+	object, found := c.Account.Object(Bucket, c.Name+"/"+path)
+	return object.Body, found
+}
+
+// base returns the URL of the cluster's path in the state store.
+func (c *Cluster) base() string { return StateStore + "/" + c.Name }
+
 func (c *Cluster) writeStateStore() {
 	kops := c.spec.Kops
-	config := c.clusterYAML()
-	c.put("config", config)
-	c.put(since(kops, 22, "cluster-completed.spec", "cluster.spec"), config)
+	c.writeSpec()
 	if kops.minor() >= 19 {
 		c.put("kops-version.txt", string(kops))
 	}
+	for name, pair := range c.authorities() {
+		c.writeKeyset(pki.NewKeyset(name, pair))
+	}
 	for _, g := range c.groups() {
 		c.put("instancegroup/"+g.InstanceGroup, c.groupYAML(g))
+		c.writeNodeupConfig(g)
 	}
-	c.writeKeyset(since(kops, 22, "kubernetes-ca", "ca"), c.kubernetesCA)
 	if kops.protokube() {
 		return
-	}
-	c.writeKeyset("etcd-clients-ca", c.etcdCA)
-	if c.ciliumCA != nil {
-		c.writeKeyset("etcd-clients-ca-cilium", c.ciliumCA)
 	}
 	for _, etcd := range c.spec.Etcd {
 		c.put(controlPath(etcd)+"etcd-cluster-spec", c.controlSpec())
 	}
 }
 
-func (c *Cluster) controlSpec() string {
-	return fmt.Sprintf(`{"memberCount":%d,"etcdVersion":%q}`, c.spec.Masters, c.spec.EtcdVersion)
+func (c *Cluster) writeSpec() {
+	config := c.clusterYAML()
+	c.put("config", config)
+	c.put(since(c.spec.Kops, 22, "cluster-completed.spec", "cluster.spec"), config)
 }
 
-func (c *Cluster) writeKeyset(name string, ca *pki.Keypair) {
-	modern := c.spec.Kops.minor() >= 22
-	c.put("pki/private/"+name+"/keyset.yaml", ca.Keyset(name, modern))
-	if !modern {
-		c.put("pki/issued/"+name+"/keyset.yaml", ca.PublicKeyset(name))
-		c.put(fmt.Sprintf("pki/private/%s/%s.key", name, ca.Cert.SerialNumber), string(ca.KeyPEM))
-		c.put(fmt.Sprintf("pki/issued/%s/%s.crt", name, ca.Cert.SerialNumber), string(ca.CertPEM))
-	}
+func (c *Cluster) controlSpec() string {
+	return fmt.Sprintf(`{"memberCount":%d,"etcdVersion":%q}`, c.spec.Masters, c.spec.EtcdVersion)
 }
 
 func (c *Cluster) apiVersion() string {
@@ -56,10 +63,13 @@ func (c *Cluster) apiVersion() string {
 
 func (c *Cluster) clusterYAML() string {
 	var y strings.Builder
-	base := StateStore + "/" + c.Name
+	base := c.base()
 	fmt.Fprintf(&y, "apiVersion: %s\nkind: Cluster\nmetadata:\n  name: %q\nspec:\n", c.apiVersion(), c.Name)
 	fmt.Fprintf(&y, "  cloudProvider: aws\n  configBase: %s\n  kubernetesVersion: %s\n", base, c.spec.Kops.kubernetes())
 	fmt.Fprintf(&y, "  networkCIDR: 172.20.0.0/16\n  iam:\n    legacy: %t\n", c.spec.OpenAttachPolicy)
+	if c.encrypts {
+		y.WriteString("  encryptionConfig: true\n")
+	}
 	if c.HostedZone != "" {
 		fmt.Fprintf(&y, "  dnsZone: %s\n  masterInternalName: api.internal.%s\n  topology:\n    dns:\n      type: Public\n", c.HostedZone, c.Name)
 	}
@@ -91,6 +101,9 @@ func (c *Cluster) groupYAML(g Group) string {
 	role, masters := "Master", []string{g.Master}
 	if g.Master == "" {
 		role, masters = "Node", c.spec.Members[:c.spec.Zones]
+	}
+	if g.APIServer {
+		role = "APIServer"
 	}
 	var y strings.Builder
 	fmt.Fprintf(&y, "apiVersion: %s\nkind: InstanceGroup\nmetadata:\n  name: %s\n", c.apiVersion(), g.InstanceGroup)

@@ -47,6 +47,8 @@ func (s Spec) groupTags(g Group) fakeaws.Tags {
 	role := fakeaws.Tags{"k8s.io/role/node": "1"}
 	if g.Master != "" {
 		role = s.roleTags()
+	} else if g.APIServer {
+		role = fakeaws.Tags{"k8s.io/role/apiserver": "1"}
 	}
 	tags := merge(s.ownerTags(), role, fakeaws.Tags{"Name": g.Name})
 	if s.Kops.minor() >= 15 {

@@ -10,7 +10,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
-// KopsUpdate does what kops update cluster --yes does. It resets the groups' sizes, tags and suspended processes.
+// KopsUpdate does what kops update cluster --yes does. It resets the groups' sizes, tags and suspended processes,
+// and writes their nodeup configs again.
 // It finds each member's volume by Name and KubernetesCluster alone and resets its tags, makes a blank one where
 // it finds none, and fails where it finds several or the encryption differs.
 func (c *Cluster) KopsUpdate() (err error) {
@@ -30,6 +31,7 @@ func (c *Cluster) KopsUpdate() (err error) {
 			}
 		}
 		c.resetGroups()
+		c.updateNodeup()
 	})
 	return err
 }
@@ -44,6 +46,7 @@ func (c *Cluster) TerraformApply() {
 			}
 		}
 		c.resetGroups()
+		c.updateNodeup()
 	})
 }
 
