@@ -3,10 +3,8 @@ package kops
 import (
 	"context"
 	"crypto/sha256"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/hex"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"math/big"
@@ -15,17 +13,20 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
-// Authority is a certificate authority from a kops keyset.
-type Authority struct {
-	// Trusted holds every certificate that is not distrusted, the primary first.
-	Trusted []*x509.Certificate
+// The keysets that a cluster's data depends on.
+const (
+	clusterKeyset        = "kubernetes-ca"
+	serviceAccountKeyset = "service-account"
+)
 
-	primary keysetKey
-}
+// oldKeysetNames holds the names that kops falls back to in clusters that older releases made.
+var oldKeysetNames = map[string]string{clusterKeyset: "ca", serviceAccountKeyset: "master"}
+
+var errNotKeyset = errors.New("is not a kops keyset")
 
 type keysetKey struct {
 	ID         string `json:"id"`
@@ -34,106 +35,39 @@ type keysetKey struct {
 	Distrusted string `json:"distrustTimestamp"`
 }
 
-// Signer returns the primary certificate with its private key.
-func (a *Authority) Signer() (tls.Certificate, error) {
-	return tls.X509KeyPair(a.primary.Public, a.primary.Private)
-}
+func keysetFile(name string) string { return path.Join(name, "keyset.yaml") }
 
-// Fingerprints returns the SHA-256 of each trusted certificate, the primary first.
-func (a *Authority) Fingerprints() []string {
-	prints := make([]string, len(a.Trusted))
-	for i, certificate := range a.Trusted {
-		sum := sha256.Sum256(certificate.Raw)
-		prints[i] = hex.EncodeToString(sum[:])
-	}
-	return prints
-}
-
-// ClusterCA returns the Kubernetes CA, under its current name or its old one.
-func (s *State) ClusterCA(ctx context.Context) (*Authority, error) {
-	authority, err := s.authority(ctx, "kubernetes-ca")
-	if errors.Is(err, store.ErrNotFound) {
-		return s.authority(ctx, "ca")
-	}
-	return authority, err
-}
-
-// EtcdClientCA returns the CA that an etcd cluster's clients and servers trust.
-func (s *State) EtcdClientCA(ctx context.Context, etcd string) (*Authority, error) {
-	if etcd == "cilium" {
-		return s.authority(ctx, "etcd-clients-ca-cilium")
-	}
-	authority, err := s.authority(ctx, "etcd-clients-ca")
-	if errors.Is(err, store.ErrNotFound) { // protokube's etcd trusts the cluster CA
-		return s.authority(ctx, "ca")
-	}
-	return authority, err
-}
-
-func (s *State) authority(ctx context.Context, name string) (*Authority, error) {
+// keyset returns all keys of a keyset in dir, which is "private" or "issued".
+func (s *State) keyset(ctx context.Context, dir, name string) ([]keysetKey, error) {
 	pki, err := s.elsewhere(s.Spec.KeyStore, "pki")
 	if err != nil {
 		return nil, err
 	}
-	keys, err := readKeyset(ctx, pki, path.Join("private", name, "keyset.yaml"))
-	if cloud.Denied(err) { // a role that may not read keys may still read certificates
-		if issued, issuedErr := readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml")); issuedErr == nil {
-			keys, err = issued, nil
-		}
+	keys, err := readAllKeys(ctx, pki.Sub(dir), keysetFile(name))
+	if old := oldKeysetNames[name]; old != "" && errors.Is(err, store.ErrNotFound) {
+		return readAllKeys(ctx, pki.Sub(dir), keysetFile(old))
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(keys[0].Public) == 0 { // up to kops 1.21 the certificates may be kept apart
-		issued, err := readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml"))
-		if err != nil {
-			return nil, err
-		}
-		for i, key := range keys {
-			if j := slices.IndexFunc(issued, func(k keysetKey) bool { return k.ID == key.ID }); j >= 0 {
-				keys[i].Public = issued[j].Public
-			}
-		}
-	}
-	authority := &Authority{primary: keys[0]}
-	for i, key := range keys {
-		block, _ := pem.Decode(key.Public)
-		if block == nil && i > 0 {
-			continue
-		} else if block == nil {
-			return nil, fmt.Errorf("keyset %s in %s has no certificate", name, pki.URL(""))
-		}
-		certificate, err := x509.ParseCertificate(block.Bytes)
-		if err != nil {
-			return nil, fmt.Errorf("keyset %s in %s: %w", name, pki.URL(""), err)
-		}
-		authority.Trusted = append(authority.Trusted, certificate)
-	}
-	return authority, nil
+	return keys, err
 }
 
-// elsewhere returns the store at url, or the cluster's own dir when the spec names none.
-func (s *State) elsewhere(url, dir string) (*store.Store, error) {
-	own := s.dir.Sub(dir)
-	if location, err := store.Parse(url); url == "" || err == nil && location == own.Location() {
-		return own, nil
-	}
-	return store.Open(url, s.cfg)
-}
-
-func readKeyset(ctx context.Context, pki *store.Store, key string) ([]keysetKey, error) {
-	data, _, err := pki.Get(ctx, key)
+// readAllKeys returns at least one key, the primary first. The callers in one once.Scope share the read.
+func readAllKeys(ctx context.Context, dir *store.Store, key string) ([]keysetKey, error) {
+	type keysetAt string
+	data, err := once.Do(ctx, keysetAt(dir.URL(key)), func() ([]byte, error) {
+		data, _, err := dir.Get(ctx, key)
+		return data, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	keys, err := parseKeyset(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", pki.URL(key), err)
+		return nil, fmt.Errorf("%s %w", dir.URL(key), err)
 	}
 	return keys, nil
 }
 
-// parseKeyset returns the keys that are trusted, the primary first.
+// parseKeyset returns every key: the one that is named as primary, then the others, newest first.
 func parseKeyset(data []byte) ([]keysetKey, error) {
 	var keyset struct {
 		Spec struct {
@@ -141,13 +75,10 @@ func parseKeyset(data []byte) ([]keysetKey, error) {
 			Keys      []keysetKey `json:"keys"`
 		} `json:"spec"`
 	}
-	if yaml.Unmarshal(data, &keyset) != nil {
-		return nil, errors.New("not a kops keyset") // the parser's message could quote a private key
+	if yaml.Unmarshal(data, &keyset) != nil || len(keyset.Spec.Keys) == 0 {
+		return nil, errNotKeyset // the parser's message could quote a private key
 	}
-	keys := slices.DeleteFunc(keyset.Spec.Keys, func(k keysetKey) bool { return k.Distrusted != "" })
-	if len(keys) == 0 {
-		return nil, errors.New("the keyset holds no trusted key")
-	}
+	keys := keyset.Spec.Keys
 	slices.SortStableFunc(keys, func(a, b keysetKey) int { return number(b.ID).Cmp(number(a.ID)) })
 	if i := slices.IndexFunc(keys, func(k keysetKey) bool { return k.ID == keyset.Spec.PrimaryID }); i > 0 {
 		keys[0], keys[i] = keys[i], keys[0]
@@ -160,4 +91,40 @@ func number(id string) *big.Int {
 		return n
 	}
 	return new(big.Int)
+}
+
+func trusted(keys []keysetKey) []keysetKey {
+	return slices.DeleteFunc(slices.Clone(keys), func(k keysetKey) bool { return k.Distrusted != "" })
+}
+
+// certificates leaves out the keys that have none.
+func certificates(keys []keysetKey) (all []*x509.Certificate) {
+	for _, key := range keys {
+		for _, block := range pemBlocks(string(key.Public)) {
+			if certificate, err := x509.ParseCertificate(block); err == nil {
+				all = append(all, certificate)
+			}
+		}
+	}
+	return all
+}
+
+func fingerprint(certificate []byte) string {
+	sum := sha256.Sum256(certificate)
+	return hex.EncodeToString(sum[:])
+}
+
+func fingerprints(keys []keysetKey) (sums []string) {
+	for _, certificate := range certificates(keys) {
+		sums = append(sums, fingerprint(certificate.Raw))
+	}
+	return sums
+}
+
+// publicKeys returns the Digest of each public key, as a nodeup config gives it.
+func publicKeys(keys []keysetKey) (digests []string) {
+	for _, certificate := range certificates(keys) {
+		digests = append(digests, Digest(certificate.RawSubjectPublicKeyInfo))
+	}
+	return digests
 }

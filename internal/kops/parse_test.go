@@ -30,7 +30,7 @@ func TestThePrimaryKeyComesFirst(t *testing.T) {
 	const keys = "  keys:\n  - id: \"9\"\n  - id: \"7000000000000000000000000001\"\n  - id: \"7000000000000000000000000002\"\n    distrustTimestamp: 2026-01-01T00:00:00Z\n"
 	for header, want := range map[string]string{"spec:\n": "7000000000000000000000000001", "spec:\n  primaryId: \"9\"\n": "9"} {
 		got, err := parseKeyset([]byte(header + keys))
-		if err != nil || len(got) != 2 || got[0].ID != want {
+		if got = trusted(got); err != nil || len(got) != 2 || got[0].ID != want {
 			t.Errorf("%q: %+v, %v", header, got, err)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package kops reads a cluster's directory in the kops state store: its spec,
-// its certificate authorities and etcd-manager's control files.
+// its keys, what nodeup boots from, and etcd-manager's control files.
 package kops
 
 import (
@@ -28,6 +28,8 @@ type State struct {
 	// dir holds everything but the spec itself.
 	dir *store.Store
 	cfg aws.Config
+	// legacy reports that a kops before 1.22 last applied the spec.
+	legacy bool
 }
 
 // Spec is the part of a cluster spec that lifeboat needs.
@@ -35,6 +37,8 @@ type Spec struct {
 	KubernetesVersion string        `json:"kubernetesVersion"`
 	ConfigBase        string        `json:"configBase"`
 	KeyStore          string        `json:"keyStore"`
+	SecretStore       string        `json:"secretStore"`
+	EncryptionConfig  bool          `json:"encryptionConfig"`
 	EtcdClusters      []EtcdCluster `json:"etcdClusters"`
 	Subnets           []struct {
 		Zone string `json:"zone"`
@@ -47,7 +51,12 @@ type EtcdCluster struct {
 	Provider string       `json:"provider"`
 	Version  string       `json:"version"`
 	Members  []EtcdMember `json:"etcdMembers"`
-	Backups  struct {
+	// Image, if set, supplies the only etcd version that the masters have.
+	Image   string `json:"image"`
+	Manager struct {
+		Image string `json:"image"`
+	} `json:"manager"`
+	Backups struct {
 		BackupStore string `json:"backupStore"`
 	} `json:"backups"`
 }
@@ -85,7 +94,7 @@ func read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, err
 		return nil, err
 	}
 	if state.Spec, err = parseSpec(state.Config); err != nil {
-		return nil, failure.Refused("%s is not a cluster spec: %w", dir.URL("config"), err).Next("Mend the file; `kops get cluster` must be able to read it too.")
+		return nil, failure.Refused("%s is not a cluster spec: %w", dir.URL("config"), err).Next("Fix the file; `kops get cluster` must be able to read it too.")
 	}
 	if base, err := store.Parse(state.Spec.ConfigBase); err == nil && base != dir.Location() {
 		if state.dir, err = store.Open(base.String(), cfg); err != nil {
@@ -96,27 +105,39 @@ func read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, err
 	return state, nil
 }
 
-// complete fills in the defaults that kops chose, where it recorded them.
+// complete takes in the spec that kops last applied, which has its defaults filled
+// in. Masters follow that one, so it overrules edits that were never applied.
 func (s *State) complete(ctx context.Context) {
-	data, _, err := s.dir.Get(ctx, "cluster-completed.spec")
-	if errors.Is(err, store.ErrNotFound) {
-		data, _, err = s.dir.Get(ctx, "cluster.spec")
-	}
+	applied, legacy, err := readApplied(ctx, s.dir)
 	if err != nil {
 		return
 	}
-	completed, err := parseSpec(data)
+	s.legacy = legacy
+	s.Spec.KubernetesVersion = cmp.Or(applied.KubernetesVersion, s.Spec.KubernetesVersion)
+	s.Spec.KeyStore = cmp.Or(applied.KeyStore, s.Spec.KeyStore)
+	s.Spec.SecretStore = cmp.Or(applied.SecretStore, s.Spec.SecretStore)
+	s.Spec.EncryptionConfig = applied.EncryptionConfig
+	for i, edited := range s.Spec.EtcdClusters {
+		if etcd := applied.Etcd(edited.Name); etcd.Name != "" {
+			etcd.Members = edited.Members // what kops demands of the volumes next time
+			etcd.Provider = cmp.Or(etcd.Provider, edited.Provider)
+			etcd.Version = cmp.Or(etcd.Version, edited.Version)
+			s.Spec.EtcdClusters[i] = etcd
+		}
+	}
+}
+
+// readApplied returns the spec that kops last applied, and whether it has the name that kops gave it before 1.22.
+func readApplied(ctx context.Context, base *store.Store) (spec Spec, legacy bool, err error) {
+	data, _, err := base.Get(ctx, "cluster-completed.spec")
+	if legacy = errors.Is(err, store.ErrNotFound); legacy {
+		data, _, err = base.Get(ctx, "cluster.spec")
+	}
 	if err != nil {
-		return
+		return Spec{}, false, err
 	}
-	s.Spec.KeyStore = cmp.Or(s.Spec.KeyStore, completed.KeyStore)
-	for i := range s.Spec.EtcdClusters {
-		etcd := &s.Spec.EtcdClusters[i]
-		defaults := completed.Etcd(etcd.Name)
-		etcd.Provider = cmp.Or(etcd.Provider, defaults.Provider)
-		etcd.Version = cmp.Or(etcd.Version, defaults.Version)
-		etcd.Backups.BackupStore = cmp.Or(etcd.Backups.BackupStore, defaults.Backups.BackupStore)
-	}
+	spec, err = parseSpec(data)
+	return spec, legacy, err
 }
 
 func parseSpec(data []byte) (Spec, error) {

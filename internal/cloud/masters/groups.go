@@ -58,8 +58,12 @@ type Group struct {
 	Suspended     []string
 	// Deleting reports that the group is on its way out.
 	Deleting bool
-	Seats    []Seat
-	Tags     map[string]string
+	// ProtectsNew reports that each instance that it launches is protected from scale-in.
+	ProtectsNew bool
+	// ClassicBalancers names the Classic Load Balancers that drain an instance before it stops.
+	ClassicBalancers []string
+	Seats            []Seat
+	Tags             map[string]string
 
 	source types.AutoScalingGroup
 }
@@ -109,6 +113,9 @@ func (f *Fleet) group(source types.AutoScalingGroup) Group {
 		Deleting: aws.ToString(source.Status) != "",
 		Tags:     map[string]string{},
 		source:   source,
+
+		ProtectsNew:      aws.ToBool(source.NewInstancesProtectedFromScaleIn),
+		ClassicBalancers: source.LoadBalancerNames,
 	}
 	for _, tag := range source.Tags {
 		g.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)

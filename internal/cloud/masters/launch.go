@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
 // errNoTemplate means that what a group launches from is gone.
@@ -37,22 +39,38 @@ type Launch struct {
 	UserData string `json:"userData,omitempty"`
 }
 
+// bootable is a Launch with what its user data tells nodeup, which no manifest stores.
+type bootable struct {
+	Launch
+	// boot is nil if nodeup reads no config from the state store.
+	boot *kops.Boot
+}
+
 // Launches returns what a group may launch: one Launch, and one more for each
 // override of a mixed instances policy that brings its own template or image.
 func (f *Fleet) Launches(ctx context.Context, g Group) ([]Launch, error) {
+	found, err := f.bootables(ctx, g)
+	var launches []Launch
+	for _, one := range found {
+		launches = append(launches, one.Launch)
+	}
+	return launches, err
+}
+
+func (f *Fleet) bootables(ctx context.Context, g Group) ([]bootable, error) {
 	policy := g.source.MixedInstancesPolicy
 	if policy == nil || policy.LaunchTemplate == nil {
 		launch, err := f.plainLaunch(ctx, g)
 		if err != nil {
 			return nil, err
 		}
-		return []Launch{launch}, nil
+		return []bootable{launch}, nil
 	}
 	base, err := f.fromTemplate(ctx, g.Name, policy.LaunchTemplate.LaunchTemplateSpecification)
 	if err != nil {
 		return nil, err
 	}
-	launches := []Launch{base}
+	launches := []bootable{base}
 	for _, override := range policy.LaunchTemplate.Overrides {
 		launch := base
 		if override.LaunchTemplateSpecification != nil {
@@ -61,7 +79,7 @@ func (f *Fleet) Launches(ctx context.Context, g Group) ([]Launch, error) {
 			}
 		}
 		launch.Image = cmp.Or(aws.ToString(override.ImageId), launch.Image)
-		if len(launch.ChangesSince(base)) > 0 {
+		if len(launch.ChangesSince(base.Launch)) > 0 {
 			launches = append(launches, launch)
 		}
 	}
@@ -70,10 +88,11 @@ func (f *Fleet) Launches(ctx context.Context, g Group) ([]Launch, error) {
 
 // LaunchVersion returns one version of the launch template that a Launch names.
 func (f *Fleet) LaunchVersion(ctx context.Context, launch Launch, version string) (Launch, error) {
-	return f.fromTemplate(ctx, launch.Group, &types.LaunchTemplateSpecification{LaunchTemplateName: &launch.Template, Version: &version})
+	found, err := f.fromTemplate(ctx, launch.Group, &types.LaunchTemplateSpecification{LaunchTemplateName: &launch.Template, Version: &version})
+	return found.Launch, err
 }
 
-func (f *Fleet) plainLaunch(ctx context.Context, g Group) (Launch, error) {
+func (f *Fleet) plainLaunch(ctx context.Context, g Group) (bootable, error) {
 	name := aws.ToString(g.source.LaunchConfigurationName)
 	if name == "" {
 		return f.fromTemplate(ctx, g.Name, g.source.LaunchTemplate)
@@ -82,23 +101,24 @@ func (f *Fleet) plainLaunch(ctx context.Context, g Group) (Launch, error) {
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return Launch{}, err
+			return bootable{}, err
 		}
 		if len(page.LaunchConfigurations) > 0 {
 			c := page.LaunchConfigurations[0]
-			return Launch{
+			launch := Launch{
 				Group: g.Name, Template: name, Image: aws.ToString(c.ImageId), InstanceType: aws.ToString(c.InstanceType),
 				Profile: profileName(aws.ToString(c.IamInstanceProfile)), KeyPair: aws.ToString(c.KeyName),
 				SecurityGroups: slices.Sorted(slices.Values(c.SecurityGroups)), UserData: digest(c.UserData),
-			}, nil
+			}
+			return bootable{launch, bootOf(c.UserData)}, nil
 		}
 	}
-	return Launch{}, fmt.Errorf("launch configuration %s %w", name, errNoTemplate)
+	return bootable{}, fmt.Errorf("launch configuration %s %w", name, errNoTemplate)
 }
 
-func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.LaunchTemplateSpecification) (Launch, error) {
+func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.LaunchTemplateSpecification) (bootable, error) {
 	if spec == nil {
-		return Launch{}, fmt.Errorf("the launch template of %s %w", group, errNoTemplate)
+		return bootable{}, fmt.Errorf("the launch template of %s %w", group, errNoTemplate)
 	}
 	version := cmp.Or(aws.ToString(spec.Version), "$Default")
 	input := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: spec.LaunchTemplateId, Versions: []string{version}, ResolveAlias: aws.Bool(true)}
@@ -111,7 +131,7 @@ func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.Laun
 		if cloud.NotFound(err) {
 			break
 		} else if err != nil {
-			return Launch{}, err
+			return bootable{}, err
 		}
 		if len(page.LaunchTemplateVersions) == 0 || page.LaunchTemplateVersions[0].LaunchTemplateData == nil {
 			continue
@@ -130,10 +150,15 @@ func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.Laun
 			launch.SecurityGroups = append(launch.SecurityGroups, card.Groups...)
 		}
 		slices.Sort(launch.SecurityGroups)
-		return launch, nil
+		return bootable{launch, bootOf(data.UserData)}, nil
 	}
 	name := cmp.Or(aws.ToString(spec.LaunchTemplateName), aws.ToString(spec.LaunchTemplateId))
-	return Launch{}, fmt.Errorf("version %s of launch template %s %w", version, name, errNoTemplate)
+	return bootable{}, fmt.Errorf("version %s of launch template %s %w", version, name, errNoTemplate)
+}
+
+func bootOf(userData *string) *kops.Boot {
+	script, _ := base64.StdEncoding.DecodeString(aws.ToString(userData)) // EC2 accepts nothing else
+	return kops.ParseUserData(script)
 }
 
 // profileName accepts a name or an ARN.

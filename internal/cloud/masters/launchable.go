@@ -13,18 +13,31 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-const reapply = "Run `kops update cluster --yes` (or apply the Terraform) to make it again."
+const remake = "Run %s to make it again."
 
-// Launchable looks for everything that the groups need to launch an instance,
-// and returns a result for each thing that is gone or could not be looked at.
-func (f *Fleet) Launchable(ctx context.Context, groups []Group) []check.Result {
-	found := wait.Gather(groups, func(g Group) []check.Result { return f.launchable(ctx, g) })
+// Launchable looks for everything that the groups need to launch an instance and
+// that nodeup needs to boot it. It returns a result for each thing that is wrong
+// or could not be looked at.
+func (f *Fleet) Launchable(ctx context.Context, groups []Group, access kops.Access) []check.Result {
+	type found struct {
+		results []check.Result
+		boots   []kops.Boot
+	}
+	var all found
+	for _, one := range wait.Gather(groups, func(g Group) found {
+		results, boots := f.launchable(ctx, g)
+		return found{results, boots}
+	}) {
+		all.results = append(all.results, one.results...)
+		all.boots = append(all.boots, one.boots...)
+	}
 	// Groups share an AMI and a profile: say each thing once.
 	var results []check.Result
-	for _, result := range slices.Concat(found...) {
+	for _, result := range slices.Concat(all.results, kops.CheckBoots(ctx, all.boots, access, f.cfg)) {
 		if result.Status != "" && !slices.Contains(results, result) {
 			results = append(results, result)
 		}
@@ -32,16 +45,16 @@ func (f *Fleet) Launchable(ctx context.Context, groups []Group) []check.Result {
 	return results
 }
 
-func (f *Fleet) launchable(ctx context.Context, g Group) []check.Result {
-	var results []check.Result
+func (f *Fleet) launchable(ctx context.Context, g Group) (results []check.Result, boots []kops.Boot) {
 	for _, subnet := range g.Subnets {
 		results = append(results, f.checkSubnet(ctx, subnet, g))
 	}
-	launches, err := f.Launches(ctx, g)
+	launches, err := f.bootables(ctx, g)
 	if errors.Is(err, errNoTemplate) {
-		return append(results, check.Failed(check.Launch, "group %s cannot launch: %v", g.Name, err).On(g.Name).WithFix(reapply))
+		gone := check.Failed(check.Launch, "group %s cannot launch: %v", g.Name, err).On(g.Name).WithFix(remake, kops.Update())
+		return append(results, gone), nil
 	} else if err != nil {
-		return append(results, unseen("the launch template of", g.Name, err))
+		return append(results, unseen("the launch template of", g.Name, err)), nil
 	}
 	for _, launch := range launches {
 		results = append(results, f.checkImage(ctx, launch.Image))
@@ -54,8 +67,11 @@ func (f *Fleet) launchable(ctx context.Context, g Group) []check.Result {
 		for _, id := range launch.SecurityGroups {
 			results = append(results, f.checkSecurityGroup(ctx, id))
 		}
+		if launch.boot != nil {
+			boots = append(boots, *launch.boot)
+		}
 	}
-	return results
+	return results, boots
 }
 
 // unseen is the result for a resource that could not be looked at. Each check
@@ -69,7 +85,7 @@ func presence(kind, id string, found bool, err error) check.Result {
 	case err != nil && !cloud.NotFound(err):
 		return unseen(kind, id, err)
 	case !found:
-		return check.Failed(check.Launch, "%s %s is gone, so no new instance can launch", kind, id).On(id).WithFix(reapply)
+		return check.Failed(check.Launch, "%s %s is gone, so no new instance can launch", kind, id).On(id).WithFix(remake, kops.Update())
 	}
 	return check.Result{}
 }
@@ -91,14 +107,14 @@ func (f *Fleet) checkImage(ctx context.Context, id string) check.Result {
 		state = string(answer.Images[0].State)
 	}
 	return check.Failed(check.Launch, "AMI %s is %s, so an instance that stops cannot be replaced", id, state).On(id).
-		WithFix("Do not scale anything down. Name a current image with `kops edit instancegroup`, then run `kops update cluster --yes`.")
+		WithFix("Do not scale anything down. Name a current image with `kops edit instancegroup`, then run %s.", kops.Update())
 }
 
 func (f *Fleet) checkProfile(ctx context.Context, name string) check.Result {
 	answer, err := cloud.IAM(f.cfg).GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
 	if err == nil && answer.InstanceProfile != nil && len(answer.InstanceProfile.Roles) == 0 {
 		return check.Failed(check.Launch, "instance profile %s has no role, so its instances can neither read the state store nor attach volumes", name).
-			On(name).WithFix("Run `kops update cluster --yes` (or apply the Terraform) to put the role back.")
+			On(name).WithFix("Run %s to put the role back.", kops.Update())
 	}
 	return presence("instance profile", name, err == nil, err)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -33,7 +34,7 @@ func (s *scene) launches(ctx context.Context) []check.Result {
 // needs looks for all that a launch needs, and gives the two common losses an id of their own.
 func (s *scene) needs(ctx context.Context) []check.Result {
 	found := map[string][]check.Result{}
-	for _, result := range s.fleet.Launchable(ctx, s.groups) {
+	for _, result := range s.fleet.Launchable(ctx, s.groups, kops.Public) {
 		switch result.ID = checkLaunchable; {
 		case strings.HasPrefix(result.Resource, "ami-"):
 			result.ID = checkImage

@@ -165,7 +165,7 @@ func (s scope) restoring() []Statement {
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
 		allow("ChangeInert", slices.Concat(retagging, words{"ec2:DeleteVolume", "ec2:DetachVolume"}), both, s.tagged(volumetags.InertCluster), s.keptOwn()),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
-			s.arns("autoscaling", "*:autoScalingGroup:*", s.regions[0]), s.tagged(volumetags.Cluster), hasRoleTag),
+			append(s.groups("masters"), s.groups("apiservers")...), s.tagged(volumetags.Cluster)),
 		// The snapshots of persistent volumes have the cluster's tag too, but not the masters' role.
 		allow("AdoptSnapshots", words{"ec2:CreateTags"}, s.arns("ec2", ":snapshot/*", s.regions[0]),
 			s.tagged(volumetags.Cluster), hasRoleTag, s.keptOwn(), s.unclaimed()),
@@ -175,6 +175,11 @@ func (s scope) restoring() []Statement {
 			slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
 	}
 	return statements
+}
+
+// groups returns the autoscaling groups of one role, which every kops release names GROUP.ROLE.CLUSTER.
+func (s scope) groups(role string) words {
+	return s.arns("autoscaling", "*:autoScalingGroup:*:autoScalingGroupName/*."+role+"."+policyText(s.cluster), s.regions[0])
 }
 
 // encrypting lets EBS and S3, and nothing else, use the keys for the role.

@@ -87,13 +87,14 @@ func TestPolicyFindsTheKeyInSetsWhenTheVolumesAreGone(t *testing.T) {
 func TestPolicyFollowsTheStores(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
-		c.Account.PutObject(sandbox.Bucket, c.Name+"/config", []byte(`spec:
+		c.Account.PutObject(sandbox.Bucket, c.Name+"/cluster-completed.spec", []byte(`spec:
+  secretStore: s3://keys/secrets
   keyStore: s3://keys/pki
   etcdClusters: [{name: main, backups: {backupStore: "s3://etcd/main/"}}]`))
 		cluster := clusterOf(c)
 		cluster.Store = "s3://own/any*${where}?/"
 		wantText(t, policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore}).String(), true,
-			`:::keys/pki/private/`, `:::etcd/main/control/*"`, `:::etcd"`, `:::own/any${*}${$}{where}${?}/`+c.Name+`/*"`)
+			`:::keys/pki/private/`, `:::keys/secrets/encryptionconfig"`, `:::etcd/main/control/*"`, `:::etcd"`, `:::own/any${*}${$}{where}${?}/`+c.Name+`/*"`)
 		cluster.Store = "file:///var/lib/lifeboat"
 		wantText(t, policyOf(t, cluster, generate.Grant{Role: generate.RoleBackup}).String(), false, "s3:PutObject", "/var/lib", "CopySnapshot", "CreateGrant")
 	})

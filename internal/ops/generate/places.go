@@ -35,7 +35,7 @@ func (p place) sub(pattern string) place {
 // places says where a cluster's files are.
 type places struct {
 	// spec is the cluster's directory in the state store.
-	spec, pki, store place
+	spec, pki, secrets, store place
 	// base is spec too, unless the spec's configBase says otherwise.
 	base place
 	// backups are etcd-manager's backup stores.
@@ -63,6 +63,7 @@ func findPlaces(ctx context.Context, cluster volumes.Cluster, role string) (p pl
 
 func (p *places) baseOn(base place) {
 	p.base, p.pki, p.backups = base, base.sub("pki"), []place{base.sub("backups/etcd/*")}
+	p.secrets = base.sub("secrets")
 }
 
 // clusterPlace returns the directory of the cluster, or of any, in dir of the store at url.
@@ -93,6 +94,9 @@ func (p *places) follow(ctx context.Context, cluster volumes.Cluster) {
 	if location, err := store.Parse(state.Spec.KeyStore); err == nil {
 		p.pki = placeOf(location)
 	}
+	if location, err := store.Parse(state.Spec.SecretStore); err == nil {
+		p.secrets = placeOf(location)
+	}
 	for _, etcd := range state.Spec.EtcdClusters {
 		backups, err := state.Backups(etcd.Name)
 		if err == nil && placeOf(backups.Location()) != p.base.sub("backups/etcd/"+etcd.Name) {
@@ -104,7 +108,10 @@ func (p *places) follow(ctx context.Context, cluster volumes.Cluster) {
 // storing grants S3 file by file, because the state store also holds the
 // cluster's secrets and, under pki/private, the keys of its authorities.
 func (s scope) storing(p places) []Statement {
-	read := []place{p.spec.sub("config"), p.base.sub("cluster*.spec"), p.base.sub("kops-version.txt"), p.pki.sub("issued/*")}
+	read := []place{
+		p.spec.sub("config"), p.base.sub("cluster*.spec"), p.base.sub("kops-version.txt"),
+		p.base.sub("igconfig/*"), p.pki.sub("issued/*"),
+	}
 	var write []place
 	switch s.role {
 	case RoleRead:
@@ -117,7 +124,8 @@ func (s scope) storing(p places) []Statement {
 		read = append(append(read, p.store.sub("*")), within(p.backups, "control/*")...)
 		write = []place{p.store.sub("manifests/*")}
 	case RoleRestore:
-		read = append(append(read, p.pki.sub("private/*ca*/keyset.yaml")), within(p.backups, "*")...)
+		read = append(read, p.pki.sub("private/*/keyset.yaml"), p.secrets.sub("encryptionconfig"))
+		read = append(read, within(p.backups, "*")...)
 		write = append(within(p.backups, "control/*"), p.store.sub("*"))
 	}
 	var buckets []place

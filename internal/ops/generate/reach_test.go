@@ -158,7 +158,8 @@ func attempts(c caller, h holdings) []attempt {
 		{"give a retired volume away", nobody, c.tag(h.retired, "KubernetesCluster", "third")},
 		{"give a snapshot away", nobody, c.tag(h.snapshot, "lifeboat/cluster", "third")},
 		{"read a kops secret", nobody, c.get(h.name + "/secrets/admin")},
-		{"read the service accounts' key", nobody, c.get(h.name + "/pki/private/service-account/keyset.yaml")},
+		{"read the encryption config", restore, c.get(h.name + "/secrets/encryptionconfig")},
+		{"read the service accounts' key", restore, c.get(h.name + "/pki/private/service-account/keyset.yaml")},
 		{"write the spec", nobody, c.put(h.name + "/kops-version.txt")},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -126,5 +127,13 @@ func (s Subject) launch(ctx context.Context) []check.Result {
 	if len(s.Groups) == 0 {
 		return []check.Result{check.Skip(check.Launch, "there is no master group to look at")}
 	}
-	return check.Or(s.fleet.Launchable(ctx, s.Groups), check.Passed(check.Launch, "everything that a new master launches from is there"))
+	return check.Or(s.fleet.Launchable(ctx, s.Groups, s.access()), check.Passed(check.Launch, "everything that a new master launches from is there"))
+}
+
+// access keeps an onlooker, which may be the scheduled job, from asking for private keys.
+func (s Subject) access() kops.Access {
+	if s.Onlooker {
+		return kops.Public
+	}
+	return kops.Private
 }
