@@ -11,8 +11,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
@@ -46,11 +46,8 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 		return nil, p.refusal(ctx, err)
 	}
 	s, j := p.survey, p.journal
-	run := &steps.Run{
-		Cluster: s.cluster, Store: s.store, Journal: j, State: s.State, StateErr: s.StateErr, LastScaleUp: s.lastScaleUp(),
-		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait),
-	}
-	if j.Outcome == journal.Discarded {
+	run := p.newRun(j)
+	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {
 		return p.result(nil), nil
 	}
 	probe, err := s.probe(ctx, p.options)
@@ -59,9 +56,9 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	}
 	defer probe.Close()
 	run.Probe = probe
-	if j.Outcome == journal.Verified {
+	if j.Outcome == journal.Verified || !j.Healthy.IsZero() && run.CloudOnly {
 		// Nothing is booting, so a long wait would only keep a second disaster's operator from --again.
-		checks, err := await(ctx, s.cluster, probe, health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}, min(run.Wait, recheckLimit))
+		checks, err := await(ctx, s.cluster, probe, run.Expectation(), min(run.Wait, recheckLimit))
 		return p.result(checks), p.explain(err)
 	}
 	caller := cloud.Caller(ctx, s.cluster.AWS)
@@ -76,6 +73,18 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	}
 	err = p.drive(ctx, run)
 	return p.result(run.Checks), err
+}
+
+func (p *Plan) newRun(j *journal.Journal) *steps.Run {
+	s := p.survey
+	run := &steps.Run{
+		Cluster: s.cluster, Store: s.store, Journal: j, State: s.State, StateErr: s.StateErr, LastScaleUp: s.lastScaleUp(),
+		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait), CloudOnly: p.options.Access.CloudOnly,
+	}
+	if p.action == runs.Verify {
+		run.Expected = s.state().Expected(j)
+	}
+	return run
 }
 
 // refusal prefers "another run is at work" to a preflight that failed on what that run is doing.
@@ -100,8 +109,13 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 	if err := s.unchanged(ctx); err != nil {
 		return err
 	}
-	if p.action != actionStart {
+	if p.action != runs.Start {
 		return nil
+	}
+	if p.discards != nil {
+		if err := p.newRun(p.discards).Discard(ctx); err != nil {
+			return p.explainRun(p.discards, err)
+		}
 	}
 	j.Caller, j.Checks, j.TookOver = caller, p.checks, s.Interrupted() != nil
 	s.History.Append(j)
@@ -120,15 +134,18 @@ func (p *Plan) tryScaling(ctx context.Context) error {
 	case cloud.Denied(err):
 		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Permissions, err).Next(preflight.PermissionsFix)
 	case cloud.Rejected(err):
-		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Groups, err).Next("Mend what Auto Scaling objects to, and try again.")
+		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Groups, err).Next("Fix what Auto Scaling objects to, and try again.")
 	}
 	return err
 }
 
 func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
 	j := p.journal
-	if p.action == actionDiscard {
+	switch p.action {
+	case runs.Discard:
 		return p.explain(run.Discard(ctx))
+	case runs.Close:
+		return run.Abandon(ctx, p.survey.serves)
 	}
 	err := run.Drive(ctx)
 	if err == nil || ctx.Err() != nil || j.Disruptive() {
@@ -142,51 +159,35 @@ func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
 	if errors.Is(err, failure.ErrRefused) {
 		stopped = failure.Refused
 	}
-	return stopped("%s stopped before any downtime and left nothing behind: %w", j.ID, err).Next("The masters were not touched. Run the same command again once that is mended.")
+	return stopped("%s stopped before any downtime and left nothing behind: %w", j.ID, err).Next("The masters were not touched. Run the same command again once that is fixed.")
 }
 
-// explain says what state an error leaves the cluster in, and the ways on.
-func (p *Plan) explain(err error) error {
-	j := p.journal
-	const resume = "`lifeboat restore --resume --yes`"
-	switch {
-	case err == nil:
+func (p *Plan) explain(err error) error { return p.explainRun(p.journal, err) }
+
+// explainRun says what state an error leaves the cluster in, and the ways on.
+func (p *Plan) explainRun(j *journal.Journal, err error) error {
+	if err == nil {
 		return nil
+	}
+	standing := p.survey.standing(j)
+	switch {
 	case j.Completed() && errors.Is(err, failure.ErrUnhealthy):
 		// The cause goes in as text, so that its own next step does not compete with this one.
 		return failure.Unhealthy("%s put its volumes in place and holds no member back, but %s", j.ID, err.Error()).
-			Next("The volumes stay in place. Masters can need 11 minutes: keep waiting with %s, or find the cause with `lifeboat doctor`. %s", resume, wayBack(j))
+			Next("The volumes stay in place. Masters can need 11 minutes, and `lifeboat doctor` looks for the cause. %s", standing.Ways)
 	case j.Completed():
-		return failure.New("%s put its volumes in place, and was not verified: %w", j.ID, err).Next("Verify it with %s.", resume)
-	case j.Discarding:
-		return failure.New("%s is not wholly discarded; the masters were not touched: %w", j.ID, err).Next("Finish with `lifeboat rollback --yes`.")
+		return failure.New("%s put its volumes in place, and was not verified: %w", j.ID, err).Next("%s", standing.Ways[:1])
 	}
-	state := "the masters were not touched"
-	if !j.ScaledUp.IsZero() {
-		state = "the masters are starting, and members may be held back"
-	} else if j.Disruptive() {
-		state = "the masters are down or on their way down"
-	}
-	stopped := failure.New("%s stopped in step %s; %s: %w", j.ID, j.Step(), state, err)
-	if j.Kind == journal.Rollback {
-		return stopped.Next("Carry on, from any machine, with `lifeboat rollback --yes`.")
-	}
-	return stopped.Next("Carry on, from any machine, with %s, or go back with `lifeboat rollback --yes`.", resume)
-}
-
-func wayBack(j *journal.Journal) string {
-	if j.Kind == journal.Rollback {
-		return again(j) + " starts it over."
-	}
-	return again(j) + " starts it over, and `lifeboat rollback` returns to the old volumes."
+	return failure.New("%s: %w", standing.Reason, err).Next("%s", standing.Ways)
 }
 
 func (p *Plan) result(checks []check.Result) *Result {
-	j, kept := p.journal, p.journal.Replaced
-	if p.action == actionVerify {
-		kept = surviving(j, p.survey.Inventory)
+	j := p.journal
+	var state runs.State
+	if p.action == runs.Verify {
+		state = p.survey.state()
 	}
-	return &Result{Action: p.action, Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j, kept)}
+	return &Result{Action: string(p.action), Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j, state)}
 }
 
 func (s *survey) lastScaleUp() (last time.Time) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -19,21 +19,33 @@ import (
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
 func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
 	set := subject.Source.Set
-	notes := []string{fmt.Sprintf("Everything written after %s is lost: the last %s.", set.Time.Format(time.RFC3339), text.Age(set.Time))}
-	notes = append(notes, subject.Selection.Skipped...)
+	notes := slices.Clone(subject.Selection.Skipped)
 	if set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
 	}
 	notes = append(notes, s.newerBackup(ctx, set)...)
 	notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
-	return append(notes, s.commonNotes(ctx, probe)...)
+	return append(s.commonNotes(ctx, subject.Journal, probe), notes...)
 }
 
-func (s *survey) commonNotes(ctx context.Context, probe *health.Probe) []string {
+// costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.
+func (s *survey) costNotes(j *journal.Journal) []string {
 	var notes []string
-	if probe.Serves(ctx, kops.MainEtcd) {
-		notes = append(notes, "etcd has a healthy quorum right now, and this throws it away. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
+	cost := s.state().Cost(j)
+	if cost.Loses != "" {
+		notes = append(notes, "This loses "+cost.Loses+".")
 	}
+	if cost.Downtime && s.serves {
+		notes = append(notes, "etcd has a healthy quorum right now, and this stops it. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
+	} else if cost.Downtime {
+		notes = append(notes, "This stops the masters.")
+	}
+	return notes
+}
+
+func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *health.Probe) []string {
+	s.serves = s.serves || probe.Serves(ctx, kops.MainEtcd)
+	notes := s.costNotes(j)
 	for _, warning := range s.Inventory.Warnings {
 		notes = append(notes, "Found: "+warning+".")
 	}

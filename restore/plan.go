@@ -8,30 +8,26 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-)
-
-// What executing a plan does.
-const (
-	actionStart   = "start"
-	actionResume  = "resume"
-	actionVerify  = "verify"
-	actionDiscard = "discard"
+	"github.com/lifeboat/lifeboat/internal/runs"
 )
 
 // Plan is a restore or rollback that is ready to be shown and executed, once.
 type Plan struct {
 	survey  *survey
-	action  string
+	action  runs.Action
 	journal *journal.Journal
-	options Options
-	checks  []check.Result
-	notes   []string
+	// discards is an unfinished run that makes way first, or nil.
+	discards *journal.Journal
+	options  Options
+	checks   []check.Result
+	notes    []string
 }
 
 // Summary describes a plan.
 type Summary struct {
 	// Action is what Execute would do: "start" a run, "resume" one, only
-	// "verify" a finished one, or "discard" one that has caused no downtime.
+	// "verify" a finished one, "discard" one that has caused no downtime, or
+	// "abandon" one that the cluster has gone on without.
 	Action string `json:"action"`
 	Run
 	Checks []Check `json:"checks"`
@@ -39,7 +35,7 @@ type Summary struct {
 	Notes []string `json:"notes"`
 }
 
-func (s *survey) plan(action string, j *journal.Journal, options Options) *Plan {
+func (s *survey) plan(action runs.Action, j *journal.Journal, options Options) *Plan {
 	return &Plan{survey: s, action: action, journal: j, options: options}
 }
 
@@ -49,7 +45,7 @@ func (s *survey) probe(ctx context.Context, options Options) (*health.Probe, err
 
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
-	return Summary{Action: p.action, Run: describe(p.journal), Checks: exportChecks(p.checks), Notes: append([]string{}, p.notes...)}
+	return Summary{Action: string(p.action), Run: describe(p.journal), Checks: exportChecks(p.checks), Notes: append([]string{}, p.notes...)}
 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.

@@ -8,8 +8,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/once"
-	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -20,13 +21,33 @@ import (
 // the cluster has since lost its volumes or its data. A failed preflight is no
 // error here: the plan shows it, and Plan.Err reports it.
 func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
-	ctx = once.Scope(ctx)
-	if options.Set = strings.TrimSpace(options.Set); options.Set == "" {
+	options.Set = strings.TrimSpace(options.Set)
+	if options.Set == "" {
 		return nil, failure.Usage("no set is named").Next("Name one from `lifeboat list`, or say `lifeboat restore latest`.")
 	}
 	if strings.EqualFold(options.Set, snapshot.Latest) {
 		options.Set = snapshot.Latest
 	}
+	return prepare(ctx, cluster, runs.Request{Command: runs.Restore, Name: options.Set, Before: options.Before}, options)
+}
+
+// PrepareResume plans to carry on the cluster's unfinished run. If the last one
+// is finished, the plan only verifies it. It refuses a run that the cluster has
+// gone on without.
+func PrepareResume(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
+	return prepare(ctx, cluster, runs.Request{Command: runs.Resume}, options)
+}
+
+// PrepareAbandon plans to close the cluster's unfinished run without touching a
+// master or a live volume. One that never stopped the masters is discarded. It
+// refuses while the cluster cannot work without the rest of the run.
+func PrepareAbandon(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
+	return prepare(ctx, cluster, runs.Request{Command: runs.Abandon}, options)
+}
+
+// prepare looks at the cluster, has package runs say what the request means, and plans that.
+func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request, options Options) (*Plan, error) {
+	ctx = once.Scope(ctx)
 	if _, err := options.lasting(journal.Options{}); err != nil {
 		return nil, err
 	}
@@ -34,45 +55,60 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 	if err != nil {
 		return nil, err
 	}
-	prior := s.History.Unfinished()
-	resumable := prior != nil && prior.Kind == journal.Restore && !prior.Discarding && !options.replans(prior)
-	// The same words mean the same set, though a newer one has been taken since.
-	if resumable && (options.Set == prior.Set || options.Set == prior.Selector && options.Before.IsZero()) {
-		return s.resume(ctx, prior, options)
-	}
-	selection, err := snapshot.Select(ctx, s.cluster, options.Set, options.Before)
-	if err != nil {
-		return nil, err
-	}
-	switch set, last := selection.Set, s.History.Current(); {
-	case resumable && set.ID == prior.Set:
-		return s.resume(ctx, prior, options)
-	case prior != nil && (!options.Again || !prior.Disruptive()):
-		return nil, s.busy(ctx, prior)
-	case last != nil && last.Completed() && last.Set == set.ID && !options.Again:
-		return s.repeat(ctx, last, options)
-	}
-	return s.planRestore(ctx, selection, options)
-}
-
-func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection, options Options) (*Plan, error) {
-	if err := s.Inventory.Malformed(); err != nil {
-		return nil, err
+	if request.Command == runs.Rollback { // it may go back to any run
+		if s.History, err = journal.Load(ctx, s.store); err != nil {
+			return nil, err
+		}
 	}
 	probe, err := s.probe(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	defer probe.Close()
+	prior := s.History.Unfinished()
+	request.Again = options.Again
+	request.Replans = prior != nil && options.replans(prior)
+	var selection *snapshot.Selection
+	decision, err := s.decide(ctx, request, probe)
+	if decision.Action == runs.Select {
+		if selection, err = snapshot.Select(ctx, s.cluster, options.Set, options.Before); err != nil {
+			return nil, err
+		}
+		request.Set = selection.Set.ID
+		decision, err = s.decide(ctx, request, probe)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case decision.Action != runs.Start:
+		return s.planExisting(ctx, decision, options, probe)
+	case selection == nil:
+		return s.planRollback(ctx, decision.Undoes, options, probe)
+	}
+	return s.planRestore(ctx, selection, decision.Run, options, probe)
+}
+
+// planRestore plans a new restore, which first discards the run replaced, if there is one.
+func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection, replaced *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+	if err := s.Inventory.Malformed(); err != nil {
+		return nil, err
+	}
 	subject, err := s.draftRestore(ctx, selection, options, !slices.Contains(options.SkipChecks, check.Contents))
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.examine(ctx, actionStart, subject, options)
+	j := subject.Journal
+	s.markBlank(ctx, j)
+	plan, err := s.examine(ctx, runs.Start, subject, options)
 	if err != nil {
 		return nil, err
 	}
 	plan.notes = s.restoreNotes(ctx, subject, probe)
+	if replaced != nil {
+		plan.discards = replaced
+		plan.notes = append(plan.notes, replaced.ID+" is unfinished and has caused no downtime; it is discarded first.")
+		j.Pinned = j.Pinned || replaced.Pinned && replaced.Set == j.Set
+	}
 	return plan, nil
 }
 
@@ -91,7 +127,9 @@ func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection
 		return subject, err
 	}
 	subject.Selection = selection
-	j.Set, j.Selector, j.SetTime, j.Pinned, j.SystemUID = set.ID, options.Set, set.Time, !set.Pinned, set.SystemUID
+	j.Set, j.SetTime, j.SystemUID = set.ID, set.Time, set.SystemUID
+	j.Selector = journal.Selector(options.Set, options.Before)
+	j.Pinned = !set.Pinned
 	if proof := subject.Source.Proof; proof != nil && proof.SystemUID != "" {
 		j.SystemUID = proof.SystemUID
 	}
@@ -100,7 +138,7 @@ func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection
 }
 
 // examine runs the preflight, and returns the plan with its results.
-func (s *survey) examine(ctx context.Context, action string, subject preflight.Subject, options Options) (*Plan, error) {
+func (s *survey) examine(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
 	checks, err := preflight.Run(ctx, subject)
 	if err != nil {
 		return nil, err
@@ -108,73 +146,6 @@ func (s *survey) examine(ctx context.Context, action string, subject preflight.S
 	plan := s.plan(action, subject.Journal, options)
 	plan.checks = checks
 	return plan, nil
-}
-
-// PrepareResume plans to carry on the cluster's unfinished restore or rollback.
-// If the last one is finished, the plan only verifies it.
-func PrepareResume(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
-	ctx = once.Scope(ctx)
-	s, err := surveyForRun(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	last := s.History.Last()
-	if last == nil || last.Outcome == journal.Discarded {
-		return nil, s.nothingTo("resume")
-	}
-	if last.Unfinished() && options.replans(last) {
-		return nil, s.busy(ctx, last)
-	}
-	return s.resume(ctx, last, options)
-}
-
-// resume plans whatever is left of a run.
-func (s *survey) resume(ctx context.Context, j *journal.Journal, options Options) (plan *Plan, err error) {
-	if j.Region != s.cluster.AWS.Region {
-		return nil, failure.Refused("%s ran in %s, and this is %s", j.ID, j.Region, s.cluster.AWS.Region).Next("Pass --region %s.", j.Region)
-	}
-	if j.Options, err = options.lasting(j.Options); err != nil {
-		return nil, err
-	}
-	probe, err := s.probe(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	defer probe.Close()
-	switch {
-	case j.Completed():
-		plan = s.plan(actionVerify, j, options)
-	case j.Discarding:
-		return s.plan(actionDiscard, j, options), nil
-	case j.Disruptive():
-		plan = s.plan(actionResume, j, options)
-	default: // the masters still run, and much may have changed since the preflight
-		if plan, err = s.examine(ctx, actionResume, s.subject(j), options); err != nil {
-			return nil, err
-		}
-	}
-	plan.notes = probe.Means()
-	return plan, nil
-}
-
-// busy explains that an unfinished run is in the way: a live one by its lock.
-func (s *survey) busy(ctx context.Context, prior *journal.Journal) error {
-	if _, err := lock.Free(ctx, s.store, lock.Cluster, waitingFor(s.cluster)); err != nil {
-		return err
-	}
-	refusal := failure.Refused("%s is unfinished, in step %s", prior.ID, prior.Step())
-	if prior.Disruptive() {
-		return refusal.Next("Finish it with `lifeboat restore --resume --yes`, undo it with `lifeboat rollback --yes`, or let a restore of another set, or with members left out, take over by adding --again.")
-	}
-	return refusal.Next("Finish it with `lifeboat restore --resume --yes`, or discard it with `lifeboat rollback --yes`, which causes no downtime.")
-}
-
-func (s *survey) nothingTo(verb string) error {
-	refusal := failure.Refused("there is nothing to %s: %s holds no journal of a run that changed the cluster", verb, s.store.URL(""))
-	if last := s.History.Last(); last != nil {
-		refusal = failure.Refused("there is nothing to %s: %s was discarded before any downtime", verb, last.ID)
-	}
-	return refusal.Next("If a restore was started with another --store, pass that. `lifeboat status` lists the runs, and `lifeboat volumes` shows staged and retired volumes.")
 }
 
 // Preflight answers "could a restore start now?" and changes nothing. With no

@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -50,8 +51,8 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.D
 	if s.History, err = journal.Load(ctx, s.store); err != nil { // any run may have retired a volume
 		return nil, err
 	}
-	if prior := s.History.Unfinished(); prior != nil {
-		return nil, s.busy(ctx, prior)
+	if _, err := s.decide(ctx, runs.Request{Command: runs.Other}, nil); err != nil {
+		return nil, err
 	}
 	return s.planPrune(olderThan)
 }
@@ -81,16 +82,19 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 	since := v.Created
 	if run != nil {
 		since = run.Started
+		if retired := run.LastBegan(journal.Retire); v.Status == volumes.Retired && !retired.IsZero() {
+			since = retired
+		}
 	}
 	switch {
 	case v.Problem != "":
 		return true, v.Problem
 	case v.Instance != "":
 		return true, "attached to " + v.Instance
-	case current != nil && current.Placed(v.ID):
+	case current != nil && current.Placed(v.ID) && !s.retiredAfter(v, current):
 		return true, "placed by " + current.ID
-	case v.Status == volumes.Retired && run != nil && current != nil && !s.History.VerifiedSince(run):
-		return true, "the way back while " + current.ID + " is not verified"
+	case v.Status == volumes.Retired && run != nil && !s.History.VerifiedSince(run):
+		return true, "the way back until a run has seen etcd or the API healthy"
 	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
 		return true, "a drill may be using it"
 	case journal.IsDrill(v.Run):
@@ -151,4 +155,9 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 		progress.Of(cluster, "prune").Say("deleted %s, %s", id, d.Reason)
 	}
 	return deleted, nil
+}
+
+// retiredAfter reports whether a run that came after j, and was abandoned, retired a volume.
+func (s *survey) retiredAfter(v volumes.Volume, j *journal.Journal) bool {
+	return v.Status == volumes.Retired && slices.Index(s.History, s.History.Find(v.Run)) > slices.Index(s.History, j)
 }

@@ -79,7 +79,9 @@ func TestPruneKeepsWhatWasRetiredSinceTheLastVerifiedRun(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		s.MustCause("blank-volumes")
 		good := s.mustRestore(restore.Options{})
-		back, err := s.rollback("")
+		plan, err := restore.PrepareRollback(s.t.Context(), s.target, "", s.options(restore.Options{SkipChecks: []string{"old-volumes"}}))
+		s.must(err)
+		back, err := plan.Execute(s.t.Context())
 		s.fails(err, volumes.ErrUnhealthy, "not shown healthy")
 		if steps := failure.Steps(err); len(steps) != 1 {
 			s.t.Errorf("the next steps compete: %q", steps)

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/restore/internal/steps"
 )
@@ -19,7 +20,7 @@ import (
 // any that a killed rehearsal left, and goes ahead despite a failed preflight.
 func (p *Plan) Rehearse(ctx context.Context) error {
 	s := p.survey
-	if p.action != actionStart || p.journal.Kind != journal.Restore {
+	if p.action != runs.Start || p.journal.Kind != journal.Restore {
 		return failure.Refused("only a restore that has not begun can be rehearsed, and this plan would %s %s", p.action, p.journal.ID).Next("See `lifeboat status`.")
 	}
 	j := &journal.Journal{ID: journal.NewID(journal.Drill), Kind: journal.Drill, Cluster: s.cluster.Name, Options: p.journal.Options}

@@ -3,12 +3,17 @@ package restore
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -17,56 +22,23 @@ import (
 //
 // A restore that has not stopped the masters is only discarded. An unfinished
 // rollback is resumed, and a finished one only verified unless options.Again.
+// Where the journal is gone, the volumes are found by their tags.
 func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, options Options) (*Plan, error) {
-	ctx = once.Scope(ctx)
-	if _, err := options.lasting(journal.Options{}); err != nil {
-		return nil, err
-	}
-	s, err := surveyForRun(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	if s.History, err = journal.Load(ctx, s.store); err != nil { // it may go back to any run
-		return nil, err
-	}
-	last := s.History.Last()
-	if last == nil {
-		return nil, s.nothingTo("roll back")
-	}
-	if to = strings.TrimSpace(to); to == "" {
-		to = last.ID
-		if last.Kind == journal.Rollback {
-			to = last.Undoes
-		}
-	}
-	undone, current := s.History.Find(to), s.History.Current()
-	switch {
-	case undone == nil:
-		return nil, failure.Refused("no run has the id %q", to).Next("`lifeboat status` lists them.")
-	case undone == last && !last.Disruptive():
-		return s.plan(actionDiscard, last, options), nil
-	case !undone.Disruptive():
-		return nil, failure.Refused("%s replaced no volume", to).Next("`lifeboat status` lists the runs that did.")
-	case current.Undoes == to && current.Unfinished():
-		return s.resume(ctx, current, options)
-	case current.Undoes == to && !options.Again:
-		return s.repeat(ctx, current, options)
-	case last.Unfinished() && !last.Disruptive():
-		return nil, s.busy(ctx, last)
-	}
-	return s.planRollback(ctx, undone, options)
+	return prepare(ctx, cluster, runs.Request{Command: runs.Rollback, To: strings.TrimSpace(to)}, options)
 }
 
-func (s *survey) planRollback(ctx context.Context, undone *journal.Journal, options Options) (*Plan, error) {
+func (s *survey) planRollback(ctx context.Context, to string, options Options, probe *health.Probe) (*Plan, error) {
 	j, err := s.draft(journal.Rollback, options)
 	if err != nil {
 		return nil, err
 	}
-	probe, err := s.probe(ctx, options)
-	if err != nil {
-		return nil, err
+	undone := s.History.Find(to)
+	byTags := undone == nil
+	if byTags {
+		if undone, err = s.Unrecorded(to); err != nil {
+			return nil, err
+		}
 	}
-	defer probe.Close()
 	ids := make([]string, len(undone.Replaced))
 	for i, old := range undone.Replaced {
 		ids[i] = old.Volume
@@ -75,14 +47,43 @@ func (s *survey) planRollback(ctx context.Context, undone *journal.Journal, opti
 	if err != nil {
 		return nil, err
 	}
-	j.Undoes = undone.ID
-	s.Rollback(j, undone, left, options.MastersPerGroup)
-	plan, err := s.examine(ctx, actionStart, s.subject(j), options)
+	j.Undoes = to
+	notes := []string{fmt.Sprintf(
+		"The cluster goes back to how it was when %s began, at %s. What was written since stays on the volumes that are retired now.",
+		to, text.Time(undone.Started))}
+	var sizes map[string]masters.Size
+	if byTags {
+		sizes = s.recordedSizes(ctx)
+		s.RetireStaged(j, to)
+		notes = append(notes, fmt.Sprintf("%s holds no journal of %s, so its volumes were found by their tags.", s.store.URL(""), to))
+	}
+	s.Rollback(j, undone, left, sizes, options.MastersPerGroup)
+	s.markBlank(ctx, j)
+	s.markBlank(ctx, undone)
+	plan, err := s.examine(ctx, runs.Start, s.subject(j), options)
 	if err != nil {
 		return nil, err
 	}
-	plan.notes = append([]string{fmt.Sprintf(
-		"The cluster goes back to how it was when %s began, at %s. What was written since stays on the volumes that are retired now.",
-		undone.ID, undone.Started.Format(time.RFC3339))}, s.commonNotes(ctx, probe)...)
+	plan.checks = withFindings(plan.checks, j.Options.Waivers.Apply(blankQuorums(j, undone)))
+	plan.notes = append(notes, s.commonNotes(ctx, j, probe)...)
 	return plan, nil
+}
+
+// withFindings adds findings to checks, in place of a pass of the same check.
+func withFindings(checks, findings []check.Result) []check.Result {
+	checks = slices.DeleteFunc(checks, func(c check.Result) bool {
+		return c.Status == check.Pass && slices.Contains(check.IDs(findings), c.ID)
+	})
+	return append(checks, findings...)
+}
+
+// recordedSizes returns the sizes of the master groups in the newest manifest that can be read.
+func (s *survey) recordedSizes(ctx context.Context) map[string]masters.Size {
+	sets, _ := snapshot.List(ctx, s.cluster) // with none, the preflight asks for --masters-per-group
+	for _, set := range sets {
+		if recorded, err := manifest.Load(ctx, s.store, set.ID); err == nil && set.During == "" {
+			return recorded.Groups
+		}
+	}
+	return nil
 }

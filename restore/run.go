@@ -9,6 +9,18 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
+// The states of a run.
+const (
+	Planned    = "planned"
+	Unfinished = "unfinished"
+	Verified   = journal.Verified
+	// Unverified runs made every change, and did not show the cluster healthy.
+	Unverified = journal.Unverified
+	Discarded  = journal.Discarded
+	Superseded = journal.Superseded
+	Abandoned  = journal.Abandoned
+)
+
 // Run describes a restore or a rollback, planned or begun.
 type Run struct {
 	ID string `json:"id"`
@@ -22,13 +34,13 @@ type Run struct {
 	SetTime time.Time `json:"setTime,omitzero"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
-	// State is "planned", "unfinished", "verified", "unverified" (every change
-	// was made, and health was not shown), "discarded" or "superseded".
-	State   string      `json:"state"`
-	Started time.Time   `json:"started"`
-	Steps   []Step      `json:"steps"`
-	Members []Placement `json:"members"`
-	Groups  []Group     `json:"groups"`
+	State  string `json:"state"`
+	// CloudOnly marks a verified run that has seen neither etcd nor the API.
+	CloudOnly bool        `json:"cloudOnly,omitempty"`
+	Started   time.Time   `json:"started"`
+	Steps     []Step      `json:"steps"`
+	Members   []Placement `json:"members"`
+	Groups    []Group     `json:"groups"`
 	// Retires holds every volume that the run retires, duplicates too.
 	Retires []string `json:"retires"`
 	Waivers []string `json:"waivers"`
@@ -72,10 +84,13 @@ func describe(j *journal.Journal) Run {
 		State: j.Outcome, Started: j.Started, Steps: []Step{}, Members: []Placement{}, Groups: []Group{}, Retires: []string{},
 		Waivers: append([]string{}, j.Options.Waivers...), Warnings: append([]string{}, j.Notes...),
 	}
-	if len(j.Trail) == 0 {
-		run.State = "planned"
-	} else if j.Unfinished() {
-		run.State = "unfinished"
+	switch {
+	case len(j.Trail) == 0:
+		run.State = Planned
+	case j.Unfinished():
+		run.State = Unfinished
+	case j.Outcome == journal.Unverified && !j.Healthy.IsZero():
+		run.State, run.CloudOnly = Verified, true
 	}
 	for i, visit := range j.Trail {
 		step := Step{Name: string(visit.Step), Started: visit.At, Ended: j.Healthy}

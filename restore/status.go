@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -23,6 +25,10 @@ type History struct {
 	Lock *Holder `json:"lock"`
 	// Runs holds every run, newest first.
 	Runs []Run `json:"runs"`
+	// Standing says where the last run stands if it is unfinished or not fully
+	// verified, and Ways are then the commands that lead on.
+	Standing string `json:"standing,omitempty"`
+	Ways     []Way  `json:"ways"`
 	// Tasks holds what the run that the cluster now stands on left to do.
 	Tasks []Task `json:"tasks"`
 }
@@ -50,16 +56,24 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 			return nil, err
 		}
 	}
-	history := &History{Cluster: cluster.Name, Store: s.URL(""), Runs: []Run{}, Tasks: []Task{}}
+	history := &History{Cluster: cluster.Name, Store: s.URL(""), Runs: []Run{}, Ways: []Way{}, Tasks: []Task{}}
 	for _, j := range slices.Backward(journals) {
 		history.Runs = append(history.Runs, describe(j))
 	}
-	if current := journals.Current(); current != nil && current.Completed() {
-		kept := current.Replaced
-		if inventory, err := volumes.List(ctx, cluster); err == nil { // the status needs only the store
-			kept = surviving(current, inventory)
+	state := runs.State{History: journals, Now: time.Now()}
+	if len(journals) > 0 { // the status needs only the store, so these may fail
+		if inventory, err := volumes.List(ctx, cluster); err == nil {
+			state.Volumes = inventory.Volumes
 		}
-		history.Tasks = tasks(cluster, current, kept)
+	}
+	if journals.Unfinished() != nil {
+		state.Groups, _ = masters.Of(cluster.Name, cluster.AWS).Groups(ctx)
+	}
+	if last := runs.Decide(state, runs.Request{Command: runs.Look}); len(last.Ways) > 0 && last.Run.Outcome != journal.Verified {
+		history.Standing, history.Ways = last.Reason, last.Ways
+	}
+	if current := journals.Current(); current != nil {
+		history.Tasks = tasks(cluster, current, state)
 	}
 	record, err := lock.Peek(ctx, s, lock.Cluster)
 	if err != nil {

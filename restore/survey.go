@@ -26,6 +26,8 @@ type survey struct {
 	cluster volumes.Cluster
 	// apiServers reports whether the cluster has API servers apart from its masters.
 	apiServers bool
+	// serves reports that etcd was asked, and a quorum answered.
+	serves bool
 	// store is nil, and storeErr says why, if its journals cannot be read.
 	store    *store.Store
 	storeErr error

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -18,15 +19,8 @@ type Task struct {
 	Commands []string `json:"commands"`
 }
 
-// surviving returns the volumes that a run replaced and that have not been deleted since.
-func surviving(j *journal.Journal, inventory *volumes.Inventory) []journal.Replaced {
-	return slices.DeleteFunc(slices.Clone(j.Replaced), func(old journal.Replaced) bool {
-		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool { return v.ID == old.Volume })
-	})
-}
-
-// tasks returns what is left to do after a run, of whose replaced volumes kept remain.
-func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced) []Task {
+// tasks returns what is left to do after a run. With no volumes in state, all that it retired are taken to exist.
+func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task {
 	if !j.Completed() {
 		return []Task{}
 	}
@@ -55,10 +49,11 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, kept []journal.Replaced)
 		Commands: terraform(j),
 	}}
 	var cleanUp []string
-	if slices.ContainsFunc(kept, func(old journal.Replaced) bool { return old.Serving }) {
+	if _, possible := state.WayBack(j); possible {
 		list = append(list, Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:", Commands: []string{lifeboat("rollback", "--to", j.ID)}})
 	}
-	if len(kept) > 0 {
+	kept := slices.ContainsFunc(state.Volumes, func(v volumes.Volume) bool { return j.Replaces(v.ID) })
+	if kept || len(state.Volumes) == 0 && len(j.Replaced) > 0 {
 		cleanUp = append(cleanUp, lifeboat("volumes", "prune"))
 	}
 	if j.Pinned {

@@ -2,8 +2,6 @@ package restore
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
@@ -11,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -41,20 +40,12 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	return exportChecks(results), err
 }
 
-// expectation returns what the last run left, for each member that still has
-// that volume or is back on one that the run retired. A cluster that was rebuilt
-// since owes the run nothing.
+// expectation returns what the last run left, as far as the cluster still stands on it.
 func expectation(last *journal.Journal, inventory *volumes.Inventory) health.Expectation {
 	if last == nil || !last.Reached(journal.Retire) {
 		return health.Expectation{}
 	}
-	expect := health.Expectation{Volumes: last.Expected()}
-	maps.DeleteFunc(expect.Volumes, func(member volumes.Member, id string) bool {
-		return !slices.ContainsFunc(inventory.Volumes, func(v volumes.Volume) bool {
-			revived := v.Status == volumes.Live && v.Member == member && slices.ContainsFunc(last.Replaced, func(old journal.Replaced) bool { return old.Volume == v.ID })
-			return v.ID == id || revived
-		})
-	})
+	expect := health.Expectation{Volumes: runs.State{Volumes: inventory.Volumes}.Expected(last)}
 	if len(expect.Volumes) > 0 {
 		expect.SystemUID = last.SystemUID
 	}

@@ -15,7 +15,8 @@ type restoreOptions struct {
 	before             time.Time
 	leaveOut           []string
 	initializationRate int32
-	yes, resume, again bool
+	yes, again         bool
+	resume, abandon    bool
 }
 
 func newRestoreCommand(app *app) *cobra.Command {
@@ -32,12 +33,17 @@ those tags, and the masters are started and verified. No old volume is deleted,
 so "lifeboat rollback" can go back.
 
 A run that is killed loses nothing: repeat the command, or use --resume, from
-any machine. Repeating a finished restore only verifies it.`,
+any machine. Repeating a finished restore only verifies it.
+
+--abandon closes an unfinished run that you no longer want, and touches no
+master and no live volume. Use it for a run that stopped before any downtime,
+or when the cluster has come back without the run.`,
 		Example: `  lifeboat restore latest
   lifeboat restore latest --yes
   lifeboat restore latest --before "2026-01-02 15:04Z" --yes
   lifeboat restore pre-upgrade --initialization-rate 300 --yes
-  lifeboat restore --resume --yes`,
+  lifeboat restore --resume --yes
+  lifeboat restore --abandon --yes`,
 		Args:              arguments("[SET]"),
 		ValidArgsFunction: app.completeSets(1),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runRestore(cmd.Context(), app, opts, args) },
@@ -47,19 +53,22 @@ any machine. Repeating a finished restore only verifies it.`,
 	addYesFlag(cmd, &opts.yes, "stop the masters and restore")
 	addBeforeFlag(cmd, &opts.before)
 	flags.BoolVar(&opts.resume, "resume", false, "carry on the unfinished restore or rollback")
+	flags.BoolVar(&opts.abandon, "abandon", false, "close the unfinished restore or rollback, with no downtime")
 	flags.BoolVar(&opts.again, "again", false, "restore a set that was just restored, or take over from an unfinished run")
 	flags.StringSliceVar(&opts.leaveOut, "leave-out", nil, "give `MEMBER`, such as main/b, a blank volume instead of its snapshot")
 	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed), not on first read")
 	opts.run.register(cmd)
 	for _, other := range []string{"again", "before", "leave-out"} {
 		cmd.MarkFlagsMutuallyExclusive("resume", other)
+		cmd.MarkFlagsMutuallyExclusive("abandon", other)
 	}
+	cmd.MarkFlagsMutuallyExclusive("abandon", "resume")
 	return cmd
 }
 
 func runRestore(ctx context.Context, app *app, opts restoreOptions, args []string) error {
-	if opts.resume == (len(args) == 1) {
-		return failure.Usage("restore takes either a set or --resume").
+	if (opts.resume || opts.abandon) == (len(args) == 1) {
+		return failure.Usage("restore takes either a set, or --resume, or --abandon").
 			Next("Say `lifeboat restore latest`, name a set from `lifeboat list`, or carry on with `lifeboat restore --resume`.")
 	}
 	cluster, err := app.cluster(ctx)
@@ -68,7 +77,9 @@ func runRestore(ctx context.Context, app *app, opts restoreOptions, args []strin
 	}
 	options, prepare := opts.run.resolve(app), restore.PrepareResume
 	options.Before, options.Again, options.LeaveOut, options.InitializationRate = opts.before, opts.again, opts.leaveOut, opts.initializationRate
-	if !opts.resume {
+	if opts.abandon {
+		prepare = restore.PrepareAbandon
+	} else if !opts.resume {
 		options.Set, prepare = args[0], restore.Prepare
 	}
 	plan, err := prepare(ctx, cluster, options)

@@ -17,11 +17,18 @@ import (
 func printPlan(out *ui.Printer, plan restore.Summary) {
 	switch {
 	case plan.Action == "discard" && plan.State == "discarded":
-		out.Paragraph("%s was discarded before any downtime, so there is nothing to roll back. To undo an earlier run, name it with --to.", plan.ID)
+		out.Paragraph("%s was discarded before any downtime, so there is nothing to do. To undo an earlier run, name it with `lifeboat rollback --to`.", plan.ID)
 		return
 	case plan.Action == "discard":
 		out.Heading("Discard %s", plan.ID)
 		out.Paragraph("It has not stopped the masters. This deletes the volumes that it staged, and causes no downtime.")
+		return
+	case plan.Action == "abandon":
+		out.Heading("Abandon %s", plan.ID)
+		out.Paragraph("This closes the run in its journal. It touches no master and no volume, and the run cannot be resumed afterwards.")
+		for _, note := range plan.Notes {
+			out.Item("  - ", "%s", note)
+		}
 		return
 	case plan.Action == "verify":
 		out.Heading("Verify %s", plan.ID)
@@ -125,6 +132,11 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 		out.Paragraph("%s is discarded. The masters were not touched.", result.ID)
 		return
 	}
+	if result.State == restore.Abandoned {
+		out.Gap()
+		out.Paragraph("%s is abandoned. The cluster was not touched; `lifeboat doctor` shows how it is.", result.ID)
+		return
+	}
 	printChecks(out, "Verification", result.Checks)
 	out.Heading("Volumes")
 	printPlacements(out, result.Run)
@@ -145,7 +157,7 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, text.Duration(outage(result.Run)))
 	}
 	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
-		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works")
+		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works, so the retired volumes are kept until `lifeboat restore --resume --yes` has")
 	}
 }
 

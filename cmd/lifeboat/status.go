@@ -55,7 +55,7 @@ func printHistory(out *ui.Printer, history *restore.History) {
 	}
 	out.Table(table)
 	last := history.Runs[0]
-	if last.State == "discarded" {
+	if last.State == restore.Discarded {
 		return
 	}
 	out.Heading("%s", last.ID)
@@ -63,13 +63,15 @@ func printHistory(out *ui.Printer, history *restore.History) {
 	out.Gap()
 	printPlacements(out, last)
 	printWarnings(out, last.Warnings)
-	switch last.State {
-	case "unfinished":
+	if history.Standing != "" {
 		out.Gap()
-		out.Paragraph("It is in step %s. If it is no longer running, carry on with `lifeboat restore --resume --yes` or go back with `lifeboat rollback --yes`.", lastStep(last))
-	case "unverified":
-		out.Gap()
-		out.Paragraph("It has made all its changes, and has not shown the cluster healthy. `lifeboat restore --resume --yes` verifies it.")
+		out.Paragraph("%s.", history.Standing)
+		if history.Lock != nil {
+			out.Paragraph("Wait while its lock is being renewed. If it is no longer running:")
+		}
+		for _, way := range history.Ways {
+			out.Item("  - ", "%s", way)
+		}
 	}
 	printTasks(out, history.Tasks)
 }

@@ -28,11 +28,11 @@ func (h History) Unfinished() *Journal {
 	return nil
 }
 
-// Current returns the newest run that was not discarded, or nil. It is the one
-// that says what the cluster's volumes should be.
+// Current returns the newest run that was neither discarded nor abandoned, or nil.
+// It is the one that says what the cluster's volumes should be.
 func (h History) Current() *Journal {
 	for _, j := range slices.Backward(h) {
-		if j.Outcome != Discarded {
+		if j.Outcome != Discarded && j.Outcome != Abandoned {
 			return j
 		}
 	}
@@ -49,9 +49,11 @@ func (h History) Find(id string) *Journal {
 	return nil
 }
 
-// VerifiedSince reports whether j or a later run has shown the cluster healthy.
+// VerifiedSince reports whether j or a later run has seen etcd or the API healthy.
 func (h History) VerifiedSince(j *Journal) bool {
-	return slices.ContainsFunc(h[slices.Index(h, j):], func(later *Journal) bool { return later.Outcome == Verified })
+	return slices.ContainsFunc(h[slices.Index(h, j):], func(later *Journal) bool {
+		return later.Outcome == Verified || later.Outcome == Abandoned && !later.Healthy.IsZero()
+	})
 }
 
 // Append gives j the place after h's last journal. Saving it fails if another
@@ -61,11 +63,12 @@ func (h History) Append(j *Journal) {
 	if last := h.Last(); last != nil {
 		number, _ = strconv.Atoi(journalKey.FindStringSubmatch(last.key)[1])
 	}
-	j.Format, j.key, j.version = Format, fmt.Sprintf("journals/%06d.json", number+1), store.Absent
+	j.key, j.version = fmt.Sprintf("journals/%06d.json", number+1), store.Absent
 }
 
 // Save writes j, unless someone else has written it since it was read.
 func (j *Journal) Save(ctx context.Context, s *store.Store) error {
+	j.Format = j.oldestFormat()
 	j.Writes++
 	body, err := store.Encode(j)
 	if err != nil {

@@ -59,7 +59,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestAJournalThatCannotBeUnderstoodIsRefused(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"format": 2, "trail": "new"}`: "has format 2",
+		`{"format": 3, "trail": "new"}`: "has format 3",
 		`{"id": "restore-1"}`:           "no format version",
 		`{"format": 1, "id": "rest`:     "is damaged",
 		`{"format": 1}`:                 "is damaged",

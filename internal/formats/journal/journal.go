@@ -16,16 +16,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Format is the version of the journals that this lifeboat writes.
-const Format = 1
-
-// The kinds of run.
-const (
-	Restore  = "restore"
-	Rollback = "rollback"
-	// A Drill only stages and discards, and its journal is not stored.
-	Drill = "drill"
-)
+// Format is the newest version of the journals. Each is written in the oldest one that can hold it.
+const Format = 2
 
 // Step is how far a run has got.
 type Step string
@@ -43,19 +35,21 @@ const (
 	Verify    Step = "verify"
 )
 
-// Steps lists the steps in order.
+// Steps lists the steps of a restore or rollback in order.
 var Steps = []Step{Preflight, Stage, Stop, Detach, Retire, Release, Start, Join, Verify}
 
 // The outcomes of a run. An unfinished one has none.
 const (
 	// Verified runs made every change and showed the cluster healthy.
 	Verified = "verified"
-	// Unverified runs made every change and have not shown it healthy.
+	// Unverified runs made every change, and have not seen etcd or the API healthy.
 	Unverified = "unverified"
 	// Discarded runs ended before any downtime, and left nothing behind.
 	Discarded = "discarded"
 	// Superseded runs were unfinished when a later one took over.
 	Superseded = "superseded"
+	// Abandoned runs were closed as they stood, after the cluster had come back without them.
+	Abandoned = "abandoned"
 )
 
 // Journal is the record of one run.
@@ -69,7 +63,7 @@ type Journal struct {
 	// Writes counts the saves, which makes each one's body unique.
 	Writes int `json:"writes"`
 
-	// Set is what a restore restores, and Selector how the operator named it.
+	// Set is what a restore restores, and Selector how the operator named it, as Selector words it.
 	Set      string    `json:"set,omitempty"`
 	Selector string    `json:"selector,omitempty"`
 	SetTime  time.Time `json:"setTime,omitzero"`
@@ -85,7 +79,8 @@ type Journal struct {
 	ScaledUp time.Time `json:"scaledUp,omitzero"`
 	// Ended is when the run made its last change.
 	Ended time.Time `json:"ended,omitzero"`
-	// Healthy is when the cluster passed verification.
+	// Healthy is when the cluster passed verification. For an unverified run only
+	// AWS was checked, and for an abandoned one it is when etcd was seen to serve.
 	Healthy time.Time `json:"healthy,omitzero"`
 	// Trail holds every step that was begun. The last one is the current step.
 	Trail []Visit `json:"trail"`
@@ -174,6 +169,23 @@ type Replaced struct {
 	// Serving marks the volume that the member had when the run began: the one
 	// that a rollback gives back.
 	Serving bool `json:"serving,omitempty"`
+	// Blank marks a volume that is known to have never held etcd's data.
+	Blank bool `json:"blank,omitempty"`
+}
+
+// Selector returns the words by which a set was asked for. The time is part of
+// them, so that no lifeboat takes the run for one of the newest set.
+func Selector(name string, before time.Time) string {
+	if before.IsZero() {
+		return name
+	}
+	return name + " --before " + before.UTC().Format(time.RFC3339Nano)
+}
+
+// Named returns the set's name as the operator gave it: an id, a label or "latest".
+func (j *Journal) Named() string {
+	name, _, _ := strings.Cut(j.Selector, " --before ")
+	return name
 }
 
 // Step returns the step that the run is in.
@@ -187,6 +199,16 @@ func (j *Journal) Step() Step {
 // Reached reports whether the run ever began step.
 func (j *Journal) Reached(step Step) bool {
 	return slices.ContainsFunc(j.Trail, func(v Visit) bool { return v.Step == step })
+}
+
+// LastBegan returns when the run last began step, or the zero time.
+func (j *Journal) LastBegan(step Step) time.Time {
+	for _, visit := range slices.Backward(j.Trail) {
+		if visit.Step == step {
+			return visit.At
+		}
+	}
+	return time.Time{}
 }
 
 // Disruptive reports whether the masters may have been stopped, by this run or by
@@ -213,10 +235,26 @@ func (j *Journal) Placed(volume string) bool {
 	return slices.ContainsFunc(j.Placements, func(p Placement) bool { return p.Volume == volume })
 }
 
+// Replaces reports whether a volume is one that the run retires.
+func (j *Journal) Replaces(volume string) bool {
+	return slices.ContainsFunc(j.Replaced, func(old Replaced) bool { return old.Volume == volume })
+}
+
+// Etcds returns the names of the etcd clusters that the run places.
+func (j *Journal) Etcds() []string {
+	var names []string
+	for _, p := range j.Placements {
+		if !slices.Contains(names, p.Etcd) {
+			names = append(names, p.Etcd)
+		}
+	}
+	return names
+}
+
 // Replace adds a volume to those that the run retires. The first record of a
 // volume stands, since a later look may find it half retired.
 func (j *Journal) Replace(r Replaced) bool {
-	if r.Volume == "" || j.Placed(r.Volume) || slices.ContainsFunc(j.Replaced, func(known Replaced) bool { return known.Volume == r.Volume }) {
+	if r.Volume == "" || j.Placed(r.Volume) || j.Replaces(r.Volume) {
 		return false
 	}
 	j.Replaced = append(j.Replaced, r)
@@ -235,7 +273,19 @@ func (p Placement) Displaced() Replaced {
 
 // NewID returns the id of a run of this kind that starts now.
 func NewID(kind string) string {
-	return kind + "-" + time.Now().UTC().Format("20060102-150405") + "-" + strings.ToLower(rand.Text()[:4])
+	return kind + "-" + time.Now().UTC().Format(idTime) + "-" + strings.ToLower(rand.Text()[:4])
+}
+
+const idTime = "20060102-150405"
+
+// ParseID returns the kind of the run with this id and when it began, or zero values.
+func ParseID(id string) (kind string, started time.Time) {
+	kind, rest, _ := strings.Cut(id, "-")
+	started, err := time.Parse(idTime, rest[:min(len(rest), len(idTime))])
+	if err != nil {
+		return "", time.Time{}
+	}
+	return kind, started
 }
 
 // IsDrill reports whether a run id is a drill's.

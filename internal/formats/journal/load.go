@@ -136,7 +136,7 @@ func read(ctx context.Context, s *store.Store, key string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.ID == "" || !slices.Contains(Steps, j.Step()) || len(j.Placements) == 0 {
+	if j.ID == "" || !slices.Contains(j.Steps(), j.Step()) || len(j.Placements) == 0 {
 		return nil, failure.Refused("%s is damaged: it lacks an id, a known step or its placements", s.URL(key)).
 			Next("Put back the file that lifeboat wrote, or move this one away.")
 	}

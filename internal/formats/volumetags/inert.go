@@ -92,6 +92,21 @@ func Retired(live map[string]string, cluster string, mark Mark) map[string]strin
 	return retired
 }
 
+// Unretired returns the tags that a retired, or half retired, volume had when it was live.
+func Unretired(retired map[string]string, cluster string) map[string]string {
+	live := Plain(retired)
+	live[Cluster] = cluster
+	if strings.HasSuffix(retired[RetiredKey], ownedField) {
+		live[OwnerPrefix+cluster] = Owned
+	}
+	for key, value := range retired {
+		if original, renamed := strings.CutPrefix(key, Prefix); renamed && IsIdentity(original, cluster) {
+			live[original] = value
+		}
+	}
+	return live
+}
+
 // Held returns final without the key that lets a master mount the volume.
 func Held(final map[string]string) map[string]string {
 	held := maps.Clone(final)

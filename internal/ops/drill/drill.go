@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -126,9 +127,9 @@ func (d *drill) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(history.Runs) > 0 && history.Runs[0].State == unfinished {
-		return failure.Refused("%s is unfinished, and this is no time for a drill", history.Runs[0].ID).
-			Next("See `lifeboat status`. Finish it with `lifeboat restore --resume --yes`, or undo it with `lifeboat rollback --yes`.")
+	if len(history.Runs) > 0 && history.Runs[0].State == restore.Unfinished {
+		return failure.Refused("this is no time for a drill: %s", history.Standing).
+			Next("`lifeboat status` shows whether it still runs. %s", runs.Ways(history.Ways))
 	}
 	return nil
 }

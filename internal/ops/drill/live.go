@@ -19,9 +19,6 @@ import (
 const Stakes = "A live drill is a real restore with real downtime. Every master is terminated, and the Kubernetes API is down until " +
 	"new ones have booted. Whatever is written between the drill's set and that moment is lost."
 
-// unfinished is the state of a restore that must be resumed or rolled back.
-const unfinished = "unfinished"
-
 const planStep = "plan"
 
 func (d *drill) live(ctx context.Context) error {
@@ -66,11 +63,11 @@ func (d *drill) play(ctx context.Context, pair canaries) error {
 	}
 	result, err := d.restore(ctx, plan)
 	switch {
-	case result != nil && result.State == unfinished && d.stopped():
+	case result != nil && result.State == restore.Unfinished && d.stopped():
 		d.found(leftBehind("the restore is unfinished"))
 		return failure.New("%w", err).Next("Either brings the cluster back; neither finishes the drill.")
-	case result != nil && result.State == unfinished:
-		err = failure.New("%w", err).Next("Prefer the rollback: it causes no downtime now, and resuming would lose every write since the set.")
+	case result != nil && result.State == restore.Unfinished:
+		err = failure.New("%w", err).Next("Prefer to discard it: finishing it would not finish the drill.")
 	case d.stopped() && ctx.Err() == nil: // the canaries tell why verification failed, too
 		_ = d.step("canaries", func() error { d.Checks = append(d.Checks, pair.examine(d.Restore)...); return nil })
 		if len(check.Failures(d.Results(phaseDrill))) == 0 { // a cluster that is healthy on the wrong data has not recovered

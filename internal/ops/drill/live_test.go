@@ -259,7 +259,7 @@ func TestLiveDrillStopsBeforeDowntime(t *testing.T) {
 }
 
 func TestInterruptedLiveDrillSaysHowToGoOn(t *testing.T) {
-	for step, next := range map[string]string{"stage": "Prefer the rollback", "stop": "neither finishes the drill"} {
+	for step, next := range map[string]string{"stage": "lifeboat restore --abandon --yes", "stop": "lifeboat rollback --yes"} {
 		t.Run(step, func(t *testing.T) {
 			live(t, func(t *testing.T, s *scene) {
 				ctx, interrupt := context.WithCancel(t.Context())
@@ -275,7 +275,7 @@ func TestInterruptedLiveDrillSaysHowToGoOn(t *testing.T) {
 				if record.Verdict != drill.Interrupted || err == nil || record.RecoveryTime.Seconds != nil {
 					t.Fatalf("verdict %s: %v", record.Verdict, err)
 				}
-				for _, text := range []string{"lifeboat restore --resume --yes", "lifeboat rollback --yes", next} {
+				for _, text := range []string{"lifeboat restore --resume --yes", "the drill", next} {
 					s.wantText(strings.Join(failure.Steps(err), " "), text)
 					s.wantText(s.stored(record.ID).Next, text)
 				}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -15,7 +16,7 @@ import (
 //
 // The old volumes stopped together, so nobody is held back. A member whose old
 // volume is gone gets a blank one: the restored one has another history.
-func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, perGroup int32) {
+func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, sizes map[string]masters.Size, perGroup int32) {
 	roster := kops.Roster(s.Inventory.Roster, undone.Absent, slices.Collect(maps.Keys(undone.Expected())))
 	var blank []volumes.Member
 	for _, member := range roster {
@@ -39,7 +40,7 @@ func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, 
 		}
 	}
 	slices.SortFunc(j.Placements, func(a, b journal.Placement) int { return a.Compare(b.Member) })
-	s.sizes(j, nil, perGroup)
+	s.sizes(j, sizes, perGroup)
 }
 
 func (s *Site) existing(old journal.Replaced, roster []volumes.Member) journal.Placement {

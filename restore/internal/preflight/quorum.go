@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/runs"
 )
 
 // quorum refuses a run that could not start: too few members with data, a
@@ -67,12 +69,14 @@ func (s Subject) majorities() []check.Result {
 
 func (s Subject) noQuorum(etcd, count string) check.Result {
 	if s.Journal.Kind == journal.Rollback {
-		instead := "Restore a set instead"
+		instead := "Restore a set instead: `lifeboat list`."
 		if s.History.Unfinished() != nil {
-			instead = "Finish with `lifeboat restore --resume`, or restore another set"
+			state := runs.State{History: s.History, Now: time.Now(), Volumes: s.Inventory.Volumes, Groups: s.Groups}
+			last := runs.Decide(state, runs.Request{Command: runs.Look})
+			instead = last.Reason + ". " + last.Ways.String()
 		}
 		return check.Failed(check.Quorum, "etcd cluster %s has its old volume for only %s", etcd, count).On(etcd).
-			WithFix("There is nothing to go back to. %s: `lifeboat list`.", instead)
+			WithFix("There is nothing to go back to. %s", instead)
 	}
 	return check.Failed(check.Quorum, "etcd cluster %s has a usable snapshot for only %s", etcd, count).On(etcd).
 		WithFix("Restore another set: `lifeboat list`.")

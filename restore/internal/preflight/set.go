@@ -47,7 +47,7 @@ func (s Subject) set(context.Context) []check.Result {
 
 // crossedBreak guards `latest` only: whoever names a set has chosen it.
 func (s Subject) crossedBreak() (reason, before string) {
-	if proof := s.Source.Proof; s.Selection.Break == "" && proof != nil && s.Journal.Selector == snapshot.Latest {
+	if proof := s.Source.Proof; s.Selection.Break == "" && proof != nil && s.Journal.Named() == snapshot.Latest {
 		return proof.Break, proof.BeforeBreak
 	}
 	return s.Selection.Break, s.Selection.BeforeBreak

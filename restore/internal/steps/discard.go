@@ -37,6 +37,20 @@ func (r *Run) Discard(ctx context.Context) error {
 	return r.save(ctx)
 }
 
+// Abandon closes a run as it stands. It writes the journal and nothing else.
+func (r *Run) Abandon(ctx context.Context, serves bool) error {
+	closed := *r.Journal
+	closed.Outcome, closed.Ended = journal.Abandoned, time.Now().UTC()
+	if serves {
+		closed.Healthy = closed.Ended
+	}
+	if err := closed.Save(ctx, r.Store); err != nil {
+		return err
+	}
+	*r.Journal = closed
+	return nil
+}
+
 func (r *Run) deleteStaged(ctx context.Context) error {
 	if err := r.adopt(ctx); err != nil {
 		return err

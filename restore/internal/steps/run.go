@@ -55,6 +55,10 @@ type Run struct {
 	Wait time.Duration
 	// LastScaleUp is when this run or the one before last started masters.
 	LastScaleUp time.Time
+	// CloudOnly reports that Probe asks neither etcd nor the API.
+	CloudOnly bool
+	// Expected, if not nil, holds the placed volumes that verification still looks for.
+	Expected map[volumes.Member]string
 
 	// Checks holds the results of the last round of verification.
 	Checks []check.Result
@@ -98,7 +102,8 @@ func (r *Run) Drive(ctx context.Context) error {
 		case step == journal.Stop && slices.ContainsFunc(r.Journal.Placements, func(p journal.Placement) bool { return p.Volume == "" }):
 			step = journal.Stage
 		default:
-			step = journal.Steps[slices.Index(journal.Steps, step)+1]
+			all := r.Journal.Steps()
+			step = all[slices.Index(all, step)+1]
 		}
 	}
 }

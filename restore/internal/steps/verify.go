@@ -22,7 +22,7 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	}
 	// An earlier process may have stopped halfway through a sweep, which no check would show.
 	resumed := r.deadline.IsZero()
-	expect := health.Expectation{Volumes: j.Expected(), SystemUID: j.SystemUID}
+	expect := r.Expectation()
 	r.Checks, err = health.Await(ctx, wait, r.tell(), func(ctx context.Context) ([]check.Result, error) {
 		results := r.Probe.Check(ctx, expect)
 		if resumed || len(check.Failures(results)) > 0 {
@@ -36,8 +36,20 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	j.Outcome, j.Healthy = journal.Verified, time.Now().UTC()
+	j.Healthy = time.Now().UTC()
+	if !r.CloudOnly { // AWS cannot show that the volumes hold any data
+		j.Outcome = journal.Verified
+	}
 	return r.save(ctx)
+}
+
+// Expectation returns what the cluster must show for the run to be verified.
+func (r *Run) Expectation() health.Expectation {
+	expect := health.Expectation{Volumes: r.Expected, SystemUID: r.Journal.SystemUID}
+	if expect.Volumes == nil {
+		expect.Volumes = r.Journal.Expected()
+	}
+	return expect
 }
 
 func (r *Run) sweep(ctx context.Context) error {

@@ -1,0 +1,54 @@
+package journal
+
+import "slices"
+
+// The kinds of run.
+const (
+	Restore  = "restore"
+	Rollback = "rollback"
+	// A Drill only stages and discards, and its journal is not stored.
+	Drill = "drill"
+)
+
+// kind is all that differs between the kinds of run, apart from how they are planned.
+type kind struct {
+	// format is the oldest journal format whose readers know the kind.
+	format int
+	steps  []Step
+	// again returns the command that plans such a run once more.
+	again func(*Journal) string
+	// reversible reports whether a rollback can return to the volumes that it replaced.
+	reversible bool
+}
+
+var kinds = map[string]kind{
+	Restore: {
+		format: 1, steps: Steps, reversible: true,
+		again: func(j *Journal) string { return "lifeboat restore " + j.Set + " --again" },
+	},
+	Rollback: {
+		format: 1, steps: Steps, reversible: true,
+		again: func(j *Journal) string { return "lifeboat rollback --to " + j.Undoes + " --again" },
+	},
+}
+
+// Steps returns the steps of this kind of run, in order, or none for a kind that is not known.
+func (j *Journal) Steps() []Step { return kinds[j.Kind].steps }
+
+// StopsMasters reports whether this kind of run has a downtime.
+func (j *Journal) StopsMasters() bool { return slices.Contains(j.Steps(), Stop) }
+
+// Reversible reports whether this kind of run can be rolled back.
+func (j *Journal) Reversible() bool { return kinds[j.Kind].reversible }
+
+// Again returns the command that plans the run once more.
+func (j *Journal) Again() string { return kinds[j.Kind].again(j) }
+
+// oldestFormat returns the oldest format whose readers understand j. Those of
+// format 1 would resume an abandoned run.
+func (j *Journal) oldestFormat() int {
+	if j.Outcome == Abandoned {
+		return 2
+	}
+	return max(1, kinds[j.Kind].format)
+}

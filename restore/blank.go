@@ -1,0 +1,64 @@
+package restore
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+// markBlank marks the volumes that a run replaces and that were blank when it
+// began: they were made from no snapshot, and nothing shows that etcd ran on them.
+func (s *survey) markBlank(ctx context.Context, j *journal.Journal) {
+	if s.State == nil {
+		return
+	}
+	for i := range j.Replaced {
+		old := &j.Replaced[i]
+		v, exists := s.Volume(old.Volume)
+		if exists && old.Serving && v.SnapshotID == "" && s.State.Idle(ctx, old.Etcd, v.Created, j.Started) {
+			old.Blank = !s.heldData(ctx, v.ID)
+		}
+	}
+}
+
+// heldData reports whether a snapshot of a volume has been read and found valid.
+func (s *survey) heldData(ctx context.Context, volume string) bool {
+	sets, _ := snapshot.List(ctx, s.cluster) // with none, the other evidence stands
+	return slices.ContainsFunc(sets, func(set *snapshot.Set) bool {
+		return slices.ContainsFunc(set.Snapshots, func(one snapshot.Snapshot) bool {
+			return one.VolumeID == volume && one.Verdict == snapshot.Sound
+		})
+	})
+}
+
+// blankQuorums fails for each etcd cluster that a rollback would leave with too few volumes that hold data.
+func blankQuorums(j, undone *journal.Journal) []check.Result {
+	var found []check.Result
+	for _, etcd := range j.Etcds() {
+		var blank []string
+		members, existing := 0, 0
+		for _, p := range j.Placements {
+			if p.Etcd != etcd {
+				continue
+			}
+			members++
+			if p.Existing {
+				existing++
+			}
+			if slices.ContainsFunc(undone.Replaced, func(old journal.Replaced) bool { return old.Volume == p.Volume && old.Blank }) {
+				blank = append(blank, p.Volume)
+			}
+		}
+		if len(blank) > 0 && existing-len(blank) < kops.Majority(members) {
+			found = append(found, check.Failed(check.OldVolumes, "etcd cluster %s would never start on the volumes that %s replaced, because too many are blank: %s",
+				etcd, undone.ID, strings.Join(blank, ", ")).On(etcd).
+				WithFix("Do not roll back. To get other data, restore another set: `lifeboat list`. If you know that these volumes hold data, pass --skip-check old-volumes:%s.", etcd))
+		}
+	}
+	return found
+}

@@ -1,0 +1,93 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+// planExisting plans what is decided for a run that has a journal.
+func (s *survey) planExisting(ctx context.Context, decision runs.Decision, options Options, probe *health.Probe) (plan *Plan, err error) {
+	j := decision.Run
+	if j.Region != s.cluster.AWS.Region {
+		return nil, failure.Refused("%s ran in %s, and this is %s", j.ID, j.Region, s.cluster.AWS.Region).Next("Pass --region %s.", j.Region)
+	}
+	if j.Options, err = options.lasting(j.Options); err != nil {
+		return nil, err
+	}
+	plan = s.plan(decision.Action, j, options)
+	switch {
+	case decision.Action == runs.Close:
+		plan.notes = s.leftAsItIs(j)
+	case decision.Action == runs.Discard:
+	case j.Unfinished() && !j.Disruptive():
+		return s.planBeforeDowntime(ctx, j, options, probe)
+	default:
+		plan.notes = append(s.costNotes(j), probe.Means()...)
+	}
+	return plan, nil
+}
+
+// planBeforeDowntime resumes a run that has not stopped the masters. Anything
+// may have changed since it began, so it gets the whole preflight again.
+func (s *survey) planBeforeDowntime(ctx context.Context, j *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+	subject, err := s.subjectOfResume(ctx, j, options)
+	if err != nil {
+		return nil, failure.Refused("%s cannot be resumed: %w", j.ID, err).Next("%s", s.standing(j).Ways[:1])
+	}
+	plan, err := s.examine(ctx, runs.Continue, subject, options)
+	if err != nil {
+		return nil, err
+	}
+	if subject.Source != nil {
+		plan.notes = s.restoreNotes(ctx, subject, probe)
+	} else {
+		plan.notes = s.commonNotes(ctx, j, probe)
+	}
+	return plan, nil
+}
+
+func (s *survey) subjectOfResume(ctx context.Context, j *journal.Journal, options Options) (subject preflight.Subject, err error) {
+	subject = s.subject(j)
+	if j.Set == "" {
+		return subject, nil
+	}
+	if subject.Selection, err = snapshot.Select(ctx, s.cluster, j.Set, time.Time{}); err != nil {
+		return subject, err
+	}
+	if subject.Source, err = s.source(ctx, subject.Selection.Set, options, !slices.Contains(j.Options.Waivers, check.Contents)); err != nil {
+		return subject, err
+	}
+	subject.Source.LeaveOut = slices.Clone(j.Absent)
+	for _, p := range j.Placements {
+		if p.Snapshot == "" {
+			subject.Source.LeaveOut = append(subject.Source.LeaveOut, p.Member)
+		}
+	}
+	return subject, nil
+}
+
+// leftAsItIs says what is still wrong with the cluster once a run is abandoned.
+func (s *survey) leftAsItIs(j *journal.Journal) []string {
+	var notes []string
+	for _, g := range s.Groups {
+		if g.Size.Desired == 0 {
+			notes = append(notes, fmt.Sprintf("Group %s stays at zero. `kops update cluster --yes` gives it its size back.", g.Name))
+		}
+	}
+	for _, p := range j.Placements {
+		if live := s.Inventory.Live(p.Member); len(live) != 1 || !live[0].Mountable {
+			notes = append(notes, fmt.Sprintf("Member %s does not have exactly one volume that a master can mount. `lifeboat doctor` says what to do.", p.Member))
+		}
+	}
+	return notes
+}
