@@ -64,9 +64,14 @@ func (s *superblock) descriptorSound(group int64, desc []byte) bool {
 	case s.checksummed():
 		return want == uint16(crcWithout(crc(s.seed, number), desc, descChecksum, 2))
 	case s.ro&roGDTCsum != 0:
-		sum := crc16(crc16(0xFFFF, s.uuid), number)
-		return want == crc16(crc16(sum, desc[:descChecksum]), desc[descChecksum+2:])
+		return want == DescriptorChecksum(s.uuid, uint32(group), desc)
 	default:
 		return true
 	}
+}
+
+// DescriptorChecksum returns the checksum of a group descriptor under the feature uninit_bg.
+func DescriptorChecksum(uuid []byte, group uint32, desc []byte) uint16 {
+	sum := crc16(crc16(0xFFFF, uuid), le.AppendUint32(nil, group))
+	return crc16(crc16(sum, desc[:descChecksum]), desc[descChecksum+2:])
 }
