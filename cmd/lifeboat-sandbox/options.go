@@ -17,6 +17,7 @@ type upOptions struct {
 	boot      sandbox.Boot
 	aws       fakeaws.Settings
 	unkind    float64
+	backups   time.Duration
 	writeLoad bool
 	standIn   bool
 }
@@ -40,6 +41,7 @@ func (o *upOptions) register(cmd *cobra.Command) {
 	f.DurationVar(&o.boot.Delay, "boot-time", time.Second, "from a master's launch until it mounts")
 	f.DurationVar(&o.boot.Ready, "ready-time", 0, "from a master's launch until it is Ready")
 	f.DurationVar(&o.aws.ShutdownTime, "shutdown-time", time.Second, "how long an instance takes to shut down")
+	f.DurationVar(&o.backups, "backup-interval", 15*time.Minute, "how often etcd-manager makes a backup of its own; 0 for never")
 	f.BoolVar(&o.writeLoad, "write-load", false, "write between one snapshot and the next")
 	f.BoolVar(&o.standIn, "stand-in", false, "do not run the kube-apiserver on PATH")
 	f.Uint64Var(&o.aws.Seed, "seed", 1, "seed for ids, toss-ups and unkindness")
@@ -53,7 +55,7 @@ func (o *upOptions) sandboxOptions() (sandbox.Options, error) {
 	switch {
 	case !(o.unkind >= 0 && o.unkind <= 1):
 		return options, fmt.Errorf("--unkind is a chance from 0 to 1, such as 0.1, not %v", o.unkind)
-	case min(o.boot.Delay, o.boot.Ready, o.aws.ShutdownTime, o.aws.Unkindness.Latency) < 0:
+	case min(o.backups, o.boot.Delay, o.boot.Ready, o.aws.ShutdownTime, o.aws.Unkindness.Latency) < 0:
 		return options, errors.New("a time cannot be negative")
 	case o.spec.Masters == 0 || o.spec.Workers < 0:
 		return options, errors.New("a cluster has 1, 3 or 5 masters, and 0 or more workers")

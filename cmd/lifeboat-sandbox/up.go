@@ -72,6 +72,11 @@ func up(cmd *cobra.Command, h *home, o *upOptions) error {
 	}
 	cluster.SetBoot(o.boot)
 	cluster.SetWriteLoad(o.writeLoad)
+	if o.backups > 0 {
+		if err := cluster.BackUpEvery(ctx, o.backups); err != nil {
+			return err
+		}
+	}
 	if err := control.serve(h, cluster); err != nil {
 		return err
 	}

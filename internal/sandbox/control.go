@@ -35,29 +35,14 @@ func (c *Cluster) oldestCommand(etcd string) (command, bool) {
 }
 
 // QueueRestore backs up an etcd cluster as it is now and queues etcd-manager's command to restore that backup.
-// The command lies dormant until a master boots. It returns the command's key in Bucket. Only the backup's
-// metadata is written to the state store.
+// The command lies dormant until a master boots. It returns the command's key in Bucket.
 func (c *Cluster) QueueRestore(ctx context.Context, etcd string) (string, error) {
-	store, err := c.Store(ctx, etcd)
+	name, err := c.backUp(ctx, etcd)
 	if err != nil {
 		return "", err
 	}
-	pairs, _, err := store.List(ctx, "/")
-	if err != nil {
-		return "", fmt.Errorf("backing up etcd %s: %w", etcd, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e, now := c.etcd[etcd], time.Now().UTC()
-	if e.backups == nil {
-		e.backups = map[string][]engine.Pair{}
-	}
-	name := fmt.Sprintf("%s-%06d", now.Format(time.RFC3339), len(e.backups))
-	e.backups[name] = pairs
-	c.put("backups/etcd/"+etcd+"/"+name+"/_etcd_backup.meta",
-		fmt.Sprintf(`{"etcdVersion":%q,"timestamp":"%d","clusterSpec":%s}`, c.spec.EtcdVersion, now.Unix(), c.controlSpec()))
 	path := controlPath(etcd) + name + "/_command.json"
-	c.put(path, fmt.Sprintf(`{"timestamp":"%d","restoreBackup":{"clusterSpec":%s,"backup":%q}}`, now.UnixNano(), c.controlSpec(), name))
+	c.put(path, fmt.Sprintf(`{"timestamp":"%d","restoreBackup":{"clusterSpec":%s,"backup":%q}}`, time.Now().UnixNano(), c.controlSpec(), name))
 	return c.Name + "/" + path, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/image"
 )
 
 // disks gives the account's volumes and snapshots their contents.
@@ -30,11 +31,7 @@ func (d *disks) of(volumeID string) engine.Disk {
 }
 
 func (d *disks) Create(volume fakeaws.Volume, from fakeaws.Content) error {
-	snapshot, ok := from.(*capture)
-	if !ok {
-		return nil
-	}
-	disk, err := snapshot.disk.Copy()
+	disk, err := d.diskFrom(from)
 	if err != nil {
 		return err
 	}
@@ -42,6 +39,21 @@ func (d *disks) Create(volume fakeaws.Volume, from fakeaws.Content) error {
 	defer d.mu.Unlock()
 	d.byVolume[volume.ID] = disk
 	return nil
+}
+
+// diskFrom returns a new disk with a snapshot's content.
+func (d *disks) diskFrom(content fakeaws.Content) (engine.Disk, error) {
+	switch snapshot := content.(type) {
+	case *capture:
+		return snapshot.disk.Copy()
+	case *fakeaws.Upload:
+		files, err := image.Files(snapshot)
+		if err != nil {
+			return nil, err
+		}
+		return d.engine.DiskOf(files)
+	}
+	return d.engine.NewDisk(), nil
 }
 
 func (d *disks) Capture(volume fakeaws.Volume) (fakeaws.Content, error) {
@@ -73,28 +85,28 @@ func newCapture(disk engine.Disk) *capture {
 		if !ok {
 			return nil, &fakeaws.Error{Code: "AccessDeniedException", Status: http.StatusForbidden, Message: "the snapshots of a modelled cluster have no blocks to read"}
 		}
-		image, err := files.Image()
+		built, err := files.Image()
 		if err != nil {
 			return nil, err
 		}
-		return fakeaws.NewContent(image, image.Size()), nil
+		return fakeaws.NewContent(built, built.Size()), nil
 	})}
 }
 
 func (c *capture) Blocks() ([]int32, error) {
-	image, err := c.image()
+	content, err := c.image()
 	if err != nil {
 		return nil, err
 	}
-	return image.Blocks()
+	return content.Blocks()
 }
 
 func (c *capture) ReadAt(p []byte, offset int64) (int, error) {
-	image, err := c.image()
+	content, err := c.image()
 	if err != nil {
 		return 0, err
 	}
-	return image.ReadAt(p, offset)
+	return content.ReadAt(p, offset)
 }
 
 // Damage edits the files of a snapshot taken of real etcd. The change shows in its blocks and in volumes made

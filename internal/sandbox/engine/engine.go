@@ -18,6 +18,8 @@ var ErrConflict = errors.New("the key is not at the expected revision")
 type Engine interface {
 	// NewDisk returns a blank disk.
 	NewDisk() Disk
+	// DiskOf returns a disk with files in etcd-manager's layout that were written elsewhere.
+	DiskOf(Files) (Disk, error)
 	// Start runs a member on a formatted disk that this engine made. It does not wait for a quorum.
 	Start(Identity, Disk) (Member, error)
 }

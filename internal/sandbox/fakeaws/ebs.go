@@ -21,8 +21,11 @@ const (
 )
 
 var ebsOperations = map[string]operation{
+	"CompleteSnapshot":   changes(completeSnapshot),
 	"GetSnapshotBlock":   reads(getBlock),
 	"ListSnapshotBlocks": reads(listBlocks),
+	"PutSnapshotBlock":   changes(putBlock),
+	"StartSnapshot":      changes(startSnapshot),
 }
 
 func routeEBS(q *request) error {
@@ -31,6 +34,12 @@ func routeEBS(q *request) error {
 	}
 	path := strings.Split(strings.Trim(q.http.URL.Path, "/"), "/")
 	switch {
+	case q.http.Method == http.MethodPost && len(path) == 1:
+		q.Action = "StartSnapshot"
+	case q.http.Method == http.MethodPost && len(path) == 3 && path[1] == "completion":
+		q.Action, q.Params["SnapshotId"] = "CompleteSnapshot", path[2]
+	case q.http.Method == http.MethodPut && len(path) == 4 && path[2] == "blocks":
+		q.Action, q.Params["SnapshotId"], q.Params["BlockIndex"] = "PutSnapshotBlock", path[1], path[3]
 	case q.http.Method != http.MethodGet || len(path) < 3 || len(path) > 4 || path[2] != "blocks":
 		q.Action = q.http.Method + " " + q.http.URL.Path
 	case len(path) == 3:
@@ -45,20 +54,26 @@ func invalidBecause(reason, message string) error {
 	return &Error{Code: "ValidationException", Message: message, reason: reason}
 }
 
-// readableSnapshot returns the snapshot that a call names, if the caller can read its blocks.
-func (q *request) readableSnapshot() (*Snapshot, error) {
+// namedSnapshot returns the snapshot that a call names, if the caller may make the call on it.
+func (q *request) namedSnapshot() (*Snapshot, error) {
 	r, id := q.region, q.in.Text("SnapshotId")
 	s := r.Snapshots.get(id)
 	if s == nil {
 		return nil, &Error{Code: "ResourceNotFoundException", Message: "The snapshot '" + id + "' does not exist.", reason: "SNAPSHOT_NOT_FOUND"}
 	}
-	if err := q.authorize(r.snapshotAccess(s)); err != nil {
+	return s, q.authorize(r.snapshotAccess(s))
+}
+
+// readableSnapshot returns the snapshot that a call names, if the caller can read its blocks.
+func (q *request) readableSnapshot() (*Snapshot, error) {
+	s, err := q.namedSnapshot()
+	if err != nil {
 		return nil, err
 	}
 	if s.checkUsable() != nil {
-		return nil, invalidBecause("INVALID_SNAPSHOT_ID", "The snapshot '"+id+"' is not completed, or is archived.")
+		return nil, invalidBecause("INVALID_SNAPSHOT_ID", "The snapshot '"+s.ID+"' is not completed, or is archived.")
 	}
-	if !q.canUseKey(r, s.KMSKey, "Decrypt") {
+	if !q.canUseKey(q.region, s.KMSKey, "Decrypt") {
 		return nil, &Error{Code: q.service.denied, Message: "The key " + s.KMSKey + " is not accessible for kms:Decrypt.", reason: "DEPENDENCY_ACCESS_DENIED"}
 	}
 	return s, nil

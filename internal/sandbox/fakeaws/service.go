@@ -81,8 +81,8 @@ var statuses = map[string]int{
 	"NoSuchBucket": http.StatusNotFound, "NoSuchKey": http.StatusNotFound, "NoSuchEntity": http.StatusNotFound,
 	"NoSuchHostedZone": http.StatusNotFound, "ResourceNotFoundException": http.StatusNotFound,
 
-	"ConditionalRequestConflict": http.StatusConflict,
-	"DryRunOperation":            http.StatusPreconditionFailed, "PreconditionFailed": http.StatusPreconditionFailed,
+	"ConditionalRequestConflict": http.StatusConflict, "ConflictException": http.StatusConflict,
+	"DryRunOperation": http.StatusPreconditionFailed, "PreconditionFailed": http.StatusPreconditionFailed,
 	"NotImplemented": http.StatusNotImplemented,
 
 	"InternalError": http.StatusInternalServerError, "InternalFailure": http.StatusInternalServerError,

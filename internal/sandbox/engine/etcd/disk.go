@@ -22,6 +22,9 @@ type disk struct {
 	data    string // the mounted member's data directory
 }
 
+// DiskOf returns a disk that holds files.
+func (*Engine) DiskOf(files engine.Files) (engine.Disk, error) { return &disk{files: files}, nil }
+
 func (d *disk) State() (engine.State, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -11,6 +11,8 @@ type entry struct {
 	term  int
 	key   string
 	value []byte
+	// revision, if set, is the store's revision from this entry on.
+	revision int64
 }
 
 // disk is guarded by its engine's lock. Entries are shared between disks and never change.
@@ -67,6 +69,7 @@ func (d *disk) canFollow(leader *disk) bool {
 func (d *disk) replay() (map[string]engine.Pair, int64) {
 	keys, revision := map[string]engine.Pair{}, int64(1)
 	for _, e := range d.log {
+		revision = max(revision, e.revision)
 		if e.key == "" {
 			continue
 		}

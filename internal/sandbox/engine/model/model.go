@@ -15,6 +15,8 @@ import (
 type Engine struct {
 	mu    sync.Mutex
 	rafts map[raftID]*raft
+	// firstLogs holds, by token, the log of the disks that DiskOf made.
+	firstLogs map[string][]*entry
 }
 
 type raftID struct{ cluster, token string }
