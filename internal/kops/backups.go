@@ -1,6 +1,7 @@
 package kops
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -32,14 +33,16 @@ func (s *State) ListBackups(ctx context.Context, etcd string) ([]Backup, error) 
 		if path.Base(entry.Key) != "_etcd_backup.meta" { // written last
 			continue
 		}
-		backup := Backup{Name: path.Dir(entry.Key), Time: entry.Modified}
-		if stamp, _, ok := strings.Cut(backup.Name, "Z-"); ok {
-			if taken, err := time.Parse(time.RFC3339, stamp+"Z"); err == nil {
-				backup.Time = taken
-			}
-		}
-		backups = append(backups, backup)
+		name := path.Dir(entry.Key)
+		backups = append(backups, Backup{Name: name, Time: cmp.Or(BackupTime(name), entry.Modified)})
 	}
 	slices.SortStableFunc(backups, func(a, b Backup) int { return a.Time.Compare(b.Time) })
 	return backups, nil
+}
+
+// BackupTime returns the time that a backup's name begins with, or zero.
+func BackupTime(name string) time.Time {
+	stamp, _, _ := strings.Cut(name, "Z-")
+	taken, _ := time.Parse(time.RFC3339, stamp+"Z")
+	return taken
 }

@@ -37,6 +37,7 @@ type Device struct {
 	client   Client
 	snapshot string
 	size     int64
+	strict   bool
 
 	ctx     context.Context // ends at Close; io.ReaderAt has no other way to carry one
 	cancel  context.CancelCauseFunc
@@ -66,6 +67,16 @@ func Open(ctx context.Context, client Client, snapshotID string) (*Device, error
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	openDevices.Add(1)
 	return d, nil
+}
+
+// OpenWritten is Open for a snapshot that was written block by block. If it is encrypted, its other
+// blocks hold noise and not zeros, so reading one fails with ErrUnwritten.
+func OpenWritten(ctx context.Context, client Client, snapshotID string) (*Device, error) {
+	d, err := Open(ctx, client, snapshotID)
+	if err == nil {
+		d.strict = true
+	}
+	return d, err
 }
 
 // Size returns the size of the snapshot's volume in bytes.

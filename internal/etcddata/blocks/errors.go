@@ -17,6 +17,9 @@ var (
 	// ErrDenied accompanies ErrUnavailable when the cause is a missing permission.
 	ErrDenied = errors.New("not permitted (allow ebs:ListSnapshotBlocks, ebs:GetSnapshotBlock and, if it is encrypted, kms:Decrypt)")
 
+	// ErrUnwritten means that a block which was never written was read. Only OpenWritten's devices report it.
+	ErrUnwritten = errors.New("the block was never written")
+
 	// ErrChecksum means that a block arrived whole, time after time, and never matched its checksum.
 	ErrChecksum = errors.New("the data does not match its SHA-256 checksum")
 )

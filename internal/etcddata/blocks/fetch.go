@@ -32,6 +32,9 @@ func (d *Device) fetch(ctx context.Context, index int32) (*buffer, error) {
 			return nil, err
 		}
 		token, written := listed.token(index)
+		if !written && d.strict {
+			return nil, ErrUnwritten
+		}
 		if !written {
 			return nil, nil
 		}

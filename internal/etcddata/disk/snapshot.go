@@ -12,8 +12,17 @@ import (
 
 // OnSnapshot returns the source for an EBS snapshot, which is read in place.
 func OnSnapshot(client blocks.Client, snapshotID, etcd, member string) Source {
+	return onDevice(func(ctx context.Context) (*blocks.Device, error) { return blocks.Open(ctx, client, snapshotID) }, etcd, member)
+}
+
+// OnImported is OnSnapshot for one that lifeboat wrote. It is damage if its files need a block that was never written.
+func OnImported(client blocks.Client, snapshotID, etcd, member string) Source {
+	return onDevice(func(ctx context.Context) (*blocks.Device, error) { return blocks.OpenWritten(ctx, client, snapshotID) }, etcd, member)
+}
+
+func onDevice(open func(context.Context) (*blocks.Device, error), etcd, member string) Source {
 	return Source{etcd, member, func(ctx context.Context, use func(fs.FS) error) error {
-		device, err := blocks.Open(ctx, client, snapshotID)
+		device, err := open(ctx)
 		if err != nil {
 			return err
 		}
@@ -33,7 +42,7 @@ func filesystemProblem(err error) (Problem, bool) {
 	switch {
 	case errors.Is(err, ext4.ErrNoFilesystem):
 		return problem(BlankVolume, "the volume is blank: it holds no filesystem"), true
-	case errors.Is(err, ext4.ErrCorrupt):
+	case errors.Is(err, ext4.ErrCorrupt), errors.Is(err, blocks.ErrUnwritten):
 		return problem(BadFilesystem, "%s", err), true
 	}
 	return Problem{}, false

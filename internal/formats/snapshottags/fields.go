@@ -63,11 +63,19 @@ func (f fields) number(key string, bits int) (int64, error) {
 	return n, nil
 }
 
+// maxValue returns the longest value of a tag. The EBS direct API takes one byte less than EC2.
+func (s *Stamp) maxValue() int {
+	if s.Import != nil {
+		return volumetags.MaxValue - 1
+	}
+	return volumetags.MaxValue
+}
+
 // putLong writes a value that may be too long for one tag: it goes on in key.2,
 // key.3 and so on. No part starts or ends with a space, which a console would trim.
-func putLong(all map[string]string, key, value string) {
+func (s *Stamp) putLong(all map[string]string, key, value string) {
 	for part := 1; value != ""; part++ {
-		end := len(clip(value, volumetags.MaxValue))
+		end := len(clip(value, s.maxValue()))
 		for end > 1 && end < len(value) && (value[end] == ' ' || value[end-1] == ' ' || !utf8.RuneStart(value[end])) {
 			end--
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrNewer means that a later release of lifeboat wrote the tags.
-var ErrNewer = fmt.Errorf("this lifeboat reads up to format %d", Format)
+var ErrNewer = errors.New("this lifeboat cannot read them")
 
 // Parse reads a snapshot's tags. Keys and fields that it does not know are
 // ignored. With an error, the stamp holds what could be read, for showing only.
@@ -30,8 +30,10 @@ func Parse(all map[string]string) (*Stamp, error) {
 		key  string
 		read func(value string) error
 	}{
-		{formatKey, readFormat}, {SetKey, readID}, {timeKey, s.readTime}, {rosterKey, s.readRoster}, {memberKey, s.readMember},
+		{formatKey, func(value string) error { return readFormat(value, all[importKey] != "") }},
+		{SetKey, readID}, {timeKey, s.readTime}, {rosterKey, s.readRoster}, {memberKey, s.readMember},
 		{orderKey, s.readOrder}, {volumeKey, s.readVolume}, {identityKey, s.readIdentity}, {versionsKey, s.readVersions}, {copyKey, s.readCopy},
+		{importKey, s.readImport},
 	} {
 		switch err := tag.read(getLong(all, tag.key)); {
 		case err == nil || first != nil:
@@ -44,11 +46,12 @@ func Parse(all map[string]string) (*Stamp, error) {
 	return s, first
 }
 
-func readFormat(value string) error {
+// readFormat takes format 2 only for an imported set, which is all that it is known for.
+func readFormat(value string, imported bool) error {
 	switch format, err := strconv.Atoi(value); {
 	case err != nil || format < 1:
 		return fmt.Errorf("%q is not a format version", value)
-	case format > Format:
+	case format > Format, format > plainFormat && !imported:
 		return fmt.Errorf("its tags have format %d, and %w", format, ErrNewer)
 	}
 	return nil

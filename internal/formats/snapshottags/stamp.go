@@ -15,8 +15,12 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Format is the version of the tags that this lifeboat writes.
-const Format = 1
+// Format is the newest version of the tags. Only an imported set has it: a lifeboat
+// that knows no imports would take such a set for a backup.
+const Format = 2
+
+// plainFormat is the version of every other set's tags.
+const plainFormat = 1
 
 // The keys that a snapshot is searched by.
 const (
@@ -45,6 +49,7 @@ const (
 	labelKey    = volumetags.Prefix + "label"
 	duringKey   = volumetags.Prefix + "during"
 	copyKey     = volumetags.Prefix + "copy"
+	importKey   = volumetags.Prefix + "import"
 )
 
 // Room is how many tags a new snapshot may have. The rest of EC2's limit is
@@ -79,6 +84,9 @@ type Stamp struct {
 	CopiedFrom string
 	Started    time.Time
 
+	// Import is nil for a snapshot that was taken of a volume.
+	Import *Import
+
 	Pinned, Accepted bool
 	// Proof is nil until the snapshot has been read.
 	Proof *Proof
@@ -102,21 +110,25 @@ func (s *Stamp) Description() string {
 // Tags returns the stamp as tags, all under tags.Prefix.
 func (s *Stamp) Tags() map[string]string {
 	all := map[string]string{
-		formatKey:  strconv.Itoa(Format),
+		formatKey:  strconv.Itoa(plainFormat),
 		ClusterKey: s.Cluster,
 		SetKey:     s.Set,
 		timeKey:    formatTime(s.Time),
 		memberKey:  s.Member.String(),
 		orderKey:   strconv.Itoa(s.Order),
 	}
-	putLong(all, rosterKey, formatRoster(s.Roster))
-	putLong(all, volumeKey, s.volumeFields().String())
-	putLong(all, identityKey, fields(s.Identity).String())
-	putLong(all, versionsKey, fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}.given().String())
-	putLong(all, labelKey, s.Label)
-	putLong(all, duringKey, s.During)
+	s.putLong(all, rosterKey, formatRoster(s.Roster))
+	s.putLong(all, volumeKey, s.volumeFields().String())
+	s.putLong(all, identityKey, fields(s.Identity).String())
+	s.putLong(all, versionsKey, fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}.given().String())
+	s.putLong(all, labelKey, s.Label)
+	s.putLong(all, duringKey, s.During)
 	if s.CopiedFrom != "" {
 		all[copyKey] = fields{"from": s.CopiedFrom, "started": formatTime(s.Started)}.String()
+	}
+	if s.Import != nil {
+		all[formatKey] = strconv.Itoa(Format)
+		s.putLong(all, importKey, s.Import.fields().String())
 	}
 	if s.Pinned {
 		all[PinnedKey] = Yes
@@ -134,7 +146,7 @@ func (s *Stamp) Tags() map[string]string {
 // console, and as many of the user's tags, in key order, as there is Room for.
 func (s *Stamp) NewTags(user map[string]string) map[string]string {
 	all := s.Tags()
-	all[volumetags.Name] = clip(fmt.Sprintf("lifeboat %s %s %s", s.Set, s.Member, s.Cluster), volumetags.MaxValue)
+	all[volumetags.Name] = clip(fmt.Sprintf("lifeboat %s %s %s", s.Set, s.Member, s.Cluster), s.maxValue())
 	room := Room
 	for _, key := range []string{PinnedKey, ProofKey, AcceptedKey, copyKey} {
 		if _, present := all[key]; present {
@@ -142,7 +154,8 @@ func (s *Stamp) NewTags(user map[string]string) map[string]string {
 		}
 	}
 	for _, key := range sortedKeys(user) {
-		if len(all) < room {
+		refused := s.Import != nil && (user[key] == "" || len(user[key]) > s.maxValue())
+		if len(all) < room && !refused {
 			all[key] = user[key]
 		}
 	}

@@ -79,7 +79,7 @@ func (o Opener) openStored(ctx context.Context, dir *store.Store, key string) (D
 	defer body.Close()
 	o.step().Say("reading %s", dir.URL(key))
 	etcd, err := embedded.OpenFile(ctx, body)
-	return Data{etcd, dir.URL(key)}, err
+	return Data{Etcd: etcd, Name: dir.URL(key), Time: kops.BackupTime(path.Base(path.Dir(key)))}, err
 }
 
 func openPath(ctx context.Context, name string) (Data, error) {
@@ -92,5 +92,5 @@ func openPath(ctx context.Context, name string) (Data, error) {
 	}
 	defer file.Close()
 	etcd, err := embedded.OpenFile(ctx, file)
-	return Data{etcd, name}, err
+	return Data{Etcd: etcd, Name: name}, err
 }

@@ -50,7 +50,7 @@ func (o Opener) openSet(ctx context.Context, ref Ref, etcd string) (Data, error)
 	if len(damaged) > 0 {
 		o.step().Warn("passed over, so the last writes may be missing: %s", &embedded.UnsoundError{Reports: damaged})
 	}
-	return Data{opened, set.ID}, err
+	return Data{Etcd: opened, Name: set.ID, Time: set.Time}, err
 }
 
 func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd string) (members []disk.Source, err error) {

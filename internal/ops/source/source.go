@@ -72,6 +72,21 @@ func isPath(name string) bool {
 // IsLatest reports whether r names the newest of its kind.
 func (r Ref) IsLatest() bool { return strings.EqualFold(r.Name, snapshot.Latest) }
 
+// String returns the source as it is typed, with the flags that narrow it.
+func (r Ref) String() string {
+	words := r.Name
+	if r.IsLatest() {
+		words = snapshot.Latest
+	}
+	if r.Kind == Backup {
+		words = backupPrefix + words
+	}
+	if !r.Before.IsZero() {
+		words += " --before " + r.Before.UTC().Format(time.RFC3339)
+	}
+	return words
+}
+
 // Opener opens sources, and may open several at once. It connects to AWS only
 // for a source that needs it.
 type Opener struct {
@@ -87,6 +102,8 @@ type Data struct {
 	*embedded.Etcd
 	// Name is a set's id, a backup's URL or a file's path.
 	Name string
+	// Time is when the data was current. It is zero for a file, which does not say.
+	Time time.Time
 }
 
 // Open opens the named etcd cluster of a source. A file holds only one.
