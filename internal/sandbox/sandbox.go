@@ -30,6 +30,8 @@ const (
 	Bucket     = "kops-state"
 	StateStore = "s3://" + Bucket
 	AccessKey  = "AKIDSANDBOX"
+	// Vault is an empty bucket with Object Lock, in another region, for archives.
+	Vault = "vault"
 )
 
 // Options configures a sandbox. The zero value is a modelled one with no sockets.
@@ -86,6 +88,7 @@ func New(options Options) (*Sandbox, error) {
 	s.Account = fakeaws.New(settings)
 	s.EC2 = s.Account.Region(Region)
 	s.Account.Buckets.Add(fakeaws.Bucket{Name: Bucket, Region: Region})
+	s.Account.Buckets.Add(fakeaws.Bucket{Name: Vault, Region: "eu-west-1", ObjectLock: true})
 
 	if s.network.loopback {
 		listener, err := s.network.listen(anyPort)

@@ -37,6 +37,8 @@ type Account struct {
 	keys     map[string]accessKey
 	holders  map[io.Closer]int
 	objects  map[string]map[string]Object
+	versions map[objectName][]Object
+	uploads  map[string]*multipart
 	faults   []*Fault
 	calls    []Call
 	// unsettled lists the regions whose groups must be looked at before the lock is released.
@@ -53,6 +55,8 @@ func New(settings Settings) *Account {
 		keys:     map[string]accessKey{},
 		holders:  map[io.Closer]int{},
 		objects:  map[string]map[string]Object{},
+		versions: map[objectName][]Object{},
+		uploads:  map[string]*multipart{},
 	}
 	a.Buckets = newTable(a, func(b *Bucket) *string { return &b.Name }, "bucket-")
 	a.Profiles = newTable(a, func(p *Profile) *string { return &p.Name }, "profile-")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // PutObject stores an object. The S3 API serves it once its bucket is in Buckets.
@@ -36,21 +35,19 @@ func (a *Account) Objects(bucket, prefix string) []Object {
 	return objects
 }
 
-// DeleteObject removes an object, if it exists.
+// DeleteObject removes an object with all its versions, locked or not.
 func (a *Account) DeleteObject(bucket, key string) {
 	a.lock()
 	defer a.unlock()
-	delete(a.objects[bucket], key)
+	a.setVersions(objectName{bucket, key}, nil)
 }
 
 func (a *Account) putObject(bucket string, o Object) Object {
-	if a.objects[bucket] == nil {
-		a.objects[bucket] = map[string]Object{}
-	}
-	o.ETag, o.Modified = fmt.Sprintf(`"%x"`, md5.Sum(o.Body)), time.Now()
-	a.objects[bucket][o.Key] = o
-	return o
+	o.ETag = etagOf(o.Body)
+	return a.addVersion(bucket, o)
 }
+
+func etagOf(body []byte) string { return fmt.Sprintf(`"%x"`, md5.Sum(body)) }
 
 func (a *Account) objectsUnder(bucket, prefix string) []Object {
 	var objects []Object

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const bucketRegionHeader = "X-Amz-Bucket-Region"
@@ -20,11 +23,26 @@ var s3Operations = map[string]operation{
 	"HeadObject":    reads(getObject),
 	"HeadBucket":    reads(func(q *request) error { return q.authorize(q.bucketAccess(nil)) }),
 	"ListObjectsV2": reads(listObjects),
+
+	"ListObjectVersions":      reads(listVersions),
+	"GetObjectRetention":      reads(getRetention),
+	"PutObjectRetention":      changes(putRetention),
+	"CreateMultipartUpload":   changes(createUpload),
+	"UploadPart":              changes(uploadPart),
+	"CompleteMultipartUpload": changes(completeUpload),
+	"AbortMultipartUpload":    changes(abortUpload),
 }
 
+// objectActions holds the actions on an object, by the method and the sorted names in the query.
 var objectActions = map[string]string{
-	http.MethodGet: "GetObject", http.MethodHead: "HeadObject",
-	http.MethodPut: "PutObject", http.MethodDelete: "DeleteObject",
+	"GET": "GetObject", "GET versionId": "GetObject",
+	"HEAD": "HeadObject", "HEAD versionId": "HeadObject",
+	"PUT":    "PutObject",
+	"DELETE": "DeleteObject", "DELETE versionId": "DeleteObject",
+	"GET retention": "GetObjectRetention", "GET retention versionId": "GetObjectRetention",
+	"PUT retention": "PutObjectRetention", "PUT retention versionId": "PutObjectRetention",
+	"POST uploads": "CreateMultipartUpload", "PUT partNumber uploadId": "UploadPart",
+	"POST uploadId": "CompleteMultipartUpload", "DELETE uploadId": "AbortMultipartUpload",
 }
 
 // virtualHost finds the bucket in a host name.
@@ -43,16 +61,20 @@ func routeS3(q *request) error {
 		return err
 	}
 	delete(q.Params, "x-id")
-	plain := len(q.Params) == 0 && r.Header.Get("X-Amz-Copy-Source") == "" && r.Header.Get("Range") == ""
+	names := slices.Sorted(maps.Keys(q.Params))
+	form := strings.Join(append([]string{r.Method}, names...), " ")
+	plain := r.Header.Get("X-Amz-Copy-Source") == "" && r.Header.Get("Range") == ""
 	bucket, key := q.hostedBucket(), strings.TrimPrefix(r.URL.Path, "/")
 	if bucket == "" {
 		bucket, key, _ = strings.Cut(key, "/")
 	}
 	switch {
-	case key != "" && plain:
-		q.Action = objectActions[r.Method]
-	case key == "" && plain && r.Method == http.MethodHead:
+	case key != "" && plain && objectActions[form] != "":
+		q.Action = objectActions[form]
+	case key == "" && form == http.MethodHead:
 		q.Action = "HeadBucket"
+	case key == "" && r.Method == http.MethodGet && slices.Contains(names, "versions"):
+		q.Action = "ListObjectVersions"
 	case key == "" && r.Method == http.MethodGet && q.Params["list-type"] == "2":
 		q.Action = "ListObjectsV2"
 	default:
@@ -92,7 +114,22 @@ func (q *request) bucketAccess(keys map[string]string) access {
 	return access{action: "s3:ListBucket", arn: "arn:aws:s3:::" + q.Params["Bucket"], keys: keys}
 }
 
+// putAccess is the access of a call that creates an object, or that only prepares to.
+func (q *request) putAccess(creates bool) access {
+	ask := q.objectAccess("s3:PutObject")
+	ask.keys = map[string]string{"s3:ObjectCreationOperation": strconv.FormatBool(creates)}
+	if etag := q.Params["If-None-Match"]; etag != "" {
+		ask.keys["s3:if-none-match"] = etag
+	}
+	return ask
+}
+
+// object returns the version that the request names, or else the current one.
 func (q *request) object() (Object, bool) {
+	if q.Params["versionId"] != "" {
+		o, ok := q.version()
+		return o, ok && !o.deleteMarker
+	}
 	o, ok := q.account.objects[q.Params["Bucket"]][q.Params["Key"]]
 	return o, ok
 }
@@ -107,7 +144,11 @@ var (
 )
 
 func getObject(q *request) error {
-	if err := q.authorize(q.objectAccess("s3:GetObject")); err != nil {
+	action := "s3:GetObject"
+	if q.Params["versionId"] != "" {
+		action = "s3:GetObjectVersion"
+	}
+	if err := q.authorize(q.objectAccess(action)); err != nil {
 		return err
 	}
 	o, ok := q.object()
@@ -130,6 +171,10 @@ func getObject(q *request) error {
 	header.Set("Last-Modified", o.Modified.UTC().Format(http.TimeFormat))
 	header.Set("Content-Type", cmp.Or(o.contentType, "binary/octet-stream"))
 	header.Set("Content-Length", strconv.Itoa(len(o.Body)))
+	if o.Lock.Mode != "" && q.authorize(q.objectAccess("s3:GetObjectRetention")) == nil {
+		header.Set("X-Amz-Object-Lock-Mode", o.Lock.Mode)
+		header.Set("X-Amz-Object-Lock-Retain-Until-Date", o.Lock.Until.UTC().Format(time.RFC3339))
+	}
 	if o.checksum != "" && q.http.Header.Get("X-Amz-Checksum-Mode") == "ENABLED" {
 		header.Set(checksumHeader, o.checksum)
 	}
@@ -143,34 +188,52 @@ func putObject(q *request) error {
 	if etag := q.Params["If-None-Match"]; etag != "" && etag != "*" {
 		return errorf("NotImplemented", "If-None-Match takes only * on a write.")
 	}
-	header, body := q.http.Header, q.body
-	if strings.Contains(header.Get("Content-Encoding"), "aws-chunked") {
-		var err error
-		if body, err = io.ReadAll(httputil.NewChunkedReader(bytes.NewReader(body))); err != nil {
-			return errorf("IncompleteBody", "The chunked body is malformed: %v", err)
-		}
-	}
-	if err := q.checkWrite("s3:PutObject"); err != nil {
+	if err := q.checkWrite(q.putAccess(true)); err != nil {
 		return err
 	}
-	o := Object{Key: q.Params["Key"], Body: body, contentType: header.Get("Content-Type"), checksum: header.Get(checksumHeader)}
-	q.out.header.Set("ETag", q.account.putObject(q.Params["Bucket"], o).ETag)
+	lock, err := q.requestedLock()
+	if err != nil {
+		return err
+	}
+	body, err := q.content(lock)
+	if err != nil {
+		return err
+	}
+	header := q.http.Header
+	o := Object{Key: q.Params["Key"], Body: body, Lock: lock, contentType: header.Get("Content-Type"), checksum: header.Get(checksumHeader)}
+	o = q.account.putObject(q.Params["Bucket"], o)
+	q.out.header.Set("ETag", o.ETag)
+	q.out.header.Set(versionHeader, o.versionID)
 	return nil
 }
 
+// content returns the bytes that the request uploads, which are to be kept under lock.
+func (q *request) content(lock Lock) (body []byte, err error) {
+	body = q.body
+	if strings.Contains(q.http.Header.Get("Content-Encoding"), "aws-chunked") {
+		if body, err = io.ReadAll(httputil.NewChunkedReader(bytes.NewReader(body))); err != nil {
+			return nil, errorf("IncompleteBody", "The chunked body is malformed: %v", err)
+		}
+	}
+	return body, q.checkDigest(body, lock)
+}
+
 func deleteObject(q *request) error {
-	if err := q.checkWrite("s3:DeleteObject"); err != nil {
+	if q.Params["versionId"] != "" {
+		return deleteVersion(q)
+	}
+	if err := q.checkWrite(q.objectAccess("s3:DeleteObject")); err != nil {
 		return err
 	}
-	delete(q.account.objects[q.Params["Bucket"]], q.Params["Key"])
+	q.account.addVersion(q.Params["Bucket"], Object{Key: q.Params["Key"], deleteMarker: true})
 	q.out.status = http.StatusNoContent
 	return nil
 }
 
 // checkWrite applies the permissions and the conditions of a put or a delete.
-func (q *request) checkWrite(action string) error {
+func (q *request) checkWrite(ask access) error {
 	a, match, create := q.account, q.Params["If-Match"], q.Params["If-None-Match"] != ""
-	accesses := []access{q.objectAccess(action)}
+	accesses := []access{ask}
 	if match != "" && match != "*" {
 		accesses = append(accesses, q.objectAccess("s3:GetObject"))
 	}

@@ -96,6 +96,10 @@ type Bucket struct {
 	// IgnoreConditions makes it answer as some S3 look-alikes do, with no
 	// regard for If-Match and If-None-Match on writes.
 	IgnoreConditions bool
+	// ObjectLock makes it keep every version, and lets versions be locked. Set it while the bucket is empty.
+	ObjectLock bool
+	// DefaultRetention is how long a new version is locked, in compliance mode, unless its request says otherwise.
+	DefaultRetention time.Duration
 }
 
 func (b Bucket) clone() Bucket { return b }
@@ -106,6 +110,8 @@ type Object struct {
 	Body     []byte
 	ETag     string
 	Modified time.Time
+	Lock     Lock
 
-	contentType, checksum string
+	contentType, checksum, versionID string
+	deleteMarker                     bool
 }
