@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -53,21 +52,11 @@ func versionOf(body []byte) Version {
 }
 
 func (d directory) write(ctx context.Context, name string, body []byte, over Version) (Version, error) {
-	if err := errors.Join(cloud.Admit(ctx), d.present()); err != nil {
-		return Absent, err
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
-		return Absent, err
-	}
-	// Writers take turns on the directory, which makes compare and rename one step.
-	dir, err := os.Open(filepath.Dir(name))
+	turn, err := d.takeTurn(ctx, name)
 	if err != nil {
 		return Absent, err
 	}
-	defer dir.Close()
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return Absent, err
-	}
+	defer turn.Close()
 	if over != anyVersion {
 		file, current, err := d.open(ctx, name)
 		if err == nil {

@@ -45,6 +45,7 @@ type Entry struct {
 }
 
 type backend interface {
+	writeOnce
 	open(ctx context.Context, key string) (io.ReadCloser, Version, error)
 	write(ctx context.Context, key string, body []byte, over Version) (Version, error)
 	list(ctx context.Context, dir string) ([]Entry, error)
