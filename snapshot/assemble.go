@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -85,7 +86,7 @@ func assemble(region string, snapshots []Snapshot) *Set {
 	first := snapshots[0]
 	mark := first.stamp
 	s := &Set{
-		ID: mark.Set, Cluster: mark.Cluster, Region: region, Time: cmp.Or(mark.Time, first.created), Label: mark.Label, During: mark.During,
+		ID: mark.Set, Cluster: mark.Cluster, Region: region, Label: mark.Label, During: mark.During,
 		Roster: append([]volumes.Member{}, mark.Roster...), KopsVersion: mark.Kops, KubernetesVersion: mark.Kubernetes, CA: mark.CA,
 	}
 	for i, one := range snapshots {
@@ -106,16 +107,46 @@ func assemble(region string, snapshots []Snapshot) *Set {
 	if s.problem != nil {
 		s.Problem, s.Adopted = s.problem.Error(), false
 	}
+	s.Time = s.dataTime(cmp.Or(mark.Time, first.created))
 	s.State = s.state()
 	s.showProof()
 	return s
+}
+
+// clockTolerance is how far a set's own time may be from EC2's. It is under half
+// of volumeInterval, so the times that it lets stand are in the right order.
+const clockTolerance = 5 * time.Second
+
+// dataTime returns the time that the set's tags claim, unless EC2 says otherwise:
+// the tags have the clock of whichever machine took the set.
+func (s *Set) dataTime(claimed time.Time) time.Time {
+	var first time.Time
+	for _, one := range s.Snapshots {
+		if one.own && (first.IsZero() || one.Time.Before(first)) {
+			first = one.Time
+		}
+	}
+	if first.IsZero() || s.Adopted || first.Sub(claimed).Abs() <= clockTolerance {
+		return claimed
+	}
+	return first
 }
 
 // preference puts first the snapshot that stands for a member that has several.
 // Every reader must choose the same one.
 func preference(a, b Snapshot) int {
 	rank := func(s Snapshot) int {
-		return slices.Index([]bool{s.State == completed && !s.Archived && s.own, s.State == completed && !s.Archived, s.State == completed, s.State == pending, true}, true)
+		switch {
+		case s.Usable() && s.own:
+			return 0
+		case s.Usable():
+			return 1
+		case s.completed():
+			return 2
+		case s.uploading():
+			return 3
+		}
+		return 4
 	}
 	return cmp.Or(rank(a)-rank(b), b.Order-a.Order, a.created.Compare(b.created), cmp.Compare(a.SnapshotID, b.SnapshotID))
 }
@@ -144,6 +175,7 @@ func (s *Set) showProof() {
 	if main := s.served(kops.MainEtcd); main != nil {
 		s.SystemUID = main.SystemUID
 	}
+	s.Unfit = s.judge()
 }
 
 func worse(a, b string) string {

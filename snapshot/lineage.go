@@ -43,11 +43,12 @@ func trace(sets []*Set, history journal.History) lineage {
 	for _, run := range history {
 		chosen[run.Set] = chosen[run.Set] || run.Completed()
 	}
+	clearHarmlessMarks(sets, history)
 	line, lastOf := make(lineage, len(sets)), map[string]*Set{}
 	var read []*Set // oldest first
 	for _, s := range slices.Backward(sets) {
 		s.Break, s.BeforeBreak = "", ""
-		if s.problem != nil || midRestore(s, history) {
+		if s.problem != nil {
 			continue
 		}
 		d := descend(s, read, lastOf, origins)
@@ -126,18 +127,11 @@ func origins(history journal.History) map[string]origin {
 	return found
 }
 
-// midRestore reports whether a set was taken during a restore that may have
-// been changing the volumes. One that was discarded never touched them.
-func midRestore(s *Set, history journal.History) bool {
-	run := history.Find(s.During)
-	return s.During != "" && (run == nil || run.Outcome != journal.Discarded)
-}
-
 // served returns the proof of an etcd cluster's most advanced sound member, or
 // nil unless a majority is sound: a minority may be any way behind.
 func (s *Set) served(etcd string) *snapshottags.Proof {
 	sound := func(one Snapshot) bool { return one.Etcd == etcd && one.Verdict == Sound }
-	if !s.quorate(etcd, sound) {
+	if !s.hasMajority(etcd, sound) {
 		return nil
 	}
 	var best *snapshottags.Proof
@@ -165,12 +159,18 @@ func (s *Set) breakFrom(parent *Set) string {
 			return "the namespace kube-system has another UID, so this is another Kubernetes cluster"
 		case is.Revision < was.Revision:
 			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
-		// Once the sets in between are pruned, a slow decline must not pass for a collapse.
-		case etcd == kops.MainEtcd && !is.Follows.After(parent.Time) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
+		case etcd == kops.MainEtcd && !s.lostItsParent(is, parent) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
 			return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
 		}
 	}
 	return ""
+}
+
+// lostItsParent reports whether s was compared with a later set than parent, which
+// is pruned by now. A slow decline must not pass for a collapse then.
+func (s *Set) lostItsParent(proof *snapshottags.Proof, parent *Set) bool {
+	byParentsClock := proof.Follows.Equal(parent.Snapshots[0].stamp.Time)
+	return proof.Follows.After(parent.Time) && proof.Follows.Before(s.Time) && !byParentsClock
 }
 
 // differ reports whether two facts are both known and not the same.

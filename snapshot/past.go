@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type past struct {
 	retired map[string]bool
 	// restored is the time of the set that the cluster last went back to, or zero.
 	restored time.Time
+	// unfinished is the id of a run that has changes left to make, or "".
+	unfinished string
 }
 
 // abandoned reports whether a set holds what a restore was meant to get rid of.
@@ -29,6 +32,9 @@ func (p past) abandoned(s *Set) bool {
 // journals outlive the volumes, and the volumes do not need the store.
 func (c *catalogue) loadPast(ctx context.Context) past {
 	p := past{retired: map[string]bool{}}
+	if run := c.history.Unfinished(); run != nil {
+		p.unfinished = run.ID
+	}
 	for i, run := range c.history {
 		if run.Outcome == journal.Discarded || !run.Reached(journal.Retire) {
 			continue
@@ -41,6 +47,9 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 		}
 		if run.Kind == journal.Restore {
 			p.restored = run.SetTime
+			if set := c.find(run.Set); set != nil { // an older release may have journalled a wrong clock's time
+				p.restored = set.Time
+			}
 		} else {
 			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
 		}
@@ -54,11 +63,20 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 		if v.Status == volumes.Live || v.Status == volumes.Retired {
 			p.retired[v.ID] = v.Status == volumes.Retired
 		}
+		if stagedByUnknownRun(v, c.history) {
+			p.unfinished = cmp.Or(p.unfinished, v.Run)
+		}
 	}
 	if p.restored.IsZero() {
 		p.restored = c.provenance(inventory)
 	}
 	return p
+}
+
+// stagedByUnknownRun reports whether a volume waits for a run that history lacks:
+// one whose journal is in another store, cannot be read, or is newer than history.
+func stagedByUnknownRun(v volumes.Volume, history journal.History) bool {
+	return v.Status == volumes.Staged && v.Run != "" && !journal.IsDrill(v.Run) && history.Covers(v.Created) && history.Find(v.Run) == nil
 }
 
 // earliestUndone returns the time of the oldest set among the restores that a

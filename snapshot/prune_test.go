@@ -39,7 +39,7 @@ func TestPruneShowsThenDeletesWholeSets(t *testing.T) {
 		plan := f.plan(keepOne)
 		f.wantNoChange()
 		same(t, "decisions", plan.Decisions(), []snapshot.Decision{
-			{Set: newest, Keep: true, Reasons: []string{"newest complete set", "last 1 of 1"}},
+			{Set: newest, Keep: true, Reasons: []string{"newest restorable set", "last 1 of 1"}},
 			{Set: old, Reasons: []string{"no rule keeps it"}},
 			{Set: unpinned, Reasons: []string{"no rule keeps it"}},
 			{Set: pinned, Keep: true, Reasons: []string{"pinned"}},

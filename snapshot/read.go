@@ -48,7 +48,9 @@ type MemberProof struct {
 	Verdict    string `json:"verdict"`
 	// Detail names the damage, or says why the snapshot was not read.
 	Detail string `json:"detail,omitempty"`
-	// Warning says what is odd about a sound snapshot.
+	// Unsupported marks a volume of a kind that lifeboat never reads, such as protokube's.
+	Unsupported bool `json:"unsupported,omitempty"`
+	// Warning says what is odd about a valid snapshot.
 	Warning     string `json:"warning,omitempty"`
 	EtcdVersion string `json:"etcdVersion,omitempty"`
 	// Term and Index are those of the last entry in the member's Raft log.
@@ -121,7 +123,7 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 // probe finds out in seconds that the EBS direct API is out of reach, as it is
 // in a VPC with no endpoint for it. A reader would keep trying for minutes.
 func probe(ctx context.Context, client *ebs.Client, set *Set) error {
-	i := slices.IndexFunc(set.Snapshots, Snapshot.completed)
+	i := slices.IndexFunc(set.Snapshots, Snapshot.Usable)
 	if i < 0 {
 		return nil
 	}
@@ -137,6 +139,7 @@ func (p *Proof) add(one Snapshot, report *disk.Report, failure error) {
 	found := MemberProof{Member: one.Member, SnapshotID: one.SnapshotID, Verdict: Unread}
 	if report == nil {
 		found.Detail = cloud.Brief(failure)
+		found.Unsupported = errors.Is(failure, disk.ErrUnsupported)
 	} else {
 		found.take(report)
 		p.findings[one.SnapshotID] = finding(report)

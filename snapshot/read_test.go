@@ -93,7 +93,7 @@ func TestReadRealEtcd(t *testing.T) {
 		[]string{snapshot.Unsound, snapshot.Sound, snapshot.Unsound, "bad-key-file", good.ID})
 	contains(t, broken.Members[1].Detail, "bad-key-file")
 	contains(t, broken.Break, "number of objects fell")
-	f.wantGuard(good)
+	same(t, "latest", f.choose(snapshot.Latest).Set.ID, good.ID)
 	fails(t, snapshot.Record(t.Context(), f.cluster, good, broken), volumes.ErrUsage, "not one that Read gave")
 
 	f.must(snapshot.AcceptBreak(t.Context(), f.cluster, emptied))

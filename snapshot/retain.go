@@ -8,11 +8,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Rules say which complete sets to keep. A set is kept if any rule keeps it.
+// Rules say which sets to keep. A set is kept if any rule keeps it. Only sets
+// that can be restored count towards a rule.
 type Rules struct {
 	// Last keeps that many of the newest sets.
 	Last int
@@ -44,10 +46,10 @@ type Decision struct {
 
 // PreparePrune applies rules to the cluster's sets, and changes nothing.
 //
-// Whatever the rules, it keeps the newest complete set, Latest, the newest
-// proven set, the newest copy, both sides of a break, the set of an unfinished
-// restore, and sets that are pinned, locked, adopted or unreadable. An
-// incomplete set goes after a day, unless it is the newest with a quorum.
+// Whatever the rules, it keeps the newest restorable set, Latest, the newest
+// valid set, the newest copy, both sides of a break, and sets that are pinned,
+// locked, adopted or unreadable. An incomplete or corrupt set goes after a day,
+// unless it is the newest with a quorum. While a run is unfinished it keeps all.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*PrunePlan, error) {
 	if err := rules.Validate(); err != nil {
 		return nil, err
@@ -58,8 +60,12 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfHistory("prune", "only its pin protects the set of an unfinished restore")
-	holds := c.holds(c.loadPast(ctx))
+	c.warnOfHistory("prune", "an unfinished restore shows only by its staged volumes")
+	p := c.loadPast(ctx)
+	if p.unfinished != "" {
+		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)
+	}
+	holds := c.holds(p)
 	candidates := make([]retention.Set, len(c.sets))
 	for i, s := range c.sets {
 		candidates[i] = s.forRetention()
@@ -77,9 +83,15 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 
 func (s *Set) forRetention() retention.Set {
 	r := retention.Set{
-		Time: s.Time, Complete: s.State == Complete, Proven: s.Verdict == Sound, Copy: s.CopiedFrom != "", Foreign: s.Adopted || s.problem != nil,
-		Uploading: slices.ContainsFunc(s.all(), Snapshot.uploading),
-		Quorate:   !slices.ContainsFunc(s.Roster, func(m volumes.Member) bool { return !s.quorate(m.Etcd, Snapshot.completed) }),
+		Time:       s.Time,
+		Restorable: s.Unfit == "",
+		Intact:     s.State == Complete && s.Verdict != Unsound,
+		Quorate:    s.Quorate(),
+		Uploading:  slices.ContainsFunc(s.all(), Snapshot.uploading),
+		Valid:      s.Verdict == Sound,
+		Corrupt:    s.Verdict == Unsound,
+		Copy:       s.CopiedFrom != "",
+		Foreign:    s.Adopted || s.problem != nil,
 	}
 	for _, one := range s.all() {
 		if one.created.After(r.Touched) {
@@ -98,6 +110,9 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 		}
 	}
 	for i, s := range c.sets {
+		if p.unfinished != "" {
+			hold(s, p.unfinished+" is unfinished")
+		}
 		if s.Pinned {
 			hold(s, "pinned")
 		}
@@ -108,34 +123,61 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 		case s.Break != "":
 			hold(d.parent, "last set before a break")
 			hold(s, "first set after a break")
-			for _, unread := range c.unreadBetween(i, d.parent) {
-				hold(unread, "may be the last set before a break")
+			for _, other := range c.standIns(i, d.parent) {
+				hold(other, "may be the last set before a break")
 			}
 		case d.broke:
 			hold(s, "records an accepted break") // without it, the next set would show the same break
 		}
 	}
-	if run := c.history.Unfinished(); run != nil {
-		hold(c.find(run.Set), "in use by the unfinished "+run.ID)
+	for _, unread := range c.unreadBeforeDamage() {
+		hold(unread, "may be the last set before the damage")
 	}
-	// Latest is a reason of its own only where it is not the newest complete set.
-	if i := slices.IndexFunc(c.sets, func(s *Set) bool { return c.unfit(s, p) == "" }); i > slices.IndexFunc(c.sets, func(s *Set) bool { return s.State == Complete }) {
-		hold(c.sets[i], "what "+Latest+" selects")
+	// Latest is a reason of its own only where it is not the newest restorable set.
+	latest := slices.IndexFunc(c.sets, func(s *Set) bool { return p.passOver(s) == "" })
+	if latest > slices.IndexFunc(c.sets, func(s *Set) bool { return s.Unfit == "" }) {
+		hold(c.sets[latest], "what "+Latest+" selects")
 	}
 	return holds
 }
 
-// unreadBetween returns the complete sets between a break, at index i, and its
-// parent. Nobody has looked on which side of the break they lie.
-func (c *catalogue) unreadBetween(i int, parent *Set) []*Set {
-	var between []*Set
-	for _, s := range c.sets[i+1:] {
-		if s == parent {
-			break
-		}
-		if s.State == Complete && s.served(kops.MainEtcd) == nil && c.lineage[s].parent == parent {
-			between = append(between, s)
+// standIns returns the sets that a restore may need in place of parent, the last
+// complete set that was read before the break at index i. Between the two lie
+// partial sets, and sets of which nobody has looked on which side they are. And
+// parent may have a corrupt member, or be archived.
+func (c *catalogue) standIns(i int, parent *Set) []*Set {
+	var sets []*Set
+	at := slices.Index(c.sets, parent)
+	for _, s := range c.sets[i+1 : max(at, i+1)] {
+		if d := c.lineage[s]; s.Quorate() && d.parent == parent && !d.broke {
+			sets = append(sets, s)
 		}
 	}
-	return between
+	older := parent
+	for older != nil && older.Unfit != "" {
+		older = c.lineage[older].parent
+	}
+	if older != nil && older != parent {
+		sets = append(sets, older)
+	}
+	return sets
+}
+
+// unreadBeforeDamage returns the sets that nobody has read, between the last
+// valid set and a later one that has no quorum of valid members. The damage may
+// be in any of them, so none can stand in for another.
+func (c *catalogue) unreadBeforeDamage() []*Set {
+	var unread []*Set
+	damaged := false
+	for _, s := range c.sets {
+		switch {
+		case s.Verdict == Unsound && !s.Quorate():
+			damaged = true
+		case s.State == Complete && s.served(kops.MainEtcd) != nil:
+			return unread
+		case damaged && s.Quorate():
+			unread = append(unread, s)
+		}
+	}
+	return unread
 }

@@ -44,6 +44,9 @@ func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*
 	reading.Go(func() { s.readState(optional) })
 	reading.Go(func() { history, historyErr = loadHistory(optional, cluster, time.Time{}) })
 	inventory, err := volumes.Require(ctx, cluster)
+	if inventory != nil && len(inventory.Volumes) > 0 {
+		err = nil // a malformed tag costs one member its snapshot, and no more
+	}
 	if err != nil {
 		giveUp()
 	}
@@ -63,16 +66,16 @@ func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*
 	return s, s.choose(ctx, inventory)
 }
 
-// unfinished returns the id of the run that is changing the volumes, or "". With
-// no journal to go by, that is one that has retired volumes and still has staged ones.
+// unfinished returns the id of the run that is changing the volumes, or "". One
+// that has not stopped the masters changes none. With no journal to go by, it is
+// one that has retired volumes and still has staged ones.
 func unfinished(history journal.History, inventory *volumes.Inventory) string {
-	if run := history.Unfinished(); run != nil {
+	if run := history.Unfinished(); run != nil && run.Disruptive() {
 		return run.ID
 	}
 	for _, staged := range inventory.Volumes {
 		retiredToo := func(v volumes.Volume) bool { return v.Status == volumes.Retired && v.Run == staged.Run }
-		noJournal := history.Covers(staged.Created) && history.Find(staged.Run) == nil
-		if staged.Status == volumes.Staged && noJournal && slices.ContainsFunc(inventory.Volumes, retiredToo) {
+		if stagedByUnknownRun(staged, history) && slices.ContainsFunc(inventory.Volumes, retiredToo) {
 			return staged.Run
 		}
 	}
@@ -102,7 +105,11 @@ func (s *scene) readCA(ctx context.Context, state *kops.State) {
 
 func (s *scene) readEtcdVersions(ctx context.Context, state *kops.State) {
 	versions := wait.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
-		control, _ := state.Control(ctx, etcd.Name)
+		control, err := state.Control(ctx, etcd.Name)
+		if err == nil && control.Managed && !control.Marker {
+			s.step.Warn("the marker %s is missing, so etcd-manager may erase etcd cluster %s; do not run `kops update cluster`, and run `lifeboat doctor` now",
+				control.Store.URL(kops.MarkerFile), etcd.Name)
+		}
 		return versionText(cmp.Or(control.Version, etcd.Version))
 	})
 	for i, etcd := range state.Spec.EtcdClusters {
@@ -129,7 +136,9 @@ func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error 
 			}
 			s.step.Warn("member %s: taking %s, which instance %s holds", member, candidates[0].ID, candidates[0].Instance)
 		}
-		s.sources = append(s.sources, candidates...)
+		if len(candidates) == 1 && candidates[0].Problem == "" { // the inventory has warned of any other
+			s.sources = append(s.sources, candidates[0])
+		}
 	}
 	if len(s.sources) == 0 {
 		return failure.Refused("no member of %s has one live volume to snapshot", s.cluster.Name).

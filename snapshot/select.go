@@ -8,12 +8,17 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Latest selects the newest set that is fit to restore.
 const Latest = "latest"
+
+// IsLatest reports whether selector stands for Latest, and not for a named set.
+func IsLatest(selector string) bool {
+	selector = strings.TrimSpace(selector)
+	return selector == "" || strings.EqualFold(selector, Latest)
+}
 
 // Selection is the set that a selector stands for.
 type Selection struct {
@@ -21,6 +26,9 @@ type Selection struct {
 	// Skipped has a sentence for each newer set that Latest passed over, or one
 	// that says that older sets have the same label.
 	Skipped []string `json:"skipped,omitempty"`
+	// Newer holds the sets that Latest passed over only because they are unfit,
+	// newest first. Those that a restore has left behind are not among them.
+	Newer []*Set `json:"-"`
 	// Break says why Latest lies across a break, and BeforeBreak is the last set
 	// known to be from before it. Both are empty for a set that was named.
 	Break       string `json:"break,omitempty"`
@@ -35,7 +43,7 @@ type Selection struct {
 // needs neither the store nor the cluster's volumes.
 func Select(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*Selection, error) {
 	selector = strings.TrimSpace(selector)
-	latest := selector == "" || strings.EqualFold(selector, Latest)
+	latest := IsLatest(selector)
 	if !latest && !before.IsZero() {
 		return nil, failure.Usage("--before narrows %s, and cannot go with the set %q", Latest, selector).Next("Name a set or pass --before, not both.")
 	}
@@ -95,8 +103,11 @@ func (c *catalogue) latest(p past, before time.Time) (*Selection, error) {
 		if !before.IsZero() && !s.Time.Before(before) {
 			continue
 		}
-		if why := c.unfit(s, p); why != "" {
+		if why := p.passOver(s); why != "" {
 			selection.Skipped = append(selection.Skipped, fmt.Sprintf("Set %s %s.", s.ID, why))
+			if !p.abandoned(s) {
+				selection.Newer = append(selection.Newer, s)
+			}
 			continue
 		}
 		selection.Set = s
@@ -114,23 +125,12 @@ func (c *catalogue) latest(p past, before time.Time) (*Selection, error) {
 		Next("%s `lifeboat list` shows them all; one that holds a quorum can be restored by its id.", selection.Skipped[0])
 }
 
-// unfit says why Latest passes over a set, or "".
-func (c *catalogue) unfit(s *Set, p past) string {
-	switch {
-	case s.problem != nil:
-		return "cannot be read: " + s.Problem
-	case s.State == Partial:
-		return "is partial: it lacks " + kops.List(s.Missing())
-	case s.State == Pending:
-		return "is still pending"
-	case s.State == Failed:
-		return "has failed"
-	case midRestore(s, c.history):
-		return fmt.Sprintf("was taken while %s was unfinished", s.During)
-	case p.abandoned(s):
+// passOver says why Latest passes over a set, or "".
+func (p past) passOver(s *Set) string {
+	if s.Unfit == "" && p.abandoned(s) {
 		return "is of volumes that were retired when the cluster went back to older data"
 	}
-	return ""
+	return s.Unfit
 }
 
 func describeBreaks(breaks []*Set) string {

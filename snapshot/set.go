@@ -1,4 +1,4 @@
-// Package snapshot takes, lists, proves, copies and prunes sets of EBS
+// Package snapshot takes, lists, validates, copies and prunes sets of EBS
 // snapshots of a kops cluster's etcd volumes. A set has one snapshot for each
 // member, and its tags say everything that a restore needs.
 //
@@ -13,7 +13,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -46,11 +45,14 @@ type Set struct {
 	ID      string `json:"id"`
 	Cluster string `json:"cluster"`
 	Region  string `json:"region"`
-	// Time is when the data was current. A copy has its original's.
+	// Time is when the data was current, by EC2's clock. A copy has its original's.
 	Time   time.Time `json:"time"`
 	State  State     `json:"state"`
 	Label  string    `json:"label,omitempty"`
 	Pinned bool      `json:"pinned"`
+	// Unfit says why the set cannot be restored as it is, as in "is still pending".
+	// Such a set is never Latest, and takes no other set's place in retention.
+	Unfit string `json:"unfit,omitempty"`
 	// Roster holds every member that the cluster had, with a snapshot or without.
 	Roster    []volumes.Member `json:"roster"`
 	Snapshots []Snapshot       `json:"snapshots"`
@@ -69,7 +71,7 @@ type Set struct {
 	Break       string `json:"break,omitempty"`
 	BeforeBreak string `json:"beforeBreak,omitempty"`
 
-	// During names the restore that was unfinished when the set was taken.
+	// During names the run that had stopped the masters, and was unfinished, when the set was taken.
 	During string `json:"during,omitempty"`
 	// CopiedFrom is the region that a copy came from.
 	CopiedFrom string `json:"copiedFrom,omitempty"`
@@ -146,12 +148,6 @@ func (s *Set) Spread() time.Duration {
 
 // all returns every snapshot that carries the set's id, the spares first.
 func (s *Set) all() []Snapshot { return slices.Concat(s.spares, s.Snapshots) }
-
-// quorate reports whether a majority of an etcd cluster has a snapshot that counts.
-func (s *Set) quorate(etcd string, counts func(Snapshot) bool) bool {
-	members := count(s.Roster, func(m volumes.Member) bool { return m.Etcd == etcd })
-	return count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= kops.Majority(members)
-}
 
 // usable refuses a set that is not the cluster's, in its region, with readable tags.
 func (s *Set) usable(cluster volumes.Cluster) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -165,6 +166,9 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	saving.Go(func() { t.scene.saveManifest(ctx, mark) })
 	set, err := await(ctx, t.cluster, t.step, snapshots)
 	saving.Wait()
+	if !set.Time.Equal(mark.Time) {
+		t.step.Warn("set %s is dated %s, as EC2 has it, and not %s; check this machine's clock", set.ID, text.Time(set.Time), text.Time(mark.Time))
+	}
 	if err != nil || set.State == Complete {
 		return set, err
 	}

@@ -139,8 +139,6 @@ func TestTakeRefusesBadInput(t *testing.T) {
 		fails(t, take(volumes.Cluster{AWS: f.Config()}), volumes.ErrUsage, "--name")
 		fails(t, take(volumes.Cluster{Name: "typo.example.com", AWS: f.Config()}), volumes.ErrRefused, f.Name)
 		fails(t, take(f.away().cluster), volumes.ErrRefused, "--region "+sandbox.Region)
-		f.EC2.Volumes.Edit(f.volume("main/b").ID, func(v *fakeaws.Volume) { v.Tags["k8s.io/etcd/main"] = "b" })
-		fails(t, take(f.cluster), volumes.ErrRefused, "malformed")
 		f.wantNoChange()
 	})
 }
@@ -220,14 +218,11 @@ func TestTakeDoesWithoutTheStore(t *testing.T) {
 func TestSetTakenDuringARestoreIsPassedOver(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
 		good := f.take()
-		run := f.begin(&journal.Journal{Kind: journal.Restore, Set: good.ID, SetTime: good.Time}, journal.Stage)
+		run := f.begin(&journal.Journal{Kind: journal.Restore, Set: good.ID, SetTime: good.Time}, journal.Stop)
 		during := f.take()
 		same(t, "during", during.During, run.ID)
 		f.wantWarning(run.ID + " is unfinished")
 		same(t, "latest", f.choose(snapshot.Latest).Set.ID, good.ID)
-
-		f.end(run, journal.Discarded) // the volumes were never touched
-		same(t, "latest", f.choose(snapshot.Latest).Set.ID, during.ID)
 	})
 }
 

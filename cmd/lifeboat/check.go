@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -63,7 +64,7 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 		showOutcomes(ctx, app, opts.scope, outcomes, printAudit)
 		return runsOf(outcomes, func(run *metrics.Run, report *backup.Report) {
 			// An old set that was asked for by name is not the newest.
-			if run.Checks = report.Checks; backup.IsLatest(opts.Set) {
+			if run.Checks = report.Checks; snapshot.IsLatest(opts.Set) {
 				run.Set = setMetrics(report.Set)
 			}
 		}), err

@@ -30,6 +30,9 @@ func (a *app) completeSets(count int) cobra.CompletionFunc {
 			offer(snapshot.Latest, "the newest set that is fit to restore")
 			for _, set := range a.setsToOffer(cmd) {
 				description := fmt.Sprintf("%s, %s old", set.State, text.Age(set.Time))
+				if set.Unfit != "" {
+					description = fmt.Sprintf("%s old, and %s", text.Age(set.Time), ui.Escape(set.Unfit))
+				}
 				offer(set.Label, description)
 				offer(set.ID, description)
 			}

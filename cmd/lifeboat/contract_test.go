@@ -50,9 +50,18 @@ func TestPromisedCommandsAndFlagsRemain(t *testing.T) {
 }
 
 // promisedCommand checks that stdout has every field of a list, with its type.
+// Fields that it lacks may be in FILE, the output of another run.
 func promisedCommand(ts *testscript.TestScript, _ bool, args []string) {
-	need(ts, args, 1, 1, "promised NAME")
-	gone, err := broken(args[0], fieldsOf("", document(ts)))
+	need(ts, args, 1, 2, "promised NAME [FILE]")
+	offered := fieldsOf("", document(ts))
+	if len(args) > 1 {
+		var other any
+		decoder := json.NewDecoder(strings.NewReader(ts.ReadFile(args[1])))
+		decoder.UseNumber()
+		ts.Check(decoder.Decode(&other))
+		offered = append(offered, fieldsOf("", other)...)
+	}
+	gone, err := broken(args[0], offered)
 	ts.Check(err)
 	if len(gone) > 0 {
 		ts.Fatalf("gone: %q", gone)

@@ -51,17 +51,29 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 	if err == nil || set.State == snapshot.Partial && ctx.Err() == nil {
 		err = both(err, result.secure(ctx, cluster, options))
 	}
-	switch step := progress.Of(cluster, "prune"); {
-	case options.Keep == nil:
-	case err != nil:
-		step.Warn("nothing is pruned, since this run failed")
-	case result.Proof != nil && result.Proof.Break != "":
-		// Retention knows of a break only once it is on record and EC2 shows the tags.
-		step.Warn("nothing is pruned, since the new set is a break")
-	default:
-		err = result.prune(ctx, cluster, options)
+	if options.Keep != nil {
+		err = result.pruneIfSafe(ctx, cluster, options, err)
 	}
 	return result, err
+}
+
+// pruneIfSafe prunes unless the run has failed with err, or has found a break.
+func (r *Result) pruneIfSafe(ctx context.Context, cluster volumes.Cluster, options Options, err error) error {
+	step := progress.Of(cluster, "prune")
+	switch {
+	case err != nil:
+		step.Warn("nothing is pruned, since this run failed")
+		return err
+	case r.Proof != nil && r.Proof.Break != "":
+		// Retention knows of a break only once it is on record and EC2 shows the tags.
+		step.Warn("nothing is pruned, since the new set may hold a disaster")
+		return nil
+	case r.Verdict == snapshot.Sound:
+		if err := validateOldest(ctx, cluster, *options.Keep); err != nil {
+			return err
+		}
+	}
+	return r.prune(ctx, cluster, options)
 }
 
 // both returns an error that tells of two, with the kind and next steps of the first.
@@ -84,15 +96,15 @@ func (o Options) validate(cluster volumes.Cluster) error {
 	return nil
 }
 
-// secure proves the set and then copies it, so that the copies carry the
-// verdict. An unsound or partial set is copied too: a quorum of it restores.
+// secure validates the set and then copies it, so that the copies carry the
+// verdict. A corrupt or partial set is copied too: a quorum of it restores.
 func (r *Result) secure(ctx context.Context, cluster volumes.Cluster, options Options) error {
-	var unproven error
+	var invalid error
 	if options.Deep {
-		unproven = r.prove(ctx, cluster)
+		invalid = r.validate(ctx, cluster)
 	}
-	if ctx.Err() != nil && unproven != nil {
-		return unproven
+	if ctx.Err() != nil && invalid != nil {
+		return invalid
 	}
 	copies := make([]*snapshot.Set, len(options.Copies))
 	uncopied := wait.Each(options.Copies, func(i int, destination snapshot.CopyOptions) (err error) {
@@ -102,7 +114,7 @@ func (r *Result) secure(ctx context.Context, cluster volumes.Cluster, options Op
 		return nil
 	})
 	r.Copies = present(copies)
-	return both(uncopied, unproven)
+	return both(uncopied, invalid)
 }
 
 func keyFlag(destination snapshot.CopyOptions) string {
@@ -110,24 +122,6 @@ func keyFlag(destination snapshot.CopyOptions) string {
 		return ""
 	}
 	return " --kms-key " + text.Quote(destination.KMSKey)
-}
-
-func (r *Result) prove(ctx context.Context, cluster volumes.Cluster) (err error) {
-	if r.Proof, err = Prove(ctx, cluster, r.Set); err != nil {
-		return failure.New("set %s was taken, but could not be proven: %w", r.ID, err).
-			Next("Try again with `lifeboat check %s --deep`.", r.ID)
-	}
-	if r.Proof.Verdict == snapshot.Unsound {
-		return failure.Unhealthy("set %s is unsound: etcd may not start from it", r.ID).
-			Next("Take another set in a minute. If that is unsound too, the volume itself is damaged: run `lifeboat doctor`.")
-	}
-	if r.Proof.Verdict == snapshot.Unread {
-		progress.Of(cluster, "prove").Warn("set %s is not proven: some of its snapshots could not be read", r.ID)
-	}
-	if r.Proof.Break != "" {
-		progress.Of(cluster, "prove").Warn("set %s is a break: %s; the last set before it is %s", r.ID, r.Proof.Break, r.Proof.BeforeBreak)
-	}
-	return nil
 }
 
 func (r *Result) prune(ctx context.Context, cluster volumes.Cluster, options Options) error {

@@ -73,3 +73,19 @@ func TestDestinations(t *testing.T) {
 		t.Errorf("two aliases gave %v", err)
 	}
 }
+
+func TestASetThatCannotBeValidatedFailsTheRunAndPrunesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, cluster := newCluster(t)
+		c.Account.Deny("", "ebs:*")
+		for range 2 {
+			result, err := backup.Run(t.Context(), cluster, backup.Options{Deep: true, Keep: offSite.Keep})
+			if !errors.Is(err, failure.ErrUnhealthy) || result.State != snapshot.Complete || len(result.Pruned) > 0 {
+				t.Fatalf("got %+v, %v", result, err)
+			}
+		}
+		if _, err := backup.Check(t.Context(), cluster, backup.CheckOptions{Deep: true}); !errors.Is(err, failure.ErrUnhealthy) {
+			t.Errorf("check --deep gave %v", err)
+		}
+	})
+}

@@ -11,11 +11,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// The ids of the checks that an audit makes itself. The preflight adds others.
+// The ids of the checks that Check makes itself. The preflight adds others.
 const (
 	setID       = check.Set
 	ageID       = "age"
@@ -23,6 +24,7 @@ const (
 	contentsID  = check.Contents
 	breakID     = "break"
 	preflightID = "preflight"
+	runID       = "unfinished-restore"
 )
 
 // CheckOptions says what to hold a cluster to.
@@ -45,8 +47,8 @@ type Report struct {
 	// Checks begins with the check of the set itself.
 	Checks []check.Result `json:"checks"`
 
-	// abroad is true in a region that holds only copies.
-	abroad bool
+	// onlyCopies is true in a region that holds only copies.
+	onlyCopies bool
 }
 
 // Check makes every check. If any fails, it returns the report with an error of
@@ -58,8 +60,8 @@ func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (
 	switch {
 	case err == nil:
 		err = report.judge(ctx, cluster, selection, options)
-	case IsLatest(options.Set) && errors.Is(failure.Kind(err), failure.ErrRefused):
-		err = report.judgeAbsence(ctx, cluster, err)
+	case snapshot.IsLatest(options.Set) && errors.Is(failure.Kind(err), failure.ErrRefused):
+		err = report.judgeAbsence(ctx, cluster, err, options)
 	}
 	if err == nil {
 		err = report.preflight(ctx, cluster)
@@ -67,22 +69,21 @@ func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (
 	if err != nil {
 		return nil, err
 	}
+	report.Checks = append(report.Checks, unfinishedRun(ctx, cluster)...)
 	report.Checks = options.Waivers.Apply(report.Checks)
 	return report, report.err()
 }
 
-// IsLatest reports whether selector stands for the latest set, and not for a named one.
-func IsLatest(selector string) bool {
-	selector = strings.TrimSpace(selector)
-	return selector == "" || strings.EqualFold(selector, snapshot.Latest)
-}
-
 func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options CheckOptions) (err error) {
-	r.Set, r.abroad = selection.Set, isAbroad(selection.Set)
+	r.Set, r.onlyCopies = selection.Set, isAwayFromHome(selection.Set)
 	contents := recordedContents(r.Set)
 	if options.Deep {
-		if r.Proof, err = Prove(ctx, cluster, r.Set); err != nil {
+		if r.Proof, err = read(ctx, cluster, r.Set); err != nil {
 			return err
+		}
+		// A verdict that cannot be recorded, as under a read-only role, still stands.
+		if err := snapshot.Record(ctx, cluster, r.Set, r.Proof); err != nil {
+			progress.Of(cluster, "validate").Warn("the verdict on set %s is not recorded: %s", r.Set.ID, cloud.Brief(err))
 		}
 		contents = readContents(r.Set, r.Proof)
 	}
@@ -94,11 +95,15 @@ func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *
 	return nil
 }
 
-// judgeAbsence takes having no usable set for a finding, unless there is no such cluster.
-func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refusal error) error {
+// judgeAbsence takes having no restorable set for a finding, unless there is no such cluster.
+func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refusal error, options CheckOptions) error {
 	sets, err := snapshot.List(ctx, cluster)
 	if err != nil {
 		return err
+	}
+	// The checks of a corrupt or archived set say more than the refusal does.
+	if len(sets) > 0 && sets[0].State == snapshot.Complete && sets[0].Unfit != "" && sets[0].During == "" {
+		return r.judge(ctx, cluster, &snapshot.Selection{Set: sets[0]}, options)
 	}
 	fix := strings.Join(failure.Steps(refusal), " ")
 	if len(sets) == 0 {
@@ -107,7 +112,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refu
 		}
 		fix = "Take one with `lifeboat snapshot`."
 	}
-	r.abroad = len(sets) > 0 && isAbroad(sets[0])
+	r.onlyCopies = len(sets) > 0 && isAwayFromHome(sets[0])
 	r.Checks = []check.Result{check.Failed(setID, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
 	return nil
 }

@@ -15,14 +15,14 @@ import (
 
 // CheckIDs returns the ids of the checks that can fail, in order.
 func CheckIDs() []string {
-	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, preflightID)
+	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, preflightID, runID)
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
 // preflight adds what a restore would check before it starts.
 func (r *Report) preflight(ctx context.Context, cluster volumes.Cluster) error {
-	if r.abroad {
+	if r.onlyCopies {
 		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies, and a restore starts in the cluster's own region", r.Region))
 		return nil
 	}
@@ -61,9 +61,9 @@ func (r *Report) merge(found []restore.Check) {
 	r.Checks = slices.Concat(check.Or(objections, r.Checks[0]), r.Checks[1:])
 }
 
-// isAbroad reports whether set is a copy outside the region of its volumes. A
+// isAwayFromHome reports whether set is a copy outside the region of its volumes. A
 // copy that was brought home is not.
-func isAbroad(set *snapshot.Set) bool {
+func isAwayFromHome(set *snapshot.Set) bool {
 	return set.CopiedFrom != "" && !slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool {
 		return strings.HasPrefix(s.Shape.Zone, set.Region)
 	})

@@ -1,6 +1,7 @@
 package backup_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -25,14 +26,31 @@ func TestVerdicts(t *testing.T) {
 			}
 		}
 	}
+	put := func(key, body string) func(*sandboxtest.Cluster) {
+		return func(c *sandboxtest.Cluster) {
+			c.Account.PutObject(sandbox.Bucket, "lifeboat/"+c.Name+"/"+key, []byte(body))
+		}
+	}
 	for name, test := range map[string]struct {
 		event func(*sandboxtest.Cluster)
 		fails []string
 	}{
 		"just fresh": {func(*sandboxtest.Cluster) { time.Sleep(59 * time.Minute) }, nil},
 		"stale":      {func(*sandboxtest.Cluster) { time.Sleep(61 * time.Minute) }, []string{"age"}},
-		"future":     {everySnapshot(func(s *fakeaws.Snapshot) { s.Tags["lifeboat/time"] = "2100-01-01T00:00:00.000Z" }), []string{"age"}},
-		"archived":   {everySnapshot(func(s *fakeaws.Snapshot) { s.Archived = true }), []string{"set", "quorum", "quorum"}},
+		"stale, and dated in the future": {func(c *sandboxtest.Cluster) {
+			everySnapshot(func(s *fakeaws.Snapshot) { s.Tags["lifeboat/time"] = "2100-01-01T00:00:00.000Z" })(c)
+			time.Sleep(61 * time.Minute)
+		}, []string{"age"}},
+		"an empty lock":    {put("lock.json", ""), []string{"store"}},
+		"an empty journal": {put("journals/000001.json", ""), []string{"store"}},
+		"a newer journal":  {put("journals/000001.json", `{"format": 99}`), []string{"store"}},
+		"a forgotten run":  {put("journals/000001.json", `{"format": 1, "id": "restore-1", "kind": "restore", "placements": [{}]}`), []string{"unfinished-restore"}},
+		"a newer corrupt set": {func(c *sandboxtest.Cluster) {
+			time.Sleep(time.Minute)
+			set, _ := snapshot.Take(context.Background(), volumes.Cluster{Name: c.Name, AWS: c.Config()}, snapshot.TakeOptions{})
+			c.EC2.Snapshots.Edit(set.Snapshots[0].SnapshotID, func(s *fakeaws.Snapshot) { s.Tags["lifeboat/proof"] = "verdict=unsound damage=bad-wal" })
+		}, []string{"contents"}},
+		"archived": {everySnapshot(func(s *fakeaws.Snapshot) { s.Archived = true }), []string{"set", "quorum", "quorum"}},
 		"marker gone": {
 			func(c *sandboxtest.Cluster) { c.Account.DeleteObject(sandbox.Bucket, c.MarkerKey("main")) }, []string{"control-files"},
 		},

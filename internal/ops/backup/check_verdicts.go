@@ -21,6 +21,9 @@ func wholeness(set *snapshot.Set) check.Result {
 		return check.Failed(setID, "snapshot %s of set %s is archived", set.Snapshots[i].SnapshotID, set.ID).On(set.Snapshots[i].SnapshotID).
 			WithFix("Bring it back with `aws ec2 restore-snapshot-tier`, or take another set.")
 	}
+	if set.Unfit != "" && set.Verdict != snapshot.Unsound { // damage is the business of the contents check
+		return check.Warned(setID, "set %s %s", set.ID, set.Unfit).WithFix("It restores only when it is named.")
+	}
 	return check.Passed(setID, "set %s is complete, with %s", set.ID, text.Count(len(set.Snapshots), "snapshot"))
 }
 
@@ -32,7 +35,7 @@ func age(set *snapshot.Set, limit time.Duration) check.Result {
 	case age < -skew:
 		// Such a set would pass for fresh long after the backups had stopped.
 		return check.Failed(ageID, "the set is dated %s, which is in the future", text.Time(set.Time)).
-			WithFix("Set right the clock of this machine, or of the one that takes the sets.")
+			WithFix("Correct this machine's clock.")
 	case age > limit:
 		return check.Failed(ageID, "the set is %s old, and --max-age is %s", old, text.Duration(limit)).
 			WithFix("Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
@@ -40,21 +43,28 @@ func age(set *snapshot.Set, limit time.Duration) check.Result {
 	return check.Passed(ageID, "the set is %s old, within %s", old, text.Duration(limit))
 }
 
-// passedOver warns of newer sets than the latest. It does not fail, since one
-// is pending whenever a check overlaps a backup; if they go on, the age fails.
+// passedOver judges the sets that are newer than the latest. Only a corrupt one
+// fails: one is pending whenever a check overlaps a backup, and if such sets go
+// on, the age fails.
 func passedOver(selection *snapshot.Selection, selector string) []check.Result {
-	if !IsLatest(selector) || len(selection.Skipped) == 0 {
+	if !snapshot.IsLatest(selector) || len(selection.Skipped) == 0 {
 		return nil
 	}
-	return []check.Result{
+	results := []check.Result{
 		check.Warned(newestID, "%s passed over. %s", text.Count(len(selection.Skipped), "newer set"), selection.Skipped[0]).
 			WithFix("`lifeboat list` shows them."),
 	}
+	if i := slices.IndexFunc(selection.Newer, func(s *snapshot.Set) bool { return s.Verdict == snapshot.Unsound }); i >= 0 {
+		damaged := selection.Newer[i]
+		results = append(results, check.Failed(contentsID, "the newer set %s %s; the last restorable set is %s", damaged.ID, damaged.Unfit, selection.Set.ID).
+			On(damaged.ID).WithFix(corruptFix))
+	}
+	return results
 }
 
 func recordedContents(set *snapshot.Set) []check.Result {
 	if set.Verdict == snapshot.Sound {
-		return []check.Result{check.Passed(contentsID, "every member was sound when the set was read")}
+		return []check.Result{check.Passed(contentsID, "every member was valid when the set was read")}
 	}
 	var damaged []check.Result
 	for _, s := range set.Snapshots {
@@ -66,8 +76,8 @@ func recordedContents(set *snapshot.Set) []check.Result {
 }
 
 func recordedDamage(s snapshot.Snapshot) check.Result {
-	return check.Failed(contentsID, "snapshot %s was found unsound (%s)", s.SnapshotID, s.Damage).On(s.String()).
-		WithFix("Take another set with `lifeboat snapshot --deep`.")
+	return check.Failed(contentsID, "snapshot %s was found corrupt (%s)", s.SnapshotID, s.Damage).On(s.String()).
+		WithFix(corruptFix)
 }
 
 // readContents does not let a failure to read a snapshot hide damage on record.
@@ -94,7 +104,7 @@ func continuity(selection *snapshot.Selection, proof *snapshot.Proof) check.Resu
 			WithFix("The last set before the break is %s: `lifeboat diff %s %s` shows what changed. If that was intended, run `lifeboat pin %s --accept-break`.",
 				before, before, set.ID, set.ID)
 	case !read:
-		return check.Skip(breakID, "a break shows only in a set that was read and is sound")
+		return check.Skip(breakID, "a break shows only in a set that was read and is valid")
 	}
 	return check.Passed(breakID, "no break among the sets that were read")
 }

@@ -1,8 +1,10 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -10,19 +12,25 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // store makes sure that no other run is under way with its journal elsewhere,
 // where this one would see neither it nor its lock.
-func (s Subject) store(context.Context) []check.Result {
-	if errors.Is(s.StoreErr, store.ErrNoStore) {
-		return []check.Result{check.Failed(check.Store, "%s", cloud.Brief(s.StoreErr)).WithFix("A restore needs a store for its journal. Check --state and --store.")}
-	} else if s.StoreErr != nil {
-		return []check.Result{unseen(check.Store, "the store", s.StoreErr)}
+func (s Subject) store(ctx context.Context) []check.Result {
+	switch err := s.readStore(ctx); {
+	case errors.Is(err, store.ErrNoStore):
+		return []check.Result{check.Failed(check.Store, "%s", cloud.Brief(err)).WithFix("A restore needs a store for its journal. Check --state and --store.")}
+	case cloud.Denied(err), errors.Is(err, failure.ErrUsage):
+		return []check.Result{unseen(check.Store, "lifeboat's store", err)}
+	case err != nil:
+		fix := cmp.Or(strings.Join(failure.Steps(err), " "), "Try again, or name another store with --store.")
+		return []check.Result{check.Failed(check.Store, "no restore can start: %s", cloud.Brief(err)).WithFix("%s", fix)}
 	}
 	for _, v := range s.Inventory.Volumes {
 		if other := v.Tags[volumetags.StoreKey]; v.Status == volumes.Staged && !journal.IsDrill(v.Run) && other != volumetags.StoreValue(s.StoreURL) {
@@ -31,6 +39,18 @@ func (s Subject) store(context.Context) []check.Result {
 		}
 	}
 	return []check.Result{check.Passed(check.Store, "the journal goes to %s", s.StoreURL)}
+}
+
+// readStore returns what keeps the journals or the lock from being read.
+func (s Subject) readStore(ctx context.Context) error {
+	if s.StoreErr != nil {
+		return s.StoreErr
+	}
+	dir, err := store.ForCluster(s.Cluster.Name, s.Cluster.State, s.Cluster.Store, s.Cluster.AWS)
+	if err == nil {
+		_, err = lock.Peek(ctx, dir, lock.Cluster)
+	}
+	return err
 }
 
 func (s Subject) oldVolumes(ctx context.Context) []check.Result {

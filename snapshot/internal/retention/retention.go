@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// grace is how long an incomplete set is left alone after its last snapshot was begun.
+// grace is how long an incomplete or corrupt set is left alone after its last snapshot was begun.
 const grace = 24 * time.Hour
 
 // skew is how far ahead of this clock the one that dated a set may have been.
@@ -23,12 +23,18 @@ type Rules struct {
 type Set struct {
 	// Time is when the data was current, and Touched when the last snapshot or copy was begun.
 	Time, Touched time.Time
-	// Complete sets have every snapshot. Quorate ones have enough to be restored.
-	Complete, Quorate bool
+	// Restorable sets can be restored as they are. Only they count towards a rule.
+	Restorable bool
+	// Intact sets have every snapshot and no known damage. One that is not
+	// restorable all the same, as when it is archived, is kept beside the others.
+	Intact bool
+	// Quorate sets have enough good snapshots to be restored without the rest.
+	Quorate bool
 	// Uploading sets have a snapshot that is still pending.
 	Uploading bool
-	Proven    bool
-	Copy      bool
+	// Valid and Corrupt are both false for a set that was not read.
+	Valid, Corrupt bool
+	Copy           bool
 	// Foreign sets are not lifeboat's to delete. Their owner may delete them at
 	// any time, so they stand in for no other set.
 	Foreign bool
@@ -44,7 +50,8 @@ type Decision struct {
 
 // Apply returns a decision for each of sets, which must be newest first.
 func Apply(sets []Set, rules Rules, now time.Time) []Decision {
-	w := walk{rules: rules, now: now, slots: slots(rules), seen: map[string]bool{}}
+	// Two walks, so that a set which cannot be restored takes no slot from one that can.
+	restorable, intact := newWalk(rules, now), newWalk(rules, now)
 	decisions := make([]Decision, len(sets))
 	for i, s := range sets {
 		reasons := append([]string{}, s.Holds...)
@@ -54,10 +61,16 @@ func Apply(sets []Set, rules Rules, now time.Time) []Decision {
 			reasons = append(reasons, "not lifeboat's to delete")
 		case s.Time.After(now.Add(skew)):
 			reasons = append(reasons, "dated in the future")
-		case s.Complete:
-			reasons = append(reasons, w.complete(s)...)
+		case s.Restorable:
+			intact.byRules(s)
+			reasons = append(reasons, restorable.always(s)...)
+			reasons = append(reasons, restorable.byRules(s)...)
+		case s.Intact:
+			reasons = append(reasons, restorable.newestQuorum(s)...)
+			reasons = append(reasons, intact.byRules(s)...)
 		default:
-			reasons, fate = append(reasons, w.incomplete(s)...), "incomplete for more than a day"
+			reasons = append(reasons, restorable.flawed(s)...)
+			fate = s.flaw() + " for more than a day"
 		}
 		decisions[i] = Decision{len(reasons) > 0, reasons}
 		if len(reasons) == 0 {
@@ -74,21 +87,30 @@ type walk struct {
 	slots []slot
 	// seen holds the titles, such as "newest copy", that a newer set has taken.
 	seen map[string]bool
-	// newest is the time of the newest complete set.
+	// newest is the time of the newest set that counted towards the rules.
 	newest time.Time
 	last   int
 }
 
-const newestComplete = "newest complete set"
+func newWalk(rules Rules, now time.Time) *walk {
+	return &walk{rules: rules, now: now, slots: slots(rules), seen: map[string]bool{}}
+}
 
-func (w *walk) complete(s Set) []string {
-	if !w.seen[newestComplete] {
+const newestRestorable = "newest restorable set"
+
+// always returns the reasons that need no rule.
+func (w *walk) always(s Set) []string {
+	reasons := w.title(nil, newestRestorable, true)
+	reasons = w.title(reasons, "newest valid set", s.Valid)
+	return w.title(reasons, "newest copy in this region", s.Copy)
+}
+
+func (w *walk) byRules(s Set) (reasons []string) {
+	if w.last == 0 {
 		w.newest = s.Time
 	}
-	reasons := w.title(nil, newestComplete, true)
-	reasons = w.title(reasons, "newest proven set", s.Proven)
-	reasons = w.title(reasons, "newest copy in this region", s.Copy)
-	if w.last++; w.last <= w.rules.Last {
+	w.last++
+	if w.last <= w.rules.Last {
 		reasons = append(reasons, fmt.Sprintf("last %d of %d", w.last, w.rules.Last))
 	}
 	for i := range w.slots {
@@ -103,15 +125,27 @@ func (w *walk) complete(s Set) []string {
 	return reasons
 }
 
-func (w *walk) incomplete(s Set) []string {
-	// While a member is down, every set is partial, and the newest holds the newest data.
-	reasons := w.title(nil, "newest set with a quorum", s.Quorate && !w.seen[newestComplete])
-	if s.Uploading {
+// newestQuorum keeps the newest data while a member is down or corrupt, and every set with it.
+func (w *walk) newestQuorum(s Set) []string {
+	return w.title(nil, "newest set with a quorum", s.Quorate && !w.seen[newestRestorable])
+}
+
+func (w *walk) flawed(s Set) []string {
+	reasons := w.newestQuorum(s)
+	switch {
+	case s.Uploading:
 		return append(reasons, "still uploading")
-	} else if w.now.Sub(s.Touched) < grace {
-		return append(reasons, "incomplete for less than a day")
+	case w.now.Sub(s.Touched) < grace:
+		return append(reasons, s.flaw()+" for less than a day")
 	}
 	return reasons
+}
+
+func (s Set) flaw() string {
+	if s.Corrupt {
+		return "corrupt"
+	}
+	return "incomplete"
 }
 
 // title adds a reason that only the first set to qualify gets.

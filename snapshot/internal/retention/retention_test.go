@@ -30,25 +30,27 @@ func aged(age time.Duration, s retention.Set) retention.Set {
 // cron returns complete sets at growing intervals, the newest of them age old.
 func cron(age time.Duration) (sets []retention.Set) {
 	for gap := 20 * time.Minute; age < 150*day; gap = gap * 3 / 2 {
-		sets, age = append(sets, aged(age, retention.Set{Complete: true})), age+gap.Truncate(time.Minute)
+		sets, age = append(sets, aged(age, retention.Set{Restorable: true})), age+gap.Truncate(time.Minute)
 	}
 	return sets
 }
 
 func TestGolden(t *testing.T) {
 	mixed := []retention.Set{
-		aged(-9*day, retention.Set{Complete: true}),
+		aged(-9*day, retention.Set{Restorable: true}),
 		aged(time.Minute, retention.Set{Uploading: true}),
 		aged(time.Hour, retention.Set{}),
 		aged(2*day, retention.Set{Quorate: true}),
 		aged(3*day, retention.Set{Quorate: true}),
-		aged(4*day, retention.Set{Complete: true, Proven: true, Foreign: true}),
-		aged(5*day, retention.Set{Complete: true}),
+		aged(4*day, retention.Set{Restorable: true, Valid: true, Foreign: true}),
+		aged(100*time.Hour, retention.Set{Corrupt: true}),
+		aged(110*time.Hour, retention.Set{Intact: true}),
+		aged(5*day, retention.Set{Restorable: true}),
 		aged(6*day, retention.Set{Quorate: true}),
-		aged(7*day, retention.Set{Complete: true}),
-		aged(8*day, retention.Set{Complete: true, Proven: true}),
-		aged(9*day, retention.Set{Complete: true, Proven: true, Copy: true}),
-		aged(10*day, retention.Set{Complete: true, Proven: true, Copy: true}),
+		aged(7*day, retention.Set{Restorable: true}),
+		aged(8*day, retention.Set{Restorable: true, Valid: true}),
+		aged(9*day, retention.Set{Restorable: true, Valid: true, Copy: true}),
+		aged(10*day, retention.Set{Restorable: true, Valid: true, Copy: true}),
 		aged(11*day, retention.Set{Holds: []string{"pinned"}}),
 		{Time: now.Add(-12 * day), Touched: now, Copy: true},
 	}
@@ -82,8 +84,9 @@ func drawHistory(t *rapid.T) (sets []retention.Set) {
 	oneIn := func(n int, name string) bool { return rapid.IntRange(1, n).Draw(t, name) == n }
 	for range rapid.IntRange(0, 60).Draw(t, "sets") {
 		age += rapid.SampledFrom([]time.Duration{0, time.Minute, time.Hour, 7 * time.Hour, day, 31 * day}).Draw(t, "gap")
-		s := retention.Set{Complete: !oneIn(4, "incomplete"), Quorate: !oneIn(2, "inquorate"), Proven: oneIn(4, "proven"), Copy: oneIn(6, "copy"), Foreign: oneIn(8, "foreign")}
-		s.Uploading = !s.Complete && oneIn(4, "uploading")
+		s := retention.Set{Restorable: !oneIn(4, "incomplete"), Quorate: !oneIn(2, "inquorate"), Valid: oneIn(4, "valid"), Copy: oneIn(6, "copy"), Foreign: oneIn(8, "foreign")}
+		s.Uploading = !s.Restorable && oneIn(4, "uploading")
+		s.Intact = s.Restorable || !s.Uploading && oneIn(4, "archived")
 		if oneIn(10, "held") {
 			s.Holds = []string{"pinned"}
 		}
@@ -106,7 +109,7 @@ func kept(sets []retention.Set, rules retention.Rules, at time.Time) (left []ret
 	return left
 }
 
-func usable(s retention.Set) bool { return s.Complete && !s.Foreign }
+func usable(s retention.Set) bool { return s.Restorable && !s.Foreign }
 
 func TestWhatIsAlwaysKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -114,13 +117,13 @@ func TestWhatIsAlwaysKept(t *testing.T) {
 		decisions := retention.Apply(sets, drawRules(t), now)
 		always := []int{
 			slices.IndexFunc(sets, usable),
-			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Complete }),
-			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Complete && s.Proven }),
-			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Complete && s.Copy }),
-			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Complete || s.Quorate }),
+			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Restorable }),
+			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Restorable && s.Valid }),
+			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Restorable && s.Copy }),
+			slices.IndexFunc(sets, func(s retention.Set) bool { return s.Restorable || s.Quorate }),
 		}
 		for i, s := range sets {
-			young := !s.Complete && now.Sub(s.Touched) < day
+			young := !s.Intact && now.Sub(s.Touched) < day
 			if must := slices.Contains(always, i) || s.Foreign || s.Uploading || young || len(s.Holds) > 0; must && !decisions[i].Keep || len(decisions[i].Reasons) == 0 {
 				t.Fatalf("set %d, %+v: %+v", i, s, decisions[i])
 			}
@@ -157,12 +160,12 @@ func TestRulesKeepWhatTheyPromise(t *testing.T) {
 	})
 }
 
-func TestPruningAgainRemovesNoCompleteSetHoweverLate(t *testing.T) {
+func TestPruningAgainRemovesNoRestorableSetHoweverLate(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rules := drawRules(t)
 		left := kept(drawHistory(t), rules, now)
 		for i, d := range retention.Apply(left, rules, now.Add(time.Duration(rapid.IntRange(0, 400).Draw(t, "days"))*day)) {
-			if left[i].Complete && !d.Keep {
+			if left[i].Restorable && !d.Keep {
 				t.Fatalf("set %d, %+v: %+v", i, left[i], d)
 			}
 		}

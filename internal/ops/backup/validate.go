@@ -1,0 +1,118 @@
+package backup
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// reader lets one set be read at a time. Reading takes far more memory than
+// anything else, and many clusters may be at work in one process.
+var reader = semaphore.NewWeighted(1)
+
+func read(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*snapshot.Proof, error) {
+	if err := reader.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	defer reader.Release(1)
+	return snapshot.Read(ctx, cluster, set)
+}
+
+const unreadFix = "A deep read needs the EBS direct API (`lifeboat generate iam` has its permissions), the use of the snapshots' KMS key, and free space in $TMPDIR."
+
+// validate reads the new set and records the verdict. It fails unless the set is
+// on record as valid, or is of a kind that lifeboat never reads.
+func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err error) {
+	const again = "`lifeboat check %s --deep` tries again."
+	step := progress.Of(cluster, "validate")
+	if r.Proof, err = read(ctx, cluster, r.Set); err != nil {
+		return failure.Unhealthy("set %s was taken, but could not be validated: %w", r.ID, err).Next(again, r.ID)
+	}
+	unrecorded := snapshot.Record(ctx, cluster, r.Set, r.Proof)
+	if r.Proof.Break != "" {
+		step.Warn("set %s may hold a disaster: %s; the last set before it is %s", r.ID, r.Proof.Break, r.Proof.BeforeBreak)
+	}
+	unread := slices.IndexFunc(r.Proof.Members, unreadable)
+	switch {
+	case r.Proof.Verdict == snapshot.Unsound:
+		return failure.Unhealthy("set %s is corrupt: etcd may not start from it", r.ID).
+			Next("Take another set in a minute. If that is corrupt too, the volume itself is damaged: `lifeboat doctor` says what to do.")
+	case unread >= 0:
+		return failure.Unhealthy("set %s was taken, but could not be validated: %s", r.ID, r.Proof.Members[unread].Detail).Next(unreadFix+" "+again, r.ID)
+	case unrecorded != nil:
+		// Without the record, the next run would have nothing to compare its set with.
+		return failure.Unhealthy("set %s is valid, but %w", r.ID, unrecorded).Next(again, r.ID)
+	case r.Proof.Verdict == snapshot.Unread:
+		step.Warn("set %s is not checked: lifeboat cannot read volumes of this kind", r.ID)
+	}
+	return nil
+}
+
+// unreadable reports whether a snapshot that lifeboat should be able to read was not read.
+func unreadable(m snapshot.MemberProof) bool { return m.Verdict == snapshot.Unread && !m.Unsupported }
+
+// validateOldest reads the oldest set that rules would remove, if no set that old
+// was ever read. A disaster between such a set and the first one that was read
+// would otherwise show as no break, and the good sets would go.
+func validateOldest(ctx context.Context, cluster volumes.Cluster, rules snapshot.Rules) error {
+	quiet := cluster
+	quiet.Progress = nil // the prune itself gives the warnings
+	plan, err := snapshot.PreparePrune(ctx, quiet, rules)
+	if err != nil {
+		return err
+	}
+	for _, d := range slices.Backward(plan.Decisions()) {
+		if d.Set.Verdict == snapshot.Unread && d.Set.Quorate() && !d.Keep {
+			proof, err := read(ctx, cluster, d.Set)
+			if err == nil {
+				err = snapshot.Record(ctx, cluster, d.Set, proof)
+			}
+			if err != nil || proof.Verdict == snapshot.Unread {
+				return err
+			}
+		}
+		if d.Set.Verdict == snapshot.Sound && d.Set.State == snapshot.Complete {
+			break
+		}
+	}
+	return nil
+}
+
+// Contents returns a proof as checks, one for each member, or one for all if none was read.
+func Contents(proof *snapshot.Proof) []check.Result {
+	const id = check.Contents
+	notRead := func(m snapshot.MemberProof, detail string) check.Result {
+		if m.Unsupported {
+			return check.Skip(id, "%s", detail)
+		}
+		return check.Failed(id, "%s", detail).WithFix(unreadFix)
+	}
+	if len(proof.Members) > 0 && !slices.ContainsFunc(proof.Members, func(m snapshot.MemberProof) bool { return m.Verdict != snapshot.Unread }) {
+		worst := proof.Members[max(0, slices.IndexFunc(proof.Members, unreadable))]
+		return []check.Result{notRead(worst, "no snapshot could be read: "+worst.Detail)}
+	}
+	var results []check.Result
+	for _, m := range proof.Members {
+		result := check.Passed(id, "%s, revision %d, log %d/%d, etcd %s", text.Count(m.Objects, "object"), m.Revision, m.Term, m.Index, m.EtcdVersion)
+		switch {
+		case m.Verdict == snapshot.Unsound:
+			result = check.Failed(id, "%s", m.Detail).WithFix(corruptFix)
+		case m.Verdict != snapshot.Sound:
+			result = notRead(m, m.Detail)
+		case m.Warning != "":
+			result = check.Warned(id, "%s; %s", m.Warning, result.Detail)
+		}
+		results = append(results, result.On(m.String()))
+	}
+	return results
+}
+
+const corruptFix = "Take another set with `lifeboat snapshot --deep`. If that is corrupt too, run `lifeboat doctor`."
