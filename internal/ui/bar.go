@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"io"
 	"time"
 	"unicode/utf8"
 
@@ -16,14 +15,14 @@ const (
 	barWidth  = 10
 	// barRoom is what a bar needs besides its step, message and count: the
 	// percentage, the bar with its ends, and the time taken.
-	barRoom   = 5 + barWidth + 3 + 8
-	ellipsis  = "..."
-	eraseLine = "\r\x1b[K"
+	barRoom  = 5 + barWidth + 3 + 8
+	ellipsis = "..."
 )
 
 // bar is the terminal's last line, which shows the count that came last.
 type bar struct {
-	step, line string
+	*progressbar.ProgressBar
+	step string
 }
 
 // caption returns the words beside e's bar, and whether they had to be cut to fit width.
@@ -40,22 +39,21 @@ func caption(e Event, width int) (text string, cut bool) {
 	return text + ellipsis, true
 }
 
-// draw has the library render the line and writes it itself, so that steps
-// which run at once can take turns on it, and lines can go above it.
+// draw shows e on the bar. Steps that run at once take turns on it.
 func (p *Progress) draw(e Event, taken time.Duration) {
+	if p.bar == nil || p.bar.step != e.Step || p.bar.GetMax() != e.Total {
+		p.clear()
+		p.bar = &bar{step: e.Step, ProgressBar: progressbar.NewOptions(e.Total,
+			progressbar.OptionSetWriter(p.out),
+			progressbar.OptionUseANSICodes(true),
+			progressbar.OptionSetWidth(barWidth),
+			progressbar.OptionSetTheme(progressbar.ThemeASCII),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetPredictTime(false))}
+	}
 	description, _ := caption(e, p.out.width)
-	meter := progressbar.NewOptions(e.Total,
-		progressbar.OptionSetWriter(io.Discard),
-		progressbar.OptionSetDescription(description),
-		progressbar.OptionSetWidth(barWidth),
-		progressbar.OptionSetTheme(progressbar.ThemeASCII),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(false),
-		progressbar.OptionSetElapsedTime(false),
-		progressbar.OptionSetRenderBlankState(true))
-	_ = meter.Set(e.Done) // It fails only beyond the total.
-	p.bar = &bar{e.Step, meter.String() + text.Duration(taken.Truncate(time.Second))}
-	p.raw(eraseLine + p.bar.line)
+	p.bar.Describe(description + " " + text.Duration(taken.Truncate(time.Second)))
+	_ = p.bar.Set(e.Done) // A bar that cannot be written must not stop the work.
 }
 
 func (p *Progress) aboveBar(write func()) {
@@ -63,16 +61,14 @@ func (p *Progress) aboveBar(write func()) {
 		write()
 		return
 	}
-	p.raw(eraseLine)
+	_ = p.bar.Clear()
 	write()
-	p.raw(p.bar.line)
+	_ = p.bar.RenderBlank() // This draws the bar as it was.
 }
 
 func (p *Progress) clear() {
 	if p.bar != nil {
-		p.raw(eraseLine)
+		_ = p.bar.Clear()
 		p.bar = nil
 	}
 }
-
-func (p *Progress) raw(text string) { _, _ = io.WriteString(p.out, text) }

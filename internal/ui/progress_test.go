@@ -38,7 +38,7 @@ func TestPlainProgressDropsRepeatsAndGivesSignsOfLife(t *testing.T) {
 
 // screen returns what a terminal would show of output that erases lines.
 func screen(output string) string {
-	return regexp.MustCompile("[^\n]*\r\x1b\\[K").ReplaceAllString(output, "")
+	return regexp.MustCompile("[^\n]*\r|\x1b\\[0K").ReplaceAllString(output, "")
 }
 
 func TestBarStaysBelowLinesAndFits(t *testing.T) {
@@ -47,7 +47,7 @@ func TestBarStaysBelowLinesAndFits(t *testing.T) {
 	progress.Event(ui.Event{Step: "stage", Message: "volumes", Done: 1, Total: 2})
 	progress.Event(ui.Event{Step: "stage", Message: "news"})
 	fmt.Fprintln(progress, "log")
-	if got := screen(out.String()); !regexp.MustCompile(`^stage +news\nlog\n\r?stage +volumes +50% \[=+>\.+\] \(1/2\) \w+$`).MatchString(got) {
+	if got := screen(out.String()); !regexp.MustCompile(`^stage +news\nlog\nstage +volumes \w+ +50% \[=+>\.+\] \(1/2\) *$`).MatchString(got) {
 		t.Errorf("%q", got)
 	}
 	progress.Event(ui.Event{Step: "stage", Message: "volumes", Done: 2, Total: 2})
