@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // The ConfigMap that the write check makes and deletes. Its name is fixed, so
@@ -32,6 +33,8 @@ type apiRound struct {
 	results []check.Result
 	reached bool
 	serving map[string]bool
+	// healthy holds the members whose masters serve the API at their own addresses.
+	healthy []volumes.Member
 	uid     observedUID
 	// ours reports that the API knows one of this cluster's masters.
 	ours bool

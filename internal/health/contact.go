@@ -33,6 +33,8 @@ func (c contact) closed() bool {
 
 func (c contact) answered() bool { return c.member != nil }
 
+func (c contact) in(name string) bool { return c.answered() && kops.EtcdOf(c.member.Name()) == name }
+
 func (c contact) is(member volumes.Member) bool {
 	return c.answered() && c.member.Name() == kops.NodeName(member.Etcd, member.Name)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // masterAPIs returns a client for each address at which one of instances can be asked.
@@ -45,14 +46,29 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 	for i, err := range errs {
 		id := instances[i].ID
 		switch {
+		case err == nil:
+			a.healthy = append(a.healthy, a.storedOn(id)...)
 		case errors.Is(err, dial.ErrUnreachable):
 			results = append(results, check.Skip(CheckMasterAPI, "master %s: %v", id, err).On(id))
-		case err != nil:
+		default:
 			results = append(results, check.Failed(CheckMasterAPI, "the API of master %s does not work: %v", id, err).On(id).
 				WithFix("If this lasts, read /var/log/kube-apiserver.log and /var/log/etcd.log on %s.", id))
 		}
 	}
 	return check.Or(results, check.Passed(CheckMasterAPI, "%s serves the API at its own address", text.Each(len(instances), "master")))
+}
+
+// storedOn returns the members that a master's API server reads from.
+func (a *apiRound) storedOn(instance string) (members []volumes.Member) {
+	if a.report.Inventory == nil {
+		return nil
+	}
+	for _, v := range a.report.Inventory.Volumes {
+		if v.Status == volumes.Live && v.Instance == instance && apiserver.Stores(v.Etcd) {
+			members = append(members, v.Member)
+		}
+	}
+	return members
 }
 
 func (a *apiRound) askMaster(ctx context.Context, client *apiserver.Client, mark string) error {

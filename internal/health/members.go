@@ -25,6 +25,7 @@ type etcdRound struct {
 	results  []check.Result
 	reached  bool
 	serving  map[string]bool
+	healthy  []volumes.Member
 	uid      observedUID
 }
 
@@ -42,6 +43,9 @@ func (e *etcdRound) run(ctx context.Context) {
 	e.serving = map[string]bool{}
 	for _, q := range wait.Gather(names, func(name string) *quorum { return e.checkCluster(ctx, name) }) {
 		e.results = append(e.results, q.results...)
+		for _, member := range q.healthy() {
+			e.healthy = append(e.healthy, member.name)
+		}
 		if q.judged {
 			e.serving[q.etcd] = q.serving
 		}

@@ -74,6 +74,8 @@ type Report struct {
 	// Serving says of each etcd cluster whether a linearizable read succeeded.
 	// One that nothing could be learned of is absent.
 	Serving map[string]bool
+	// Healthy holds the members that were seen to serve, by themselves or through their master's own API.
+	Healthy []volumes.Member
 }
 
 // Check looks at every layer once.
@@ -95,6 +97,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 			report.Serving[name] = report.Serving[name] || serves
 		}
 	}
+	report.Healthy = kops.Roster(members.healthy, api.healthy)
 	report.Checks = slices.Concat(report.Checks, api.results, members.results)
 	if !p.cloudOnly {
 		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))

@@ -54,7 +54,7 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 		reach = p.contactAll
 	}
 	members := wait.Gather(reach(ctx, instances, []string{name}), func(c contact) *etcd.Member {
-		if c.member == nil || kops.EtcdOf(c.member.Name()) != name {
+		if !c.in(name) {
 			return nil
 		}
 		if _, err := c.member.Read(ctx); err != nil {

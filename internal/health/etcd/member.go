@@ -3,7 +3,10 @@ package etcd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -48,7 +51,33 @@ func (m *Member) identify(ctx context.Context) error {
 	m.Leader, m.Version = state.Leader, state.Version
 	m.Names = map[uint64]string{}
 	for _, peer := range peers.Members {
-		m.Names[peer.GetID()] = peer.GetName()
+		m.Names[peer.GetID()] = cmp.Or(peer.GetName(), nameInURL(peer.GetPeerURLs()))
+	}
+	return nil
+}
+
+// nameInURL names a member that was added and has never started. kops's peer URLs begin with the name.
+func nameInURL(peerURLs []string) string {
+	for _, peerURL := range peerURLs {
+		if parsed, err := url.Parse(peerURL); err == nil {
+			name, _, _ := strings.Cut(parsed.Hostname(), ".")
+			return name
+		}
+	}
+	return ""
+}
+
+// Remove removes the member with this name from the etcd cluster, unless it is gone already.
+func (m *Member) Remove(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*callLimit)
+	defer cancel()
+	for id, listed := range m.Names {
+		if listed != name {
+			continue
+		}
+		if _, err := m.client.MemberRemove(ctx, id); err != nil && !errors.Is(err, rpctypes.ErrMemberNotFound) {
+			return brief(err)
+		}
 	}
 	return nil
 }
