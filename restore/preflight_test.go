@@ -238,9 +238,9 @@ func TestPreflightWithoutASetOrTheRightToRestore(t *testing.T) {
 		checks, err := restore.Preflight(s.t.Context(), s.target, restore.Options{})
 		s.must(err)
 		s.finding(checks, "set", "skipped", "no set")
-		s.finding(checks, "permissions", "skipped", "may not restore")
-		if denied := slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) != 1 {
-			s.t.Errorf("%d calls were denied, want one", len(denied))
+		s.finding(checks, "permissions", "skipped", "not tried")
+		if denied := slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) > 0 {
+			s.t.Errorf("%d calls were denied", len(denied))
 		}
 		if failed := slices.DeleteFunc(checks, func(c restore.Check) bool { return c.Status != "fail" }); len(failed) != 1 || failed[0].Resource != s.ImageID {
 			s.t.Errorf("failed: %+v", failed)

@@ -75,7 +75,7 @@ func (a *app) awsConfig(ctx context.Context) (aws.Config, error) {
 	}
 	if cfg.Region = ""; region != "" {
 		if cfg.Region, err = parse.Region(region); err != nil {
-			return cfg, failure.Usage("%w", err).Next("Pass --region, or mend AWS_REGION or the profile.")
+			return cfg, failure.Usage("%w", err).Next("Pass --region, or fix AWS_REGION or the profile.")
 		}
 	}
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
@@ -116,6 +116,11 @@ func (a *app) specRegion(ctx context.Context, name string, cfg aws.Config) (stri
 		return "", failure.Usage("no AWS region is configured").Next(next)
 	}
 	state, err := kops.Read(ctx, a.state, name, cfg)
+	if cloud.Unauthenticated(err) {
+		// The cause stays out of the chain: its advice would be about the credentials alone.
+		return "", failure.New("no AWS region is configured, and %s does not accept the credentials: %s", anyRegion, cloud.Brief(err)).
+			Next("%s Credentials for GovCloud, China or another partition work only in its own regions. If these are not such, renew them.", next)
+	}
 	if err != nil {
 		return "", fmt.Errorf("no AWS region is configured (--region), and the cluster spec cannot tell: %w", err)
 	}

@@ -86,25 +86,31 @@ is on record, when a run failed, and when a check fails.`,
 }
 
 func newGenerateRunbookCommand(app *app) *cobra.Command {
-	return &cobra.Command{
+	var noAppendix bool
+	cmd := &cobra.Command{
 		Use:   "runbook",
 		Short: "Write the cluster's disaster-recovery runbook, in Markdown",
 		Long: `Write a disaster-recovery runbook with the cluster's real names, volumes, tags
-and commands. It also gives each step for the AWS CLI, should lifeboat be
-unavailable.
+and commands. An appendix gives each step for the AWS CLI, in case lifeboat is
+not available.
 
-Generate it while the cluster is sound, and keep it outside the cluster.`,
-		Example: `  lifeboat generate runbook > runbook.md`,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runGenerateRunbook(cmd.Context(), app) },
+Generate it while the cluster is healthy, and keep it outside the cluster.`,
+		Example: `  lifeboat generate runbook > runbook.md
+  lifeboat generate runbook --no-appendix > runbook.md`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return runGenerateRunbook(cmd.Context(), app, generate.RunbookOptions{Context: app.kubeContext, NoAppendix: noAppendix})
+		},
 	}
+	cmd.Flags().BoolVar(&noAppendix, "no-appendix", false, "leave out the steps for the AWS CLI")
+	return cmd
 }
 
-func runGenerateRunbook(ctx context.Context, app *app) error {
+func runGenerateRunbook(ctx context.Context, app *app, options generate.RunbookOptions) error {
 	cluster, err := app.cluster(ctx)
 	if err != nil {
 		return err
 	}
-	file, err := generate.Runbook(ctx, cluster, app.kubeContext)
+	file, err := generate.Runbook(ctx, cluster, options)
 	if err == nil {
 		app.showFiles(file)
 	}

@@ -8,6 +8,7 @@ const (
 	Groups       = "groups"
 	Launch       = "launch"
 	Permissions  = "permissions"
+	Credentials  = "credentials"
 	OldVolumes   = "old-volumes"
 	Encryption   = "encryption"
 	ControlFiles = "control-files"

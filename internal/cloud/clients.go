@@ -46,14 +46,19 @@ func newRetryer() aws.Retryer {
 	})
 }
 
-// EC2 returns a tuned EC2 client.
-func EC2(cfg aws.Config) *ec2.Client { return ec2.NewFromConfig(Tune(cfg)) }
+// EC2 returns a tuned EC2 client. Like those of Auto Scaling and EBS, it reports
+// a resource that is gone as not found, even if AWS denies the call.
+func EC2(cfg aws.Config) *ec2.Client {
+	return ec2.NewFromConfig(withSecondLook(Tune(cfg)), ec2.WithAPIOptions(shortenPresignedURL))
+}
 
 // AutoScaling returns a tuned Auto Scaling client.
-func AutoScaling(cfg aws.Config) *autoscaling.Client { return autoscaling.NewFromConfig(Tune(cfg)) }
+func AutoScaling(cfg aws.Config) *autoscaling.Client {
+	return autoscaling.NewFromConfig(withSecondLook(Tune(cfg)))
+}
 
 // EBS returns a tuned client of the EBS direct API.
-func EBS(cfg aws.Config) *ebs.Client { return ebs.NewFromConfig(Tune(cfg)) }
+func EBS(cfg aws.Config) *ebs.Client { return ebs.NewFromConfig(withSecondLook(Tune(cfg))) }
 
 // IAM returns a tuned IAM client.
 func IAM(cfg aws.Config) *iam.Client { return iam.NewFromConfig(Tune(cfg)) }

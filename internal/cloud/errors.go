@@ -108,7 +108,7 @@ func Advice(err error) string {
 	case Unauthenticated(err):
 		return "The AWS credentials are expired or wrong. Renew them (aws sso login), check this machine's clock, and try again."
 	case Denied(err):
-		return "Grant the missing permission; `lifeboat generate iam --role restore` prints a policy that covers every command."
+		return "Grant the missing permission; `lifeboat generate iam --role restore` prints the policy that lifeboat needs. An SCP, a permissions boundary or a bucket's policy can still deny a call."
 	case Throttled(err):
 		return "AWS is throttling this account. Try again in a minute."
 	case errors.As(err, &send):

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -18,7 +19,9 @@ import (
 const (
 	maxAttempts = 5
 	firstPause  = 50 * time.Millisecond // before the second attempt; it doubles
-	stallLimit  = time.Minute           // without a byte, however slow the link
+	// maxTokenAttempts is larger, since another listing of a snapshot may end the tokens of this one at any time.
+	maxTokenAttempts = 30
+	stallLimit       = time.Minute // without a byte, however slow the link
 )
 
 // errTransfer marks a body that broke off or a call that stalled. The SDK retries neither.
@@ -47,18 +50,27 @@ func (d *Device) fetch(ctx context.Context, index int32) (*buffer, error) {
 			d.listing.forget(listed)
 		}
 		mismatch := errors.Is(err, ErrChecksum)
-		retry := attempt < maxAttempts && (expired || mismatch || errors.Is(err, errTransfer))
+		retry := attempt < maxAttempts && (mismatch || errors.Is(err, errTransfer)) || attempt < maxTokenAttempts && expired
 		if !retry && mismatch {
 			return nil, err
 		} else if !retry {
 			return nil, unavailable(ctx, err)
 		}
 		select {
-		case <-time.After(firstPause << (attempt - 1)):
+		case <-time.After(pause(attempt)):
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// pause returns the time to wait after an attempt. Later ones are random, so that
+// readers whose listings end each other's tokens come to take turns.
+func pause(attempt int) time.Duration {
+	if attempt < maxAttempts {
+		return firstPause << (attempt - 1)
+	}
+	return rand.N(5 * time.Second)
 }
 
 // download makes one attempt at a block.

@@ -26,6 +26,8 @@ type runbook struct {
 	Masters []masters.Group
 	// Others are the roles of the instances that must be replaced after a restore.
 	Others string
+	// Appendix adds the steps for the AWS CLI.
+	Appendix bool
 }
 
 type runbookEtcd struct {
@@ -36,11 +38,18 @@ type runbookEtcd struct {
 	Control string
 }
 
-const whileSound = "A runbook records a sound cluster. Run `lifeboat doctor`, and generate the runbook once the cluster is mended."
+const whileHealthy = "A runbook records a healthy cluster. Run `lifeboat doctor`, and generate the runbook once the cluster is fixed."
+
+// RunbookOptions are the choices of a runbook.
+type RunbookOptions struct {
+	// Context is the cluster's context in a kubeconfig, or "" if it is named after the cluster.
+	Context string
+	// NoAppendix leaves out the steps for the AWS CLI.
+	NoAppendix bool
+}
 
 // Runbook returns the cluster's disaster-recovery runbook, in Markdown.
-// kubeContext is "" if the context is named after the cluster.
-func Runbook(ctx context.Context, cluster volumes.Cluster, kubeContext string) (File, error) {
+func Runbook(ctx context.Context, cluster volumes.Cluster, options RunbookOptions) (File, error) {
 	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
 	if err != nil {
 		return File{}, err
@@ -51,7 +60,8 @@ func Runbook(ctx context.Context, cluster volumes.Cluster, kubeContext string) (
 	}
 	r := &runbook{
 		Cluster: cluster, Region: cluster.AWS.Region, Date: time.Now().UTC().Format(time.DateOnly),
-		StoreURL: own.URL(""), Context: cmp.Or(kubeContext, cluster.Name), Others: masters.RoleNode,
+		StoreURL: own.URL(""), Context: cmp.Or(options.Context, cluster.Name), Others: masters.RoleNode,
+		Appendix: !options.NoAppendix,
 	}
 	if err := r.findMembers(ctx); err != nil {
 		return File{}, err
@@ -73,10 +83,10 @@ func (r *runbook) findMembers(ctx context.Context) error {
 	for _, member := range inventory.Roster {
 		live := inventory.Live(member)
 		if len(live) != 1 {
-			return failure.Refused("member %s has %d live volumes", member, len(live)).Next(whileSound)
+			return failure.Refused("member %s has %d live volumes", member, len(live)).Next(whileHealthy)
 		}
 		if !live[0].Mountable {
-			return failure.Refused("no master can mount %s, the volume of member %s", live[0].ID, member).Next(whileSound)
+			return failure.Refused("no master can mount %s, the volume of member %s", live[0].ID, member).Next(whileHealthy)
 		}
 		r.Members = append(r.Members, newRunbookMember(live[0], r.Name, r.StoreURL))
 	}
@@ -91,7 +101,7 @@ func (r *runbook) findGroups(ctx context.Context) error {
 	for _, group := range groups {
 		switch {
 		case group.Role == masters.RoleMaster && group.Size.Desired == 0:
-			return failure.Refused("the masters' group %s is at zero", group.Name).Next(whileSound)
+			return failure.Refused("the masters' group %s is at zero", group.Name).Next(whileHealthy)
 		case group.Role == masters.RoleMaster:
 			r.Masters = append(r.Masters, group)
 		case group.Role == masters.RoleAPIServer:
@@ -99,7 +109,7 @@ func (r *runbook) findGroups(ctx context.Context) error {
 		}
 	}
 	if len(r.Masters) == 0 {
-		return failure.Refused("cluster %s has no autoscaling group of masters in %s", r.Name, r.Region).Next(whileSound)
+		return failure.Refused("cluster %s has no autoscaling group of masters in %s", r.Name, r.Region).Next(whileHealthy)
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 
 func runbookOf(t *testing.T, c *sandboxtest.Cluster) string {
 	t.Helper()
-	file, err := generate.Runbook(t.Context(), clusterOf(c), "")
+	file, err := generate.Runbook(t.Context(), clusterOf(c), generate.RunbookOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +81,7 @@ func TestRunbookRefusesAClusterThatIsNotSound(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := sandboxtest.New(t, sandbox.Spec{})
 			spoil(c)
-			if _, err := generate.Runbook(t.Context(), clusterOf(c), ""); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
+			if _, err := generate.Runbook(t.Context(), clusterOf(c), generate.RunbookOptions{}); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})

@@ -156,6 +156,20 @@ func (r *Region) snapshotAccess(s *Snapshot) access {
 	return access{arn: "arn:aws:ec2:" + r.Name + "::snapshot/" + s.ID, tags: s.Tags}
 }
 
+// authorizeAbsent asks IAM about a resource that does not exist, which comes
+// before any word that it does not. It has no tags, so a grant by tag fails.
+func (q *request) authorizeAbsent(r *Region, id string) error {
+	switch prefix, _, _ := strings.Cut(id, "-"); prefix {
+	case "vol":
+		return q.authorize(r.volumeAccess(&Volume{ID: id}))
+	case "snap":
+		return q.authorize(r.snapshotAccess(&Snapshot{ID: id}))
+	case "i":
+		return q.authorize(r.instanceAccess(&Instance{ID: id}))
+	}
+	return nil
+}
+
 // creation returns what it takes to create a resource with tags.
 func (q *request) creation(resource access, tags Tags) []access {
 	resource.requested = tags

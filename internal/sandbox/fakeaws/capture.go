@@ -100,6 +100,9 @@ func copySnapshot(q *request) error {
 	if err := source.checkUsable(); err != nil {
 		return err
 	}
+	if most := q.account.settings.Unkindness.MaxPresignedURL; most > 0 && len(q.in.Text("PresignedUrl")) > most {
+		return errorf("InvalidParameterValue", "The parameter PresignedUrl is longer than %d characters.", most)
+	}
 	if r.copying >= maxCopying {
 		return errorf("ResourceLimitExceeded", "Too many snapshot copies in progress. The limit is %d for this destination region.", maxCopying)
 	}

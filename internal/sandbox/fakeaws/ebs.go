@@ -2,6 +2,7 @@ package fakeaws
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -59,9 +60,13 @@ func (q *request) namedSnapshot() (*Snapshot, error) {
 	r, id := q.region, q.in.Text("SnapshotId")
 	s := r.Snapshots.get(id)
 	if s == nil {
-		return nil, &Error{Code: "ResourceNotFoundException", Message: "The snapshot '" + id + "' does not exist.", reason: "SNAPSHOT_NOT_FOUND"}
+		return nil, cmp.Or(q.authorizeAbsent(r, id), snapshotUnknown(id))
 	}
 	return s, q.authorize(r.snapshotAccess(s))
+}
+
+func snapshotUnknown(id string) error {
+	return &Error{Code: "ResourceNotFoundException", Message: "The snapshot '" + id + "' does not exist.", reason: "SNAPSHOT_NOT_FOUND"}
 }
 
 // readableSnapshot returns the snapshot that a call names, if the caller can read its blocks.
@@ -69,6 +74,9 @@ func (q *request) readableSnapshot() (*Snapshot, error) {
 	s, err := q.namedSnapshot()
 	if err != nil {
 		return nil, err
+	}
+	if lag := q.account.settings.Unkindness.BlockLag; lag > 0 && time.Since(s.Started) < lag {
+		return nil, snapshotUnknown(s.ID)
 	}
 	if s.checkUsable() != nil {
 		return nil, invalidBecause("INVALID_SNAPSHOT_ID", "The snapshot '"+s.ID+"' is not completed, or is archived.")
@@ -86,16 +94,19 @@ func (q *request) contentError(s *Snapshot, err error) error {
 	return errorf(q.service.internal, "read %s: %v", s.ID, err)
 }
 
-// blockToken ties a block to its snapshot and to an expiry time in Unix seconds.
-func blockToken(snapshotID string, index int32, expiry int64) string {
-	return encode(fmt.Sprintf("%d/%s/%d", expiry, snapshotID, index))
+// listing names the listing of s whose tokens are valid.
+func (s *Snapshot) listing() string { return s.ID + "#" + strconv.Itoa(s.listings) }
+
+// blockToken ties a block to its listing and to an expiry time in Unix seconds.
+func blockToken(listing string, index int32, expiry int64) string {
+	return encode(fmt.Sprintf("%d/%s/%d", expiry, listing, index))
 }
 
-func validBlockToken(token, snapshotID string, index int32) bool {
+func validBlockToken(token, listing string, index int32) bool {
 	plain, _ := base64.StdEncoding.DecodeString(token) // a malformed token fails the comparison below
 	seconds, _, _ := strings.Cut(string(plain), "/")
 	expiry, err := strconv.ParseInt(seconds, 10, 64)
-	return err == nil && time.Now().Unix() < expiry && token == blockToken(snapshotID, index, expiry)
+	return err == nil && time.Now().Unix() < expiry && token == blockToken(listing, index, expiry)
 }
 
 type blockPage struct {
@@ -120,6 +131,10 @@ func listBlocks(q *request) error {
 	if err != nil {
 		return err
 	}
+	if q.account.settings.Unkindness.RotateBlockTokens && q.in.Text("pageToken") == "" {
+		q.region.Snapshots.edit(s.ID, func(s *Snapshot) { s.listings++ })
+	}
+	listing := q.region.Snapshots.get(s.ID).listing()
 	q.withContent(s.Content, func() (err error) {
 		var written []int32
 		if s.Content != nil {
@@ -134,7 +149,7 @@ func listBlocks(q *request) error {
 			written, out.NextToken = written[:size], cursor{int(written[size]), size == 0}.token(s.ID)
 		}
 		for _, index := range written {
-			out.Blocks = append(out.Blocks, listedBlock{index, blockToken(s.ID, index, out.ExpiryTime)})
+			out.Blocks = append(out.Blocks, listedBlock{index, blockToken(listing, index, out.ExpiryTime)})
 		}
 		q.out.header.Set("Content-Type", "application/json")
 		return json.NewEncoder(q.out).Encode(out)
@@ -178,7 +193,7 @@ func getBlock(q *request) error {
 	if err != nil {
 		return err
 	}
-	if s.Content == nil || !validBlockToken(q.in.Text("blockToken"), s.ID, index) {
+	if s.Content == nil || !validBlockToken(q.in.Text("blockToken"), s.listing(), index) {
 		return invalidBecause("INVALID_BLOCK_TOKEN", "The block token is invalid or has expired.")
 	}
 	corrupt := q.account.chance(q.account.settings.Unkindness.CorruptBlock)

@@ -62,6 +62,9 @@ func (k *kind[T]) find(q *request, r *Region, id string) (*T, error) {
 	if v := t.get(id); v != nil && t.getAt(id, q.asOf) != nil {
 		return v, nil
 	}
+	if err := q.authorizeAbsent(r, id); err != nil {
+		return nil, err
+	}
 	return nil, k.notFound(id)
 }
 

@@ -191,6 +191,9 @@ func putObject(q *request) error {
 	if err := q.checkWrite(q.putAccess(true)); err != nil {
 		return err
 	}
+	if err := q.checkHeaders(); err != nil {
+		return err
+	}
 	lock, err := q.requestedLock()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package fakeaws
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -34,8 +35,8 @@ func (q *request) group(when time.Time) (*Group, error) {
 
 func (q *request) groupToChange() (*Group, error) {
 	g, err := q.group(time.Time{})
-	if err != nil {
-		return nil, err
+	if err != nil { // permission comes before existence
+		return nil, cmp.Or(q.authorize(access{arn: q.region.groupARN(q.in.Text("AutoScalingGroupName"))}), err)
 	}
 	return g, q.authorize(access{arn: q.region.groupARN(g.Name), tags: g.Tags})
 }

@@ -70,6 +70,14 @@ type Unkindness struct {
 	StaleBound time.Duration
 	// TokenBuckets enforces EC2's documented request rates for each action.
 	TokenBuckets bool
+	// OpaqueTagValues makes a tag that DeleteTags names without a value match no value in a policy, not even "".
+	OpaqueTagValues bool
+	// BlockLag is how long after it began a snapshot is unknown to the EBS direct API.
+	BlockLag time.Duration
+	// RotateBlockTokens makes each listing of a snapshot end the tokens of the listings before it.
+	RotateBlockTokens bool
+	// MaxPresignedURL, if set, is the longest PresignedUrl that CopySnapshot takes.
+	MaxPresignedURL int
 	// Latency is added to every call.
 	Latency time.Duration
 }

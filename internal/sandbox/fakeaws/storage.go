@@ -74,6 +74,8 @@ type Snapshot struct {
 	Content Content
 
 	copied bool
+	// listings counts the listings of its blocks, while each ends the tokens of the one before.
+	listings int
 }
 
 func (s Snapshot) clone() Snapshot { s.Tags = s.Tags.clone(); return s }
@@ -96,6 +98,8 @@ type Bucket struct {
 	// IgnoreConditions makes it answer as some S3 look-alikes do, with no
 	// regard for If-Match and If-None-Match on writes.
 	IgnoreConditions bool
+	// DemandsEncryption and DemandsACL are the values of the headers without which its policy denies a PutObject.
+	DemandsEncryption, DemandsACL string
 	// ObjectLock makes it keep every version, and lets versions be locked. Set it while the bucket is empty.
 	ObjectLock bool
 	// DefaultRetention is how long a new version is locked, in compliance mode, unless its request says otherwise.

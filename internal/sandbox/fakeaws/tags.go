@@ -135,7 +135,7 @@ func (q *request) retag(change func(have, requested Tags)) error {
 		if targets[i], err = q.tagged(id); err != nil {
 			return err
 		}
-		targets[i].requested = requested
+		targets[i].requested = q.seenByIAM(requested)
 		accesses[i] = targets[i].access
 	}
 	if err := q.permit(accesses...); err != nil {
@@ -157,6 +157,20 @@ func (q *request) retag(change func(have, requested Tags)) error {
 	}
 	q.out.boolean("return", true)
 	return nil
+}
+
+// seenByIAM returns the tags of a call as a policy's conditions see them.
+func (q *request) seenByIAM(requested Tags) Tags {
+	if !q.account.settings.Unkindness.OpaqueTagValues {
+		return requested
+	}
+	seen := requested.clone()
+	for _, tag := range q.in.List("Tag") {
+		if tag.Get("Value") == nil {
+			seen[tag.Text("Key")] = "\x00"
+		}
+	}
+	return seen
 }
 
 func createTags(q *request) error {

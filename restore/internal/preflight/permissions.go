@@ -16,8 +16,6 @@ import (
 // PermissionsFix is the fix for a denied call.
 const PermissionsFix = "Use a role that may do it; `lifeboat generate iam --role restore` prints a policy."
 
-var notARestorer = []check.Result{check.Skip(check.Permissions, "this caller may not restore, which says nothing of the role that would")}
-
 // dryRun is one change that a later step makes.
 type dryRun struct {
 	what, resource string
@@ -25,21 +23,19 @@ type dryRun struct {
 }
 
 func (s Subject) permissions(ctx context.Context) []check.Result {
+	// A monitor's role is not meant to restore, and each denied call can set off a security alarm.
+	if s.Onlooker {
+		return []check.Result{check.Skip(check.Permissions, "a restore's calls are not tried here; `lifeboat drill` tries them, under the role that would restore")}
+	}
 	runs := s.dryRuns(ctx)
 	if len(runs) == 0 {
 		return []check.Result{check.Skip(check.Permissions, "there is no change to try")}
-	}
-	// A monitor that runs every hour should not fill the audit log with denials.
-	if s.Onlooker && cloud.Denied(runs[0].ask()) {
-		return notARestorer
 	}
 	answers := wait.Gather(runs, func(run dryRun) error { return steps.Permitted(run.ask()) })
 	var found []check.Result
 	unclear := check.Result{}
 	for i, err := range answers {
 		switch run := runs[i]; {
-		case cloud.Denied(err) && s.Onlooker:
-			return notARestorer
 		case cloud.Denied(err):
 			found = append(found, check.Failed(check.Permissions, "may not %s %s: %s", run.what, run.resource, cloud.Brief(err)).On(run.resource).WithFix(PermissionsFix))
 		case err != nil:

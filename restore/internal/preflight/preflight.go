@@ -20,7 +20,7 @@ import (
 
 // Waivable lists the ids that a waiver may name, in the order of the results.
 var Waivable = []string{
-	check.Store, check.Set, check.Contents, check.Groups, check.Launch, check.Permissions,
+	check.Store, check.Set, check.Contents, check.Groups, check.Launch, check.Permissions, check.Credentials,
 	check.OldVolumes, check.Encryption, check.ControlFiles, check.Identity, check.Versions,
 }
 
@@ -50,7 +50,7 @@ func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 	s.fleet = masters.Of(s.Cluster.Name, s.Cluster.AWS)
 	s.controls, s.unread = steps.Controls(ctx, s.State, s.StateErr, s.Journal)
 	checks := []func(context.Context) []check.Result{
-		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.oldVolumes,
+		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.credentials, s.oldVolumes,
 		s.needsSet(check.Encryption, s.encryption), s.controlFiles, s.needsSet(check.Identity, s.identity), s.needsSet(check.Versions, s.versions),
 	}
 	found := wait.Gather(checks, func(run func(context.Context) []check.Result) []check.Result { return run(ctx) })
