@@ -47,6 +47,7 @@ func (c *control) serve(h *home, cluster *sandbox.Cluster) error {
 	loadAction.serve(mux, prefix, cluster)
 	putAction.serve(mux, prefix, cluster)
 	getAction.serve(mux, prefix, cluster)
+	lsAction.serve(mux, prefix, cluster)
 	disasterAction.serve(mux, prefix, cluster)
 	statusAction.serve(mux, prefix, cluster)
 	mux.HandleFunc("POST "+prefix+downAction.name, func(w http.ResponseWriter, _ *http.Request) {

@@ -22,6 +22,7 @@ var (
 	getAction = action[none, map[string]string]{"get", func(c *sandbox.Cluster, ctx context.Context, _ none) (map[string]string, error) {
 		return c.Values(ctx)
 	}}
+	lsAction = action[string, []string]{"ls", (*sandbox.Cluster).Contents}
 )
 
 func newLoad(h *home) *cobra.Command {
@@ -81,6 +82,22 @@ func newGet(h *home) *cobra.Command {
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), value)
 			return nil
+		},
+	}
+}
+
+func newLs(h *home) *cobra.Command {
+	return &cobra.Command{
+		Use:     "ls NAMESPACE",
+		Short:   "Show the ConfigMaps and Secrets of a namespace, with their values",
+		Example: "  lifeboat-sandbox ls shop",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			lines, err := lsAction.call(cmd.Context(), h, args[0])
+			for _, line := range lines {
+				fmt.Fprintln(cmd.OutOrStdout(), line)
+			}
+			return err
 		},
 	}
 }

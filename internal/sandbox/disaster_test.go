@@ -33,6 +33,14 @@ var evidence = map[string]func(*testing.T, operator){
 		}
 		o.wantValue("key", "")
 	},
+	"namespace-deleted": func(t *testing.T, o operator) {
+		o.MustBeHealthy()
+		counts, err := o.Count(t.Context())
+		if _, gone := o.Contents(t.Context(), sandbox.Shop); gone == nil || err != nil || counts["secrets"] != 6 {
+			t.Errorf("counts = %v, %v; want shop and its Secret gone, and nothing else", counts, err)
+		}
+		o.wantValue("key", "value")
+	},
 	"quorum-lost": func(_ *testing.T, o operator) {
 		o.stays(sandbox.Waiting, "main/a")
 		o.stays(sandbox.Idle, "main/b", "main/c")

@@ -135,7 +135,11 @@ func (k Kind) serveUpdate(w http.ResponseWriter, r *http.Request, store engine.S
 func (k Kind) serveDelete(w http.ResponseWriter, r *http.Request, store engine.Store) error {
 	object, err := k.Get(r.Context(), store, r.PathValue("namespace"), r.PathValue("name"))
 	if err == nil && !r.URL.Query().Has("dryRun") {
-		err = k.Delete(r.Context(), store, object.GetNamespace(), object.GetName())
+		if k.Resource == Namespaces.Resource {
+			err = DeleteNamespace(r.Context(), store, object.GetName())
+		} else {
+			err = k.Delete(r.Context(), store, object.GetNamespace(), object.GetName())
+		}
 	}
 	if err == nil {
 		writeJSON(w, http.StatusOK, metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess})
