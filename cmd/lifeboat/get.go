@@ -117,7 +117,7 @@ func unreadableError(app *app, found *inspect.Summary) error {
 	err := failure.New("%s", strings.Join(app.describeGroups(found.Unreadable), "; "))
 	const lastResort = "kube-apiserver with the cluster's configuration, on the file from `lifeboat export SET --file FILE`."
 	if found.Encrypted {
-		return err.Next("%s With a KMS provider, run a %s", encryptionHint, lastResort)
+		return err.Next("%s With a KMS provider, run a %s", inspect.EncryptionHint, lastResort)
 	}
 	return err.Next("Try an earlier set, or run a %s", lastResort)
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
-const encryptionHint = "Pass --encryption-config with the cluster's EncryptionConfiguration; " +
-	"`kops get secrets encryptionconfig -o plaintext` prints it."
-
 // warnOfGaps says on stderr what applying the manifests would not bring back.
 func warnOfGaps(app *app, found *inspect.Summary) {
 	for _, reason := range slices.Sorted(maps.Keys(found.Skipped)) {
@@ -29,7 +26,7 @@ func warnOfGaps(app *app, found *inspect.Summary) {
 		app.warn(getStep, "left out: %s", clause)
 	}
 	if found.Encrypted {
-		app.warn(getStep, "%s", encryptionHint)
+		app.warn(getStep, "%s", inspect.EncryptionHint)
 	}
 	for _, clause := range app.describeGroups(found.Refused) {
 		app.warn(getStep, "cannot be applied: %s", clause)

@@ -88,9 +88,8 @@ func makeStructural(node Fields) {
 	makeStructural(Child(node, "items"))
 }
 
-// upgradeCustom gives a custom resource a version that its definition serves.
-func upgradeCustom(o, definition *Object) error {
-	var served []string
+// ServedVersions returns the versions that a definition serves, the stored one first.
+func ServedVersions(definition *Object) (served []string) {
 	for _, version := range Children(spec(definition), "versions") {
 		switch {
 		case version["served"] != true:
@@ -100,6 +99,12 @@ func upgradeCustom(o, definition *Object) error {
 			served = append(served, Text(version, "name"))
 		}
 	}
+	return served
+}
+
+// upgradeCustom gives a custom resource a version that its definition serves.
+func upgradeCustom(o, definition *Object) error {
+	served := ServedVersions(definition)
 	stored := o.GroupVersionKind()
 	switch {
 	case slices.Contains(served, stored.Version) || spec(definition)["versions"] == nil:

@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	tokenType   = "kubernetes.io/service-account-token"
+	// LastApplied is the annotation in which kubectl apply keeps the manifest.
+	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	// TokenType is the type of a Secret that holds a ServiceAccount's token.
+	TokenType = "kubernetes.io/service-account-token"
 )
 
 var (
@@ -18,7 +20,7 @@ var (
 		"deletionGracePeriodSeconds", "managedFields", "ownerReferences", "selfLink", "clusterName", "initializers",
 	}
 	serverAnnotations = []string{
-		lastApplied, "deployment.kubernetes.io/revision",
+		LastApplied, "deployment.kubernetes.io/revision",
 		"deprecated.daemonset.template.generation", "batch.kubernetes.io/job-tracking",
 		"pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
 		"volume.kubernetes.io/selected-node", "kubernetes.io/service-account.uid",
@@ -88,7 +90,7 @@ func meetNewRules(resource string, o *Object) (notes []string, err error) {
 			err = errors.New("a request to the legacy signer, which v1 refuses")
 		}
 	case Secrets:
-		if o.Object["type"] == tokenType {
+		if o.Object["type"] == TokenType {
 			notes = []string{"it gets a new token, because the old one is tied to the old ServiceAccount"}
 		}
 	}
@@ -145,7 +147,7 @@ func cleanServiceAccount(o *Object) {
 // cleanSecret drops a service account's token, which is tied to the old
 // account's UID. The cluster fills in a new one.
 func cleanSecret(o *Object) {
-	if o.Object["type"] == tokenType {
+	if o.Object["type"] == TokenType {
 		Remove(Child(o.Object, "data"), "token", "ca.crt", "namespace")
 	}
 }

@@ -70,6 +70,11 @@ func Needs(resource string, o *Object) (needs []ID) {
 	return needs
 }
 
+// CanServe reports whether Serves looks inside the objects of a resource.
+func CanServe(resource string) bool {
+	return slices.Contains([]string{APIServices, mutatingWebhooks, validatingWebhooks, RoleBindings, ClusterRoleBindings}, resource)
+}
+
 // Serves returns the objects on whose behalf a binding, a webhook or an APIService exists:
 // ServiceAccounts, Services, and the Namespace for the group of all its ServiceAccounts.
 func Serves(resource string, o *Object) (served []ID) {

@@ -57,7 +57,7 @@ func chosen(service *Object, field string) bool {
 			return true
 		}
 	}
-	applied := service.GetAnnotations()[lastApplied]
+	applied := service.GetAnnotations()[LastApplied]
 	return strings.Contains(applied, `"`+field+`":`) && !strings.Contains(applied, `"`+field+`":""`)
 }
 

@@ -18,7 +18,9 @@ const (
 	requestLimit = 4 * time.Second
 	// pageLimit is the time for a page of a list, which may be megabytes.
 	pageLimit = 15 * time.Second
-	maxBody   = 64 << 20
+	// admissionLimit is the time that the server gets for a request which may pass through webhooks.
+	admissionLimit = 30 * time.Second
+	maxBody        = 64 << 20
 )
 
 // The answers that callers tell apart, for errors.Is.
@@ -85,6 +87,8 @@ func (c *Client) do(ctx context.Context, method, path string, query url.Values, 
 	limit := requestLimit
 	if query.Has("limit") {
 		limit = pageLimit
+	} else if query.Has("timeout") {
+		limit += admissionLimit
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -4,12 +4,9 @@ package inspect
 
 import (
 	"context"
-	"path"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
@@ -20,6 +17,10 @@ const definitionsDirectory = "apiextensions.k8s.io/customresourcedefinitions/"
 
 // DefinitionsPrefix starts the keys of CustomResourceDefinitions under the usual prefix.
 const DefinitionsPrefix = registry.Prefix + definitionsDirectory
+
+// EncryptionHint is the next step for objects that are encrypted at rest.
+const EncryptionHint = "Pass --encryption-config with the cluster's EncryptionConfiguration; " +
+	"`kops get secrets encryptionconfig -o plaintext` prints it."
 
 // Store is an etcd whose contents do not change. *embedded.Etcd is one.
 type Store interface {
@@ -131,46 +132,6 @@ func (c *Cluster) Identify(key string) (Ref, bool) {
 		ref.Kind = kind.Name
 	}
 	return ref, ok
-}
-
-// Key returns an object's key, or "" if no object of its resource has been seen.
-func (c *Cluster) Key(id object.ID) string {
-	kind := c.kinds[id.Resource]
-	if kind == nil || kind.directory == "" {
-		return ""
-	}
-	return kind.directory + path.Join(id.Namespace, id.Name)
-}
-
-// Lookup returns an object of the store, or nil if it is absent or cannot be read.
-func (c *Cluster) Lookup(ctx context.Context, id object.ID) (*object.Object, error) {
-	key := c.Key(id)
-	if key == "" {
-		return nil, nil
-	}
-	value, _, err := c.store.Get(ctx, key)
-	o, _ := c.Decode(key, value)
-	return o, err
-}
-
-// ResourceOf returns the resource of a kind of which objects have been seen, and whether they are in namespaces.
-func (c *Cluster) ResourceOf(groupKind schema.GroupKind) (resource string, namespaced, ok bool) {
-	for _, kind := range c.kinds {
-		plural := strings.ToLower(groupKind.Kind) + "s." + groupKind.Group
-		named := kind.Name == groupKind.Kind || kind.Name == plural // The plural stands in where the definition is gone.
-		if named && kind.directory != "" && slices.Contains(kind.groups, groupKind.Group) {
-			return kind.Resource, kind.namespaced, true
-		}
-	}
-	return "", false, false
-}
-
-// Definition returns the spec of a custom resource's definition, without its schemas, or nil.
-func (c *Cluster) Definition(resource string) *object.Object {
-	if kind := c.kinds[resource]; kind != nil {
-		return kind.definition
-	}
-	return nil
 }
 
 // Count returns how many objects the store holds of each resource.

@@ -25,7 +25,7 @@ type apiKind struct {
 	groups     []string
 	namespaced bool
 	directory  string         // of its keys; empty if there are none
-	stable     bool           // it is built in, and has a v1
+	apiVersion string         // of a built-in kind that has a v1
 	definition *object.Object // nil unless it is custom
 }
 
@@ -43,9 +43,9 @@ var shortNames = map[string][]string{
 func builtinKinds() map[string]*apiKind {
 	kinds := map[string]*apiKind{
 		object.Definitions: {Name: "CustomResourceDefinition", Resource: object.Definitions, groups: []string{"apiextensions.k8s.io"},
-			aliases: []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
+			apiVersion: "apiextensions.k8s.io/v1", aliases: []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
 		object.APIServices: {Name: "APIService", Resource: object.APIServices, groups: []string{"apiregistration.k8s.io"},
-			aliases: []string{"apiservices", "apiservice"}},
+			apiVersion: "apiregistration.k8s.io/v1", aliases: []string{"apiservices", "apiservice"}},
 	}
 	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
 		if !reflect.PointerTo(goType).Implements(reflect.TypeFor[metav1.Object]()) {
@@ -59,7 +59,9 @@ func builtinKinds() map[string]*apiKind {
 			kinds[kind.Resource] = kind
 		}
 		kind.groups = append(kind.groups, gvk.Group)
-		kind.stable = kind.stable || gvk.Version == "v1"
+		if gvk.Version == "v1" {
+			kind.apiVersion = gvk.GroupVersion().String()
+		}
 	}
 	return kinds
 }

@@ -128,7 +128,7 @@ func (g *getter) add(ctx context.Context, s stored) error {
 	}
 	size, err := g.print(o)
 	// kubectl apply keeps a copy of the manifest in an annotation.
-	if size > apivalidation.TotalAnnotationSizeLimitB-len(lastAppliedRoom) {
+	if size > apivalidation.TotalAnnotationSizeLimitB-lastAppliedRoom {
 		more = append(more, "too large for a plain `kubectl apply`; use `kubectl apply --server-side`")
 	}
 	g.record(s, append(notes, more...))
@@ -136,7 +136,7 @@ func (g *getter) add(ctx context.Context, s stored) error {
 }
 
 // lastAppliedRoom is what kubectl apply adds to a manifest's size.
-const lastAppliedRoom = `kubectl.kubernetes.io/last-applied-configuration"annotations":{},` + "\n"
+const lastAppliedRoom = len(object.LastApplied + `"annotations":{},` + "\n")
 
 func (g *getter) record(s stored, notes []string) {
 	for _, note := range notes {

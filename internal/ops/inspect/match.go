@@ -47,14 +47,6 @@ func (s Selection) Names(ref Ref) bool {
 	return slices.ContainsFunc(s.picks, func(p pick) bool { return p.name != "" && s.covers(p, ref) })
 }
 
-// Resources returns the resources that the query names.
-func (s Selection) Resources() (resources []string) {
-	for _, p := range s.picks {
-		resources = append(resources, p.kind.Resource)
-	}
-	return resources
-}
-
 // Named returns the objects that the query selects by name, without their namespaces.
 func (s Selection) Named() (named []object.ID) {
 	for _, p := range s.picks {

@@ -84,7 +84,7 @@ func findKind(text string, kinds map[string]*apiKind) (*apiKind, error) {
 		case !kind.answersTo(text):
 		case kind.custom():
 			found = append(found, resource)
-		case kind.stable || kind.Count > 0:
+		case kind.apiVersion != "" || kind.Count > 0:
 			return kind, nil
 		default:
 			unused = append(unused, resource)
