@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -27,10 +28,12 @@ func newDiffCommand(app *app) *cobra.Command {
 
 It looks in all namespaces unless you pass -n. Events and Leases change all the
 time, so they are compared only when you name them. The exit code is 0 whether
-or not the sets differ. --before narrows only the first "latest".
+or not the sets differ. --before, --at and --revision narrow only the first
+"latest", or else the first set.
 
 ` + sourceHelp,
 		Example: `  lifeboat diff latest latest --before "2h ago"
+  lifeboat diff latest latest --at "20m ago"
   lifeboat diff pre-upgrade latest deploy/web -n shop --fields
   lifeboat diff etcd-manager:latest latest`,
 		Args:              arguments("SET", "a second SET", "[KIND]", "[NAME...]"),
@@ -63,6 +66,7 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 		ref := opts.ref(set)
 		if i != narrowed {
 			ref.Before = time.Time{}
+			ref.Moment = source.Moment{}
 		}
 		group.Go(func() (err error) {
 			sides[i], err = opts.open(opening, app, opener, ref)

@@ -30,7 +30,7 @@ func newDrillCommand(app *app) *cobra.Command {
 		Use:   "drill [SET]",
 		Short: "Rehearse a restore, or with --live hold a real one",
 		Long: `Rehearse the restore of the latest set, or SET, without touching the running
-cluster: run the preflight, make real volumes and delete them, start etcd on the
+cluster: run the preflight, make real volumes and delete them, load the
 set's data, and compare its object counts with the cluster's. A rehearsal
 measures the recovery point, which is the set's age, and no recovery time.
 

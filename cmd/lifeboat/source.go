@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -25,11 +27,33 @@ snapshot file, gzipped or not.`
 type sourceOptions struct {
 	etcd   string
 	before time.Time
+	moment source.Moment
 }
 
 func (o *sourceOptions) register(cmd *cobra.Command) {
+	o.registerWhole(cmd)
+	addMomentFlags(cmd, &o.moment)
+}
+
+// registerWhole is register for a command that takes no moment.
+func (o *sourceOptions) registerWhole(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.etcd, "etcd", "main", "`NAME` of the etcd cluster to read: main, events, cilium or leases")
 	addBeforeFlag(cmd, &o.before)
+}
+
+// addMomentFlags adds --at and --revision.
+func addMomentFlags(cmd *cobra.Command, moment *source.Moment) {
+	format := func(revision int64) string { return strconv.FormatInt(revision, 10) }
+	cmd.Flags().Var(timeValue(&moment.At), "at", `go back to the data as it was at this time, such as 2026-01-02T15:04:05Z or "20m ago"`)
+	cmd.Flags().Var(parsedValue[int64]{&moment.Revision, "N", parseRevision, format}, "revision", "go back to this revision of etcd, as lifeboat history shows them")
+}
+
+func parseRevision(text string) (int64, error) {
+	revision, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil || revision < 1 {
+		return 0, errors.New("write a whole number above zero, as `lifeboat history` shows them")
+	}
+	return revision, nil
 }
 
 func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSpace(o.etcd)) }
@@ -38,6 +62,8 @@ func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSp
 func (o sourceOptions) ref(argument string) source.Ref {
 	ref := source.Parse(argument)
 	ref.Before = o.before
+	ref.Moment = o.moment
+	ref.Moment.Etcd = o.etcdName()
 	return ref
 }
 

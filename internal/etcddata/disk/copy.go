@@ -20,6 +20,8 @@ type Copy struct {
 	// Database is the path of a bbolt file whose every page was checked, or ""
 	// if the database or the log is damaged.
 	Database string
+	// Origin is where the database stands in its cluster's log.
+	Origin keyspace.Origin
 	// Requests are those that the log holds and the database does not reflect yet.
 	Requests []*pb.InternalRaftRequest
 
@@ -86,7 +88,11 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 		return fmt.Errorf("check the database: %w", err)
 	}
 	r := c.Report
-	c.Database, r.Revision, r.Resources, r.SystemUID = path, summary.Revision, summary.Resources, summary.SystemUID
+	c.Database = path
+	c.Origin = db.Origin
+	r.Revision = summary.Revision
+	r.Resources = summary.Resources
+	r.SystemUID = summary.SystemUID
 	for _, n := range r.Resources {
 		r.Objects += n
 	}

@@ -250,8 +250,8 @@ func TestOnlyTheNeededFilesAreRead(t *testing.T) {
 	if _, err := check(t, failing{volume, "0000000000000000-0000000000000000.wal", read}, "a"); err != nil {
 		t.Errorf("Check: %v", err)
 	}
-	report, err := disk.OnVolume(failing{volume, "snap/db", read}, "main", "a").Survey(t.Context())
-	if err != nil || report.Position.Index != 400 {
-		t.Errorf("Survey: %+v, %v", report, err)
+	log, err := disk.OnVolume(failing{volume, "snap/db", read}, "main", "a").KeepLog(t.Context())
+	if err != nil || log.Report.Position.Index != 400 || log.Close() != nil {
+		t.Errorf("KeepLog: %+v, %v", log, err)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 )
 
 // Source is where one member's volume is read from.
@@ -29,31 +31,30 @@ func (s Source) Check(ctx context.Context) (*Report, error) {
 
 // Keep is Check, but keeps the data so that etcd can serve it.
 func (s Source) Keep(ctx context.Context) (*Copy, error) {
+	return s.keep(ctx, func(c *Copy, volume fs.FS) error { return c.examine(ctx, volume) })
+}
+
+// KeepDatabase is Keep without the log and the key files. The copy has the database as it was last committed.
+func (s Source) KeepDatabase(ctx context.Context) (*Copy, error) {
+	return s.keep(ctx, func(c *Copy, volume fs.FS) error {
+		dir, err := c.locate(volume)
+		if err != nil {
+			return err
+		}
+		path, err := dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase)
+		if err != nil {
+			return err
+		}
+		return withDatabase(ctx, path, func(db *keyspace.Database) error { return c.summarize(ctx, path, db) })
+	})
+}
+
+func (s Source) keep(ctx context.Context, fill func(*Copy, fs.FS) error) (*Copy, error) {
 	c, err := keep(&Report{Etcd: s.etcd, Member: s.member}, func(c *Copy) error {
-		return s.mount(ctx, func(volume fs.FS) error { return c.examine(ctx, volume) })
+		return s.mount(ctx, func(volume fs.FS) error { return fill(c, volume) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read member %s/%s: %w", s.etcd, s.member, err)
 	}
 	return c, nil
-}
-
-// Survey is Check without the database and the key files, which saves most of
-// the work. The report has the version, the token and the position, and is
-// enough for Compare; that it is Sound proves little.
-func (s Source) Survey(ctx context.Context) (*Report, error) {
-	r := &Report{Etcd: s.etcd, Member: s.member}
-	c, err := keep(r, func(c *Copy) error {
-		return s.mount(ctx, func(volume fs.FS) error {
-			dir, err := c.locate(volume)
-			if err != nil {
-				return err
-			}
-			return r.readLog(ctx, dir)
-		})
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read member %s/%s: %w", s.etcd, s.member, err)
-	}
-	return r, c.Close()
 }

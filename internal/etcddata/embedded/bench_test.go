@@ -7,7 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk/disktest"
 )
 
-// BenchmarkEach reads 50,000 values of 1,900 bytes through the etcd client.
+// BenchmarkEach reads 50,000 values of 1,900 bytes.
 func BenchmarkEach(b *testing.B) {
 	const keys, size = 50_000, 1900
 	v, value := disktest.New("a"), fmt.Sprintf("%*s", size, "x")

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 
+	"go.etcd.io/etcd/server/v3/storage/backend"
+
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
 )
 
@@ -14,8 +16,10 @@ import (
 // and returns its size. The file appears whole or not at all, replacing any at the path.
 func (e *Etcd) Export(ctx context.Context, path string) (size int64, err error) {
 	err = atomicfile.Fill(path, 0o600, func(w io.Writer) error {
-		size, err = e.writeSnapshot(ctx, w)
-		return err
+		return e.Stream(ctx, func(total int64) (io.Writer, error) {
+			size = total
+			return w, nil
+		})
 	})
 	if err != nil {
 		return 0, fmt.Errorf("write %s: %w", path, err)
@@ -23,23 +27,34 @@ func (e *Etcd) Export(ctx context.Context, path string) (size int64, err error) 
 	return size, nil
 }
 
-// writeSnapshot writes the database and then its SHA-256, as etcd's Snapshot call does.
-func (e *Etcd) writeSnapshot(ctx context.Context, w io.Writer) (int64, error) {
-	var size int64
-	sum := sha256.New()
-	err := e.guard.run(func() (err error) {
-		snapshot := e.server.Backend().Snapshot()
-		size, err = snapshot.WriteTo(interruptible{ctx, io.MultiWriter(w, sum)})
-		return errors.Join(err, snapshot.Close())
+// Stream writes the database and then its SHA-256, as etcd's Snapshot call does,
+// to the writer that begin returns for their size. After MoveTo the snapshot
+// holds no later revision, and the copy can no longer read one.
+func (e *Etcd) Stream(ctx context.Context, begin func(size int64) (io.Writer, error)) error {
+	if err := e.cut(ctx); err != nil {
+		return err
+	}
+	err := e.engine.guard.run(func() error {
+		snapshot := e.engine.backend.Snapshot()
+		return errors.Join(writeSnapshot(ctx, snapshot, begin), snapshot.Close())
 	})
 	if ctx.Err() != nil {
-		err = context.Cause(ctx) // bbolt does not wrap it.
+		return context.Cause(ctx) // bbolt does not wrap it.
 	}
+	return err
+}
+
+func writeSnapshot(ctx context.Context, snapshot backend.Snapshot, begin func(size int64) (io.Writer, error)) error {
+	w, err := begin(snapshot.Size() + sha256.Size)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	n, err := w.Write(sum.Sum(nil))
-	return size + int64(n), err
+	sum := sha256.New()
+	if _, err := snapshot.WriteTo(interruptible{ctx, io.MultiWriter(w, sum)}); err != nil {
+		return err
+	}
+	_, err = w.Write(sum.Sum(nil))
+	return err
 }
 
 type interruptible struct {

@@ -31,7 +31,7 @@ func (g *guard) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
 	select {}
 }
 
-// run calls work, and stops waiting for it if the server breaks.
+// run calls work, and stops waiting for it if etcd breaks.
 func (g *guard) run(work func() error) error {
 	if g.broken.Err() != nil {
 		return context.Cause(g.broken)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 )
@@ -66,21 +63,10 @@ func rank(ctx context.Context, sources []disk.Source) (ranked []disk.Source, dam
 	if len(sources) == 1 {
 		return sources, nil, nil
 	}
-	reports := make([]*disk.Report, len(sources))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, source := range sources {
-		group.Go(func() (err error) { reports[i], err = source.Survey(ctx); return err })
+	logs, damaged, err := disk.RankLogs(ctx, sources)
+	for _, log := range logs {
+		ranked = append(ranked, log.Source)
+		err = errors.Join(err, log.Close())
 	}
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
-	disk.Compare(reports)
-	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b *disk.Report) int { return b.Position.Compare(a.Position) }) {
-		if r.Sound() {
-			ranked = append(ranked, sources[slices.Index(reports, r)])
-		} else {
-			damaged = append(damaged, r)
-		}
-	}
-	return ranked, damaged, nil
+	return ranked, damaged, err
 }

@@ -15,12 +15,18 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
 )
 
-// Database is etcd's bbolt file. Errors in its contents are of type bolt.Damage.
-type Database struct {
-	// Applied is the index of the last log entry that the file reflects.
-	Applied uint64
+// Origin places a database in its cluster's log.
+type Origin struct {
+	// Applied is the index of the last log entry that the file reflects, and
+	// Term is that entry's. etcd 3.4 stores no term.
+	Applied, Term uint64
 	// Members holds each member's name by Raft id. A member that has not started yet has none.
 	Members map[uint64]string
+}
+
+// Database is etcd's bbolt file. Errors in its contents are of type bolt.Damage.
+type Database struct {
+	Origin
 
 	file      *bolt.File
 	compacted int64
@@ -35,7 +41,8 @@ type alarm struct {
 
 // Open reads everything in the file but its keys.
 func Open(ctx context.Context, file *bolt.File) (*Database, error) {
-	db := &Database{file: file, Members: map[uint64]string{}, leases: map[int64]bool{}, alarms: map[alarm]bool{}}
+	db := &Database{file: file, leases: map[int64]bool{}, alarms: map[alarm]bool{}}
+	db.Members = map[uint64]string{}
 	readers := map[string]bolt.Visitor{"meta": db.readMeta, "members": db.readMember, "lease": db.readLease, "alarm": db.readAlarm}
 	hasKeys := false
 	err := file.Walk(ctx, func(bucket string) bolt.Visitor {
@@ -59,6 +66,11 @@ func (db *Database) readMeta(key, value []byte) error {
 			return badValue("meta", key)
 		}
 		db.Applied = binary.BigEndian.Uint64(value)
+	case "term":
+		if len(value) != 8 {
+			return badValue("meta", key)
+		}
+		db.Term = binary.BigEndian.Uint64(value)
 	case "finishedCompactRev", "scheduledCompactRev":
 		revision, _, ok := parseRevision(value)
 		if !ok {

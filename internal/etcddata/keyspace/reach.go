@@ -25,7 +25,7 @@ type reach struct {
 }
 
 func reachOf(requests []*pb.InternalRaftRequest) *reach {
-	r := &reach{keys: map[string]bool{kubeSystemKey: true}, leases: map[int64]bool{}}
+	r := &reach{keys: map[string]bool{KubeSystemKey: true}, leases: map[int64]bool{}}
 	for _, request := range requests {
 		r.addTxn(asTxn(request))
 		if revoke := request.GetLeaseRevoke(); revoke != nil {
@@ -63,5 +63,5 @@ func (r *reach) includes(key []byte, lease int64) bool {
 }
 
 func (r *reach) needsValue(key []byte) bool {
-	return r.comparesValues || string(key) == kubeSystemKey
+	return r.comparesValues || string(key) == KubeSystemKey
 }

@@ -15,9 +15,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
 )
 
+// KubeSystemKey is the key of the namespace whose UID names a Kubernetes cluster.
+const KubeSystemKey = registry.Prefix + "namespaces/kube-system"
+
 const (
-	keyBucket     = "key"
-	kubeSystemKey = registry.Prefix + "namespaces/kube-system"
+	keyBucket = "key"
 	// compactionKey is kube-apiserver's note of its last compaction. Even an empty cluster has it.
 	compactionKey = "compact_rev_key"
 	// otherResource counts the keys outside Kubernetes's registry, such as Cilium's.
@@ -95,7 +97,7 @@ func (m *model) load(revisionKey, stored []byte) error {
 		it.value = slices.Clone(it.value)
 		m.items[string(key)] = it
 	default:
-		m.others[hash] = unique.Make(resourceOf(string(key)))
+		m.others[hash] = unique.Make(ResourceOf(string(key)))
 	}
 	return nil
 }
@@ -120,8 +122,8 @@ func parseItem(stored []byte) (key []byte, it item, err error) {
 	return key, it, err
 }
 
-// resourceOf returns "" for a key that is not counted.
-func resourceOf(key string) string {
+// ResourceOf returns the resource that a key is counted under, or "" for one that is not counted.
+func ResourceOf(key string) string {
 	if parsed, ok := registry.Parse(key); ok {
 		return parsed.Resource
 	}
@@ -132,12 +134,12 @@ func resourceOf(key string) string {
 }
 
 func (m *model) summary() Summary {
-	s := Summary{Revision: m.revision, Resources: map[string]int{}, SystemUID: registry.UID(m.items[kubeSystemKey].value)}
+	s := Summary{Revision: m.revision, Resources: map[string]int{}, SystemUID: registry.UID(m.items[KubeSystemKey].value)}
 	for _, resource := range m.others {
 		s.Resources[resource.Value()]++
 	}
 	for key := range m.items {
-		s.Resources[resourceOf(key)]++
+		s.Resources[ResourceOf(key)]++
 	}
 	delete(s.Resources, "")
 	for raised := range m.alarms {

@@ -6,6 +6,7 @@ package wal
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -28,49 +29,80 @@ func (p Position) Compare(other Position) int {
 	return cmp.Or(cmp.Compare(p.Term, other.Term), cmp.Compare(p.Index, other.Index))
 }
 
-// Log is a member's log from its last Raft snapshot on.
+// Log is a run of consecutive entries that ends with a member's newest.
 type Log struct {
 	NodeID, ClusterID uint64
 	// Snapshot is where etcd would start reading, and Last is the newest entry.
 	Snapshot, Last Position
-	// commit is the last index that the member knew to be committed.
-	commit  uint64
-	entries []entry // consecutive
+	// Commit is the last index that the member knew to be committed.
+	Commit uint64
+
+	entries     []entry
+	compactions []Compaction
 }
 
+// Fetch returns the path of a local copy of a file in a WAL directory.
+type Fetch func(name string) (string, error)
+
 // Read reads the log in a WAL directory that holds the given file names. It
-// calls fetch, newest first, only for the segments that etcd would need; fetch
-// returns the path of a local copy.
-func Read(names []string, fetch func(name string) (string, error)) (*Log, error) {
+// calls fetch, newest first, only for the segments that etcd would need.
+func Read(names []string, fetch Fetch) (*Log, error) { return ReadBack(names, fetch, 0) }
+
+// ReadBack is Read, but goes on to older segments until it has the given
+// number. Damage in one of those only ends the log there.
+func ReadBack(names []string, fetch Fetch, count int) (*Log, error) {
 	log := &Log{}
-	var segments []*segment
-	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
-		first, ok := firstIndex(name)
-		if !ok {
-			continue
+	var segments []*segment // oldest first
+	enough := false
+	for _, name := range slices.Backward(Segments(names)) {
+		if enough && len(segments) >= count {
+			break
 		}
-		path, err := fetch(name)
-		if err != nil {
-			return nil, err
+		s, err := scanBefore(segments, name, fetch)
+		if _, damage := errors.AsType[Damage](err); damage && enough {
+			break
 		}
-		s, err := scan(name, path, len(segments) == 0)
 		if err != nil {
 			return nil, err
 		}
 		if len(segments) == 0 {
-			log.NodeID, log.ClusterID, log.commit = s.nodeID, s.clusterID, s.commit
-		} else if next := segments[0]; next.seed != s.checksum || s.nodeID != log.NodeID || s.clusterID != log.ClusterID {
-			return nil, damaged("segment %s does not continue %s", next.name, s.name)
+			log.NodeID, log.ClusterID, log.Commit = s.nodeID, s.clusterID, s.commit
 		}
 		segments = slices.Insert(segments, 0, s)
-		if log.findSnapshot(segments) && first <= log.Snapshot.Index {
-			return log, log.join(segments)
-		}
+		first, _ := firstIndex(name)
+		enough = log.findSnapshot(segments) && first <= log.Snapshot.Index
 	}
-	if len(segments) == 0 {
+	switch {
+	case len(segments) == 0:
 		return nil, Damage("there is no WAL segment")
+	case !enough:
+		return nil, damaged("the segments before %s are missing", segments[0].name)
 	}
-	return nil, damaged("the segments before %s are missing", segments[0].name)
+	return log, log.join(segments)
+}
+
+// Segments returns the names that are those of segments, oldest first.
+func Segments(names []string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool {
+		_, ok := firstIndex(name)
+		return !ok
+	})
+}
+
+// scanBefore reads the segment that comes before the later ones.
+func scanBefore(later []*segment, name string, fetch Fetch) (*segment, error) {
+	path, err := fetch(name)
+	if err != nil {
+		return nil, err
+	}
+	s, err := scan(name, path, len(later) == 0)
+	if err != nil || len(later) == 0 {
+		return s, err
+	}
+	if next := later[0]; next.seed != s.checksum || s.nodeID != next.nodeID || s.clusterID != next.clusterID {
+		return nil, damaged("segment %s does not continue %s", next.name, s.name)
+	}
+	return s, nil
 }
 
 // firstIndex returns the index in a segment's name, and whether it is the name of one.
@@ -85,8 +117,8 @@ func firstIndex(name string) (uint64, bool) {
 func (l *Log) findSnapshot(segments []*segment) bool {
 	for _, s := range slices.Backward(segments) {
 		for _, snapshot := range slices.Backward(s.snapshots) {
-			if snapshot.Index <= l.commit {
-				l.Snapshot = snapshot
+			if snapshot.Index <= l.Commit {
+				l.Snapshot = snapshot.Position
 				return true
 			}
 		}
@@ -94,31 +126,49 @@ func (l *Log) findSnapshot(segments []*segment) bool {
 	return false
 }
 
-// join strings the entries together. One that repeats an index replaces that
-// entry and all after it: a new leader overwrote them.
+// join strings the entries together, in the order in which they were written.
 func (l *Log) join(segments []*segment) error {
 	for _, s := range segments {
-		for _, e := range s.entries {
-			switch n := len(l.entries); {
-			case n > 0 && e.Index >= l.entries[0].Index && e.Index <= l.entries[n-1].Index+1:
-				l.entries = append(l.entries[:e.Index-l.entries[0].Index], e)
-			case e.Index <= l.Snapshot.Index+1:
-				l.entries = append(l.entries[:0], e)
-			default:
-				return damaged("segment %s lacks the entries before index %d", s.name, e.Index)
+		taken := 0
+		for _, snapshot := range s.snapshots {
+			if err := l.add(s.entries[taken:snapshot.after]); err != nil {
+				return err
+			}
+			taken = snapshot.after
+			if e, ok := l.at(snapshot.Index); ok && e.Term != snapshot.Term && snapshot.Index <= l.Commit {
+				l.entries = nil // The leader sent a snapshot to replace them.
 			}
 		}
+		if err := l.add(s.entries[taken:]); err != nil {
+			return err
+		}
 		s.entries = nil
+		l.compactions = append(l.compactions, s.compactions...)
 	}
 	l.Last = l.Snapshot
-	if e, ok := l.at(l.Snapshot.Index); ok && e.Term != l.Snapshot.Term {
-		l.entries = nil // The leader sent a snapshot to replace them.
-	}
-	if n := len(l.entries); n > 0 && l.entries[n-1].Index > l.Last.Index {
+	if n := len(l.entries); n > 0 && l.entries[n-1].Index >= l.Last.Index {
 		l.Last = l.entries[n-1].Position
+	} else {
+		l.entries = nil // The leader sent a snapshot from beyond them.
 	}
-	if l.commit > l.Last.Index {
-		return damaged("the log ends at index %d, but index %d was committed", l.Last.Index, l.commit)
+	if l.Commit > l.Last.Index {
+		return damaged("the log ends at index %d, but index %d was committed", l.Last.Index, l.Commit)
+	}
+	return nil
+}
+
+// add appends entries. One that repeats an index replaces that entry and all
+// after it: a new leader overwrote them.
+func (l *Log) add(entries []entry) error {
+	for _, e := range entries {
+		switch n := len(l.entries); {
+		case n > 0 && e.Index >= l.entries[0].Index && e.Index <= l.entries[n-1].Index+1:
+			l.entries = append(l.entries[:e.Index-l.entries[0].Index], e)
+		case e.Index <= l.Snapshot.Index+1:
+			l.entries = append(l.entries[:0], e)
+		default:
+			return damaged("segment %s lacks the entries before index %d", e.segment.name, e.Index)
+		}
 	}
 	return nil
 }
@@ -138,7 +188,7 @@ func (l *Log) Conflict(other *Log) (uint64, bool) {
 		if !ok {
 			continue
 		}
-		if ours.Term == theirs.Term && ours.sum != theirs.sum || ours.Term != theirs.Term && ours.Index <= min(l.commit, other.commit) {
+		if ours.Term == theirs.Term && ours.sum != theirs.sum || ours.Term != theirs.Term && ours.Index <= min(l.Commit, other.Commit) {
 			return ours.Index, true
 		}
 	}

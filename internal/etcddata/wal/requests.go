@@ -1,7 +1,9 @@
 package wal
 
 import (
+	"iter"
 	"os"
+	"slices"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/protobuf/proto"
@@ -10,43 +12,121 @@ import (
 )
 
 const (
-	entryData   = 4 // the field of a Raft entry that holds its request
-	normalEntry = 0 // the type of an entry that does not change the membership
-	v2Method    = 2 // the field that only requests to the old v2 store have
+	entryData         = 4 // the field of a Raft entry that holds its request
+	normalEntry       = 0 // the type of an entry that does not change the membership
+	v2Method          = 2 // the field that only requests to the old v2 store have
+	compactionRequest = 7 // the field of a request that holds a compaction
 )
 
-// Requests returns, in order, the v3 requests in the entries after an index,
-// committed or not. It needs the local copies of the segments.
+// Entry is an entry that holds a v3 request.
+type Entry struct {
+	Position
+	Request *pb.InternalRaftRequest
+}
+
+// Puts returns what the entry may write. Whether a transaction's conditions held is not in the log.
+func (e Entry) Puts() []*pb.PutRequest {
+	if put := e.Request.GetPut(); put != nil {
+		return []*pb.PutRequest{put}
+	}
+	return putsOf(e.Request.GetTxn())
+}
+
+func putsOf(txn *pb.TxnRequest) (puts []*pb.PutRequest) {
+	for _, op := range slices.Concat(txn.GetSuccess(), txn.GetFailure()) {
+		if put := op.GetRequestPut(); put != nil {
+			puts = append(puts, put)
+		}
+		puts = append(puts, putsOf(op.GetRequestTxn())...)
+	}
+	return puts
+}
+
+// Requests returns, in order, the v3 requests in the entries after an index, committed or not.
 func (l *Log) Requests(after uint64) ([]*pb.InternalRaftRequest, error) {
 	var requests []*pb.InternalRaftRequest
-	files := map[*segment]*os.File{}
-	for _, e := range l.entries {
-		if e.Index <= after {
-			continue
-		}
-		if files[e.segment] == nil {
-			file, err := os.Open(e.segment.path)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			files[e.segment] = file
-		}
-		raw := make([]byte, e.size)
-		if _, err := files[e.segment].ReadAt(raw, e.offset); err != nil {
+	for e, err := range l.After(after) {
+		if err != nil {
 			return nil, err
 		}
-		r, _ := parseRecord(raw) // scan has parsed the same bytes.
-		field, _ := numbers(r.data)
-		data := wire.Find(r.data, entryData)
-		if field[1] != normalEntry || len(data) == 0 || wire.Find(data, v2Method) != nil {
-			continue
-		}
-		request := &pb.InternalRaftRequest{}
-		if err := proto.Unmarshal(data, request); err != nil {
-			return nil, damaged("entry %d holds no request: %s", e.Index, err)
-		}
-		requests = append(requests, request)
+		requests = append(requests, e.Request)
 	}
 	return requests, nil
+}
+
+// After yields the entries after an index, oldest first. It needs the local copies of the segments.
+func (l *Log) After(index uint64) iter.Seq2[Entry, error] {
+	return load(slices.All(l.entries[l.countUpTo(index):]))
+}
+
+// BackFrom yields the entries up to an index, newest first.
+func (l *Log) BackFrom(index uint64) iter.Seq2[Entry, error] {
+	return load(slices.Backward(l.entries[:l.countUpTo(index)]))
+}
+
+func (l *Log) countUpTo(index uint64) int {
+	if index < l.First() {
+		return 0
+	}
+	return int(min(index-l.First()+1, uint64(len(l.entries))))
+}
+
+func load(entries iter.Seq2[int, entry]) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		var r reader
+		defer r.close()
+		for _, e := range entries {
+			request, err := r.request(e)
+			if request == nil && err == nil {
+				continue
+			}
+			if !yield(Entry{e.Position, request}, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// reader reads entries, and keeps the segment of the last one open.
+type reader struct {
+	segment *segment
+	file    *os.File
+	buffer  []byte
+}
+
+func (r *reader) close() {
+	if r.file != nil {
+		_ = r.file.Close() // It was only read.
+	}
+}
+
+// request returns nil for an entry that holds no v3 request.
+func (r *reader) request(e entry) (*pb.InternalRaftRequest, error) {
+	if r.segment != e.segment {
+		file, err := os.Open(e.segment.path)
+		if err != nil {
+			return nil, err
+		}
+		r.close()
+		r.segment, r.file = e.segment, file
+	}
+	r.buffer = slices.Grow(r.buffer[:0], int(e.size))[:e.size]
+	if _, err := r.file.ReadAt(r.buffer, e.offset); err != nil {
+		return nil, err
+	}
+	record, _ := parseRecord(r.buffer) // scan has parsed the same bytes.
+	field, _ := numbers(record.data)
+	data := wire.Find(record.data, entryData)
+	if !holdsRequest(field[1], data) {
+		return nil, nil
+	}
+	request := &pb.InternalRaftRequest{}
+	if err := proto.Unmarshal(data, request); err != nil {
+		return nil, damaged("entry %d holds no request: %s", e.Index, err)
+	}
+	return request, nil
+}
+
+func holdsRequest(entryType uint64, data []byte) bool {
+	return entryType == normalEntry && len(data) > 0 && wire.Find(data, v2Method) == nil
 }

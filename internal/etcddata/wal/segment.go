@@ -18,8 +18,15 @@ type segment struct {
 	seed, checksum    uint32
 	nodeID, clusterID uint64
 	commit            uint64
-	snapshots         []Position
+	snapshots         []snapshot
+	compactions       []Compaction
 	entries           []entry
+}
+
+// snapshot is the record of a Raft snapshot, and how many of its segment's entries precede it.
+type snapshot struct {
+	Position
+	after int
 }
 
 // entry says where a Raft entry is stored, and fingerprints it.
@@ -133,12 +140,17 @@ func (s *segment) add(r record, offset int64, size int) error {
 	case stateRecord:
 		s.commit = field[3]
 	case snapshotRecord:
-		s.snapshots = append(s.snapshots, Position{Index: field[1], Term: field[2]})
+		s.snapshots = append(s.snapshots, snapshot{Position{Index: field[1], Term: field[2]}, len(s.entries)})
 	case entryRecord:
+		data := wire.Find(r.data, entryData)
+		if compaction := wire.Find(data, compactionRequest); compaction != nil && holdsRequest(field[1], data) {
+			request, _ := numbers(compaction) // Replaying the entry reports a malformed one.
+			s.compactions = append(s.compactions, Compaction{Position{Term: field[2], Index: field[3]}, int64(request[1])})
+		}
 		s.entries = append(s.entries, entry{
 			Position: Position{Term: field[2], Index: field[3]},
 			segment:  s, offset: offset, size: int32(size),
-			sum: crc32.Checksum(wire.Find(r.data, entryData), castagnoli),
+			sum: crc32.Checksum(data, castagnoli),
 		})
 	}
 	return err

@@ -21,12 +21,12 @@ import (
 // countLimit is how long the live cluster may take to count its objects.
 const countLimit = 2 * time.Minute
 
-// boot starts each etcd cluster's data in this process. The preflight has found
+// boot loads each etcd cluster's data into etcd's storage engine. The preflight has found
 // out whether the snapshots can be read, so from there on an error is a failure.
 func (d *drill) boot(ctx context.Context, placements []restore.Placement) error {
 	for _, skipped := range withStatus(d.Results(phasePreflight), check.Skipped) {
 		if skipped.ID == check.Contents {
-			d.found(check.Skip(checkBoot, "etcd was not started, since %s", skipped.Detail).
+			d.found(check.Skip(checkBoot, "the data was not loaded, since %s", skipped.Detail).
 				WithFix("Reading takes ebs:ListSnapshotBlocks, ebs:GetSnapshotBlock and kms:Decrypt, and volumes that etcd-manager wrote."))
 			return nil
 		}
@@ -42,10 +42,10 @@ func (d *drill) boot(ctx context.Context, placements []restore.Placement) error 
 		}
 	}
 	if len(etcds) == 0 {
-		d.found(check.Skip(checkBoot, "the set has no snapshot to start etcd from"))
+		d.found(check.Skip(checkBoot, "the set has no snapshot to load"))
 	}
 	for _, etcd := range etcds {
-		progress.Of(d.cluster, "boot").Say("starting etcd %s from the set", etcd)
+		progress.Of(d.cluster, "boot").Say("loading etcd %s from the set", etcd)
 		result, err := d.serve(ctx, etcd, sources[etcd])
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -58,7 +58,7 @@ func (d *drill) boot(ctx context.Context, placements []restore.Placement) error 
 	return nil
 }
 
-// serve starts etcd on the most advanced of sources, and reads its keys through the client.
+// serve loads the most advanced of sources, and reads its keys.
 func (d *drill) serve(ctx context.Context, name string, sources []disk.Source) (check.Result, error) {
 	etcd, damaged, err := embedded.OpenMembers(ctx, sources)
 	if err != nil {
@@ -78,7 +78,7 @@ func (d *drill) serve(ctx context.Context, name string, sources []disk.Source) (
 	if name == mainEtcd {
 		d.Versions.Etcd = cmp.Or(report.EtcdVersion, d.Versions.Etcd)
 	}
-	result := check.Passed(checkBoot, "etcd %s started from the data of member %s and served %s at revision %d", name, report.Member, text.Count(total, "object"), report.Revision)
+	result := check.Passed(checkBoot, "etcd %s loaded the data of member %s and served %s at revision %d", name, report.Member, text.Count(total, "object"), report.Revision)
 	if !report.Sound() {
 		damaged = append(damaged, report)
 	}

@@ -70,7 +70,7 @@ func (d *drill) shown() (verdict, summary string) {
 	case slices.ContainsFunc(skipped, func(r check.Result) bool { return r.ID == checkBoot }):
 		verdict, summary = Partial, "Volumes could be made from the set. Its data was not read, so nothing shows that etcd would start from it."
 	default:
-		verdict, summary = Passed, "Volumes could be made from the set, and etcd started from its data and served it. The running cluster was not touched."
+		verdict, summary = Passed, "Volumes could be made from the set, and etcd's storage engine loaded its data and served it. The running cluster was not touched."
 	}
 	if waived := slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return !r.Waived }); len(waived) > 0 {
 		verdict = Partial

@@ -6,44 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
-
-func (o Opener) openBackup(ctx context.Context, ref Ref, etcd string) (Data, error) {
-	cluster, err := o.Cluster()
-	if err != nil {
-		return Data{}, err
-	}
-	if cluster.State == "" {
-		return Data{}, failure.Usage("etcd-manager's backups are found through the state store, and none is named").Next("Pass --state, or set KOPS_STATE_STORE.")
-	}
-	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
-	if err != nil {
-		return Data{}, err
-	}
-	dir, err := state.Backups(etcd)
-	if err != nil {
-		return Data{}, err
-	}
-	name := ref.Name
-	if ref.IsLatest() {
-		backups, err := state.ListBackups(ctx, etcd)
-		if err != nil {
-			return Data{}, err
-		}
-		backups = slices.DeleteFunc(backups, func(b kops.Backup) bool { return !ref.Before.IsZero() && !b.Time.Before(ref.Before) })
-		if len(backups) == 0 {
-			return Data{}, failure.Refused("etcd-manager has no such backup in %s", dir.URL("")).Next("Check --etcd and --before, or name a set.")
-		}
-		name = backups[len(backups)-1].Name
-	}
-	return o.openStored(ctx, dir, path.Join(name, kops.BackupFile))
-}
 
 // openURL takes the URL of a file, or of the directory of one of etcd-manager's backups.
 func (o Opener) openURL(ctx context.Context, url string) (Data, error) {

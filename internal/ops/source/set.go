@@ -58,7 +58,7 @@ func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd strin
 	var etcds []string
 	for _, m := range set.Roster {
 		etcds = append(etcds, m.Etcd)
-		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && s.State == "completed" && !s.Archived })
+		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && readable(s) })
 		switch {
 		case m.Etcd != etcd:
 		case i < 0:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/blocks"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -44,6 +45,7 @@ type Ref struct {
 	Name string
 	// Before narrows "latest" to what was taken before that time.
 	Before time.Time
+	Moment Moment
 }
 
 // Parse tells the kind of a source from its name.
@@ -84,7 +86,17 @@ func (r Ref) String() string {
 	if !r.Before.IsZero() {
 		words += " --before " + r.Before.UTC().Format(time.RFC3339)
 	}
+	if r.IsMoment() {
+		words += " " + r.Moment.String()
+	}
 	return words
+}
+
+func (r Ref) check() error {
+	if !r.Before.IsZero() && !r.IsLatest() {
+		return failure.Usage("--before narrows latest, and cannot go with %q", r.Name).Next("Name a set or pass --before, not both.")
+	}
+	return nil
 }
 
 // Opener opens sources, and may open several at once. It connects to AWS only
@@ -104,13 +116,35 @@ type Data struct {
 	Name string
 	// Time is when the data was current. It is zero for a file, which does not say.
 	Time time.Time
+	// Moment is the revision that the Ref's moment stands for. It is nil without one.
+	Moment *timeline.Point
+	// Reached is the highest revision that the source is known to have got to. With a moment it may be past the Report's.
+	Reached int64
+
+	// named is the set that the Ref stands for. A moment may be read from an earlier one.
+	named string
 }
 
 // Open opens the named etcd cluster of a source. A file holds only one.
-func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (data Data, err error) {
+func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (Data, error) {
+	if err := ref.check(); err != nil {
+		return Data{}, err
+	}
+	open := o.openWhole
+	if ref.IsMoment() {
+		open = o.openMoment
+	}
+	data, err := open(ctx, ref, etcd)
+	if err != nil {
+		return data, explainUnreadable(data.Name, err)
+	}
+	data.Reached = max(data.Reached, data.Report.Revision)
+	return data, nil
+}
+
+// openWhole opens a source as it ends.
+func (o Opener) openWhole(ctx context.Context, ref Ref, etcd string) (data Data, err error) {
 	switch {
-	case !ref.Before.IsZero() && !ref.IsLatest():
-		err = failure.Usage("--before narrows latest, and cannot go with %q", ref.Name).Next("Name a set or pass --before, not both.")
 	case ref.Kind == Set:
 		data, err = o.openSet(ctx, ref, etcd)
 		if info, absent := os.Stat(ref.Name); err != nil && absent == nil && info.Mode().IsRegular() {
@@ -124,7 +158,7 @@ func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (data Data, err 
 		data, err = openPath(ctx, ref.Name)
 	}
 	if err != nil {
-		return data, explainUnreadable(data.Name, err)
+		return data, err
 	}
 	for _, problem := range data.Report.Problems {
 		o.step().Warn("%s can be read, but is unsound: %s", data.Name, problem)

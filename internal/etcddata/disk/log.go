@@ -1,0 +1,137 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
+)
+
+// LogCopy is a member's log in a private directory. The caller must Close it.
+type LogCopy struct {
+	// Log is nil if the Report has a problem that kept it from being read.
+	*wal.Log
+	// Report has the version, the token and the position, which is enough for
+	// Compare. That it is Sound says little.
+	Report *Report
+	Source Source
+
+	copy *Copy
+	// names are those of the volume's segments, and fetched has the copies of some.
+	names   []string
+	fetched map[string]string
+}
+
+// KeepLog copies as much of the log as etcd would read at its start.
+func (s Source) KeepLog(ctx context.Context) (*LogCopy, error) {
+	l := &LogCopy{Source: s, fetched: map[string]string{}}
+	c, err := s.keep(ctx, func(c *Copy, volume fs.FS) error {
+		dir, err := c.locate(volume)
+		if err != nil {
+			return err
+		}
+		if err := l.read(ctx, dir, 0); err != nil {
+			return err
+		}
+		c.Report.log = l.Log
+		c.Report.Position = l.Last
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.copy = c
+	l.Report = c.Report
+	return l, nil
+}
+
+// Segments returns how many segments the volume holds.
+func (l *LogCopy) Segments() int { return len(l.names) }
+
+// ReadBack adds older segments to the log, until it has the given number or there are no more.
+func (l *LogCopy) ReadBack(ctx context.Context, segments int) error {
+	if len(l.fetched) >= min(segments, len(l.names)) {
+		return nil
+	}
+	err := l.Source.mount(ctx, func(volume fs.FS) error {
+		dir, err := newDataDir(volume, state{token: l.Report.Token}, l.copy.scratch)
+		if err != nil {
+			return err
+		}
+		return l.read(ctx, dir, segments)
+	})
+	if err != nil {
+		return fmt.Errorf("read the log of member %s/%s: %w", l.Source.etcd, l.Source.member, err)
+	}
+	return nil
+}
+
+func (l *LogCopy) read(ctx context.Context, dir dataDir, segments int) error {
+	names, err := list(dir.volume, path.Join(dir.path, "wal"))
+	if err != nil {
+		return err
+	}
+	l.names = wal.Segments(names)
+	log, err := wal.ReadBack(l.names, func(name string) (local string, err error) {
+		if l.fetched[name] == "" {
+			l.fetched[name], err = dir.fetch(ctx, "wal/"+name, maxSegment, BadWAL)
+		}
+		return l.fetched[name], err
+	}, segments)
+	if err == nil {
+		l.Log = log
+	}
+	return err
+}
+
+// Close deletes the copies of the segments.
+func (l *LogCopy) Close() error { return l.copy.Close() }
+
+// RankLogs returns the logs of one etcd cluster's members that are valid and
+// agree, most advanced first, and the reports of the other members.
+func RankLogs(ctx context.Context, sources []Source) (ranked []*LogCopy, damaged []*Report, err error) {
+	logs := make([]*LogCopy, len(sources))
+	group, reading := errgroup.WithContext(ctx)
+	for i, source := range sources {
+		group.Go(func() (err error) {
+			logs[i], err = source.KeepLog(reading)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, errors.Join(err, CloseLogs(logs))
+	}
+	reports := make([]*Report, len(logs))
+	for i, log := range logs {
+		reports[i] = log.Report
+	}
+	Compare(reports)
+	slices.SortStableFunc(logs, func(a, b *LogCopy) int { return b.Report.Position.Compare(a.Report.Position) })
+	for _, log := range logs {
+		if log.Report.Sound() {
+			ranked = append(ranked, log)
+			continue
+		}
+		damaged = append(damaged, log.Report)
+		if err := log.Close(); err != nil {
+			return nil, nil, errors.Join(err, CloseLogs(logs))
+		}
+	}
+	return ranked, damaged, nil
+}
+
+// CloseLogs closes the logs that are not nil.
+func CloseLogs(logs []*LogCopy) (err error) {
+	for _, log := range logs {
+		if log != nil {
+			err = errors.Join(err, log.Close())
+		}
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// How far a History goes back unless it is told.
+const (
+	defaultLookBack = 24 * time.Hour
+	defaultMaxLog   = 1 << 30
+)
+
+// History is a source's data and the changes that led to it. The caller must Close it.
+type History struct {
+	Data
+	Timeline *timeline.Timeline
+
+	since time.Time
+}
+
+// Changes calls visit, oldest first, for each change to a key that matches. A nil match takes every key.
+func (h *History) Changes(ctx context.Context, match func(key string) bool, visit func(timeline.Change) error) error {
+	return h.Timeline.Changes(ctx, h.since, match, visit)
+}
+
+// Start returns the last revision before the changes.
+func (h *History) Start() timeline.Point { return h.Timeline.Before(h.since) }
+
+// History opens a source with its changes since a time, or with as many as it
+// reaches in a day. It warns if the logs do not go back as far as they were asked to.
+func (o Opener) History(ctx context.Context, ref Ref, etcd string, since time.Time) (*History, error) {
+	if ref.IsMoment() {
+		return nil, failure.Usage("%s does not apply to a list of changes", ref.Moment).Next("Pass --since to say where the list begins.")
+	}
+	if err := ref.check(); err != nil {
+		return nil, err
+	}
+	open := o.historyOfCopy
+	if ref.Kind == Set {
+		open = o.historyOfSets
+	}
+	t, name, err := open(ctx, ref, etcd, since)
+	if err != nil {
+		return nil, explainUnreadable(name, err)
+	}
+	last := t.Last()
+	if err := t.MoveTo(ctx, last.Revision); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return &History{Data{Etcd: t.Etcd, Name: t.Name, Time: t.End(), Reached: last.Revision}, t, since}, nil
+}
+
+func (o Opener) historyOfCopy(ctx context.Context, ref Ref, etcd string, since time.Time) (*timeline.Timeline, string, error) {
+	data, err := o.openWhole(ctx, ref, etcd)
+	if err != nil {
+		return nil, data.Name, err
+	}
+	t, err := timeline.Of(ctx, data.Etcd, data.Name, data.Time)
+	if err == nil && !since.IsZero() && !t.Covers(since) {
+		o.step().Warn("changes before %s are not shown: a database holds them only back to its last compaction, and a set may reach further", text.Time(t.Start()))
+	}
+	return t, data.Name, err
+}
+
+func (o Opener) historyOfSets(ctx context.Context, ref Ref, etcd string, since time.Time) (*timeline.Timeline, string, error) {
+	catalog, err := o.catalog(ctx, ref, etcd)
+	if err != nil {
+		return nil, "", err
+	}
+	named := catalog.Sets[0]
+	if since.After(named.Time) {
+		return nil, "", failure.Refused("set %s was taken at %s, so it holds no change since %s", named.Name, text.Time(named.Time), text.Time(since)).
+			Next("Take a set with `lifeboat snapshot` and name latest, or pass an earlier --since.")
+	}
+	from, maxLog := since, int64(timeline.MaxLog)
+	if since.IsZero() {
+		from, maxLog = named.Time.Add(-defaultLookBack), defaultMaxLog
+	}
+	t, err := catalog.Since(ctx, from, maxLog)
+	if err != nil || t.Covers(from) {
+		return t, named.Name, err
+	}
+	earlier := catalog.Before(t.Start())
+	switch start := text.Time(t.Start()); {
+	case t.Limited && since.IsZero():
+		o.step().Warn("changes before %s are not shown; pass --since to read more than %s of log", start, text.Bytes(maxLog))
+	case earlier != nil && earlier.Time.After(from):
+		o.step().Warn("changes before %s are not shown: the logs that were read end there. For those up to %s, name set %s", start, text.Time(earlier.Time), earlier.Name)
+	case !since.IsZero():
+		o.step().Warn("changes before %s are not shown: no log and database reach further back", start)
+	}
+	return t, named.Name, nil
+}

@@ -1,0 +1,173 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// Moment narrows a source to a time or to a revision.
+type Moment struct {
+	At       time.Time
+	Revision int64
+	// Etcd is the etcd cluster that the moment is meant for, or "" for main. The others follow it as nearly as they can.
+	Etcd string
+}
+
+// IsZero reports whether m narrows nothing.
+func (m Moment) IsZero() bool { return m.At.IsZero() && m.Revision == 0 }
+
+// String returns the flag that names the moment, or "".
+func (m Moment) String() string {
+	switch {
+	case m.Revision != 0:
+		return fmt.Sprintf("--revision %d", m.Revision)
+	case !m.At.IsZero():
+		return "--at " + m.At.UTC().Format(time.RFC3339)
+	}
+	return ""
+}
+
+func (m Moment) wanted() timeline.Moment { return timeline.Moment{At: m.At, Revision: m.Revision} }
+
+// IsMoment reports whether r is narrowed to a moment.
+func (r Ref) IsMoment() bool { return !r.Moment.IsZero() }
+
+// Following returns the Ref with which to open the other etcd clusters, once lead
+// has been opened with r. It saves finding the moment again.
+func (r Ref) Following(lead Data) Ref {
+	if !r.IsMoment() {
+		return r
+	}
+	if r.Kind == Set {
+		r.Name = lead.named
+		r.Before = time.Time{}
+	}
+	if r.Moment.Revision != 0 {
+		r.Moment = Moment{Etcd: r.Moment.Etcd}
+		if !lead.Time.IsZero() {
+			r.Moment.At = lead.Time.Add(clock.Margin)
+		}
+	}
+	return r
+}
+
+func (o Opener) openMoment(ctx context.Context, ref Ref, etcd string) (Data, error) {
+	if !ref.Moment.At.IsZero() && ref.Moment.Revision != 0 {
+		return Data{}, failure.Usage("--at and --revision both name a moment").Next("Pass one of them.")
+	}
+	lead := cmp.Or(ref.Moment.Etcd, kops.MainEtcd)
+	if etcd != lead && ref.Kind != File {
+		return o.follow(ctx, ref, lead, etcd)
+	}
+	data, err := o.openAt(ctx, ref, etcd)
+	if unreachable, ok := errors.AsType[*timeline.UnreachableError](err); ok {
+		return Data{}, o.refuse(ctx, ref, etcd, unreachable)
+	}
+	return data, err
+}
+
+// follow opens an etcd cluster at the time of another's moment, or as near to it as can be reached.
+func (o Opener) follow(ctx context.Context, ref Ref, lead, etcd string) (Data, error) {
+	if ref.Moment.Revision != 0 {
+		data, err := o.openMoment(ctx, ref, lead)
+		if err != nil {
+			return data, err
+		}
+		data.Close()
+		return o.Open(ctx, ref.Following(data), etcd)
+	}
+	data, err := o.openAt(ctx, ref, etcd)
+	unreachable, ok := errors.AsType[*timeline.UnreachableError](err)
+	if !ok {
+		return data, err
+	}
+	nearest := unreachable.Nearest()
+	if ref.Kind == Set {
+		ref = Ref{Kind: Set, Name: nearest.Name}
+	}
+	o.step().Warn("no log of etcd %s reaches %s, so it gets the nearest data: %s", etcd, unreachable.Moment, describe(nearest))
+	if nearest == unreachable.Earlier || nearest.At.IsZero() {
+		return o.openWhole(ctx, ref, etcd)
+	}
+	ref.Moment.Revision = nearest.Revision
+	return o.openAt(ctx, ref, etcd)
+}
+
+// openAt opens one etcd cluster at a moment of its own.
+func (o Opener) openAt(ctx context.Context, ref Ref, etcd string) (Data, error) {
+	find := o.findInCopy
+	if ref.Kind == Set {
+		find = o.findInSets
+	}
+	data, t, err := find(ctx, ref, etcd)
+	if err != nil {
+		return data, err
+	}
+	data.Etcd = t.Etcd
+	data.Name = t.Name
+	data.Time = data.Moment.Time
+	data.Reached = max(data.Reached, t.Last().Revision)
+	if err := data.MoveTo(ctx, data.Moment.Revision); err != nil {
+		t.Close()
+		return Data{Name: t.Name}, err
+	}
+	o.step().Say("etcd %s goes back to revision %d, written %s", etcd, data.Moment.Revision, When(*data.Moment))
+	if ref.Moment.Revision == 0 && t.MayMiss(*data.Moment, ref.Moment.At) {
+		o.step().Warn("the next revisions of etcd %s hold no time, so writes from between %s and %s may be missing; "+
+			"`lifeboat history` shows them, and --revision is exact", etcd, text.Time(data.Time), text.Time(ref.Moment.At))
+	}
+	return data, nil
+}
+
+func (o Opener) findInSets(ctx context.Context, ref Ref, etcd string) (Data, *timeline.Timeline, error) {
+	catalog, err := o.catalog(ctx, ref, etcd)
+	if err != nil {
+		return Data{}, nil, err
+	}
+	data := Data{Name: catalog.Sets[0].Name, named: catalog.Sets[0].Name}
+	for _, set := range catalog.Sets {
+		data.Reached = max(data.Reached, set.Revision)
+	}
+	t, point, err := catalog.Open(ctx, ref.Moment.wanted())
+	data.Moment = &point
+	return data, t, err
+}
+
+// findInCopy looks in the history that a database holds by itself.
+func (o Opener) findInCopy(ctx context.Context, ref Ref, etcd string) (Data, *timeline.Timeline, error) {
+	data, err := o.openWhole(ctx, ref, etcd)
+	if err != nil {
+		return data, nil, err
+	}
+	t, err := timeline.Of(ctx, data.Etcd, data.Name, data.Time)
+	if err != nil {
+		return data, nil, err
+	}
+	point, err := t.Find(ref.Moment.wanted())
+	if err != nil {
+		t.Close()
+		return data, nil, err
+	}
+	data.Moment = &point
+	return data, t, nil
+}
+
+// When says when a revision was written, as in "at 2026-01-02 15:04:05 UTC (±2s)".
+func When(p timeline.Point) string {
+	switch {
+	case p.Time.IsZero():
+		return "at an unknown time"
+	case p.Uncertainty == 0:
+		return "around " + text.Time(p.Time)
+	}
+	return fmt.Sprintf("at %s (±%s)", text.Time(p.Time), text.Duration(p.Uncertainty))
+}
