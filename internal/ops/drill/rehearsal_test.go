@@ -29,8 +29,8 @@ func TestRehearsalOnRealEtcd(t *testing.T) {
 	record := s.drill(drill.Passed)
 	unchanged()
 	s.wantCheck(record, "contents", check.Pass, "")
-	s.wantCheck(record, "boot", check.Pass, "etcd main started")
-	s.wantCheck(record, "boot", check.Pass, "etcd events started")
+	s.wantCheck(record, "boot", check.Pass, "etcd main loaded")
+	s.wantCheck(record, "boot", check.Pass, "etcd events loaded")
 	s.wantCheck(record, "objects", check.Pass, "")
 	i := slices.IndexFunc(record.Objects, func(c drill.Count) bool { return c.Resource == "configmaps" })
 	if i < 0 || record.Objects[i].Set == 0 || *record.Objects[i].Live != record.Objects[i].Set+1 {
