@@ -26,7 +26,7 @@ func (s Source) Check(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Report, c.Close()
+	return c.Report, release(ctx, c)
 }
 
 // Keep is Check, but keeps the data so that etcd can serve it.
