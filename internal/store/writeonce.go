@@ -22,9 +22,12 @@ type Original struct {
 	versionID string
 }
 
+// Compliance is the mode of a lock that nobody can lift.
+const Compliance = "compliance"
+
 // Lock is a file's retention under Object Lock. The zero value is none.
 type Lock struct {
-	// Mode is "compliance", which nobody can lift, or "governance", which an administrator can.
+	// Mode is Compliance, or "governance", which an administrator can lift.
 	Mode  string    `json:"mode"`
 	Until time.Time `json:"until"`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -145,7 +146,7 @@ func (a *Archive) locking(ctx context.Context) check.Result {
 		return check.Skip(lockedID, "%s", cloud.Brief(err))
 	case a.Lock == nil:
 		return check.Warned(lockedID, "it is not locked: whoever may delete files there can delete it").WithFix(fix)
-	case a.Lock.Mode != "compliance":
+	case a.Lock.Mode != store.Compliance:
 		return check.Warned(lockedID, "it is locked until %s in %s mode, which an administrator of the bucket can lift", text.Time(a.Lock.Until), a.Lock.Mode).
 			WithFix("Write archives with --lock, which uses compliance mode.")
 	}
