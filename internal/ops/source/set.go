@@ -41,6 +41,19 @@ func (o Opener) openSet(ctx context.Context, ref Ref, etcd string) (Data, error)
 	if err != nil {
 		return Data{}, err
 	}
+	return o.readSet(ctx, cluster, set, etcd)
+}
+
+// OpenSet opens an etcd cluster of a set that the caller has at hand.
+func OpenSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, etcd string) (Data, error) {
+	data, err := Opener{Progress: cluster.Progress}.readSet(ctx, cluster, set, etcd)
+	if err != nil {
+		return data, explainUnreadable(data.Name, err)
+	}
+	return data, nil
+}
+
+func (o Opener) readSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, etcd string) (Data, error) {
 	members, err := o.membersOf(cluster, set, etcd)
 	if err != nil {
 		return Data{}, err

@@ -1,6 +1,6 @@
 // Package source opens whatever holds a copy of etcd's data: a set, one of
-// etcd-manager's backups, or a snapshot file. Every command that reads or
-// restores data opens its argument here.
+// etcd-manager's backups, a snapshot file or an archive. Every command that reads
+// or restores data opens its argument here.
 package source
 
 import (
@@ -18,6 +18,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -34,6 +36,8 @@ const (
 	Backup
 	// File is the path or URL of an etcd snapshot file.
 	File
+	// Archive is the path or URL of an archive, or that of its directory and "/latest".
+	Archive
 )
 
 const backupPrefix = "etcd-manager:"
@@ -46,6 +50,8 @@ type Ref struct {
 	// Before narrows "latest" to what was taken before that time.
 	Before time.Time
 	Moment Moment
+	// Identity opens an archive.
+	Identity *IdentityFile
 }
 
 // Parse tells the kind of a source from its name.
@@ -53,6 +59,9 @@ func Parse(name string) Ref {
 	name = strings.TrimSpace(name)
 	if backup, ok := strings.CutPrefix(name, backupPrefix); ok {
 		return Ref{Kind: Backup, Name: strings.Trim(backup, "/ ")}
+	}
+	if archive.IsName(name) {
+		return Ref{Kind: Archive, Name: name}
 	}
 	if strings.Contains(name, "://") || isPath(name) {
 		return Ref{Kind: File, Name: name}
@@ -72,12 +81,14 @@ func isPath(name string) bool {
 }
 
 // IsLatest reports whether r names the newest of its kind.
-func (r Ref) IsLatest() bool { return strings.EqualFold(r.Name, snapshot.Latest) }
+func (r Ref) IsLatest() bool {
+	return strings.EqualFold(r.Name, snapshot.Latest) || r.Kind == Archive && archive.IsLatest(r.Name)
+}
 
 // String returns the source as it is typed, with the flags that narrow it.
 func (r Ref) String() string {
 	words := r.Name
-	if r.IsLatest() {
+	if r.IsLatest() && r.Kind != Archive {
 		words = snapshot.Latest
 	}
 	if r.Kind == Backup {
@@ -104,6 +115,8 @@ func (r Ref) check() error {
 type Opener struct {
 	// Cluster returns the cluster whose sets and backups are meant.
 	Cluster func() (volumes.Cluster, error)
+	// ClusterName, if it is known, says whose archive "latest" means. It needs no call.
+	ClusterName string
 	// AWS returns credentials and some region, for a URL that needs no cluster.
 	AWS      func() (aws.Config, error)
 	Progress func(volumes.Event)
@@ -112,7 +125,7 @@ type Opener struct {
 // Data is one etcd cluster of a source, open for reading. The caller must Close it.
 type Data struct {
 	*embedded.Etcd
-	// Name is a set's id, a backup's URL or a file's path.
+	// Name is a set's id, the URL of a backup or an archive, or a file's path.
 	Name string
 	// Time is when the data was current. It is zero for a file, which does not say.
 	Time time.Time
@@ -120,6 +133,8 @@ type Data struct {
 	Moment *timeline.Point
 	// Reached is the highest revision that the source is known to have got to. With a moment it may be past the Report's.
 	Reached int64
+	// Archive is what else an archive holds, its keys among it. It is nil for other sources.
+	Archive *format.Contents
 
 	// named is the set that the Ref stands for. A moment may be read from an earlier one.
 	named string
@@ -152,6 +167,8 @@ func (o Opener) openWhole(ctx context.Context, ref Ref, etcd string) (data Data,
 		}
 	case ref.Kind == Backup:
 		data, err = o.openBackup(ctx, ref, etcd)
+	case ref.Kind == Archive:
+		data, err = o.openArchive(ctx, ref, etcd)
 	case strings.Contains(ref.Name, "://"):
 		data, err = o.openURL(ctx, ref.Name)
 	default:
@@ -185,7 +202,7 @@ func explainUnreadable(name string, err error) error {
 		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup.")
 	case errors.Is(err, embedded.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
 		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`. " +
-			"Unpack a zip or tar archive first.")
+			"Unpack a zip or tar file first. The name of one of lifeboat's archives must end in .age, or in /latest.")
 	case errors.Is(err, blocks.ErrDenied):
 		return failure.New("cannot read %s: %w", name, err).Next("Use a role with the policy that `lifeboat generate iam --role read` prints.")
 	}
