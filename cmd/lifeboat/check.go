@@ -59,10 +59,12 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
 		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Report, error) {
+			opts.monitor.noteRegion(ctx, cluster)
 			return backup.Check(ctx, cluster, opts.CheckOptions)
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printAudit)
 		return runsOf(outcomes, func(run *metrics.Run, report *backup.Report) {
+			run.BytesRead = report.BytesRead
 			// An old set that was asked for by name is not the newest.
 			if run.Checks = report.Checks; snapshot.IsLatest(opts.Set) {
 				run.Set = setMetrics(report.Set)
@@ -74,4 +76,5 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 func printAudit(out *ui.Printer, report *backup.Report) {
 	out.Heading("Backups of %s in %s", report.Cluster, report.Region)
 	out.Checks(report.Checks)
+	printBytesRead(out, report.BytesRead)
 }

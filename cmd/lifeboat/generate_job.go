@@ -20,38 +20,70 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
-const (
-	defaultJob = "snapshot --deep --keep-hourly 24 --keep-daily 14 --keep-weekly 8"
-	jobHelp    = `The job is the snapshot, check, doctor or drill command after "--", or else:
+const jobHelp = `By default there are two jobs:
 
-  ` + defaultJob + `
+  snapshot --deep --keep-hourly 24 --keep-daily 14 --keep-weekly 8
+  check --max-age 3h      (hourly; the age follows --every)
 
-It gets this cluster's --name, --state, --store and --region, and a --timeout if
-it has none. It starts at a minute that follows from the cluster's name, so that
-many clusters do not start at once.`
-)
+Flags after "--" add to the snapshot, or replace the default of the same name.
+The check gets those that say where to report. With check, doctor or drill after
+"--", that command is the only job. With --no-defaults, nothing is added.
+
+Each job gets this cluster's --name, --state, --store and --region, and a
+--timeout if it has none. It starts at a minute that follows from the cluster's
+name, so that many clusters do not start at once.`
 
 // jobOptions are the flags and arguments that a CronJob and a timer share.
-type jobOptions struct{ every time.Duration }
+type jobOptions struct {
+	every      time.Duration
+	noDefaults bool
+	// metricsFile, if set, is where a job reports that names no other place.
+	metricsFile string
+}
 
 func (o *jobOptions) register(cmd *cobra.Command) {
 	cmd.Args = arguments("[COMMAND...]")
 	cmd.Flags().Var(durationValue(&o.every, time.Hour), "every", "how often the job runs, such as 15m, 6h, 1d or 1w")
+	cmd.Flags().BoolVar(&o.noDefaults, "no-defaults", false, `run only the command after "--", with no default flag and no check`)
 }
 
 // scheduledJob is a job, and the local directories that it writes to.
 type scheduledJob struct {
 	generate.Job
 	writes []string
+	// reports is true if its command line says where its metrics go.
+	reports bool
 }
 
-// job completes the command line args. It calls nothing.
-func (o jobOptions) job(ctx context.Context, app *app, args []string) (job scheduledJob, err error) {
+// jobs returns the jobs that the command line args asks for. It calls nothing.
+func (o jobOptions) jobs(ctx context.Context, app *app, args []string) ([]scheduledJob, error) {
 	cmd, args, err := parseJob(args)
-	if err != nil {
-		return job, err
+	if err == nil && !o.noDefaults {
+		cmd, args, err = parseJob(append(args, o.defaultFlags(cmd)...))
 	}
-	job.Every = o.every
+	if err != nil {
+		return nil, err
+	}
+	first, err := completeJob(ctx, app, cmd, args, o.every)
+	if err != nil {
+		return nil, err
+	}
+	warnAboutJob(app, cmd, o.every)
+	if o.noDefaults || cmd.Name() != "snapshot" {
+		return []scheduledJob{first}, nil
+	}
+	if cmd, args, err = parseJob(checkOf(cmd, o.every)); err != nil {
+		return nil, err
+	}
+	second, err := completeJob(ctx, app, cmd, args, time.Hour)
+	return []scheduledJob{first, second}, err
+}
+
+// completeJob points the command line args, which cmd has parsed, at the cluster.
+func completeJob(ctx context.Context, app *app, cmd *cobra.Command, args []string, every time.Duration) (job scheduledJob, err error) {
+	job.Every = every
+	job.Env = storeEnvironment()
+	job.reports = reports(cmd)
 	if job.Cluster, err = app.nameUnless(flagText(cmd, "all-clusters") == "true"); err != nil {
 		return job, err
 	}
@@ -60,7 +92,7 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 		return job, err
 	}
 	if job.Timeout, _ = parse.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
-		job.Timeout = generate.Timeout(o.every)
+		job.Timeout = generate.Timeout(every)
 		where = append(where, "--timeout="+text.Duration(job.Timeout))
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
@@ -72,9 +104,6 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 	if location, err := store.Parse(cmp.Or(app.store, app.state)); err == nil && location.Bucket == "" {
 		job.writes = append(job.writes, location.Path)
 	}
-	if flagText(cmd, "heartbeat-url") != "" {
-		app.warn("generate", "whoever reads the job can read its --heartbeat-url; LIFEBOAT_HEARTBEAT_URL keeps it apart")
-	}
 	return job, nil
 }
 
@@ -83,7 +112,7 @@ func (o jobOptions) job(ctx context.Context, app *app, args []string) (job sched
 func parseJob(args []string) (*cobra.Command, []string, error) {
 	switch {
 	case len(args) == 0:
-		args = strings.Fields(defaultJob)
+		args = []string{"snapshot"}
 	case args[0] == "lifeboat":
 		return parseJob(args[1:])
 	case strings.HasPrefix(args[0], "-"):

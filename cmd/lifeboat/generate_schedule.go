@@ -26,15 +26,16 @@ func newGenerateCronJobCommand(app *app) *cobra.Command {
 	var opts generateCronJobOptions
 	cmd := &cobra.Command{
 		Use:   "cronjob --image IMAGE [flags] [-- COMMAND...]",
-		Short: "Write a Kubernetes CronJob that runs lifeboat",
-		Long: `Write a Kubernetes CronJob that runs lifeboat, and its service account. The Pod
-meets the restricted Pod Security Standard.
+		Short: "Write Kubernetes CronJobs that take and check backups",
+		Long: `Write Kubernetes CronJobs that run lifeboat, and their service accounts. The
+Pods meet the restricted Pod Security Standard. Alerts need a --pushgateway.
 
 ` + jobHelp,
 		Example: `  lifeboat generate cronjob --image registry.example.com/lifeboat:v1 \
-    --role-arn arn:aws:iam::111122223333:role/lifeboat-backup
+    --role-arn arn:aws:iam::111122223333:role/lifeboat-backup \
+    -- --pushgateway pushgateway.monitoring:9091
   lifeboat generate cronjob --image registry.example.com/lifeboat:v1 \
-    --every 6h -- check --max-age 3h --pushgateway pushgateway:9091`,
+    --every 1w -- drill --pushgateway pushgateway.monitoring:9091`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runGenerateCronJob(cmd.Context(), app, opts, args)
 		},
@@ -48,20 +49,31 @@ meets the restricted Pod Security Standard.
 }
 
 func runGenerateCronJob(ctx context.Context, app *app, opts generateCronJobOptions, args []string) error {
-	job, err := opts.job(ctx, app, args)
+	jobs, err := opts.jobs(ctx, app, args)
 	if err != nil {
 		return err
 	}
-	if len(job.writes) > 0 || slices.ContainsFunc(job.Args, func(arg string) bool { return strings.HasPrefix(arg, "--state=file:") }) {
+	localState := slices.ContainsFunc(jobs[0].Args, func(arg string) bool { return strings.HasPrefix(arg, "--state=file:") })
+	if len(jobs[0].writes) > 0 || localState {
 		return failure.Usage("the job uses a local file, which a Pod neither has nor keeps").
 			Next("Give it s3:// stores, and --pushgateway in place of --metrics-file; or use `lifeboat generate systemd`.")
 	}
-	pod := generate.Pod{Image: strings.TrimSpace(opts.pod.Image), Namespace: strings.TrimSpace(opts.pod.Namespace), RoleARN: strings.TrimSpace(opts.pod.RoleARN)}
-	file, err := generate.CronJob(job.Job, pod)
-	if err == nil {
-		app.showFiles(file)
+	pod := generate.Pod{
+		Image:     strings.TrimSpace(opts.pod.Image),
+		Namespace: strings.TrimSpace(opts.pod.Namespace),
+		RoleARN:   strings.TrimSpace(opts.pod.RoleARN),
 	}
-	return err
+	files := make([]generate.File, len(jobs))
+	for i, job := range jobs {
+		if files[i], err = generate.CronJob(job.Job, pod); err != nil {
+			return err
+		}
+	}
+	if !jobs[0].reports {
+		app.warn("generate", "no alert can see this job until it has a Pushgateway: add `-- --pushgateway HOST:9091`, or set LIFEBOAT_PUSHGATEWAY in each job's Secret")
+	}
+	app.showFiles(files...)
+	return nil
 }
 
 type generateSystemdOptions struct {
@@ -73,13 +85,13 @@ func newGenerateSystemdCommand(app *app) *cobra.Command {
 	var opts generateSystemdOptions
 	cmd := &cobra.Command{
 		Use:   "systemd [flags] [-- COMMAND...]",
-		Short: "Write a systemd service and timer that run lifeboat",
-		Long: `Write a hardened systemd service that runs lifeboat, and its timer.
+		Short: "Write systemd services and timers that take and check backups",
+		Long: `Write hardened systemd services that run lifeboat, and their timers. Unless told
+otherwise they write metrics to ` + generate.MetricsFile + `.
 
 ` + jobHelp,
 		Example: `  lifeboat generate systemd --dir /etc/systemd/system
-  lifeboat generate systemd --every 30m -- snapshot --keep-within 7d \
-    --metrics-file /var/lib/node_exporter/lifeboat.prom`,
+  lifeboat generate systemd --every 30m -- --copy-to us-west-2 --keep-daily 30`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runGenerateSystemd(cmd.Context(), app, opts, args)
 		},
@@ -88,19 +100,25 @@ func newGenerateSystemdCommand(app *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&opts.binary, "binary", "/usr/local/bin/lifeboat", "`PATH` of lifeboat on that machine")
 	flags.StringVar(&opts.user, "user", "lifeboat", "the `USER` that the service runs as")
-	flags.StringVar(&opts.dir, "dir", "", "write the two files into `DIR`, instead of to stdout")
+	flags.StringVar(&opts.dir, "dir", "", "write the files into `DIR`, instead of to stdout")
 	_ = cmd.MarkFlagDirname("dir")
 	return cmd
 }
 
 func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptions, args []string) error {
-	job, err := opts.job(ctx, app, args)
+	opts.metricsFile = generate.MetricsFile
+	jobs, err := opts.jobs(ctx, app, args)
 	if err != nil {
 		return err
 	}
-	files, err := generate.Systemd(job.Job, generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.writes})
-	if err != nil {
-		return err
+	var files []generate.File
+	for _, job := range jobs {
+		service := generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.writes}
+		units, err := generate.Systemd(job.Job, service)
+		if err != nil {
+			return err
+		}
+		files = append(files, units...)
 	}
 	return app.deliverFiles(opts.dir, files...)
 }

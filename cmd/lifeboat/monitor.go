@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // monitorOptions are the flags of a command that runs with nobody watching.
@@ -19,10 +22,13 @@ type monitorOptions struct {
 	file    string
 	timeout time.Duration
 	cmd     *cobra.Command
+	// away holds, by cluster, the region of a run that is not in the cluster's own.
+	away *sync.Map
 }
 
 func (o *monitorOptions) register(cmd *cobra.Command) {
 	o.cmd = cmd
+	o.away = new(sync.Map)
 	flags := cmd.Flags()
 	flags.Var(durationValue(&o.timeout, 0), "timeout", "give up, and report a failure, after this long")
 	flags.StringVar(&o.file, "metrics-file", "", "record the run in this `FILE`, for node_exporter's textfile collector")
@@ -44,6 +50,9 @@ func (o *monitorOptions) watch(ctx context.Context, app *app, work func(context.
 	runs, err := o.limited(ctx, work)
 	for i := range runs {
 		runs[i].Command = o.cmd.Name()
+		if region, away := o.away.Load(runs[i].Cluster); away {
+			runs[i].Region = region.(string)
+		}
 	}
 	switch unreported := reporter.Report(ctx, runs...); {
 	case unreported == nil:
@@ -53,6 +62,15 @@ func (o *monitorOptions) watch(ctx context.Context, app *app, work func(context.
 		app.warn("metrics", "%s", cloud.Brief(unreported))
 	}
 	return err
+}
+
+// noteRegion gives a run outside the cluster's own region series of its own, so
+// that a check of the copies neither clears nor raises the cluster's alarms.
+func (o *monitorOptions) noteRegion(ctx context.Context, cluster volumes.Cluster) {
+	hasMetrics := o.file != "" || flagOrEnv(o.cmd, "pushgateway", "LIFEBOAT_PUSHGATEWAY") != ""
+	if hasMetrics && backup.Away(ctx, cluster) {
+		o.away.Store(cluster.Name, cluster.AWS.Region)
+	}
 }
 
 func (o *monitorOptions) limited(ctx context.Context, work func(context.Context) ([]metrics.Run, error)) ([]metrics.Run, error) {

@@ -76,7 +76,10 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 			return backup.Run(ctx, cluster, opts.Options)
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printBackup)
-		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) { run.Set = setMetrics(result.Set) }), err
+		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) {
+			run.Set = setMetrics(result.Set)
+			run.BytesRead = result.BytesRead
+		}), err
 	})
 }
 
@@ -99,6 +102,13 @@ func setMetrics(set *snapshot.Set) *metrics.Set {
 	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread()}
 }
 
+func printBytesRead(out *ui.Printer, bytes int64) {
+	if bytes > 0 {
+		out.Gap()
+		out.Paragraph("Read %s from the snapshots.", text.Bytes(bytes))
+	}
+}
+
 func printBackup(out *ui.Printer, result *backup.Result) {
 	printSet(out, result.Set)
 	if result.Proof != nil {
@@ -109,6 +119,7 @@ func printBackup(out *ui.Printer, result *backup.Result) {
 			out.Checks(findings)
 		}
 	}
+	printBytesRead(out, result.BytesRead)
 	if len(result.Copies)+len(result.Pruned) > 0 {
 		out.Gap()
 	}

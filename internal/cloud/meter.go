@@ -10,8 +10,8 @@ import (
 	"github.com/aws/smithy-go/middleware"
 )
 
-// Meter returns cfg with a count of the bytes of snapshots that its EBS clients fetch, which AWS bills.
-func Meter(cfg aws.Config) (aws.Config, *atomic.Int64) {
+// Meter makes the EBS clients of cfg count the bytes that they fetch from snapshots, which AWS bills.
+func Meter(cfg *aws.Config) *atomic.Int64 {
 	fetched := new(atomic.Int64)
 	count := middleware.InitializeMiddlewareFunc("LifeboatMeter",
 		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
@@ -24,5 +24,5 @@ func Meter(cfg aws.Config) (aws.Config, *atomic.Int64) {
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return stack.Initialize.Add(count, middleware.After)
 	})
-	return cfg, fetched
+	return fetched
 }

@@ -33,6 +33,8 @@ type Result struct {
 	Proof  *snapshot.Proof `json:"proof,omitempty"`
 	Copies []*snapshot.Set `json:"copies"`
 	Pruned []*Pruning      `json:"pruned"`
+	// BytesRead is how much the run fetched from snapshots, which AWS bills.
+	BytesRead int64 `json:"bytesRead"`
 }
 
 // Run takes a set and does what options ask. It prunes only when everything
@@ -43,6 +45,7 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 	if err := options.validate(cluster); err != nil {
 		return nil, err
 	}
+	fetched := cloud.Meter(&cluster.AWS)
 	set, err := snapshot.Take(ctx, cluster, options.TakeOptions)
 	if set == nil {
 		return nil, err
@@ -54,6 +57,7 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 	if options.Keep != nil {
 		err = result.pruneIfSafe(ctx, cluster, options, err)
 	}
+	result.BytesRead = fetched.Load()
 	return result, err
 }
 

@@ -46,6 +46,8 @@ type Report struct {
 	Proof *snapshot.Proof `json:"proof,omitempty"`
 	// Checks begins with the check of the set itself.
 	Checks []check.Result `json:"checks"`
+	// BytesRead is how much was fetched from snapshots, which AWS bills.
+	BytesRead int64 `json:"bytesRead"`
 
 	// onlyCopies is true in a region that holds only copies.
 	onlyCopies bool
@@ -56,6 +58,7 @@ type Report struct {
 func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (*Report, error) {
 	ctx = once.Scope(ctx)
 	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
+	fetched := cloud.Meter(&cluster.AWS)
 	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})
 	switch {
 	case err == nil:
@@ -70,6 +73,7 @@ func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (
 		return nil, err
 	}
 	report.Checks = append(report.Checks, unfinishedRun(ctx, cluster)...)
+	report.BytesRead = fetched.Load()
 	report.Checks = options.Waivers.Apply(report.Checks)
 	return report, report.err()
 }

@@ -26,6 +26,8 @@ type Job struct {
 	Every time.Duration
 	// Timeout is the time limit that Args gives lifeboat.
 	Timeout time.Duration
+	// Env holds environment variables, none of them secret.
+	Env map[string]string
 }
 
 // Timeout returns a time limit for a job that runs this often: most of the

@@ -55,7 +55,7 @@ func TestCronJobKeepsAnyNameAndArgument(t *testing.T) {
 			}
 		}
 		documents := strings.Split(must(generate.CronJob(job, pod)).Content, "\n---\n")
-		if err := yaml.Unmarshal([]byte(documents[1]), &cron); err != nil {
+		if err := yaml.Unmarshal([]byte(documents[2]), &cron); err != nil {
 			t.Fatal(err)
 		}
 		got := cron.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Args[2]

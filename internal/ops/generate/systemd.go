@@ -8,6 +8,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
+// MetricsFile is where a service writes its metrics by default. systemd makes its directory.
+const MetricsFile = "/var/lib/lifeboat-metrics/lifeboat.prom"
+
 // Service says where and as whom a systemd service runs.
 type Service struct {
 	// Binary is the absolute path of lifeboat.
@@ -36,7 +39,12 @@ func Systemd(job Job, service Service) ([]File, error) {
 		Job
 		Service
 		Name, Schedule string
-	}{job, service, objectName(job), when.Calendar()}
+		// StateDirectory is a directory under /var/lib for systemd to make.
+		StateDirectory string
+	}{Job: job, Service: service, Name: objectName(job), Schedule: when.Calendar()}
+	if dir := path.Dir(MetricsFile); slices.Contains(service.Writable, dir) {
+		data.StateDirectory = path.Base(dir)
+	}
 	var files []File
 	for _, kind := range []string{".service", ".timer"} {
 		file, err := render(data.Name+kind, "lifeboat"+kind, data)

@@ -137,23 +137,25 @@ func parseLine(line string) (sample, bool) {
 	return sample{}, false
 }
 
+// scope is the series that are replaced together.
+type scope struct{ name, cluster, region, command string }
+
+func scopeOf(s sample) scope {
+	return scope{s.name, s.labels[ClusterLabel], s.labels[RegionLabel], s.labels[CommandLabel]}
+}
+
 // merge returns old with what runs replace taken out, and their figures added.
 func merge(old []sample, runs []Run) collection {
-	type scope struct{ name, cluster, command string }
 	fresh := map[scope][]sample{}
 	for _, run := range runs {
-		cluster, command := text(run.Cluster), text(run.Command)
 		own := map[scope][]sample{}
 		for _, s := range run.samples() {
-			s.labels[ClusterLabel], s.labels[CommandLabel] = cluster, command
-			at := scope{s.name, cluster, command}
-			own[at] = append(own[at], s)
+			maps.Copy(s.labels, run.labels())
+			own[scopeOf(s)] = append(own[scopeOf(s)], s)
 		}
 		maps.Copy(fresh, own)
 	}
-	merged := slices.DeleteFunc(old, func(s sample) bool {
-		return fresh[scope{s.name, s.labels[ClusterLabel], s.labels[CommandLabel]}] != nil
-	})
+	merged := slices.DeleteFunc(old, func(s sample) bool { return fresh[scopeOf(s)] != nil })
 	for _, samples := range fresh {
 		merged = append(merged, samples...)
 	}

@@ -41,6 +41,7 @@ func full() metrics.Run {
 	run := good("a.example.com", "drill")
 	run.Set = &metrics.Set{Time: noon.Add(-time.Hour), State: "complete", Spread: 1500 * time.Millisecond}
 	run.RecoveryPoint, run.RecoveryTime = time.Hour, 7*time.Minute
+	run.BytesRead = 545 << 20
 	run.Checks = []check.Result{
 		check.Failed("launch", "gone").On("a"), check.Passed("launch", "there").On("b"), check.Passed("set", "fine"),
 		{ID: "groups", Status: check.Fail, Waived: true},

@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -75,9 +76,10 @@ func (g *gateway) pusher(client push.HTTPDoer, run Run) *push.Pusher {
 	base.User = nil
 	pusher := push.New(base.String(), g.job).Client(client).
 		Format(expfmt.NewFormat(expfmt.TypeTextPlain)).
-		Collector(collection(run.samples())).
-		Grouping(ClusterLabel, text(run.Cluster)).Grouping(CommandLabel, text(run.Command))
-	for label, value := range g.grouping {
+		Collector(collection(run.samples()))
+	grouping := maps.Clone(g.grouping)
+	maps.Copy(grouping, run.labels())
+	for label, value := range grouping {
 		pusher.Grouping(label, value)
 	}
 	if user := g.base.User; user != nil {

@@ -11,6 +11,7 @@ const (
 	NewestSetAge         = "lifeboat_newest_set_age_seconds"
 	NewestSetState       = "lifeboat_newest_set_state"
 	NewestSetSpread      = "lifeboat_newest_set_spread_seconds"
+	ReadBytes            = "lifeboat_last_read_bytes"
 	ChecksFailed         = "lifeboat_checks_failed"
 	CheckFailed          = "lifeboat_check_failed"
 	DrillRecoveryPoint   = "lifeboat_drill_recovery_point_seconds"
@@ -22,6 +23,9 @@ const (
 	ClusterLabel = "cluster"
 	CommandLabel = "command"
 )
+
+// RegionLabel is on the series of a run in a region other than the cluster's own.
+const RegionLabel = "region"
 
 // Metric describes one metric.
 type Metric struct {
@@ -41,6 +45,7 @@ var Table = []Metric{
 	{NewestSetAge, "", "How old that set was when that run ended."},
 	{NewestSetState, "state", "1 for the state that the set was in, 0 for the other states."},
 	{NewestSetSpread, "", "The longest time between two of the set's snapshots of one etcd cluster."},
+	{ReadBytes, "", "How many bytes the last run that read snapshots fetched from them."},
 	{ChecksFailed, "", "How many checks failed in the last run."},
 	{CheckFailed, "check", "1 if the check failed in the last run that had checks, else 0."},
 	{DrillRecoveryPoint, "", "The recovery point that a drill last measured."},

@@ -1,9 +1,9 @@
 // Package metrics tells a monitoring system how a run went: through a file for
 // node_exporter, a Pushgateway, or a heartbeat.
 //
-// The file and the gateway follow one rule. A run replaces, for its cluster and
-// command, the metrics that it has a value for, and leaves everything else. So
-// a failed run never erases the last success.
+// The file and the gateway follow one rule. A run replaces, for its cluster,
+// region and command, the metrics that it has a value for, and leaves everything else.
+// So a failed run never erases the last success.
 package metrics
 
 import (
@@ -15,11 +15,15 @@ import (
 // Run is how one command went for one cluster.
 type Run struct {
 	Cluster, Command string
-	Started, Ended   time.Time
-	Success          bool
+	// Region is empty in the cluster's own region.
+	Region         string
+	Started, Ended time.Time
+	Success        bool
 	// Set is the set that the run took or examined, if it came that far.
 	Set    *Set
 	Checks []check.Result
+	// BytesRead is zero unless the run read snapshots.
+	BytesRead int64
 	// RecoveryPoint and RecoveryTime are zero unless a drill measured them.
 	RecoveryPoint, RecoveryTime time.Duration
 }
@@ -34,8 +38,16 @@ type Set struct {
 
 var setStates = []string{"complete", "pending", "partial", "failed"}
 
-// samples returns the run's figures without the cluster and command labels,
-// which a gateway wants in the URL.
+// labels returns the labels that all of the run's series have.
+func (r Run) labels() map[string]string {
+	labels := map[string]string{ClusterLabel: text(r.Cluster), CommandLabel: text(r.Command)}
+	if r.Region != "" {
+		labels[RegionLabel] = text(r.Region)
+	}
+	return labels
+}
+
+// samples returns the run's figures without its labels, which a gateway wants in the URL.
 func (r Run) samples() []sample {
 	samples := []sample{
 		gauge(LastRunTimestamp, unix(r.Ended)),
@@ -47,6 +59,9 @@ func (r Run) samples() []sample {
 	}
 	if r.Set != nil {
 		samples = append(samples, r.Set.samples(r.Ended)...)
+	}
+	if r.BytesRead > 0 {
+		samples = append(samples, gauge(ReadBytes, float64(r.BytesRead)))
 	}
 	if r.RecoveryPoint > 0 {
 		samples = append(samples, gauge(DrillRecoveryPoint, r.RecoveryPoint.Seconds()))

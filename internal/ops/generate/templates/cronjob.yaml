@@ -1,6 +1,7 @@
 # Runs lifeboat {% .Command %} on a schedule. Apply it with kubectl apply -f.
 # The optional Secret {% .Name %} adds environment variables,
 # such as LIFEBOAT_HEARTBEAT_URL or AWS credentials.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -54,6 +55,10 @@ spec:
               env:
                 - name: TMPDIR
                   value: /tmp
+{%- range $name, $value := .Env %}
+                - name: {% $name %}
+                  value: {% argument $value %}
+{%- end %}
 {%- if .RoleARN %}
                 - name: AWS_ROLE_ARN
                   value: {% argument .RoleARN %}

@@ -28,7 +28,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "The last lifeboat {{ $labels.command }} of {{ $labels.cluster }} failed."
+          summary: "The last lifeboat {{ $labels.command }} of {{ $labels.cluster }}{{ with $labels.region }} in {{ . }}{{ end }} failed."
           description: "The job's log ends with the cause and the next step."
       - alert: LifeboatCheckFailing
         expr: |-
@@ -37,5 +37,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Check {{ $labels.check }} fails in lifeboat {{ $labels.command }} of {{ $labels.cluster }}."
+          summary: "Check {{ $labels.check }} fails in lifeboat {{ $labels.command }} of {{ $labels.cluster }}{{ with $labels.region }} in {{ . }}{{ end }}."
           description: "A restore may not work today. Run `lifeboat doctor --name {{ $labels.cluster }}`."

@@ -1,6 +1,7 @@
 # Runs lifeboat snapshot on a schedule. Apply it with kubectl apply -f.
 # The optional Secret lifeboat-snapshot-prod-example-com adds environment variables,
 # such as LIFEBOAT_HEARTBEAT_URL or AWS credentials.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
