@@ -14,8 +14,10 @@ import (
 
 // manifestStream writes manifests as they come: as YAML documents, or as the items of a JSON List.
 type manifestStream struct {
-	out     *bufio.Writer
-	json    bool
+	out  *bufio.Writer
+	json bool
+	// start is the JSON document up to its first item.
+	start   string
 	started bool
 	scratch bytes.Buffer
 }
@@ -23,7 +25,15 @@ type manifestStream struct {
 const listStart = "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"List\",\n  \"items\": ["
 
 func newManifestStream(out io.Writer, asJSON bool) *manifestStream {
-	return &manifestStream{out: bufio.NewWriterSize(out, 64<<10), json: asJSON}
+	return &manifestStream{out: bufio.NewWriterSize(out, 64<<10), json: asJSON, start: listStart}
+}
+
+// newArrayStream writes items into the empty array that is the last member of a JSON result.
+func newArrayStream(out io.Writer, result any) (*manifestStream, error) {
+	document, err := ui.JSON(result, nil)
+	stream := newManifestStream(out, true)
+	stream.start = string(bytes.TrimSuffix(document, []byte("]\n}\n")))
+	return stream, err
 }
 
 func (s *manifestStream) write(manifest json.RawMessage) error {
@@ -44,7 +54,7 @@ func (s *manifestStream) writeItem(manifest json.RawMessage) error {
 	if err := json.Indent(&s.scratch, manifest, indent, "  "); err != nil {
 		return err
 	}
-	return s.put(listStart, ",", s.scratch.Bytes())
+	return s.put(s.start, ",", s.scratch.Bytes())
 }
 
 // put writes an item after start, or after separator if it is not the first.

@@ -28,6 +28,11 @@ type objectOptions struct {
 
 func (o *objectOptions) register(cmd *cobra.Command) {
 	o.sourceOptions.register(cmd)
+	o.registerSelection(cmd)
+}
+
+// registerSelection adds the flags that do not concern the source.
+func (o *objectOptions) registerSelection(cmd *cobra.Command) {
 	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	addEncryptionFlag(cmd, &o.keys)

@@ -49,6 +49,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 	)
 	addGroup(root, "Rehearse", newDrillCommand(app))
 	addGroup(root, "Look inside a set",
+		newHistoryCommand(app),
 		newLsCommand(app),
 		newGetCommand(app),
 		newDiffCommand(app),

@@ -18,6 +18,8 @@ type Stamps struct {
 	Changed int64
 	// Renewed is a Lease's renewTime, which its holder sets.
 	Renewed int64
+	// Deleting says that it has a deletionTimestamp.
+	Deleting bool
 }
 
 // StampsOf returns the times in the value of a key. An encrypted value has none.
@@ -68,7 +70,8 @@ func protobufStamps(envelope []byte) Stamps {
 	if err != nil {
 		return Stamps{}
 	}
-	s.Changed = max(s.Changed, deletion-grace)
+	s.Changed = max(s.Changed, plausible(deletion-grace))
+	s.Deleting = deletion != 0
 	s.Renewed = seconds(wire.Find(object, objectSpec, leaseRenewTime))
 	return s
 }
@@ -104,9 +107,10 @@ func jsonStamps(value []byte) Stamps {
 	_ = json.Unmarshal(value, &object) // What did parse is still of use.
 	meta := object.Metadata
 	s := Stamps{
-		Created: plausible(meta.CreationTimestamp.Unix()),
-		Changed: plausible(meta.DeletionTimestamp.Unix() - meta.DeletionGracePeriodSeconds),
-		Renewed: plausible(object.Spec.RenewTime.Unix()),
+		Created:  plausible(meta.CreationTimestamp.Unix()),
+		Changed:  plausible(meta.DeletionTimestamp.Unix() - meta.DeletionGracePeriodSeconds),
+		Renewed:  plausible(object.Spec.RenewTime.Unix()),
+		Deleting: !meta.DeletionTimestamp.IsZero(),
 	}
 	for _, managed := range meta.ManagedFields {
 		s.Changed = max(s.Changed, plausible(managed.Time.Unix()))

@@ -10,7 +10,6 @@ import (
 	"go.etcd.io/bbolt"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/client/pkg/v3/types"
-	"go.etcd.io/etcd/pkg/v3/traceutil"
 	"go.etcd.io/etcd/server/v3/auth"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/membership"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3alarm"
@@ -66,7 +65,7 @@ func (e *engine) start(path string) error {
 	}
 	e.applier = apply.NewUberApplier(apply.ApplierOptions{
 		Logger:                       logger,
-		KV:                           &uncompacted{KV: e.kv},
+		KV:                           e.kv,
 		AlarmStore:                   alarms,
 		AuthStore:                    e.auth,
 		Lessor:                       e.lessor,
@@ -91,7 +90,7 @@ func (e *engine) close() {
 	})
 }
 
-// Replay applies the entries of a log. Their compactions discard nothing, so
+// Replay applies the entries of a log. It skips their compactions, so
 // every revision from the database's own last compaction on can be read.
 func (e *Etcd) Replay(ctx context.Context, entries iter.Seq2[wal.Entry, error]) error {
 	return e.engine.guard.run(func() error {
@@ -102,9 +101,9 @@ func (e *Etcd) Replay(ctx context.Context, entries iter.Seq2[wal.Entry, error]) 
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if !concernsMembers(entry.Request) {
-				// A request that fails here failed in the cluster too.
-				e.engine.applier.Apply(&apply.InternalRaftRequestWrapper{InternalRaftRequest: entry.Request, SkipRangeExecution: true}, membership.ApplyBoth)
+			if !skipped(entry.Request) {
+				request := &apply.InternalRaftRequestWrapper{InternalRaftRequest: entry.Request, SkipRangeExecution: true}
+				e.engine.applier.Apply(request, membership.ApplyBoth) // A request that fails here failed in the cluster too.
 			}
 		}
 		e.engine.backend.ForceCommit()
@@ -113,35 +112,10 @@ func (e *Etcd) Replay(ctx context.Context, entries iter.Seq2[wal.Entry, error]) 
 	})
 }
 
-// concernsMembers reports whether a request is about the cluster that was left behind.
-func concernsMembers(r *pb.InternalRaftRequest) bool {
-	return r.ClusterMemberAttrSet != nil || r.ClusterVersionSet != nil || r.DowngradeInfoSet != nil
+// skipped reports whether a request is a compaction, or is about the cluster that was left behind.
+func skipped(r *pb.InternalRaftRequest) bool {
+	return r.Compaction != nil || r.ClusterMemberAttrSet != nil || r.ClusterVersionSet != nil || r.DowngradeInfoSet != nil
 }
-
-// uncompacted is a store that keeps every version, but answers the applier as
-// if it had been compacted: a transaction that reads a compacted revision must fail.
-type uncompacted struct {
-	mvcc.KV
-	compacted int64
-}
-
-func (u *uncompacted) Compact(_ *traceutil.Trace, revision int64) (<-chan struct{}, error) {
-	if revision <= u.Rev() {
-		u.compacted = max(u.compacted, revision)
-	}
-	return nil, nil
-}
-
-func (u *uncompacted) Read(mode mvcc.ReadTxMode, trace *traceutil.Trace) mvcc.TxnRead {
-	return compactedRead{u.KV.Read(mode, trace), u.compacted}
-}
-
-type compactedRead struct {
-	mvcc.TxnRead
-	compacted int64
-}
-
-func (r compactedRead) FirstRev() int64 { return max(r.TxnRead.FirstRev(), r.compacted) }
 
 // noRaft fills in the headers of responses that nobody reads.
 type noRaft struct{}

@@ -152,8 +152,8 @@ func (c *chain) extendFrom(ctx context.Context, index int) (bool, error) {
 			return false, err
 		}
 		shared := c.Shared(log.Log)
+		c.noteLink(index, log, shared)
 		if log.First() < c.First() && (shared > 0 || log == c.logs[c.target][0]) {
-			c.noteLink(index, log, shared)
 			c.use(c.Extended(log.Log))
 			return true, nil
 		}
@@ -166,7 +166,7 @@ func (c *chain) extendFrom(ctx context.Context, index int) (bool, error) {
 
 // noteLink records a set that is wholly part of the chain's history.
 func (c *chain) noteLink(index int, log *disk.LogCopy, shared uint64) {
-	if shared >= log.Commit {
+	if shared > 0 && shared >= log.Commit {
 		c.oldest = max(c.oldest, index)
 	}
 }

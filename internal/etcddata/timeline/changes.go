@@ -17,6 +17,17 @@ const (
 	Deleted Action = "deleted"
 )
 
+// ActionOf returns what a version did to its key.
+func ActionOf(v embedded.Version) Action {
+	switch {
+	case v.Created:
+		return Created
+	case v.Deleted:
+		return Deleted
+	}
+	return Updated
+}
+
 // Change is what one revision did to one key.
 type Change struct {
 	Point
@@ -43,13 +54,9 @@ func (t *Timeline) Changes(ctx context.Context, since time.Time, match func(key 
 		if match != nil && !match(v.Key) {
 			return nil
 		}
-		change := Change{Point: t.clock.Point(v.Revision), Action: Updated, Key: v.Key, Value: v.Value}
-		switch {
-		case v.Created:
-			change.Action = Created
+		change := Change{Point: t.clock.Point(v.Revision), Action: ActionOf(v), Key: v.Key, Value: v.Value}
+		if v.Created {
 			return visit(change)
-		case v.Deleted:
-			change.Action = Deleted
 		}
 		if change.Previous, _, err = t.At(v.Revision-1).Get(ctx, v.Key); err != nil {
 			return err

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/ops/history"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+type historyOptions struct {
+	objectOptions
+	since   time.Time
+	deleted bool
+}
+
+func newHistoryCommand(app *app) *cobra.Command {
+	var opts historyOptions
+	cmd := &cobra.Command{
+		Use:   "history SET [KIND [NAME...]]",
+		Short: "Show which objects changed before a set was taken, and when",
+		Long: `Show which Kubernetes objects were created, updated and deleted before a set was
+taken, and when. It prints names and never values.
+
+Without KIND, sum the changes up and show each burst of deletions with the
+revision before it, which you can pass to --revision. With KIND or --deleted,
+list them. It looks in all namespaces unless you pass -n. The renewals of Leases
+are shown only when you name leases.
+
+Here "latest" is the newest set that can be read, even if it holds the disaster.
+To see what has happened since, take a set first.
+
+` + sourceHelp,
+		Example: `  lifeboat history latest
+  lifeboat history latest -n shop --deleted --since "2h ago"
+  lifeboat history latest deploy web -n shop`,
+		Args:              arguments("SET", "[KIND]", "[NAME...]"),
+		ValidArgsFunction: app.completeSets(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runHistory(cmd.Context(), app, opts, args[0], args[1:])
+		},
+	}
+	opts.registerWhole(cmd)
+	opts.registerSelection(cmd)
+	cmd.Flags().Var(timeValue(&opts.since), "since", `show the changes since this time, such as "2h ago" (default: up to a day back)`)
+	cmd.Flags().BoolVar(&opts.deleted, "deleted", false, "show only deletions")
+	return cmd
+}
+
+func runHistory(ctx context.Context, app *app, opts historyOptions, set string, words []string) error {
+	q, err := opts.query(words, "")
+	if err != nil {
+		return err
+	}
+	ref := opts.ref(set)
+	in, err := app.opener(ctx).History(ctx, ref, opts.etcdName(), opts.since)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	reader, err := history.NewReader(ctx, in, history.Filter{Query: q, Deleted: opts.deleted}, opts.keys)
+	if err != nil {
+		return err
+	}
+	summary, err := reader.Summarize(ctx)
+	if err != nil {
+		return err
+	}
+	if app.output == outputJSON {
+		return streamHistory(ctx, app, reader, summary)
+	}
+	view := historyView{Summary: summary, source: in.Name, etcd: opts.etcdName()}
+	if ref.Kind != source.Set {
+		view.source = set
+	}
+	app.show(summary, func(out *ui.Printer) {
+		view.printHeading(out)
+		if len(words) == 0 && !opts.deleted {
+			view.printTotals(out)
+		} else {
+			err = view.printChanges(ctx, out, reader)
+		}
+		view.printBursts(out)
+	})
+	return err
+}
+
+// streamHistory writes the changes as they come: a day of them may not fit in memory.
+func streamHistory(ctx context.Context, app *app, reader *history.Reader, summary *history.Summary) error {
+	result := struct {
+		*history.Summary
+		Changes []history.Change `json:"changes"`
+	}{Summary: summary}
+	app.result = result
+	stream, err := newArrayStream(app.stdout, result)
+	if err != nil {
+		return err
+	}
+	err = reader.Each(ctx, func(change history.Change) error {
+		item, err := json.Marshal(change)
+		if err != nil {
+			return err
+		}
+		return stream.write(item)
+	})
+	stream.close(problemOf(ctx, err))
+	app.streamed = stream.started
+	return err
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/ops/history"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui"
+)
+
+const (
+	// burstsShown is how many of the largest bursts are printed.
+	burstsShown = 5
+	// rowsPerTable bounds the rows that are held in memory to be lined up.
+	rowsPerTable = 10_000
+)
+
+type historyView struct {
+	*history.Summary
+	// source and etcd are for the commands that it offers.
+	source, etcd string
+}
+
+func (v historyView) printHeading(out *ui.Printer) {
+	out.Heading("%s in %s", text.Count(v.Count(), "change"), v.Source)
+	out.Fields(
+		"After", fmt.Sprintf("revision %d, written %s", v.From.Revision, v.From.When()),
+		"Up to", fmt.Sprintf("revision %d, written %s", v.To.Revision, v.To.When()),
+	)
+	out.Gap()
+}
+
+func (v historyView) printTotals(out *ui.Printer) {
+	table := ui.NewTable("RESOURCE", "CREATED", "UPDATED", "DELETED")
+	for _, total := range v.Resources {
+		table.Row(total.Resource, strconv.Itoa(total.Created), strconv.Itoa(total.Updated), strconv.Itoa(total.Deleted))
+	}
+	if len(v.Resources) > 0 {
+		out.Table(table)
+	}
+}
+
+func (v historyView) printChanges(ctx context.Context, out *ui.Printer, reader *history.Reader) error {
+	var table *ui.Table
+	rows, total := 0, v.Count()
+	return reader.Each(ctx, func(c history.Change) error {
+		if rows%rowsPerTable == 0 {
+			table = ui.NewTable("REVISION", "TIME (UTC)", "±", "ACTION", "OBJECT")
+		}
+		table.Row(strconv.FormatInt(c.Revision, 10), timeCell(c.Moment), uncertaintyCell(c.Moment), string(c.Action), c.Title())
+		if rows++; rows%rowsPerTable == 0 || rows == total {
+			out.Table(table)
+		}
+		return out.Err()
+	})
+}
+
+func (v historyView) printBursts(out *ui.Printer) {
+	bursts := v.Largest(burstsShown)
+	if len(bursts) == 0 {
+		return
+	}
+	out.Heading("Bursts of deletions, largest first (%d of %d)", len(bursts), len(v.Bursts))
+	table := ui.NewTable("BEGAN (UTC)", "±", "REVISION BEFORE", "DELETED")
+	for _, burst := range bursts {
+		table.Row(timeCell(burst.Began), uncertaintyCell(burst.Began), strconv.FormatInt(burst.Before.Revision, 10), describeBurst(burst))
+	}
+	out.Table(table)
+	out.Gap()
+	largest := bursts[0]
+	if largest.BeganEarlier {
+		out.Warning("a namespace was already being deleted at revision %d. Pass an earlier --since to find where that began.", largest.Before.Revision)
+		return
+	}
+	revision := strconv.FormatInt(largest.Before.Revision, 10)
+	if v.etcd != kops.MainEtcd {
+		out.Paragraph("To see the data just before the largest:")
+		out.Command(text.Line("lifeboat", "ls", v.source, "--etcd", v.etcd, "--revision", revision))
+		return
+	}
+	if len(largest.Namespaces) == 1 {
+		out.Paragraph("To bring back what is missing from %s, with no downtime:", largest.Namespaces[0])
+		out.Command(text.Line("lifeboat", "undelete", v.source, "-n", largest.Namespaces[0]))
+	}
+	out.Paragraph("To take the whole cluster back to just before the largest, with downtime and without any later write:")
+	out.Command(text.Line("lifeboat", "restore", v.source, "--revision", revision))
+}
+
+// describeBurst counts what was deleted, as in "12 objects in shop (configmaps 9, secrets 3)".
+func describeBurst(burst *history.Burst) string {
+	const most = 3
+	what := text.Count(burst.Deleted, "object")
+	if n := len(burst.Namespaces); n > most {
+		what += " in " + text.Count(n, "namespace")
+	} else if n > 0 {
+		what += " in " + strings.Join(burst.Namespaces, ", ")
+	}
+	resources := slices.SortedFunc(maps.Keys(burst.Resources), func(a, b string) int {
+		return cmp.Or(cmp.Compare(burst.Resources[b], burst.Resources[a]), cmp.Compare(a, b))
+	})
+	var counts []string
+	for _, resource := range resources[:min(most, len(resources))] {
+		counts = append(counts, fmt.Sprintf("%s %d", resource, burst.Resources[resource]))
+	}
+	if len(resources) > most {
+		counts = append(counts, "...")
+	}
+	return fmt.Sprintf("%s (%s)", what, strings.Join(counts, ", "))
+}
+
+func timeCell(m history.Moment) string { return strings.TrimSuffix(text.Time(m.Time), " UTC") }
+
+func uncertaintyCell(m history.Moment) string {
+	if m.Uncertainty == 0 {
+		return "?"
+	}
+	return text.Duration(time.Duration(m.Uncertainty) * time.Second)
+}
