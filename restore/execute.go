@@ -45,6 +45,9 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if err := p.Err(); err != nil {
 		return nil, p.refusal(ctx, err)
 	}
+	if err := p.upload(ctx); err != nil {
+		return nil, err
+	}
 	s, j := p.survey, p.journal
 	run := p.newRun(j)
 	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {

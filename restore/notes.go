@@ -24,7 +24,11 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
 	}
 	notes = append(notes, s.newerBackup(ctx, set)...)
-	notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
+	if set.Import == nil {
+		notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
+	} else if !subject.Journal.RevisionBumped() {
+		notes = append(notes, fmt.Sprintf("An earlier rebuild has used this set's revision, so watchers may go stale. `lifeboat restore %s --rebuild` raises it again.", set.ID))
+	}
 	return append(s.commonNotes(ctx, subject.Journal, probe), notes...)
 }
 

@@ -33,6 +33,8 @@ type Options struct {
 	// Set is a set's id, a label, or "latest", which Before narrows.
 	Set    string
 	Before time.Time
+	// Import, if set, builds the set to restore. Set then holds the words that named its source.
+	Import Importer
 	// Again runs a finished restore or rollback once more, where it would only be
 	// verified, and lets another set take over from an unfinished run.
 	Again bool

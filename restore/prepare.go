@@ -71,10 +71,9 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 	var selection *snapshot.Selection
 	decision, err := s.decide(ctx, request, probe)
 	if decision.Action == runs.Select {
-		if selection, err = snapshot.Select(ctx, s.cluster, options.Set, options.Before); err != nil {
+		if selection, request.Set, err = s.choose(ctx, options); err != nil {
 			return nil, err
 		}
-		request.Set = selection.Set.ID
 		decision, err = s.decide(ctx, request, probe)
 	}
 	switch {
@@ -93,7 +92,7 @@ func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection,
 	if err := s.Inventory.Malformed(); err != nil {
 		return nil, err
 	}
-	subject, err := s.draftRestore(ctx, selection, options, !slices.Contains(options.SkipChecks, check.Contents))
+	subject, err := s.draftRestore(ctx, selection, options, options.Import == nil && !slices.Contains(options.SkipChecks, check.Contents))
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +129,8 @@ func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection
 	j.Set, j.SetTime, j.SystemUID = set.ID, set.Time, set.SystemUID
 	j.Selector = journal.Selector(options.Set, options.Before)
 	j.Pinned = !set.Pinned
+	s.recordImport(j, set)
+	subject.Source.Importing = options.Import != nil
 	if proof := subject.Source.Proof; proof != nil && proof.SystemUID != "" {
 		j.SystemUID = proof.SystemUID
 	}

@@ -32,6 +32,9 @@ type Run struct {
 	// Set is the set that a restore restores, and SetTime the time of its data.
 	Set     string    `json:"set,omitempty"`
 	SetTime time.Time `json:"setTime,omitzero"`
+	// Source is where the data of a rebuild came from, and Revision the one that etcd starts at.
+	Source   string `json:"source,omitempty"`
+	Revision int64  `json:"revision,omitempty"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
 	State  string `json:"state"`
@@ -91,6 +94,9 @@ func describe(j *journal.Journal) Run {
 		run.State = Unfinished
 	case j.Outcome == journal.Unverified && !j.Healthy.IsZero():
 		run.State, run.CloudOnly = Verified, true
+	}
+	if j.Rebuilt != nil {
+		run.Source, run.Revision = j.Rebuilt.Source, j.Rebuilt.Revision
 	}
 	for i, visit := range j.Trail {
 		step := Step{Name: string(visit.Step), Started: visit.At, Ended: j.Healthy}

@@ -50,6 +50,9 @@ func fromEC2(source types.Snapshot) Snapshot {
 	if err != nil {
 		one.problem = fmt.Errorf("snapshot %s: %w", one.SnapshotID, err)
 	}
+	if mark.Import != nil {
+		one.ImportedFrom = mark.Import.From
+	}
 	one.showProof()
 	return one
 }
@@ -89,6 +92,9 @@ func assemble(region string, snapshots []Snapshot) *Set {
 		ID: mark.Set, Cluster: mark.Cluster, Region: region, Label: mark.Label, During: mark.During,
 		Roster: append([]volumes.Member{}, mark.Roster...), KopsVersion: mark.Kops, KubernetesVersion: mark.Kubernetes, CA: mark.CA,
 	}
+	if from := mark.Import; from != nil {
+		s.Import = &Import{Source: from.Source, Digest: from.Digest, Revision: from.Revision}
+	}
 	for i, one := range snapshots {
 		s.Pinned = s.Pinned || one.stamp.Pinned
 		s.accepted = s.accepted || one.stamp.Accepted
@@ -126,7 +132,7 @@ func (s *Set) dataTime(claimed time.Time) time.Time {
 			first = one.Time
 		}
 	}
-	if first.IsZero() || s.Adopted || first.Sub(claimed).Abs() <= clockTolerance {
+	if first.IsZero() || s.Adopted || s.Import != nil || first.Sub(claimed).Abs() <= clockTolerance {
 		return claimed
 	}
 	return first
@@ -174,6 +180,9 @@ func (s *Set) showProof() {
 	}
 	if main := s.served(kops.MainEtcd); main != nil {
 		s.SystemUID = main.SystemUID
+	}
+	if s.Import != nil && s.state() == Complete {
+		s.State = s.importedState()
 	}
 	s.Unfit = s.judge()
 }

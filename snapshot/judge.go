@@ -27,6 +27,8 @@ func (s *Set) judge() string {
 		return "is corrupt in " + kops.List(s.members(Snapshot.corrupt))
 	case len(archived) > 0:
 		return "has archived snapshots of " + kops.List(archived)
+	case s.Import != nil:
+		return "was imported from " + s.Import.Source
 	case s.During != "":
 		return fmt.Sprintf("was taken while %s was unfinished", s.During)
 	}

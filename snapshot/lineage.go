@@ -21,6 +21,8 @@ type descent struct {
 	parent *Set
 	// restored reports that a restore lies between the parent and this set.
 	restored bool
+	// rebuild is that restore, if it built the volumes anew.
+	rebuild *journal.Journal
 	// broke reports that the set does not follow from its parent, accepted or not.
 	broke bool
 	// guard is the newest break, up to this set, that nobody has dealt with.
@@ -31,6 +33,7 @@ type descent struct {
 type origin struct {
 	asOf     time.Time
 	restored bool
+	rebuild  *journal.Journal
 }
 
 // trace finds the lineage of sets, which are newest first, and flags their breaks.
@@ -55,7 +58,7 @@ func trace(sets []*Set, history journal.History) lineage {
 		if d.parent != nil && !d.restored {
 			d.guard = line[d.parent].guard
 		}
-		if why := s.breakFrom(d.parent); why != "" {
+		if why := d.breakAt(s); why != "" {
 			d.broke = true
 			if !s.accepted {
 				s.Break, s.BeforeBreak, d.guard = why, d.parent.ID, s
@@ -102,7 +105,7 @@ func descend(s *Set, read []*Set, lastOf map[string]*Set, origins map[string]ori
 		return -1
 	})
 	if after > 0 {
-		d.parent, d.restored = read[after-1], from.restored
+		d.parent, d.restored, d.rebuild = read[after-1], from.restored, from.rebuild
 	}
 	return d
 }
@@ -111,7 +114,10 @@ func descend(s *Set, read []*Set, lastOf map[string]*Set, origins map[string]ori
 func origins(history journal.History) map[string]origin {
 	found := map[string]origin{}
 	for _, run := range history {
-		from := origin{run.SetTime, true}
+		from := origin{asOf: run.SetTime, restored: true}
+		if run.Rebuilt != nil {
+			from.rebuild = run
+		}
 		if run.Kind == journal.Rollback {
 			from = origin{}
 			if undone := history.Find(run.Undoes); undone != nil {
@@ -143,6 +149,16 @@ func (s *Set) served(etcd string) *snapshottags.Proof {
 	return best
 }
 
+// breakAt says how the data of s fails to follow from what it descends from, or "".
+func (d descent) breakAt(s *Set) string {
+	if d.rebuild != nil {
+		return s.breakFromRebuild(d.rebuild, d.parent)
+	}
+	return s.breakFrom(d.parent)
+}
+
+const otherSystemUID = "the namespace kube-system has another UID, so this is another Kubernetes cluster"
+
 // breakFrom says how the data of s fails to follow from its parent's, or "".
 func (s *Set) breakFrom(parent *Set) string {
 	for i, member := range s.Roster {
@@ -156,14 +172,23 @@ func (s *Set) breakFrom(parent *Set) string {
 		case differ(was.Token, is.Token):
 			return fmt.Sprintf("etcd cluster %s has another token, so it was started afresh", etcd)
 		case differ(was.SystemUID, is.SystemUID):
-			return "the namespace kube-system has another UID, so this is another Kubernetes cluster"
+			return otherSystemUID
 		case is.Revision < was.Revision:
 			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
-		case etcd == kops.MainEtcd && !s.lostItsParent(is, parent) && 2*is.Objects < was.Objects && was.Objects-is.Objects >= leastCollapse:
-			return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
+		case etcd == kops.MainEtcd && s.collapseFrom(parent) != "":
+			return s.collapseFrom(parent)
 		}
 	}
 	return ""
+}
+
+// collapseFrom says that s has lost most of its parent's objects, or is "". Both have been read.
+func (s *Set) collapseFrom(parent *Set) string {
+	was, is := parent.served(kops.MainEtcd), s.served(kops.MainEtcd)
+	if s.lostItsParent(is, parent) || 2*is.Objects >= was.Objects || was.Objects-is.Objects < leastCollapse {
+		return ""
+	}
+	return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
 }
 
 // lostItsParent reports whether s was compared with a later set than parent, which

@@ -24,17 +24,17 @@ func List(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
 	if slices.ContainsFunc(c.sets, func(s *Set) bool { return s.Break != "" }) {
 		c.warnOfHistory("list", "a restore may show as a break")
 	}
-	return c.sets, nil
+	return c.everySet(), nil
 }
 
 // catalogue is a cluster's sets in one region, and the restores that relate them.
 type catalogue struct {
 	cluster volumes.Cluster
-	// sets are newest first.
-	sets       []*Set
-	history    journal.History
-	historyErr error
-	lineage    lineage
+	// sets and imports are newest first. Imports play no part in lineage, Latest or the retention rules.
+	sets, imports []*Set
+	history       journal.History
+	historyErr    error
+	lineage       lineage
 }
 
 func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
@@ -53,6 +53,7 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 	if err != nil {
 		return nil, err
 	}
+	c.setImportsApart()
 	c.lineage = trace(c.sets, c.history)
 	if since := c.oldestInDoubt(); !since.IsZero() {
 		var longer journal.History

@@ -97,6 +97,10 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 	client, step := cloud.EBS(cluster.AWS), progress.Of(cluster, "read")
 	reports, failures := make([]*disk.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
 	unreachable := probe(ctx, client, set)
+	open := disk.OnSnapshot
+	if set.Import != nil {
+		open = disk.OnImported
+	}
 	var reading errgroup.Group
 	reading.SetLimit(readers)
 	var done atomic.Int32
@@ -110,7 +114,7 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 			failures[i] = unreachable
 		default:
 			reading.Go(func() error {
-				reports[i], failures[i] = disk.OnSnapshot(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+				reports[i], failures[i] = open(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
 				step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
 				return nil
 			})

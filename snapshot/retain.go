@@ -50,6 +50,7 @@ type Decision struct {
 // valid set, the newest copy, both sides of a break, and sets that are pinned,
 // locked, adopted or unreadable. An incomplete or corrupt set goes after a day,
 // unless it is the newest with a quorum. While a run is unfinished it keeps all.
+// An imported set goes once it has been restored and verified, or after a day.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*PrunePlan, error) {
 	if err := rules.Validate(); err != nil {
 		return nil, err
@@ -75,6 +76,10 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 	for i, d := range retention.Apply(candidates, retention.Rules(rules), time.Now()) {
 		plan.decisions[i] = Decision{c.sets[i], d.Keep, d.Reasons}
 	}
+	for _, s := range c.imports {
+		plan.decisions = append(plan.decisions, c.decideImport(s, p))
+	}
+	slices.SortStableFunc(plan.decisions, func(a, b Decision) int { return newestFirst(a.Set, b.Set) })
 	if err := plan.keepLocked(ctx); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func Select(ctx context.Context, cluster volumes.Cluster, selector string, befor
 	switch {
 	case err != nil:
 		return nil, err
-	case len(c.sets) == 0:
+	case len(c.sets) == 0 && (latest || len(c.imports) == 0):
 		return nil, failure.Refused("cluster %s has no sets in %s", cluster.Name, cluster.AWS.Region).
 			Next("Check --name, --region and --profile. `lifeboat snapshot` takes a set, and `lifeboat adopt` makes one of snapshots that other tools took.")
 	case latest:
@@ -62,7 +62,7 @@ func Select(ctx context.Context, cluster volumes.Cluster, selector string, befor
 }
 
 func (c *catalogue) named(selector string) (*Selection, error) {
-	matches := slices.DeleteFunc(slices.Clone(c.sets), func(s *Set) bool {
+	matches := slices.DeleteFunc(c.everySet(), func(s *Set) bool {
 		return s.ID != selector && s.Label != selector && !slices.Contains(ids(s.Snapshots), selector)
 	})
 	if len(matches) == 0 {
@@ -82,7 +82,7 @@ func (c *catalogue) named(selector string) (*Selection, error) {
 // offer says what there is to choose from.
 func (c *catalogue) offer() string {
 	var newest, labels []string
-	for _, s := range c.sets {
+	for _, s := range c.everySet() {
 		if len(newest) < 3 {
 			newest = append(newest, s.ID)
 		}

@@ -50,7 +50,7 @@ type Set struct {
 	State  State     `json:"state"`
 	Label  string    `json:"label,omitempty"`
 	Pinned bool      `json:"pinned"`
-	// Unfit says why the set cannot be restored as it is, as in "is still pending".
+	// Unfit says why the set is no backup that can be restored as it is, as in "is still pending".
 	// Such a set is never Latest, and takes no other set's place in retention.
 	Unfit string `json:"unfit,omitempty"`
 	// Roster holds every member that the cluster had, with a snapshot or without.
@@ -75,6 +75,8 @@ type Set struct {
 	During string `json:"during,omitempty"`
 	// CopiedFrom is the region that a copy came from.
 	CopiedFrom string `json:"copiedFrom,omitempty"`
+	// Import is nil for a set that was taken of the cluster's volumes.
+	Import *Import `json:"import,omitempty"`
 	// Adopted marks a set with snapshots that lifeboat did not make, and never deletes.
 	Adopted bool `json:"adopted,omitempty"`
 	// Problem says why the set's tags cannot be read. Such a set is never used or deleted.
@@ -110,6 +112,8 @@ type Snapshot struct {
 	SnapshotEncrypted bool   `json:"snapshotEncrypted"`
 	SnapshotKMSKey    string `json:"snapshotKmsKey,omitempty"`
 	EtcdVersion       string `json:"etcdVersion,omitempty"`
+	// ImportedFrom says where the data of an imported snapshot came from.
+	ImportedFrom string `json:"importedFrom,omitempty"`
 
 	// Verdict, Damage, Revision and Objects are what Record recorded. Damage is
 	// a kind, such as "bad-wal".

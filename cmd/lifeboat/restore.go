@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 
 type restoreOptions struct {
 	run                runOptions
-	before             time.Time
+	source             rebuildOptions
 	leaveOut           []string
 	initializationRate int32
 	yes, again         bool
@@ -22,8 +21,8 @@ type restoreOptions struct {
 func newRestoreCommand(app *app) *cobra.Command {
 	var opts restoreOptions
 	cmd := &cobra.Command{
-		Use:   "restore [SET]",
-		Short: "Put a set back under the cluster, with downtime",
+		Use:   "restore [SOURCE]",
+		Short: "Put a set or another backup back under the cluster, with downtime",
 		Long: `Put a set back under the cluster. Without --yes this shows the plan and runs
 the preflight, and changes nothing.
 
@@ -31,6 +30,11 @@ The new volumes are made while the masters still run. Then the masters are
 stopped, the old volumes are retired by renaming their tags, the new ones get
 those tags, and the masters are started and verified. No old volume is deleted,
 so "lifeboat rollback" can go back.
+
+With --rebuild every member gets a fresh volume, built from one copy of the
+set's data. One valid member of each etcd cluster is enough, and the workers
+need not be replaced. SOURCE can also be etcd-manager:latest, etcd-manager:NAME,
+or the path or s3:// URL of an etcd snapshot file; those are always rebuilt.
 
 A run that is killed loses nothing: repeat the command, or use --resume, from
 any machine. Repeating a finished restore only verifies it.
@@ -40,25 +44,28 @@ master and no live volume. Use it for a run that stopped before any downtime,
 or when the cluster has come back without the run.`,
 		Example: `  lifeboat restore latest
   lifeboat restore latest --yes
+  lifeboat restore latest --rebuild --yes
+  lifeboat restore etcd-manager:latest --yes
+  lifeboat restore ./main.db --yes
   lifeboat restore latest --before "2026-01-02 15:04Z" --yes
   lifeboat restore pre-upgrade --initialization-rate 300 --yes
   lifeboat restore --resume --yes
   lifeboat restore --abandon --yes`,
-		Args:              arguments("[SET]"),
+		Args:              arguments("[SOURCE]"),
 		ValidArgsFunction: app.completeSets(1),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runRestore(cmd.Context(), app, opts, args) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addYesFlag(cmd, &opts.yes, "stop the masters and restore")
-	addBeforeFlag(cmd, &opts.before)
+	opts.source.register(cmd)
 	flags.BoolVar(&opts.resume, "resume", false, "carry on the unfinished restore or rollback")
 	flags.BoolVar(&opts.abandon, "abandon", false, "close the unfinished restore or rollback, with no downtime")
 	flags.BoolVar(&opts.again, "again", false, "restore a set that was just restored, or take over from an unfinished run")
 	flags.StringSliceVar(&opts.leaveOut, "leave-out", nil, "give `MEMBER`, such as main/b, a blank volume instead of its snapshot")
 	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed), not on first read")
 	opts.run.register(cmd)
-	for _, other := range []string{"again", "before", "leave-out"} {
+	for _, other := range []string{"again", "before", "leave-out", "rebuild", "etcd", "at", "revision"} {
 		cmd.MarkFlagsMutuallyExclusive("resume", other)
 		cmd.MarkFlagsMutuallyExclusive("abandon", other)
 	}
@@ -76,11 +83,13 @@ func runRestore(ctx context.Context, app *app, opts restoreOptions, args []strin
 		return err
 	}
 	options, prepare := opts.run.resolve(app), restore.PrepareResume
-	options.Before, options.Again, options.LeaveOut, options.InitializationRate = opts.before, opts.again, opts.leaveOut, opts.initializationRate
+	options.Again, options.LeaveOut, options.InitializationRate = opts.again, opts.leaveOut, opts.initializationRate
 	if opts.abandon {
 		prepare = restore.PrepareAbandon
 	} else if !opts.resume {
-		options.Set, prepare = args[0], restore.Prepare
+		done := opts.source.apply(ctx, app, cluster, args[0], &options)
+		defer done()
+		prepare = restore.Prepare
 	}
 	plan, err := prepare(ctx, cluster, options)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -60,7 +61,7 @@ func printRunFields(out *ui.Printer, run restore.Run) {
 	if set != "" {
 		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, text.Time(run.SetTime), text.Age(run.SetTime))
 	}
-	out.Fields("Set", set, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
+	out.Fields("Set", set, "Rebuilt from", run.Source, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
 }
 
 func printPlacements(out *ui.Printer, run restore.Run) {
@@ -98,6 +99,9 @@ func printSteps(out *ui.Printer, run restore.Run) {
 		release, join = fmt.Sprintf("%s, holding back %d", release, late), "once the first quorum serves, release the late members"
 	}
 	table := ui.NewTable("STEP", "API", "WHAT HAPPENS")
+	if slices.ContainsFunc(run.Members, func(m restore.Placement) bool { return m.Snapshot == journal.ToBeImported }) {
+		table.Row("import", "as is", "build each member's volume, upload it as a snapshot, and read it back")
+	}
 	table.Row("preflight", "as is", "take the lock; journal the group sizes and every volume's tags")
 	table.Row("stage", "as is", stage)
 	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))

@@ -33,7 +33,7 @@ var scriptCommands = map[string]scriptCommand{
 	"exits": exitsCommand, "says": saysCommand, "narrow": narrowCommand,
 	"json": jsonCommand, "jsonenv": jsonenvCommand,
 	"sandbox": sandboxCommand, "neighbour": neighbourCommand, "cause": causeCommand, "healthy": healthyCommand,
-	"put": putCommand, "value": valueCommand, "load": loadCommand,
+	"put": putCommand, "value": valueCommand, "load": loadCommand, "etcd-backup": etcdBackupCommand,
 	"tag": tagCommand, "object": objectCommand, "snapshots": snapshotsCommand, "delete": deleteCommand,
 	"deny": denyCommand, "fault": faultCommand, "credentials": credentialsCommand, "slow": slowCommand,
 	"mark": markCommand, "unchanged": unchangedCommand, "calls": callsCommand,

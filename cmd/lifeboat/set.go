@@ -93,6 +93,7 @@ func notesOn(set *snapshot.Set) []string {
 	note(slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Archived }), "archived")
 	note(set.Pinned, "pinned")
 	note(set.Adopted, "adopted")
+	note(set.Import != nil, "imported")
 	note(set.During != "", "mid-restore")
 	note(set.CopiedFrom != "", "from "+set.CopiedFrom)
 	return notes

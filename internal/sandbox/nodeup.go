@@ -88,7 +88,7 @@ func (c *Cluster) writeNodeupConfig(g Group) {
 	}
 	for _, etcd := range c.spec.Etcd {
 		if path := "manifests/etcd/" + etcd + "-" + g.InstanceGroup + ".yaml"; g.Master != "" {
-			c.putIfChanged(path, "apiVersion: v1\nkind: Pod\nmetadata:\n  name: etcd-manager-"+etcd+"\n")
+			c.putIfChanged(path, managerManifest(etcd))
 			config.EtcdManifests = append(config.EtcdManifests, c.base()+"/"+path)
 		}
 	}
@@ -179,4 +179,20 @@ func (c *Cluster) runNodeup(m *machine) string {
 		return "encryptionConfig enabled, but could not load encryptionconfig secret"
 	}
 	return ""
+}
+
+// managerManifest holds the flags of etcd-manager that say how members are reached. The sandbox's peers use Unix sockets.
+func managerManifest(etcd string) string {
+	return fmt.Sprintf(`apiVersion: v1
+kind: Pod
+metadata:
+  name: etcd-manager-%s
+spec:
+  containers:
+  - name: etcd-manager
+    command:
+    - /bin/sh
+    - -c
+    - /etcd-manager --client-urls=https://__name__:%d --dns-suffix= --peer-urls=unix://__name__:2380
+`, etcd, clientPorts[etcd])
 }

@@ -80,6 +80,10 @@ func (db *Database) Summarize(ctx context.Context, requests []*pb.InternalRaftRe
 // load takes in one version of a key. They come oldest first.
 func (m *model) load(revisionKey, stored []byte) error {
 	revision, deleted, ok := parseRevision(revisionKey)
+	if ok && len(stored) == 0 { // what `etcdutl snapshot restore --bump-revision` leaves
+		m.revision = max(m.revision, revision)
+		return nil
+	}
 	key, it, err := parseItem(stored)
 	if !ok || err != nil || len(key) == 0 || !deleted && it.modified != revision {
 		return badValue(keyBucket, revisionKey)

@@ -71,6 +71,8 @@ type Journal struct {
 	Pinned bool `json:"pinned,omitempty"`
 	// SystemUID is the kube-system UID in the set, where it was read.
 	SystemUID string `json:"systemUID,omitempty"`
+	// Rebuilt is nil unless the set was imported.
+	Rebuilt *Rebuilt `json:"rebuilt,omitempty"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
 

@@ -24,7 +24,12 @@ type kind struct {
 var kinds = map[string]kind{
 	Restore: {
 		format: 1, steps: Steps, reversible: true,
-		again: func(j *Journal) string { return "lifeboat restore " + j.Set + " --again" },
+		again: func(j *Journal) string {
+			if j.Rebuilt != nil { // its set may be pruned, and its revision is used up
+				return "lifeboat restore " + j.Rebuilt.Source + " --rebuild --again"
+			}
+			return "lifeboat restore " + j.Set + " --again"
+		},
 	},
 	Rollback: {
 		format: 1, steps: Steps, reversible: true,

@@ -2,21 +2,21 @@ package snapshottags
 
 import "errors"
 
-// maxFrom bounds Import.From, so that a long path cannot crowd out other tags.
+// maxFrom bounds Import.From and Import.Source, so that a long path cannot crowd out other tags.
 const maxFrom = 400
 
 // Import says where the data of a snapshot that lifeboat built came from.
 type Import struct {
-	// From names the source for people.
+	// From names, for people, what this snapshot's etcd cluster got. The rest is the same for the whole set.
 	From string
-	// Digest stands for the source's data. All snapshots of a set have the same.
-	Digest string
+	// Source is the source as the words of a command, and Digest stands for its data.
+	Source, Digest string
 	// Revision is the one that etcd starts at.
 	Revision int64
 }
 
 func (i *Import) fields() fields {
-	f := fields{"from": clip(i.From, maxFrom), "digest": i.Digest}
+	f := fields{"from": clip(i.From, maxFrom), "source": clip(i.Source, maxFrom), "digest": i.Digest}
 	f.putNumber("revision", i.Revision)
 	return f
 }
@@ -26,7 +26,7 @@ func (s *Stamp) readImport(value string) error {
 		return nil
 	}
 	f, err := parseFields(value)
-	s.Import = &Import{From: f["from"], Digest: f["digest"]}
+	s.Import = &Import{From: f["from"], Source: f["source"], Digest: f["digest"]}
 	if err != nil {
 		return err
 	}

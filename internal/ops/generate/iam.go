@@ -109,7 +109,7 @@ func (s scope) snapshotActions() words {
 		actions = append(append(actions, "ec2:DeleteSnapshot"), s.copying()...)
 	}
 	if s.role == RoleRestore {
-		actions = append(actions, "ec2:CreateVolume")
+		actions = append(actions, "ec2:CreateVolume", "ebs:CompleteSnapshot", "ebs:PutSnapshotBlock")
 	}
 	return actions
 }
@@ -126,6 +126,9 @@ func (s scope) backingUp() []Statement {
 		return nil
 	}
 	making := append(words{"ec2:CreateSnapshot"}, s.copying()...)
+	if s.role == RoleRestore {
+		making = append(making, "ebs:StartSnapshot")
+	}
 	// The source of a copy has the same kind of ARN as the copy, so the request's
 	// tag alone might let another cluster's snapshot pass as the source.
 	newSnapshots := allow("MakeSnapshots", making, s.snapshots(), s.requested(volumetags.InertCluster), s.unclaimed())
@@ -150,7 +153,7 @@ var namesKeys = when("Null", "aws:TagKeys", "false")
 func (s scope) taggingAtCreation(actions, resources words) Statement {
 	calls := make(words, len(actions))
 	for i, action := range actions {
-		calls[i] = strings.TrimPrefix(action, "ec2:")
+		_, calls[i], _ = strings.Cut(action, ":")
 	}
 	return allow("TagAtCreation", words{"ec2:CreateTags"}, resources, when("StringEquals", "ec2:CreateAction", calls...), s.keptOwn())
 }

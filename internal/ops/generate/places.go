@@ -124,7 +124,7 @@ func (s scope) storing(p places) []Statement {
 		read = append(append(read, p.store.sub("*")), within(p.backups, "control/*")...)
 		write = []place{p.store.sub("manifests/*")}
 	case RoleRestore:
-		read = append(read, p.pki.sub("private/*/keyset.yaml"), p.secrets.sub("encryptionconfig"))
+		read = append(read, p.pki.sub("private/*/keyset.yaml"), p.secrets.sub("encryptionconfig"), p.base.sub("manifests/etcd/*"))
 		read = append(read, within(p.backups, "*")...)
 		write = append(within(p.backups, "control/*"), p.store.sub("*"))
 	}

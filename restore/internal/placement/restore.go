@@ -50,7 +50,8 @@ func (s *Site) Restore(j *journal.Journal, source Source, perGroup int32) {
 	first := FirstQuorum(restored, candidates)
 	for i := range j.Placements {
 		p := &j.Placements[i]
-		p.Late = !p.Existing && !first[p.Member]
+		equalLog := source.Set.Import != nil && p.Snapshot != "" // no such member is ahead of another
+		p.Late = !p.Existing && !first[p.Member] && !equalLog
 	}
 	slices.SortFunc(j.Placements, func(a, b journal.Placement) int { return a.Compare(b.Member) })
 	var recorded map[string]masters.Size

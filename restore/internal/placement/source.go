@@ -16,6 +16,8 @@ type Source struct {
 	// Manifest and Proof are nil where there is none.
 	Manifest *manifest.Manifest
 	Proof    *snapshot.Proof
+	// Importing marks a set that the run itself uploads and reads back.
+	Importing bool
 	// LeaveOut holds the members whose snapshots the operator does not want used.
 	LeaveOut []volumes.Member
 }

@@ -42,6 +42,13 @@ func (s Subject) set(context.Context) []check.Result {
 			found = append(found, s.blankMember(check.Set, p.Member))
 		}
 	}
+	if s.Source.Importing {
+		return check.Or(found, check.Passed(check.Set, "%s will be imported before any downtime", text.Count(len(set.Snapshots), "snapshot")))
+	}
+	if set.Import != nil && set.State != snapshot.Complete {
+		found = append(found, check.Failed(check.Set, "the import of set %s did not finish", set.ID).On("import").
+			WithFix("Restore its source, which imports it again: `lifeboat restore %s --rebuild`.", set.Import.Source))
+	}
 	return check.Or(found, check.Passed(check.Set, "all %d snapshots of %s are completed", len(set.Snapshots), set.ID))
 }
 
@@ -73,6 +80,9 @@ func (s Subject) blankMember(id string, member volumes.Member) check.Result {
 }
 
 func (s Subject) contents(context.Context) []check.Result {
+	if s.Source.Importing {
+		return []check.Result{check.Passed(check.Contents, "the source was read; its snapshots are read back before any downtime")}
+	}
 	var found []check.Result
 	var unread []snapshot.MemberProof
 	sound := 0

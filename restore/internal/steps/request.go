@@ -28,7 +28,7 @@ func Request(j *journal.Journal, p journal.Placement, storeURL string) *ec2.Crea
 			Tags:         cloud.TagList(volumetags.Staged(p.Tags, j.Cluster, storeURL, mark(j, p.Member))),
 		}},
 	}
-	if p.Snapshot != "" {
+	if p.Snapshot != "" && p.Snapshot != journal.ToBeImported { // only a dry run comes before the import
 		input.SnapshotId, input.VolumeInitializationRate = &p.Snapshot, positive(p.Rate)
 	}
 	// EC2 reports IOPS for gp2 too, and refuses to be told them.

@@ -7,7 +7,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"go.etcd.io/etcd/api/v3/version"
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/backend"
@@ -19,6 +21,7 @@ const childVariable = "LIFEBOAT_SANDBOX_MEMBER"
 
 type childConfig struct {
 	Node, Token, ClientURL string
+	Version                string
 	Nodes                  []string
 	Joining                bool
 	DataDir, KeyDir        string
@@ -43,6 +46,10 @@ func runChild(encoded string) error {
 		os.Exit(0)
 	}()
 	wal.SegmentSizeBytes, backend.InitialMmapSize = 1<<20, 256<<20
+	// The linked-in etcd then writes the files of the older one that the cluster claims to run.
+	if strings.HasPrefix(config.Version, "3.5.") || strings.HasPrefix(config.Version, "3.6.") {
+		version.Version = config.Version
+	}
 	settings, err := config.settings()
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func (e *Engine) Start(id engine.Identity, on engine.Disk) (engine.Member, error
 		return nil, err
 	}
 	p.start(childConfig{
-		Node: id.Node, Nodes: state.Nodes, Token: state.Token, Joining: id.Joining,
+		Node: id.Node, Nodes: state.Nodes, Token: state.Token, Version: state.Version, Joining: id.Joining,
 		ClientURL: fmt.Sprintf("https://%s:%d", hostName(id), id.ClientPort),
 		DataDir:   filepath.Join(root, dataDir(state)), KeyDir: filepath.Join(root, keyDir(state), "clients"),
 	})

@@ -1,0 +1,33 @@
+package journal
+
+// RevisionBump is the least by which a rebuild raises etcd's revision, as etcd's manual advises for Kubernetes.
+const RevisionBump = 1_000_000_000
+
+// ToBeImported stands for a snapshot's id in a plan whose set is not uploaded yet. It is never stored.
+const ToBeImported = "(to be imported)"
+
+// Rebuilt describes the imported set that a run restores.
+type Rebuilt struct {
+	// Source names where the data came from, as the words of a command.
+	Source string `json:"source"`
+	// Digest is equal for runs that restore the same data.
+	Digest string `json:"digest"`
+	// Revision is the one that etcd starts at. Everything before it counts as compacted.
+	Revision int64 `json:"revision"`
+	// Bumped reports that no earlier run put the cluster near that revision.
+	Bumped bool `json:"bumped"`
+}
+
+// RevisionBumped reports whether the run leaves etcd past every revision that
+// a client has seen. Watchers then list again by themselves.
+func (j *Journal) RevisionBumped() bool { return j.Rebuilt != nil && j.Rebuilt.Bumped }
+
+// HighestRevision returns the highest revision that a rebuild may have started etcd at, or 0.
+func (h History) HighestRevision() (highest int64) {
+	for _, j := range h {
+		if j.Rebuilt != nil && j.Reached(Release) {
+			highest = max(highest, j.Rebuilt.Revision)
+		}
+	}
+	return highest
+}

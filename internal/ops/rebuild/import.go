@@ -1,0 +1,189 @@
+// Package rebuild makes a set of fresh volume snapshots from one copy of etcd's
+// data, and hands that set to the ordinary restore.
+//
+// Every member gets the same database under a new cluster token, with the
+// revision bumped and marked compacted. So no member is ahead of another, and a
+// watch that resumes is told to list again.
+package rebuild
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/restore"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Options say what to import.
+type Options struct {
+	Source source.Ref
+	// Etcd is the etcd cluster that a file holds. The default is main.
+	Etcd string
+	// SkipChecks holds the waivers of a restore. "identity" and "set:break" apply to an import.
+	SkipChecks []string
+}
+
+// words returns a source as the words of a command.
+func (o Options) words(ref source.Ref) string {
+	if ref.Kind == source.File {
+		ref.Name = text.Quote(ref.Name)
+	}
+	if o.Etcd != "" && o.Etcd != kops.MainEtcd {
+		return ref.String() + " --etcd " + o.Etcd
+	}
+	return ref.String()
+}
+
+// Import is a source that has been read and found fit for the cluster. The caller must Close it.
+type Import struct {
+	*target
+	opener  source.Opener
+	options Options
+	waivers check.Waivers
+	scratch *scratch.Dir
+
+	// contents holds what each etcd cluster gets, and primary that of options.Etcd.
+	contents map[string]*content
+	primary  *content
+	notes    []string
+	// stamps describes the snapshots to make, in the order of the roster.
+	stamps []*snapshottags.Stamp
+	set    *snapshot.Set
+}
+
+// Prepare reads a source, and refuses one that the cluster could not run on. It changes nothing in AWS.
+func Prepare(ctx context.Context, cluster volumes.Cluster, opener source.Opener, options Options) (*Import, error) {
+	ctx = once.Scope(ctx)
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	t, err := findTarget(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return t.prepare(ctx, opener, options)
+}
+
+func (t *target) prepare(ctx context.Context, opener source.Opener, options Options) (i *Import, err error) {
+	options.Etcd = cmp.Or(options.Etcd, kops.MainEtcd)
+	i = &Import{target: t, opener: opener, options: options}
+	if i.waivers, err = check.ParseWaivers(options.SkipChecks, restore.CheckIDs()); err != nil {
+		return nil, err
+	}
+	if err := t.describeEtcds(ctx); err != nil {
+		return nil, err
+	}
+	if err := i.checkEtcd(); err != nil {
+		return nil, err
+	}
+	if i.scratch, err = scratch.New(); err != nil {
+		return nil, err
+	}
+	if err = i.readAll(ctx); outOfSpace(err) {
+		err = noSpace(err)
+	} else if err == nil {
+		err = i.refusal(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, i.Close())
+	}
+	i.plan(ctx)
+	return i, nil
+}
+
+func (i *Import) checkEtcd() error {
+	var names []string
+	for _, etcd := range i.etcds {
+		names = append(names, etcd.name)
+	}
+	switch name := i.options.Etcd; {
+	case !slices.Contains(names, name):
+		return failure.Usage("cluster %s has no etcd cluster %q", i.cluster.Name, name).Next("Pass --etcd with one of: %s.", strings.Join(names, ", "))
+	case name != kops.MainEtcd && i.options.Source.Kind != source.File:
+		return failure.Usage("--etcd says what a file holds, and %s holds every etcd cluster", i.options.Source).Next("Leave out --etcd.")
+	}
+	return nil
+}
+
+// Close deletes the copy of the data.
+func (i *Import) Close() error { return i.scratch.Remove() }
+
+// Notes says what each etcd cluster gets, a sentence each.
+func (i *Import) Notes() []string {
+	first := fmt.Sprintf("etcd cluster %s gets %s, as of %s: %s in %s.",
+		i.options.Etcd, i.primary.from, text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
+	notes := append([]string{first}, i.notes...)
+	if i.primary.full {
+		notes = append(notes, "The database had reached etcd's quota. It was compacted, and its NOSPACE alarm cleared.")
+	}
+	return notes
+}
+
+// backups returns the sets that were taken of the cluster's volumes.
+func (t *target) backups() []*snapshot.Set {
+	return slices.DeleteFunc(slices.Clone(t.sets), func(set *snapshot.Set) bool { return set.Import != nil })
+}
+
+// plan describes the set to make, or finds one that an earlier import made of the same data.
+func (i *Import) plan(ctx context.Context) {
+	main := i.contents[kops.MainEtcd]
+	common := snapshottags.Stamp{
+		Cluster: i.cluster.Name, Set: snapshottags.NewID(time.Now(), rand.Text()),
+		Time: main.time.UTC().Truncate(time.Millisecond), Roster: i.inventory.Roster,
+	}
+	common.CA, _ = i.sharedAuthority(ctx)
+	if at := slices.IndexFunc(i.sets, func(set *snapshot.Set) bool { return set.ID == main.exact.Name }); at >= 0 {
+		common.CA = cmp.Or(common.CA, i.sets[at].CA)
+	}
+	origin := snapshot.Import{Source: i.options.words(i.primary.exact), Digest: i.primary.digest, Revision: i.newRevision()}
+	i.set = &snapshot.Set{
+		ID: common.Set, Cluster: common.Cluster, Region: i.cluster.AWS.Region, Time: common.Time, State: snapshot.Pending,
+		Roster: common.Roster, CA: common.CA, SystemUID: main.identity.systemUID, Import: &origin,
+	}
+	for _, etcd := range i.etcds {
+		for order, member := range etcd.members {
+			stamp := common
+			stamp.Member, stamp.Order, stamp.Etcd = member, order+1, etcd.version
+			stamp.Import = &snapshottags.Import{From: i.contents[etcd.name].from, Source: origin.Source, Digest: origin.Digest, Revision: origin.Revision}
+			shape, tags := i.model(member, etcd)
+			stamp.Shape = shape
+			stamp.Identity, _ = snapshottags.Split(tags, i.cluster.Name)
+			i.stamps = append(i.stamps, &stamp)
+			i.set.Snapshots = append(i.set.Snapshots, snapshot.Snapshot{
+				Member: member, SnapshotID: journal.ToBeImported, State: "completed", Order: stamp.Order, Shape: shape, Tags: tags,
+				SnapshotEncrypted: shape.Encrypted, SnapshotKMSKey: shape.KMSKey, EtcdVersion: etcd.version, ImportedFrom: stamp.Import.From,
+			})
+		}
+	}
+	if at := slices.IndexFunc(i.sets, i.reusable); at >= 0 {
+		i.set = i.sets[at]
+	}
+}
+
+// reusable reports whether a set holds what this import would upload, at a revision that is still high enough.
+func (i *Import) reusable(set *snapshot.Set) bool {
+	same := func(have, want snapshot.Snapshot) bool {
+		return have.Member == want.Member && have.Usable() && have.ImportedFrom == want.ImportedFrom && have.EtcdVersion == want.EtcdVersion &&
+			have.Shape == want.Shape && time.Since(have.Time) < reuseFor
+	}
+	return set.Import != nil && set.Problem == "" && set.Verdict != snapshot.Unsound && set.Import.Digest == i.set.Import.Digest &&
+		set.Import.Revision >= i.highestRevision()+journal.RevisionBump && slices.EqualFunc(set.Snapshots, i.set.Snapshots, same)
+}
+
+// reuseFor ends well before prune deletes a set that nobody has restored.
+const reuseFor = 12 * time.Hour
