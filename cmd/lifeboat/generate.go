@@ -22,6 +22,7 @@ stdout, for you to read and apply; generating them changes nothing.`,
 	}
 	cmd.AddCommand(
 		newGenerateTerraformCommand(app),
+		newGenerateTerraformImportCommand(app),
 		newGenerateIAMCommand(app),
 		newGenerateCronJobCommand(app),
 		newGenerateSystemdCommand(app),
