@@ -91,6 +91,7 @@ func assemble(region string, snapshots []Snapshot) *Set {
 	s := &Set{
 		ID: mark.Set, Cluster: mark.Cluster, Region: region, Label: mark.Label, During: mark.During,
 		Roster: append([]volumes.Member{}, mark.Roster...), KopsVersion: mark.Kops, KubernetesVersion: mark.Kubernetes, CA: mark.CA,
+		ServiceAccountKeys: mark.Keys.ServiceAccounts, SigningKey: mark.Keys.Signer, EncryptionConfig: mark.Keys.EncryptionConfig,
 	}
 	if from := mark.Import; from != nil {
 		s.Import = &Import{Source: from.Source, Digest: from.Digest, Revision: from.Revision}
@@ -180,6 +181,7 @@ func (s *Set) showProof() {
 	}
 	if main := s.served(kops.MainEtcd); main != nil {
 		s.SystemUID = main.SystemUID
+		s.SecretKeys = main.SecretKeys
 	}
 	if s.Import != nil && s.state() == Complete {
 		s.State = s.importedState()

@@ -60,6 +60,17 @@ type MemberProof struct {
 	Revision  int64          `json:"revision"`
 	Objects   int            `json:"objects"`
 	Resources map[string]int `json:"resources,omitempty"`
+	// SecretKeys holds the encryption keys that the member's Secrets need.
+	SecretKeys []SecretKey `json:"secretKeys,omitempty"`
+}
+
+// SecretKey is an encryption key that stored Secrets need.
+type SecretKey struct {
+	// Name is such as "aescbc:v1:key1", or "identity" for Secrets that are not encrypted.
+	Name string `json:"name"`
+	// Sample is one Secret as this key encrypted it, to try a key on, and SampleKey its key in etcd.
+	Sample    []byte `json:"-"`
+	SampleKey string `json:"-"`
 }
 
 // Read examines the etcd data inside a set's snapshots through the EBS direct
@@ -154,6 +165,9 @@ func (p *Proof) add(one Snapshot, report *disk.Report, failure error) {
 func (m *MemberProof) take(report *disk.Report) {
 	m.Verdict, m.EtcdVersion, m.Term, m.Index = Sound, report.EtcdVersion, report.Position.Term, report.Position.Index
 	m.Revision, m.Objects, m.Resources = report.Revision, report.Objects, report.Resources
+	for _, key := range report.SecretKeys {
+		m.SecretKeys = append(m.SecretKeys, SecretKey{Name: key.Name, Sample: key.Value, SampleKey: key.Key})
+	}
 	var problems []string
 	for _, problem := range report.Problems {
 		problems = append(problems, problem.Error())
@@ -169,6 +183,9 @@ func finding(report *disk.Report) *snapshottags.Proof {
 	found := &snapshottags.Proof{
 		Token: snapshottags.Digest(report.Token), SystemUID: report.SystemUID, EtcdVersion: report.EtcdVersion,
 		Revision: report.Revision, Objects: report.Objects,
+	}
+	for _, key := range report.SecretKeys {
+		found.SecretKeys = append(found.SecretKeys, key.Name)
 	}
 	if !report.Sound() {
 		found.Damage = string(report.Problems[0].Kind)

@@ -82,7 +82,7 @@ func unfinished(history journal.History, inventory *volumes.Inventory) string {
 	return ""
 }
 
-// readState notes the versions and the CA. If the spec cannot be read, the inventory says so.
+// readState notes the versions and the keys. If the spec cannot be read, the inventory says so.
 func (s *scene) readState(ctx context.Context) {
 	state, err := kops.Read(ctx, s.cluster.State, s.cluster.Name, s.cluster.AWS)
 	if err != nil {
@@ -91,15 +91,20 @@ func (s *scene) readState(ctx context.Context) {
 	s.spec, s.common.Kubernetes = state.Config, versionText(state.Spec.KubernetesVersion)
 	wait.Together(
 		func() { s.common.Kops = versionText(state.Version(ctx)) },
-		func() { s.readCA(ctx, state) },
+		func() { s.readIdentity(ctx, state) },
 		func() { s.readEtcdVersions(ctx, state) },
 	)
 }
 
-// readCA may well fail: a backup role is not meant to read the keyset, which holds the private key too.
-func (s *scene) readCA(ctx context.Context, state *kops.State) {
-	if authority, err := state.ClusterCA(ctx); err == nil {
-		s.common.CA = authority.Fingerprints()[0]
+// readIdentity may fail under a policy that does not grant the nodeup config. The set restores without.
+func (s *scene) readIdentity(ctx context.Context, state *kops.State) {
+	identity, err := state.Identity(ctx, kops.Public)
+	if err != nil || len(identity.CAs) == 0 {
+		return
+	}
+	s.common.CA = identity.CAs[0]
+	s.common.Keys = snapshottags.Keys{
+		ServiceAccounts: identity.ServiceAccountKeys, Signer: identity.SigningKey, EncryptionConfig: identity.EncryptionConfig,
 	}
 }
 

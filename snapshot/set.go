@@ -61,6 +61,14 @@ type Set struct {
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// CA is the SHA-256 of the cluster CA's certificate, if it could be read.
 	CA string `json:"ca,omitempty"`
+	// ServiceAccountKeys holds a digest of each key that tokens were checked with,
+	// and SigningKey is kops's id of the one that signed them.
+	ServiceAccountKeys []string `json:"serviceAccountKeys,omitempty"`
+	SigningKey         string   `json:"signingKey,omitempty"`
+	// EncryptionConfig is a digest of the cluster's encryption config, or "none".
+	EncryptionConfig string `json:"encryptionConfig,omitempty"`
+	// SecretKeys names the encryption keys that the set's Secrets need, if that was recorded.
+	SecretKeys []string `json:"secretKeys,omitempty"`
 
 	// Verdict is the recorded one: Unsound if any snapshot is, Sound if all are.
 	Verdict string `json:"verdict"`

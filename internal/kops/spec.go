@@ -34,13 +34,17 @@ type State struct {
 
 // Spec is the part of a cluster spec that lifeboat needs.
 type Spec struct {
-	KubernetesVersion string        `json:"kubernetesVersion"`
-	ConfigBase        string        `json:"configBase"`
-	KeyStore          string        `json:"keyStore"`
-	SecretStore       string        `json:"secretStore"`
-	EncryptionConfig  bool          `json:"encryptionConfig"`
-	EtcdClusters      []EtcdCluster `json:"etcdClusters"`
-	Subnets           []struct {
+	KubernetesVersion string `json:"kubernetesVersion"`
+	ConfigBase        string `json:"configBase"`
+	KeyStore          string `json:"keyStore"`
+	SecretStore       string `json:"secretStore"`
+	EncryptionConfig  bool   `json:"encryptionConfig"`
+	KubeAPIServer     struct {
+		// EncryptionProviderConfig is set by operators who bring the file to the masters themselves.
+		EncryptionProviderConfig string `json:"encryptionProviderConfig"`
+	} `json:"kubeAPIServer"`
+	EtcdClusters []EtcdCluster `json:"etcdClusters"`
+	Subnets      []struct {
 		Zone string `json:"zone"`
 	} `json:"subnets"`
 }
@@ -117,6 +121,7 @@ func (s *State) complete(ctx context.Context) {
 	s.Spec.KeyStore = cmp.Or(applied.KeyStore, s.Spec.KeyStore)
 	s.Spec.SecretStore = cmp.Or(applied.SecretStore, s.Spec.SecretStore)
 	s.Spec.EncryptionConfig = applied.EncryptionConfig
+	s.Spec.KubeAPIServer = applied.KubeAPIServer
 	for i, edited := range s.Spec.EtcdClusters {
 		if etcd := applied.Etcd(edited.Name); etcd.Name != "" {
 			etcd.Members = edited.Members // what kops demands of the volumes next time

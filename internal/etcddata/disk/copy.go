@@ -93,6 +93,7 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 	r.Revision = summary.Revision
 	r.Resources = summary.Resources
 	r.SystemUID = summary.SystemUID
+	r.SecretKeys = summary.SecretKeys
 	for _, n := range r.Resources {
 		r.Objects += n
 	}

@@ -48,6 +48,9 @@ func (c *Copy) locate(volume fs.FS) (dataDir, error) {
 	if name := kops.NodeName(r.Etcd, r.Member); !slices.Contains(s.nodes, name) {
 		r.Problems = append(r.Problems, problem(NotInState, "the state file names %q and not %q, so etcd-manager would not start etcd", s.nodes, name))
 	}
+	if s.quarantined {
+		r.Problems = append(r.Problems, problem(Quarantined, "etcd-manager was creating, restoring or upgrading the cluster, so the data may be only a part"))
+	}
 	return newDataDir(volume, s, c.scratch)
 }
 

@@ -133,6 +133,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"empty state":     {after: func(t test) { write(t, "state", nil) }, want: disk.BadState, mention: "empty"},
 		"cut state":       {after: func(t test) { edit(t, "state", func(b []byte) []byte { return b[:9] }) }, want: disk.BadState},
 		"token is a path": {after: func(t test) { write(t, "state", disktest.State("../x", "3.5.9")) }, want: disk.BadState},
+		"quarantined":     {after: func(t test) { edit(t, "state", func(b []byte) []byte { return append(b, 4<<3, 1) }) }, want: disk.Quarantined},
 		"not in state":    {as: "d", before: func(v volume) { v.RaftID = 9 }, want: disk.NotInState, mention: "etcd-d"},
 		"no data":         {after: func(t test) { write(t, "state", disktest.State("other", "3.5.9")) }, want: disk.MissingData},
 		"no database":     {after: func(t test) { must(t, os.Remove(database)) }, want: disk.MissingData},

@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
+	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 )
 
@@ -21,6 +22,7 @@ const (
 	BlankVolume    Kind = "blank-volume"
 	BadFilesystem  Kind = "bad-filesystem"
 	BadState       Kind = "bad-state"
+	Quarantined    Kind = "quarantined"
 	NotInState     Kind = "not-in-state"
 	MissingData    Kind = "missing-data"
 	BadKeyFile     Kind = "bad-key-file"
@@ -58,10 +60,11 @@ type Report struct {
 	Position           Position
 
 	// The rest is what etcd would serve with the member's whole log applied.
-	Revision  int64
-	Objects   int
-	Resources map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
-	SystemUID string         // of the namespace kube-system
+	Revision   int64
+	Objects    int
+	Resources  map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
+	SystemUID  string         // of the namespace kube-system
+	SecretKeys []keyspace.SecretKey
 
 	log *wal.Log
 }

@@ -11,6 +11,8 @@ import (
 type state struct {
 	etcdVersion, token string
 	nodes              []string
+	// quarantined is set while etcd-manager copies a backup in, key by key, or is about to.
+	quarantined bool
 }
 
 var (
@@ -32,6 +34,8 @@ func parseState(data []byte) (state, error) {
 			cluster = f.Bytes
 		case 3:
 			s.etcdVersion = string(f.Bytes)
+		case 4:
+			s.quarantined = f.Int != 0
 		}
 	})
 	inner := wire.Each(cluster, func(f wire.Field) {

@@ -122,6 +122,7 @@ func (m *model) put(put *pb.PutRequest, revision int64) {
 	it.created, it.modified, it.version = cmp.Or(it.created, revision), revision, it.version+1
 	if !put.GetIgnoreValue() {
 		it.value = put.GetValue()
+		it.secretKey = m.noteSecret(put.GetKey(), it.value)
 	}
 	if !put.GetIgnoreLease() {
 		it.lease = put.GetLease()

@@ -35,12 +35,16 @@ type Summary struct {
 	SystemUID string
 	// Alarms holds the kinds that are raised: NOSPACE, CORRUPT.
 	Alarms []string
+	// SecretKeys holds the encryption keys that the Secrets need.
+	SecretKeys []SecretKey
 }
 
 // item is the newest version of a key.
 type item struct {
 	created, modified, version, lease int64
 	value                             []byte
+	// secretKey is nil unless the key is a Secret's.
+	secretKey *SecretKey
 }
 
 // model is the key space. Only the keys that the requests can touch are held
@@ -53,6 +57,9 @@ type model struct {
 	seed     maphash.Seed
 	leases   map[int64]bool
 	alarms   map[alarm]bool
+
+	secretKeys   map[string]*SecretKey // by name
+	otherSecrets map[uint64]*SecretKey // for the Secrets among others
 }
 
 // Summarize checks every page of the file, and sums up its keys with the requests applied.
@@ -61,6 +68,7 @@ func (db *Database) Summarize(ctx context.Context, requests []*pb.InternalRaftRe
 		revision: max(db.compacted, 1), reach: reachOf(requests), seed: maphash.MakeSeed(),
 		items: map[string]item{}, others: map[uint64]unique.Handle[string]{},
 		leases: maps.Clone(db.leases), alarms: maps.Clone(db.alarms),
+		secretKeys: map[string]*SecretKey{}, otherSecrets: map[uint64]*SecretKey{},
 	}
 	err := db.file.Walk(ctx, func(bucket string) bolt.Visitor {
 		if bucket == keyBucket {
@@ -91,18 +99,24 @@ func (m *model) load(revisionKey, stored []byte) error {
 	m.revision = max(m.revision, revision)
 	hash := maphash.Bytes(m.seed, key)
 	delete(m.others, hash)
+	delete(m.otherSecrets, hash)
 	delete(m.items, string(key))
-	switch {
-	case deleted:
-	case m.reach.includes(key, it.lease):
+	if deleted {
+		return nil
+	}
+	it.secretKey = m.noteSecret(key, it.value)
+	if m.reach.includes(key, it.lease) {
 		if !m.reach.needsValue(key) {
 			it.value = nil
 		}
 		it.value = slices.Clone(it.value)
 		m.items[string(key)] = it
-	default:
-		m.others[hash] = unique.Make(ResourceOf(string(key)))
+		return nil
 	}
+	if it.secretKey != nil {
+		m.otherSecrets[hash] = it.secretKey
+	}
+	m.others[hash] = unique.Make(ResourceOf(string(key)))
 	return nil
 }
 
@@ -146,6 +160,7 @@ func (m *model) summary() Summary {
 		s.Resources[ResourceOf(key)]++
 	}
 	delete(s.Resources, "")
+	s.SecretKeys = m.liveSecretKeys()
 	for raised := range m.alarms {
 		s.Alarms = append(s.Alarms, raised.kind.String())
 	}

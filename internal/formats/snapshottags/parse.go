@@ -137,6 +137,7 @@ func (s *Stamp) readIdentity(value string) (err error) {
 func (s *Stamp) readVersions(value string) error {
 	f, err := parseFields(value)
 	s.Kops, s.Kubernetes, s.Etcd, s.CA = f["kops"], f["kubernetes"], f["etcd"], f["ca"]
+	s.Keys = keysIn(f)
 	return err
 }
 

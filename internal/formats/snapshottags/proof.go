@@ -3,7 +3,11 @@ package snapshottags
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 )
 
 // Proof is what a deep read found in one snapshot.
@@ -18,6 +22,8 @@ type Proof struct {
 	Objects     int
 	// Follows is the time of the set that this one was compared with.
 	Follows time.Time
+	// SecretKeys names the encryption keys that the Secrets need. A tag has all of them or none.
+	SecretKeys []string
 }
 
 // Digest shortens a token to what it takes to tell two apart.
@@ -49,7 +55,11 @@ func (p *Proof) String() string {
 	if !p.Follows.IsZero() {
 		f["follows"] = formatTime(p.Follows)
 	}
-	return f.given().String()
+	f["secrets"] = strings.Join(p.SecretKeys, ",")
+	if len(f.given().String()) >= volumetags.MaxValue || !slices.Equal(f.list("secrets"), p.SecretKeys) {
+		delete(f, "secrets")
+	}
+	return f.String()
 }
 
 // parseProof returns nil for a value that it cannot read: such a snapshot is
@@ -63,5 +73,5 @@ func parseProof(value string) *Proof {
 		return nil
 	}
 	follows, _ := parseTime(f["follows"])
-	return &Proof{f["damage"], f["token"], f["uid"], f["etcd"], revision, int(objects), follows}
+	return &Proof{f["damage"], f["token"], f["uid"], f["etcd"], revision, int(objects), follows, f.list("secrets")}
 }

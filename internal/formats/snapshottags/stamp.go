@@ -78,6 +78,7 @@ type Stamp struct {
 	Identity map[string]string
 
 	Kops, Kubernetes, Etcd, CA string
+	Keys                       Keys
 
 	// CopiedFrom is the region that a copy came from, and Started is when its
 	// original was begun.
@@ -120,7 +121,7 @@ func (s *Stamp) Tags() map[string]string {
 	s.putLong(all, rosterKey, formatRoster(s.Roster))
 	s.putLong(all, volumeKey, s.volumeFields().String())
 	s.putLong(all, identityKey, fields(s.Identity).String())
-	s.putLong(all, versionsKey, fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}.given().String())
+	s.putLong(all, versionsKey, s.Keys.addTo(fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}).given().String())
 	s.putLong(all, labelKey, s.Label)
 	s.putLong(all, duringKey, s.During)
 	if s.CopiedFrom != "" {

@@ -147,6 +147,23 @@ func TestProofFitsWhateverTheDiskHeld(t *testing.T) {
 	}
 }
 
+func TestSecretKeysAreRecordedWhollyOrNotAtAll(t *testing.T) {
+	for names, kept := range map[string]bool{
+		"aescbc:v1:a key=1%|identity":          true,
+		"aescbc:v1:a,b|identity":               false,
+		"identity|" + strings.Repeat("k", 250): false,
+	} {
+		p := snapshottags.Proof{Revision: 7, SecretKeys: strings.Split(names, "|")}
+		got, _ := snapshottags.Parse(map[string]string{snapshottags.ProofKey: p.String()})
+		if !kept {
+			p.SecretKeys = nil
+		}
+		if diff := cmp.Diff(&p, got.Proof); diff != "" {
+			t.Errorf("%s: %s", names, diff)
+		}
+	}
+}
+
 // FuzzParse replaces one tag. Whatever is accepted must survive being written again, as a copy does.
 func FuzzParse(f *testing.F) {
 	base := frozen(f)

@@ -23,6 +23,8 @@ type identity struct {
 	systemUID string
 	// authorities holds the SHA-256 of each certificate of the cluster's CA.
 	authorities []string
+	// secretKeys names the encryption keys that the Secrets need.
+	secretKeys []string
 }
 
 // authorityKeys are the ConfigMaps in which Kubernetes publishes its CA.
@@ -33,6 +35,9 @@ var authorityKeys = []string{
 
 func identify(ctx context.Context, data source.Data) (found identity, err error) {
 	found.systemUID = data.Report.SystemUID
+	for _, key := range data.Report.SecretKeys {
+		found.secretKeys = append(found.secretKeys, key.Name)
+	}
 	if _, found.hasSystem, err = data.Get(ctx, registry.Prefix+"namespaces/kube-system"); err != nil {
 		return found, err
 	}

@@ -148,12 +148,16 @@ func (i *Import) plan(ctx context.Context) {
 	}
 	common.CA, _ = i.sharedAuthority(ctx)
 	if at := slices.IndexFunc(i.sets, func(set *snapshot.Set) bool { return set.ID == main.exact.Name }); at >= 0 {
-		common.CA = cmp.Or(common.CA, i.sets[at].CA)
+		from := i.sets[at]
+		common.CA = cmp.Or(common.CA, from.CA)
+		common.Keys = snapshottags.Keys{ServiceAccounts: from.ServiceAccountKeys, Signer: from.SigningKey, EncryptionConfig: from.EncryptionConfig}
 	}
 	origin := snapshot.Import{Source: i.options.words(i.primary.exact), Digest: i.primary.digest, Revision: i.newRevision()}
 	i.set = &snapshot.Set{
 		ID: common.Set, Cluster: common.Cluster, Region: i.cluster.AWS.Region, Time: common.Time, State: snapshot.Pending,
 		Roster: common.Roster, CA: common.CA, SystemUID: main.identity.systemUID, Import: &origin,
+		ServiceAccountKeys: common.Keys.ServiceAccounts, SigningKey: common.Keys.Signer,
+		EncryptionConfig: common.Keys.EncryptionConfig, SecretKeys: main.identity.secretKeys,
 	}
 	for _, etcd := range i.etcds {
 		for order, member := range etcd.members {

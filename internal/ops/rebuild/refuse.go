@@ -48,7 +48,7 @@ func (i *Import) waived(id, resource string) bool {
 func (i *Import) misfit(etcd etcdCluster, data *content) error {
 	if runs, _ := kops.ParseVersion(etcd.version); runs.Before(kops.Version{data.version[0], data.version[1]}) {
 		return failure.Refused("%s was written by etcd %d.%d, and etcd cluster %s runs %s, which cannot read it", data.from, data.version[0], data.version[1], etcd.name, etcd.version).
-			Next("Raise etcdClusters[].version with `kops edit cluster` and run `kops update cluster --yes`, or use an older backup.")
+			Next("Raise etcdClusters[].version with `kops edit cluster` and run %s, or use an older backup.", kops.Update())
 	}
 	for _, member := range etcd.members {
 		shape, _ := i.model(member, etcd)
