@@ -53,7 +53,7 @@ func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *hea
 	for _, warning := range s.Inventory.Warnings {
 		notes = append(notes, "Found: "+warning+".")
 	}
-	notes = append(notes, probe.Means()...)
+	notes = slices.Concat(notes, s.planWorkers(ctx, j), apiServerNotes(j), probe.Means())
 	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
 }
 

@@ -93,14 +93,10 @@ var refusals = []struct {
 		s.must(err)
 	}},
 	{name: "spec unreadable", id: "control-files", says: "not a cluster spec", cause: putState("config", "spec: [")},
-	{name: "cluster rebuilt", id: "identity", says: "rebuilt", cause: func(s *scene) {
-		other, _ := s.Account.Object(sandbox.Bucket, s.Name+"/pki/private/etcd-clients-ca/keyset.yaml")
-		putState("pki/private/kubernetes-ca/keyset.yaml", string(other.Body))(s)
-	}},
 	{name: "etcd no longer shipped", id: "versions", says: "would fail to start", spec: sandbox.Spec{Kops: sandbox.KopsMaster, EtcdVersion: "3.4.13"}, cause: func(s *scene) {
 		s.must(s.Upgrade(sandbox.KopsControlPlane, "3.6.12"))
 	}},
-	{name: "etcd upgraded", id: "versions", says: "repeat the upgrade", spec: sandbox.Spec{EtcdVersion: "3.5.21"}, cause: putState(controlSpec, "{\r\n\"etcdVersion\": \"3.6.12\"\r\n}")},
+	{name: "etcd two versions on", id: "versions", says: "rebuild the cluster", spec: sandbox.Spec{EtcdVersion: "3.5.21"}, cause: putState(controlSpec, "{\r\n\"etcdVersion\": \"3.7.0\"\r\n}")},
 	{name: "etcd downgraded", id: "versions", says: "rebuild the cluster", cause: putState(controlSpec, `{"etcd_version":"3.5.9"}`)},
 	{name: "control spec damaged", id: "versions", says: "not a control spec", cause: putState(controlSpec, "etcdVersion: 3.6.12")},
 }

@@ -73,7 +73,7 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 		history.Standing, history.Ways = last.Reason, last.Ways
 	}
 	if current := journals.Current(); current != nil {
-		history.Tasks = tasks(cluster, current, state)
+		history.Tasks = tasks(cluster, withoutGoneWorkers(ctx, cluster, current), state)
 	}
 	record, err := lock.Peek(ctx, s, lock.Cluster)
 	if err != nil {

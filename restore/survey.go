@@ -24,8 +24,6 @@ import (
 type survey struct {
 	placement.Site
 	cluster volumes.Cluster
-	// apiServers reports whether the cluster has API servers apart from its masters.
-	apiServers bool
 	// serves reports that etcd was asked, and a quorum answered.
 	serves bool
 	// store is nil, and storeErr says why, if its journals cannot be read.
@@ -78,10 +76,12 @@ func takeSurvey(ctx context.Context, cluster volumes.Cluster) (*survey, error) {
 		return nil, err
 	}
 	for _, g := range groups {
-		if g.Role == masters.RoleMaster {
+		switch g.Role {
+		case masters.RoleMaster:
 			s.Groups = append(s.Groups, g)
+		case masters.RoleAPIServer:
+			s.APIServerGroups = append(s.APIServerGroups, g)
 		}
-		s.apiServers = s.apiServers || g.Role == masters.RoleAPIServer
 	}
 	if len(s.Inventory.Volumes)+len(s.Groups) == 0 {
 		if _, err := volumes.Require(ctx, cluster); err != nil {
@@ -117,7 +117,7 @@ func (s *survey) draft(kind string, options Options) (*journal.Journal, error) {
 	lasting, err := options.lasting(journal.Options{})
 	return &journal.Journal{
 		ID: journal.NewID(kind), Kind: kind, Cluster: s.cluster.Name, Region: s.cluster.AWS.Region,
-		Started: time.Now().UTC(), Options: lasting, APIServers: s.apiServers,
+		Started: time.Now().UTC(), Options: lasting,
 	}, err
 }
 

@@ -2,7 +2,9 @@ package restore
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/runs"
@@ -17,6 +19,14 @@ type Task struct {
 	Why string `json:"why"`
 	// Commands are shell lines, ready to paste.
 	Commands []string `json:"commands"`
+	// Script, if set, is a shell line that prints a script which does what Commands do, and is safe to repeat.
+	Script string `json:"script,omitempty"`
+}
+
+// taskWriter writes the tasks of one run.
+type taskWriter struct {
+	cluster volumes.Cluster
+	run     *journal.Journal
 }
 
 // tasks returns what is left to do after a run. With no volumes in state, all that it retired are taken to exist.
@@ -24,52 +34,96 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task
 	if !j.Completed() {
 		return []Task{}
 	}
-	target := []string{"--name", cluster.Name}
-	if cluster.State != "" {
-		target = append(target, "--state", cluster.State)
-	}
-	lifeboat := func(words ...string) string {
-		line := slices.Concat([]string{"lifeboat"}, words, target, []string{"--region", j.Region})
-		if cluster.Store != "" {
-			line = append(line, "--store", cluster.Store)
-		}
-		return text.Line(line...)
-	}
-	roles := "node"
-	if j.APIServers {
-		roles = "apiserver,node"
-	}
-	list := []Task{{
-		ID:       "workers",
-		Why:      "Replace the workers and API-server nodes. etcd's revision has jumped, so everything that watches the API holds a stale cache until it restarts.",
-		Commands: []string{text.Line(slices.Concat([]string{"kops", "rolling-update", "cluster"}, target, []string{"--instance-group-roles", roles, "--force", "--yes"})...)},
-	}, {
-		ID:       "terraform",
-		Why:      "If Terraform manages this cluster, run these before any apply. Otherwise it puts the old volumes' tags back, or makes blank twins.",
-		Commands: terraform(j),
-	}}
-	var cleanUp []string
-	if _, possible := state.WayBack(j); possible {
-		list = append(list, Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:", Commands: []string{lifeboat("rollback", "--to", j.ID)}})
-	}
-	kept := slices.ContainsFunc(state.Volumes, func(v volumes.Volume) bool { return j.Replaces(v.ID) })
-	if kept || len(state.Volumes) == 0 && len(j.Replaced) > 0 {
-		cleanUp = append(cleanUp, lifeboat("volumes", "prune"))
-	}
-	if j.Pinned {
-		cleanUp = append(cleanUp, lifeboat("unpin", j.Set))
-	}
-	if len(cleanUp) > 0 {
-		list = append(list, Task{ID: "clean-up", Why: "When you are sure that you will not go back, let go of what was kept for it:", Commands: cleanUp})
-	}
-	return list
+	w := taskWriter{cluster, j}
+	all := []Task{w.workers(), w.terraform(), w.goBack(state), w.cleanUp(state)}
+	return slices.DeleteFunc(all, func(task Task) bool { return len(task.Commands) == 0 })
 }
 
-func terraform(j *journal.Journal) []string {
-	var lines []string
-	for _, p := range j.Placements {
-		address := volumetags.TerraformAddress(volumetags.VolumeName(p.Etcd, p.Name, j.Cluster))
-		lines = append(lines, text.Line("terraform", "state", "rm", address), text.Line("terraform", "import", address, p.Volume))
+// workers puts the unjoined ones first, because kops rolls nothing while an instance has no Node.
+func (w taskWriter) workers() Task {
+	task := Task{ID: "workers"}
+	if !w.run.StopsMasters() {
+		return task
 	}
-	return lines
+	var why []string
+	if unjoined := w.run.Unjoined; len(unjoined) > 0 {
+		why = append(why, "Replace the "+text.Count(len(unjoined), "worker")+" that the data has no Node for; this does not drain.")
+		for _, id := range unjoined {
+			task.Commands = append(task.Commands, w.kops([]string{"delete", "instance", id}, "--cloudonly", "--yes"))
+		}
+	}
+	if w.run.RevisionBumped() {
+		why = append(why, "The other workers need nothing: etcd's revision was raised, so every watcher lists again by itself.")
+	} else {
+		what, command := w.roll()
+		why = append(why, "Roll all "+what+": etcd's revision has gone backwards, so everything that watches the API holds a stale cache until it restarts.",
+			"If the cluster does not validate and kops stalls, add --cloudonly, which does not drain.")
+		task.Commands = append(task.Commands, command)
+	}
+	task.Why = strings.Join(why, " ")
+	return task
+}
+
+// roll returns which instances outlived the masters, and the command that replaces them all.
+func (w taskWriter) roll() (what, command string) {
+	what, roles := "workers", masters.RoleNode
+	if w.run.APIServers {
+		what, roles = "API servers and workers", masters.RoleAPIServer+","+masters.RoleNode
+	}
+	return what, w.kops([]string{"rolling-update", "cluster"}, "--instance-group-roles", roles, "--force", "--yes")
+}
+
+func (w taskWriter) terraform() Task {
+	task := Task{
+		ID: "terraform",
+		Why: "If Terraform manages this cluster, import the new volumes before any apply. " +
+			"Otherwise the apply puts the old volumes' tags back, or makes blank twins.",
+		Script: w.lifeboat("generate", "terraform-import"),
+	}
+	for _, p := range w.run.Placements {
+		address := volumetags.TerraformAddress(volumetags.VolumeName(p.Etcd, p.Name, w.run.Cluster))
+		task.Commands = append(task.Commands, text.Line("terraform", "state", "rm", address), text.Line("terraform", "import", address, p.Volume))
+	}
+	return task
+}
+
+func (w taskWriter) goBack(state runs.State) Task {
+	task := Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:"}
+	if _, possible := state.WayBack(w.run); possible {
+		task.Commands = []string{w.lifeboat("rollback", "--to", w.run.ID)}
+	}
+	return task
+}
+
+func (w taskWriter) cleanUp(state runs.State) Task {
+	task := Task{ID: "clean-up", Why: "When you are sure that you will not go back, let go of what was kept for it:"}
+	kept := slices.ContainsFunc(state.Volumes, func(v volumes.Volume) bool { return w.run.Replaces(v.ID) })
+	if kept || len(state.Volumes) == 0 && len(w.run.Replaced) > 0 {
+		task.Commands = append(task.Commands, w.lifeboat("volumes", "prune"))
+	}
+	if w.run.Pinned {
+		task.Commands = append(task.Commands, w.lifeboat("unpin", w.run.Set))
+	}
+	return task
+}
+
+// target returns the flags that name the cluster, to kops and to lifeboat.
+func (w taskWriter) target() []string {
+	flags := []string{"--name", w.cluster.Name}
+	if w.cluster.State != "" {
+		flags = append(flags, "--state", w.cluster.State)
+	}
+	return flags
+}
+
+func (w taskWriter) kops(command []string, flags ...string) string {
+	return text.Line(slices.Concat([]string{"kops"}, command, w.target(), flags)...)
+}
+
+func (w taskWriter) lifeboat(command ...string) string {
+	line := slices.Concat([]string{"lifeboat"}, command, w.target(), []string{"--region", w.run.Region})
+	if w.cluster.Store != "" {
+		line = append(line, "--store", w.cluster.Store)
+	}
+	return text.Line(line...)
 }

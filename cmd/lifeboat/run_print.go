@@ -188,6 +188,11 @@ func printTasks(out *ui.Printer, tasks []restore.Task) {
 	}
 	for i, task := range tasks {
 		out.Item(fmt.Sprintf("%d. ", i+1), "%s", task.Why)
+		if task.Script != "" {
+			out.Item("   ", "This prints a script for it:")
+			out.Command(task.Script)
+			continue
+		}
 		for _, command := range task.Commands {
 			out.Command(command)
 		}

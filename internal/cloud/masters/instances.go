@@ -46,11 +46,24 @@ func (i Instance) Leaving() bool {
 // Stopped reports whether the instance is off and stays so until someone starts it.
 func (i Instance) Stopped() bool { return i.State == string(types.InstanceStateNameStopped) }
 
+// Group returns the autoscaling group that launched the instance, or "".
+func (i Instance) Group() string { return i.Tags["aws:autoscaling:groupName"] }
+
+// UnderKarpenter reports whether Karpenter launched the instance. The second tag is that of its early releases.
+func (i Instance) UnderKarpenter() bool {
+	return i.Tags["karpenter.sh/nodepool"] != "" || i.Tags["karpenter.sh/provisioner-name"] != ""
+}
+
 // Instances returns the masters, by id. It goes by their tags, because a master
 // that was detached from its group can still hold or take a volume.
 func (f *Fleet) Instances(ctx context.Context) ([]Instance, error) {
-	found, err := f.instances(ctx, cloud.Filter("tag-key", volumetags.RoleMaster))
-	return slices.DeleteFunc(found, func(i Instance) bool { return i.Role != RoleMaster }), err
+	return f.InstancesOf(ctx, RoleMaster)
+}
+
+// InstancesOf returns the instances of one role, by id.
+func (f *Fleet) InstancesOf(ctx context.Context, role string) ([]Instance, error) {
+	found, err := f.instances(ctx, cloud.Filter("tag-key", volumetags.RolePrefix+role))
+	return slices.DeleteFunc(found, func(i Instance) bool { return i.Role != role }), err
 }
 
 // AllInstances returns the cluster's instances of every role, by id.

@@ -99,6 +99,8 @@ type Journal struct {
 	Options Options        `json:"options"`
 	Checks  []check.Result `json:"checks"`
 	Groups  []Group        `json:"groups"`
+	// APIServerGroups stop with the masters, and get their sizes back after join.
+	APIServerGroups []Group `json:"apiServerGroups,omitempty"`
 	// APIServers reports whether there are API servers that outlive the masters.
 	APIServers bool `json:"apiServers,omitempty"`
 	// Placements says which volume each member gets.
@@ -107,6 +109,9 @@ type Journal struct {
 	Absent []volumes.Member `json:"absent,omitempty"`
 	// Replaced holds every volume that the run retires, with its tags as they were.
 	Replaced []Replaced `json:"replaced"`
+	// Unjoined holds the workers that the data has no Node for, but not Karpenter's.
+	// Until verification has listed the Nodes, it goes by their launch times.
+	Unjoined []string `json:"unjoined,omitempty"`
 	// Notes holds what the operator was warned of along the way.
 	Notes []string `json:"notes,omitempty"`
 
@@ -132,7 +137,7 @@ type Options struct {
 	LeaveOutZones []string `json:"leaveOutZones,omitempty"`
 }
 
-// Group is a master group and the size that it returns to.
+// Group is an autoscaling group and the size that it returns to.
 type Group struct {
 	Name  string       `json:"name"`
 	Zones []string     `json:"zones"`

@@ -50,9 +50,9 @@ func (j *Journal) Reversible() bool { return kinds[j.Kind].reversible }
 func (j *Journal) Again() string { return kinds[j.Kind].again(j) }
 
 // oldestFormat returns the oldest format whose readers understand j. Those of
-// format 1 would resume an abandoned run.
+// format 1 would resume an abandoned run, and would leave API-server groups at zero.
 func (j *Journal) oldestFormat() int {
-	if j.Outcome == Abandoned {
+	if j.Outcome == Abandoned || j.Unfinished() && len(j.APIServerGroups) > 0 {
 		return 2
 	}
 	return max(1, kinds[j.Kind].format)

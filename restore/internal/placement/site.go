@@ -18,7 +18,9 @@ type Site struct {
 	Inventory *volumes.Inventory
 	Groups    []masters.Group
 	Instances []masters.Instance
-	History   journal.History
+	// APIServerGroups run API servers and no etcd.
+	APIServerGroups []masters.Group
+	History         journal.History
 	// State is nil, and StateErr says why, if the state store cannot be read.
 	State    *kops.State
 	StateErr error
@@ -112,9 +114,10 @@ func (s *Site) found(v volumes.Volume) journal.Replaced {
 	return old
 }
 
-// sizes fills in j.Groups. A group that is at zero returns to the last size on
+// sizes fills in j.Groups and j.APIServerGroups. A group that is at zero returns to the last size on
 // record, or else to perGroup. Its size stays zero if neither is known.
 func (s *Site) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
+	s.apiServers(j)
 	for _, g := range s.Groups {
 		var known []masters.Size
 		if s.Interrupted() == nil {

@@ -19,7 +19,7 @@ func (s Subject) quorum() []check.Result {
 	var found []check.Result
 	if len(j.Groups) == 0 {
 		found = append(found, check.Failed(check.Quorum, "%s has no autoscaling group of masters in %s", s.Cluster.Name, s.Cluster.AWS.Region).
-			WithFix("Check --region. If the groups are gone, run `kops update cluster --yes` first; the restore then replaces the blank volumes that it makes."))
+			WithFix("Check --region. If the groups are gone, first run %s; the restore then replaces the blank volumes that it makes.", kops.Update()))
 	}
 	for _, zone := range j.Options.LeaveOutZones {
 		if !slices.ContainsFunc(j.Groups, func(g journal.Group) bool { return slices.Contains(g.Zones, zone) }) {
@@ -39,7 +39,7 @@ func (s Subject) quorum() []check.Result {
 	for _, p := range j.Placements {
 		if p.Shape.Zone == "" && len(check.Failures(found)) == 0 {
 			found = append(found, check.Failed(check.Quorum, "nothing says which zone the volume of %s belongs in", p.Member).On(p.String()).
-				WithFix("Pass --state so that the cluster spec can be read, or run `kops update cluster --yes` to make a blank volume first."))
+				WithFix("Pass --state so that the cluster spec can be read, or first run %s to make a blank volume.", kops.Update()))
 		}
 	}
 	return found
@@ -57,7 +57,8 @@ func (s Subject) majorities() []check.Result {
 	for _, member := range s.Journal.Absent {
 		members[member.Etcd]++
 		found = append(found, check.Warned(check.Quorum, "%s gets no volume, since its zone is left out; verification will fail for it, so pass a short --wait", member).On(member.String()).
-			WithFix("When the zone is back, `kops update cluster --yes` gives it a blank volume, and `lifeboat verify` shows whether it has joined."))
+			WithFix("When the zone is back, run %s, which gives it a blank volume. With Terraform, first run the script from "+
+				"`lifeboat generate terraform-import`. `lifeboat verify` shows whether the member has joined.", kops.Update()))
 	}
 	for _, etcd := range slices.Sorted(maps.Keys(members)) {
 		if need := kops.Majority(members[etcd]); filled[etcd] < need {

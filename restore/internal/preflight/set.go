@@ -10,7 +10,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 func (s Subject) set(context.Context) []check.Result {
@@ -58,25 +57,6 @@ func (s Subject) crossedBreak() (reason, before string) {
 		return proof.Break, proof.BeforeBreak
 	}
 	return s.Selection.Break, s.Selection.BeforeBreak
-}
-
-// healsFrom is the first kops release whose etcd-manager re-adds a blank member.
-var healsFrom = kops.Version{1, 35, 2}
-
-func (s Subject) blankMember(id string, member volumes.Member) check.Result {
-	result := check.Warned(id, "%s gets a blank volume, and then its data from the other members", member).On(member.String())
-	blanks := 0
-	for _, p := range s.Journal.Placements {
-		if p.Etcd == member.Etcd && !p.Existing && p.Snapshot == "" {
-			blanks++
-		}
-	}
-	if version, known := kops.ParseVersion(s.KopsVersion); known && !version.Before(healsFrom) && blanks == 1 {
-		return result
-	}
-	node := kops.NodeName(member.Etcd, member.Name)
-	return result.WithFix("etcd-manager re-adds one blank member by itself only from kops 1.35.2. Otherwise, once the quorum serves, "+
-		"find %s with `etcdctl member list` on a master and run `etcdctl member remove` on its id; etcd-manager then adds it back.", node)
 }
 
 func (s Subject) contents(context.Context) []check.Result {

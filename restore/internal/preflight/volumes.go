@@ -69,7 +69,7 @@ func (s Subject) oldVolumes(ctx context.Context) []check.Result {
 				WithFix("Unmount it there, then run `aws ec2 detach-volume --volume-id %s`.", v.ID))
 		case v.DeleteOnTermination:
 			found = append(found, check.Failed(check.OldVolumes, "volume %s of %s would be deleted with master %s, and there would be no way back", v.ID, v.Member, v.Instance).On(v.ID).
-				WithFix("Set DeleteOnTermination to false with `aws ec2 modify-instance-attribute --instance-id %s --block-device-mappings`.", v.Instance))
+				WithFix("As an administrator (the restore role may not), set DeleteOnTermination to false with `aws ec2 modify-instance-attribute --instance-id %s --block-device-mappings`.", v.Instance))
 		}
 	}
 	if s.Journal.Kind == journal.Rollback {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
@@ -12,7 +13,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-// hookState completes kops's termination hook, and no other, once per instance.
+// hookRetry is how long an instance may still wait on the hook before it is completed
+// again. Auto Scaling may show the wait a moment before it takes the completion.
+const hookRetry = 10 * time.Second
+
+// hookState completes kops's termination hook, and no other.
 type hookState struct {
 	fleet *masters.Fleet
 	tell  progress.Step
@@ -20,13 +25,16 @@ type hookState struct {
 	mu sync.Mutex
 	// hooks holds the termination hooks of each group that could be read.
 	hooks map[string][]masters.Hook
-	done  map[string]bool
+	// next holds when each instance's hook may be completed again.
+	next map[string]time.Time
+	// warned holds the instances that the operator has been warned of.
+	warned sync.Map
 }
 
 // kopsHooks reads the groups' hooks ahead of the outage.
-func (r *Run) kopsHooks(ctx context.Context) *hookState {
-	h := &hookState{fleet: r.fleet, tell: r.tell(), hooks: map[string][]masters.Hook{}, done: map[string]bool{}}
-	_ = wait.Each(r.Journal.Groups, func(_ int, g journal.Group) error {
+func (r *Run) kopsHooks(ctx context.Context, groups []journal.Group) *hookState {
+	h := &hookState{fleet: r.fleet, tell: r.tell(), hooks: map[string][]masters.Hook{}, next: map[string]time.Time{}}
+	_ = wait.Each(groups, func(_ int, g journal.Group) error {
 		if hooks, err := r.fleet.TerminationHooks(ctx, g.Name); err == nil {
 			h.mu.Lock()
 			defer h.mu.Unlock()
@@ -43,22 +51,39 @@ func (h *hookState) complete(ctx context.Context, g masters.Group) error {
 		return nil
 	}
 	for _, seat := range g.Seats {
-		if seat.Lifecycle != waitingOnHook || !h.first(seat.Instance) {
+		if seat.Lifecycle != waitingOnHook || !h.due(seat.Instance) {
 			continue
 		}
-		if err := h.fleet.CompleteKopsHook(ctx, g, seat.Instance); ctx.Err() != nil {
+		err := h.fleet.CompleteKopsHook(ctx, g, seat.Instance)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
-			h.tell.Warn("%s must wait out kops's termination hook, about five minutes: %s", seat.Instance, cloud.Brief(err))
+		}
+		if cloud.Denied(err) {
+			h.postpone(seat.Instance, stopLimit)
+		} else {
+			h.postpone(seat.Instance, hookRetry)
+		}
+		if err != nil {
+			h.warnOnce(seat.Instance, "%s may have to wait out kops's termination hook, about five minutes: %s", seat.Instance, cloud.Brief(err))
 		}
 	}
 	return nil
 }
 
-func (h *hookState) first(instance string) bool {
+func (h *hookState) due(instance string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	done := h.done[instance]
-	h.done[instance] = true
-	return !done
+	return !time.Now().Before(h.next[instance])
+}
+
+func (h *hookState) postpone(instance string, by time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.next[instance] = time.Now().Add(by)
+}
+
+func (h *hookState) warnOnce(instance, format string, args ...any) {
+	if _, warned := h.warned.LoadOrStore(instance, true); !warned {
+		h.tell.Warn(format, args...)
+	}
 }

@@ -37,7 +37,7 @@ func (r *Run) join(ctx context.Context) error {
 	// After a kill that may be long after the first one had.
 	began := r.Journal.Trail[len(r.Journal.Trail)-1].At
 	limit := time.Now().Add(min(time.Until(began), 0) + HoldLimit)
-	return wait.Poll(ctx, 2*HoldLimit, 5*time.Second, func() (bool, error) {
+	err := wait.Poll(ctx, 2*HoldLimit, 5*time.Second, func() (bool, error) {
 		v, err := r.look(ctx)
 		if err != nil {
 			return false, err
@@ -56,6 +56,10 @@ func (r *Run) join(ctx context.Context) error {
 		}
 		return j.done(v, overdue || len(stranded) > 0), nil
 	})
+	if err != nil {
+		return err
+	}
+	return r.startAPIServers(ctx)
 }
 
 func (j *joining) done(v view, hopeless bool) bool {

@@ -23,13 +23,34 @@ const (
 	waitingOnHook = "Terminating:Wait"
 )
 
-// stop sets the master groups to zero and waits until no master runs.
+// stop stops the masters and, meanwhile, the API servers that run apart from them.
 func (r *Run) stop(ctx context.Context) error {
-	hooks := r.kopsHooks(ctx)
+	zeroed, err := r.zeroAPIServers(ctx)
+	if err != nil {
+		return err
+	}
+	watching, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stayed := make(chan string, 1)
+	go func() { stayed <- r.awaitAPIServers(watching, zeroed) }()
+	if err := r.stopMasters(ctx); err != nil {
+		cancel()
+		<-stayed
+		return err
+	}
+	if reason := <-stayed; reason != "" && ctx.Err() == nil {
+		r.apiServersStay(reason)
+	}
+	return context.Cause(ctx)
+}
+
+// stopMasters sets the master groups to zero and waits until no master runs.
+func (r *Run) stopMasters(ctx context.Context) error {
+	hooks := r.kopsHooks(ctx, r.Journal.Groups)
 	if _, err := r.watchMasters(ctx); err != nil {
 		return err
 	}
-	r.tell().Say("scaling the master groups to zero; the API goes down now")
+	r.tell().Say("scaling the master groups to zero; the API goes down now, before the masters do")
 	err := wait.Each(r.Journal.Groups, func(_ int, g journal.Group) error { return r.resize(ctx, g, masters.Size{}) })
 	if err != nil {
 		return err
@@ -58,7 +79,7 @@ func (r *Run) stop(ctx context.Context) error {
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		return failure.New("masters %s still run after %s", strings.Join(up, ", "), stopLimit).
-			Next("See what holds them (`aws autoscaling describe-scaling-activities`), or run `aws ec2 terminate-instances --force`. " +
+			Next("See what holds them (`aws autoscaling describe-scaling-activities`), or, as an administrator, run `aws ec2 terminate-instances --force`. " +
 				"Add --force-detach to give up on one that is stuck shutting down, or --leave-out-zone on a zone that has failed.")
 	}
 	for _, id := range r.Journal.Masters {
@@ -72,6 +93,12 @@ func (r *Run) push(ctx context.Context, v view, hooks *hookState) error {
 	return wait.Each(v.groups, func(_ int, g masters.Group) error {
 		if g.Size != (masters.Size{}) {
 			return r.fleet.Resize(ctx, g.Name, masters.Size{})
+		}
+		for _, seat := range g.Seats {
+			if seat.Protected {
+				hooks.warnOnce(seat.Instance, "%s is protected from scale-in, and does not stop until an administrator runs `%s`",
+					seat.Instance, g.Unprotect(seat.Instance))
+			}
 		}
 		return hooks.complete(ctx, g)
 	})

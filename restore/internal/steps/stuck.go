@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
 // stuckLimit is how long stop waits for a master that the operator allows it to give up on.
@@ -39,7 +40,7 @@ func (r *Run) resize(ctx context.Context, g journal.Group, size masters.Size) er
 	err := r.fleet.Resize(ctx, g.Name, size)
 	if cloud.Code(err) == "ValidationError" {
 		if groups, listErr := r.fleet.Groups(ctx); listErr == nil && len(groups) > 0 && !hasGroup(groups, g.Name) {
-			r.tell().Warn("group %s is gone; `kops update cluster --yes` makes it again once this run has ended", g.Name)
+			r.tell().Warn("group %s is gone; once this run has ended, run %s to make it again", g.Name, kops.Update())
 			return nil
 		}
 	}

@@ -7,9 +7,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -24,7 +26,9 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	resumed := r.deadline.IsZero()
 	expect := r.Expectation()
 	r.Checks, err = health.Await(ctx, wait, r.tell(), func(ctx context.Context) ([]check.Result, error) {
-		results := r.Probe.Check(ctx, expect)
+		report := r.Probe.Look(ctx, expect)
+		r.findUnjoined(report)
+		results := report.Checks
 		if resumed || len(check.Failures(results)) > 0 {
 			resumed = false
 			if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
@@ -41,6 +45,22 @@ func (r *Run) verify(ctx context.Context) (err error) {
 		j.Outcome = journal.Verified
 	}
 	return r.save(ctx)
+}
+
+// findUnjoined puts what the API shows in place of the plan's estimate. A worker that
+// was launched in the outage still joins by itself, and Karpenter removes its own.
+func (r *Run) findUnjoined(report *health.Report) {
+	if len(report.Nodes) == 0 || report.InstancesErr != nil || report.Foreign {
+		return
+	}
+	j := r.Journal
+	j.Unjoined = nil
+	for _, worker := range report.Current(masters.RoleNode) {
+		joined := slices.ContainsFunc(report.Nodes, func(n apiserver.Node) bool { return n.Instance == worker.ID })
+		if !joined && worker.Running() && !worker.UnderKarpenter() && worker.Launched.Before(j.LastBegan(journal.Stop)) {
+			j.Unjoined = append(j.Unjoined, worker.ID)
+		}
+	}
 }
 
 // Expectation returns what the cluster must show for the run to be verified.

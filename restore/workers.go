@@ -1,0 +1,94 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// planWorkers finds the workers that are newer than the data that j goes back to, and
+// so have no Node in it. It records them in j, and says what becomes of them.
+func (s *survey) planWorkers(ctx context.Context, j *journal.Journal) []string {
+	since := s.dataTime(j)
+	if since.IsZero() || !j.StopsMasters() {
+		return nil
+	}
+	workers, err := runningWorkers(ctx, s.cluster)
+	if err != nil {
+		return []string{"The workers that are newer than the data could not be counted: " + cloud.Brief(err) + "."}
+	}
+	j.Unjoined = nil
+	underKarpenter := 0
+	for _, worker := range workers {
+		switch {
+		case !worker.Launched.After(since):
+		case worker.UnderKarpenter():
+			underKarpenter++
+		default:
+			j.Unjoined = append(j.Unjoined, worker.ID)
+		}
+	}
+	var notes []string
+	newer := func(n int) string {
+		return fmt.Sprintf("Newer than the data: %d of %s", n, text.Count(len(workers), "worker"))
+	}
+	if len(j.Unjoined) > 0 {
+		notes = append(notes, newer(len(j.Unjoined))+". Such a worker has no Node afterwards and does not join again by itself, "+
+			"so its pods are lost to the cluster. The result gives the commands that replace it.")
+	}
+	if underKarpenter > 0 {
+		notes = append(notes, newer(underKarpenter)+", under Karpenter. Soon after the API is back, Karpenter terminates "+
+			"each such worker without draining it, and its pods are down until new workers are up.")
+	}
+	return notes
+}
+
+func runningWorkers(ctx context.Context, cluster volumes.Cluster) ([]masters.Instance, error) {
+	workers, err := masters.Of(cluster.Name, cluster.AWS).InstancesOf(ctx, masters.RoleNode)
+	return slices.DeleteFunc(workers, func(w masters.Instance) bool { return !w.Running() }), err
+}
+
+// dataTime returns when the data that a run goes back to was current, or the zero time.
+func (s *survey) dataTime(j *journal.Journal) time.Time {
+	if undone := s.History.Find(j.Undoes); undone != nil {
+		return undone.Started
+	}
+	return j.SetTime
+}
+
+// apiServerNotes says which API-server groups stop with the masters.
+func apiServerNotes(j *journal.Journal) []string {
+	if len(j.APIServerGroups) == 0 {
+		return nil
+	}
+	names := make([]string, len(j.APIServerGroups))
+	for i, g := range j.APIServerGroups {
+		names[i] = g.Name
+	}
+	return []string{"The API servers of " + strings.Join(names, ", ") + " stop with the masters, and start again after step join. " +
+		"If your role may not scale them, they keep running with stale caches, and the run warns you."}
+}
+
+// withoutGoneWorkers returns j without the unjoined workers that have been replaced since.
+func withoutGoneWorkers(ctx context.Context, cluster volumes.Cluster, j *journal.Journal) *journal.Journal {
+	if len(j.Unjoined) == 0 {
+		return j
+	}
+	workers, err := runningWorkers(ctx, cluster)
+	if err != nil {
+		return j
+	}
+	now := *j
+	now.Unjoined = slices.DeleteFunc(slices.Clone(j.Unjoined), func(id string) bool {
+		return !slices.ContainsFunc(workers, func(w masters.Instance) bool { return w.ID == id })
+	})
+	return &now
+}
