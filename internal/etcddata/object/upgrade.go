@@ -181,7 +181,7 @@ func upgradeDeviceRequests(o *Object) {
 		}
 		exactly := Fields{}
 		for name := range request {
-			if name != "name" {
+			if name != "name" && name != "firstAvailable" {
 				move(request, name, exactly, name)
 			}
 		}
