@@ -1,5 +1,5 @@
 #!/bin/sh
-# Saves the data of a practice cluster, destroys it, and gets it back.
+# Undeletes a namespace of a practice cluster. Then saves its data, destroys it, and gets it back.
 # Usage: demo.sh DIRECTORY-OF-THE-BINARIES
 set -eu
 
@@ -45,6 +45,26 @@ until [ -e "$work/sandbox/env" ]; do
 done
 # shellcheck source=/dev/null
 . "$work/sandbox/env"
+
+say "Accident: a namespace is deleted, and no set has ever been taken"
+run lifeboat-sandbox disaster namespace-deleted
+if run lifeboat-sandbox ls shop; then
+	fail "the namespace is still there"
+fi
+
+say "Take a set now: its log holds the writes from before the deletion"
+run lifeboat snapshot
+
+say "Read the preview, and undelete with no downtime"
+run lifeboat undelete latest -n shop
+run lifeboat undelete latest -n shop --yes
+printf '$ lifeboat-sandbox ls shop\n'
+found=$(lifeboat-sandbox ls shop) || fail "the namespace is not back"
+printf '%s\n' "$found"
+case $found in
+*"secret/payments made-at-"*) say "The namespace is back, with the Secret that was made just before it went." ;;
+*) fail "the Secret is not back" ;;
+esac
 
 say "Write some data, and take a set of snapshots"
 value="written-at-$(date -u +%H:%M:%S)"

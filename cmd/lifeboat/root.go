@@ -42,6 +42,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 	)
 	addGroup(root, "Recover",
 		newDoctorCommand(app),
+		newUndeleteCommand(app),
 		newRestoreCommand(app),
 		newStatusCommand(app),
 		newVerifyCommand(app),

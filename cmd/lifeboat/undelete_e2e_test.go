@@ -1,0 +1,108 @@
+//go:build e2e
+
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
+)
+
+// startControllers runs the controllers that take part in deleting a namespace and in filling it again.
+func startControllers(t *testing.T, kubeconfig string) {
+	controllers := exec.CommandContext(t.Context(), "kube-controller-manager",
+		"--kubeconfig", kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200",
+		"--controllers=namespace,garbagecollector,serviceaccount,root-ca-cert-publisher,resourcequota,deployment,replicaset,"+
+			"statefulset,job,endpoint,endpointslice,persistentvolume-binder,pvc-protection,pv-protection",
+		"--pvclaimbinder-sync-period=1s", "--flex-volume-plugin-dir", t.TempDir())
+	controllers.Env = []string{}
+	if err := controllers.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = controllers.Wait() }) // The test's context kills it.
+}
+
+// state returns what must be the same after an undelete.
+func (k kubectl) state() string {
+	const kinds = shopKinds + ",statefulsets,serviceaccounts,pvc,resourcequotas"
+	return k.run("", "get", kinds, "-n", "shop", "-o",
+		`jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.ownerReferences[*].name} {.data.password} {.data.motd} {.imagePullSecrets} `+
+			`{.spec.size} {.spec.clusterIP} {.spec.ports} {.spec.volumeName} {.spec.hard} {.spec.template.spec}{"\n"}{end}`) +
+		k.run("", "get", "crd/widgets.example.com", "pc/shop", "clusterrole/shop", "clusterrolebinding/shop", "validatingwebhookconfiguration/shop", "-o",
+			`jsonpath={range .items[*]}{.kind} {.spec} {.value} {.rules} {.subjects} {.webhooks}{"\n"}{end}`)
+}
+
+func (k kubectl) awaitRunning() {
+	for _, name := range []string{"pvc/data-db-0", "pod/db-0", "cm/kube-root-ca.crt"} {
+		k.run("", "wait", "-n", "shop", "--timeout=2m", "--for=create", name)
+	}
+	k.run("", "wait", "-n", "shop", "--timeout=2m", "--for=jsonpath={.status.phase}=Bound", "pvc/data-db-0")
+	k.run("", "wait", "-n", "shop", "--timeout=2m", "--for=jsonpath={.metadata.ownerReferences[0].name}=db", "pvc/data-db-0")
+	k.run("", "wait", "-n", "shop", "--timeout=2m", "--for=jsonpath={.status.replicas}=2", "deployment/web")
+	k.run("", "wait", "-n", "shop", "--timeout=2m", "--for=jsonpath={.status.used.configmaps}", "quota/shop")
+}
+
+func (k kubectl) uid(name string) string {
+	return k.run("", "get", name, "-n", "shop", "-o", "jsonpath={.metadata.uid}")
+}
+
+func TestE2EUndelete(t *testing.T) {
+	apiServer, err := exec.LookPath("kube-apiserver")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := quickSandbox
+	options.APIServer = apiServer
+	c := realtest.NewWith(t, options, sandbox.Spec{Masters: 1})
+	k := kubectl{t, c.KubeconfigPath(), t.TempDir()}
+	lifeboat := func(args string) string {
+		return newProcess(t, c.Env(), strings.Fields(args)...).exits(0).stdout.String()
+	}
+	k.run("", "create", "--dry-run=server", "-f", "../../internal/etcddata/object/testdata/old.golden.yaml")
+
+	_, _ = k.try("", "apply", "-f", "testdata/shop.yaml") // The Widget fails until its definition is served.
+	k.run("", "wait", "--for=condition=Established", "--timeout=2m", "crd/widgets.example.com")
+	k.run("", "apply", "-f", "testdata/shop.yaml", "-f", "testdata/undelete.yaml")
+	startControllers(t, c.KubeconfigPath())
+	k.awaitRunning()
+	k.run("", "label", "-n", "shop", "cm/settings", "checked=yes")
+	k.run("", "delete", "-n", "shop", "cm/obsolete")
+	for _, kind := range []string{"Secret", "ConfigMap"} {
+		k.run(fmt.Sprintf(`{"apiVersion": "v1", "kind": %q, "data": {"password": "bGFzdA=="}, "metadata": {"name": "last", "namespace": "shop",
+			"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Widget", "name": "big", "uid": %q, "controller": true}]}}`,
+			kind, k.uid("widget/big")), "create", "-f", "-")
+	}
+	want := k.state()
+
+	k.run("", "delete", "--wait=false", "namespace/shop", "crd/widgets.example.com", "pc/shop",
+		"clusterrole/shop", "clusterrolebinding/shop", "validatingwebhookconfiguration/shop")
+	lifeboat("snapshot --label terminating")
+	k.run("", "wait", "--for=delete", "--timeout=2m", "namespace/shop", "crd/widgets.example.com")
+	k.run("", "wait", "--timeout=2m", "--for=jsonpath={.status.phase}=Released", "pv/disk")
+	lifeboat("snapshot")
+
+	preview := lifeboat("undelete latest -n shop")
+	t.Log(preview)
+	early := lifeboat("undelete terminating -n shop")
+	if conclusion := preview[strings.Index(preview, "This is a preview"):]; !strings.HasSuffix(early, conclusion) {
+		t.Errorf("a set from during the deletion gives another plan:\n%s", early)
+	}
+	t.Log(lifeboat("undelete latest -n shop --yes"))
+	k.awaitRunning()
+	if diff := cmp.Diff(want, k.state()); diff != "" {
+		t.Errorf("from\n%s\nthe namespace came back as\n%s", want, diff)
+	}
+	owners := k.run("", "get", "-n", "shop", "secret/last", "cm/last", "-o", "jsonpath={.items[*].metadata.ownerReferences[*].uid}")
+	if widget := k.uid("widget/big"); owners != widget+" "+widget {
+		t.Errorf("the owners are %s, and the Widget is %s", owners, widget)
+	}
+	if again := lifeboat("undelete latest -n shop --yes"); !strings.Contains(again, "There is nothing to bring back") {
+		t.Errorf("a second run:\n%s", again)
+	}
+}

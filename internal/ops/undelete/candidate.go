@@ -1,0 +1,224 @@
+package undelete
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+)
+
+// ReasonEarlier is why an object is skipped that was most likely deleted on purpose.
+const ReasonEarlier = "deleted before the namespace was"
+
+// version is an object as the source has it at one revision. One of its fields is nil.
+type version struct {
+	stored     *object.Object
+	unreadable error
+}
+
+// add looks for objects in the live cluster, and adds to the plan those that were deleted.
+func (p *planner) add(ctx context.Context, ids []object.ID) error {
+	var items []*Item
+	for _, id := range ids {
+		if p.byID[id] != nil || p.deletions.byID[id] == nil {
+			continue
+		}
+		item, err := p.candidate(ctx, id)
+		if err != nil {
+			return err
+		}
+		p.byID[id] = item
+		items = append(items, item)
+	}
+	if err := p.readLive(ctx, items); err != nil {
+		return err
+	}
+	for _, item := range items {
+		listed, err := p.decide(ctx, item)
+		if err != nil {
+			return err
+		}
+		if listed {
+			p.Objects = append(p.Objects, item)
+		}
+	}
+	return nil
+}
+
+// candidate returns the item for the newest version of an object, as if it were missing.
+func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
+	past := p.deletions.byID[id]
+	item := &Item{Ref: p.ref(id), Outcome: Create, apiVersion: p.cluster.APIVersion(id.Resource)}
+	if !past.survived() {
+		item.Revision = past.began.Revision
+		item.Deleted = past.began.Time
+	}
+	v, err := p.read(ctx, id, item.Revision)
+	if err != nil {
+		return nil, err
+	}
+	if v.stored != nil {
+		item.Kind = v.stored.GetKind()
+	}
+	reason, err := p.whySkip(ctx, item, v.stored)
+	switch {
+	case err != nil:
+		return nil, err
+	case reason != "" && reason != ReasonEarlier:
+		item.set(Skipped, reason)
+		item.apiVersion = "" // There may be thousands, and whether they exist changes nothing.
+		return item, nil
+	case v.stored == nil:
+		item.set(Failed, v.unreadable.Error())
+		item.encrypted = errors.Is(v.unreadable, object.ErrEncrypted)
+	default:
+		err = p.setManifest(ctx, item, v.stored)
+	}
+	if reason != "" {
+		item.Outcome = Skipped
+		item.Reason = reason
+	}
+	return item, err
+}
+
+// read returns an object as it was just before a revision, or at the end of the history for 0.
+func (p *planner) read(ctx context.Context, id object.ID, before int64) (version, error) {
+	store := p.request.History.End
+	if before > 0 {
+		store = p.request.History.At(before - 1)
+	}
+	key := p.cluster.Key(id)
+	value, _, err := store.Get(ctx, key)
+	stored, unreadable := p.cluster.Decode(key, value)
+	return version{stored, unreadable}, err
+}
+
+// whySkip returns why an object is not meant to come back, or "". Its stored form may be nil.
+func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object) (reason string, err error) {
+	if p.deletions.selection.Names(item.Ref) {
+		return "", nil
+	}
+	if stored != nil {
+		reason = object.WhyRoutine(item.Resource, stored, func() *object.Object {
+			var service version
+			service, err = p.read(ctx, object.ID{Resource: object.Services, Namespace: item.Namespace, Name: item.Name}, item.Revision)
+			return service.stored
+		})
+	}
+	// Whatever needs one of these cannot come back without it, whenever it went.
+	essential := slices.Contains([]string{object.Definitions, object.Volumes}, item.Resource) && !p.deletions.selection.Includes(item.Ref)
+	if reason == "" && item.Revision > 0 && item.Revision < p.cutoff && !essential {
+		reason = ReasonEarlier
+	}
+	return reason, err
+}
+
+func (p *planner) setManifest(ctx context.Context, item *Item, stored *object.Object) error {
+	definition, err := p.definition(ctx, item.Resource)
+	if err != nil {
+		return err
+	}
+	item.stored = stored
+	item.manifest = stored.DeepCopy()
+	notes, refused := object.ToManifest(item.Resource, item.manifest, object.Target{Minor: p.minor, Definition: definition})
+	if refused != nil {
+		item.set(Failed, refused.Error())
+		return nil //nolint:nilerr // One object that cannot come back must not stop the others.
+	}
+	item.apiVersion = item.manifest.GetAPIVersion()
+	for _, note := range notes {
+		item.note(note)
+	}
+	// The next kubectl apply needs this to tell which fields were removed from the file.
+	if applied, ok := stored.GetAnnotations()[object.LastApplied]; ok {
+		annotate(item.manifest, object.LastApplied, applied)
+	}
+	return nil
+}
+
+// definition returns the definition that a custom resource will be created under, or nil.
+func (p *planner) definition(ctx context.Context, resource string) (*object.Object, error) {
+	if definition, known := p.definitions[resource]; known || !object.IsCustom(resource) {
+		return definition, nil
+	}
+	id := object.ID{Resource: object.Definitions, Name: resource}
+	definition, err := p.live.get(ctx, p.cluster.APIVersion(id.Resource), id)
+	if isFatal(err) {
+		return nil, explainAPI(err)
+	}
+	if !isPresent(definition) {
+		definition = p.cluster.Definition(resource)
+	}
+	p.definitions[resource] = definition
+	return definition, nil
+}
+
+// readLive sets the live object of each item.
+func (p *planner) readLive(ctx context.Context, items []*Item) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsAtOnce)
+	for _, item := range items {
+		if item.apiVersion == "" || p.inLostNamespace(item) {
+			continue
+		}
+		group.Go(func() (err error) {
+			item.live, err = p.live.get(ctx, item.apiVersion, item.ID())
+			if err != nil && !isFatal(err) {
+				item.unchecked = err
+				return nil
+			}
+			return err
+		})
+	}
+	return explainAPI(group.Wait())
+}
+
+func (p *planner) inLostNamespace(item *Item) bool {
+	return item.ID().Home() == p.Namespace && !isPresent(p.liveNamespace)
+}
+
+// decide sets an item's outcome from its live object, and reports whether the plan lists it.
+func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err error) {
+	past := p.deletions.byID[item.ID()]
+	switch {
+	case item.Outcome == Skipped:
+		return !item.present() && (item.Revision > 0 || p.inLostNamespace(item)), nil
+	case item.present():
+		return p.decidePresent(ctx, item, past)
+	case item.unchecked != nil:
+		item.note(fmt.Sprintf("cannot tell whether it exists (%v)", item.unchecked))
+	case item.live != nil:
+		item.setDeleting()
+	case item.Revision > 0 && past.times > 1:
+		item.note(fmt.Sprintf("deleted %d times, and this is the last version", past.times))
+	}
+	if item.Resource == object.Namespaces && (past.cutOff && !p.request.Since || item.Revision == 0 && isDeleting(item.stored)) {
+		item.loses("its deletion began before this history does, so objects may be missing: run this with an earlier set too")
+	}
+	p.encrypted = p.encrypted || item.encrypted
+	return true, nil
+}
+
+// decidePresent compares an object that exists with the one that was deleted, if one was.
+func (p *planner) decidePresent(ctx context.Context, item *Item, past *past) (listed bool, err error) {
+	replaced := item.stored != nil && item.stored.GetUID() != item.live.GetUID()
+	deleted := past.times > 0 && past.began.Revision >= p.cutoff
+	if deleted && past.survived() && !replaced {
+		// It was made again before the source was taken, so the source's newest version is the live one.
+		item.Revision = past.began.Revision
+		item.Deleted = past.began.Time
+		v, err := p.read(ctx, item.ID(), item.Revision)
+		if err == nil && v.stored != nil {
+			err = p.setManifest(ctx, item, v.stored)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	item.setExists()
+	return deleted || replaced || item.Revision > 0, nil
+}

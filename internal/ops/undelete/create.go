@@ -1,0 +1,109 @@
+package undelete
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/wait"
+)
+
+// bringBack makes one try at what an item is waiting for.
+func (p *Plan) bringBack(ctx context.Context, item *Item) error {
+	if item.Outcome == Create {
+		if err := p.create(ctx, item); err != nil {
+			return err
+		}
+	}
+	if item.Outcome == Update && item.edit != nil {
+		changed, err := p.live.update(ctx, item, item.edit)
+		if err != nil {
+			return err
+		}
+		item.setUpdated(changed)
+	}
+	if item.Resource == object.Definitions && item.present() {
+		return p.awaitServed(ctx, item)
+	}
+	return nil
+}
+
+func (i *Item) setUpdated(changed bool) {
+	i.Outcome = Updated
+	if !changed {
+		i.Outcome = Exists
+	}
+}
+
+func (p *Plan) create(ctx context.Context, item *Item) error {
+	found, err := p.findOwners(ctx, item)
+	if err != nil {
+		return err
+	}
+	manifest := item.manifest.DeepCopy()
+	found.applyTo(manifest)
+	if item.Resource == object.Services {
+		item.live, err = p.createService(ctx, item, manifest)
+	} else {
+		item.live, err = p.live.create(ctx, item.ID(), manifest)
+	}
+	if errors.Is(err, apiserver.ErrExists) {
+		return p.lostRace(ctx, item, err)
+	}
+	if err == nil {
+		item.Outcome = Created
+		item.awaitsOwner = found.awaited
+	}
+	return err
+}
+
+// lostRace is for an object that a controller, or a request whose answer was lost, has just created.
+func (p *Plan) lostRace(ctx context.Context, item *Item, conflict error) (err error) {
+	item.live, err = p.live.get(ctx, item.apiVersion, item.ID())
+	switch {
+	case err != nil:
+		return err
+	case item.live == nil:
+		return conflict
+	case isDeleting(item.live):
+		item.setDeleting()
+	default:
+		item.setExists()
+	}
+	return nil
+}
+
+// createService gives a Service its old addresses if they are still free.
+func (p *Plan) createService(ctx context.Context, item *Item, manifest *object.Object) (created *object.Object, err error) {
+	for i, variant := range object.ServiceVariants(item.stored, manifest) {
+		created, err = p.live.create(ctx, item.ID(), variant)
+		if err == nil && i > 0 {
+			item.note("its old cluster IP or node port is taken, so it has new addresses")
+		}
+		if apiserver.Status(err) != http.StatusUnprocessableEntity {
+			break
+		}
+	}
+	return created, err
+}
+
+// awaitServed waits until the API server accepts objects of a definition's kind.
+func (p *Plan) awaitServed(ctx context.Context, item *Item) error {
+	err := wait.Poll(ctx, p.request.Timeout, time.Second, func() (bool, error) {
+		definition, err := p.live.get(ctx, item.apiVersion, item.ID())
+		if definition == nil {
+			return false, err
+		}
+		conditions := object.Children(object.Child(definition.Object, "status"), "conditions")
+		return slices.ContainsFunc(conditions, func(c object.Fields) bool { return c["type"] == "Established" && c["status"] == "True" }), nil
+	})
+	if errors.Is(err, wait.ErrTimeout) {
+		item.live = nil // What waits for it must not go ahead.
+		return errNotServed
+	}
+	return err
+}

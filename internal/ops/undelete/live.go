@@ -1,0 +1,102 @@
+package undelete
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/wait"
+)
+
+const (
+	// requestsAtOnce is how many objects are read or written at a time.
+	requestsAtOnce = 8
+	// retryFor is how long a request is repeated while the API does not answer.
+	retryFor = 15 * time.Second
+)
+
+var (
+	errDeletedAgain = errors.New("something deleted it in the meantime")
+	errNotServed    = errors.New("it was created, but the API server did not start to serve its kind in time")
+)
+
+// liveCluster is an API that rides out short outages.
+type liveCluster struct{ api *apiserver.Client }
+
+func address(apiVersion string, id object.ID) apiserver.Address {
+	plural, _, _ := strings.Cut(id.Resource, ".")
+	return apiserver.Address{APIVersion: apiVersion, Plural: plural, Namespace: id.Namespace, Name: id.Name}
+}
+
+// get returns an object, or nil if there is none.
+func (l liveCluster) get(ctx context.Context, apiVersion string, id object.ID) (*object.Object, error) {
+	var found *object.Object
+	err := retry(ctx, func() (err error) {
+		found, err = l.api.Object(ctx, address(apiVersion, id))
+		return err
+	})
+	return found, err
+}
+
+func (l liveCluster) create(ctx context.Context, id object.ID, manifest *object.Object) (*object.Object, error) {
+	var created *object.Object
+	err := retry(ctx, func() (err error) {
+		created, err = l.api.Create(ctx, address(manifest.GetAPIVersion(), id), manifest)
+		return err
+	})
+	return created, err
+}
+
+// update reads an item's object, and writes it back if edit changes it.
+func (l liveCluster) update(ctx context.Context, item *Item, edit func(*object.Object) bool) (changed bool, err error) {
+	o, err := l.get(ctx, item.apiVersion, item.ID())
+	if err != nil {
+		return false, err
+	}
+	if o == nil {
+		return false, errDeletedAgain
+	}
+	if !edit(o) {
+		return false, nil
+	}
+	return true, retry(ctx, func() error { return l.api.Update(ctx, address(item.apiVersion, item.ID()), o) })
+}
+
+// retry repeats a request that got no answer, or was told to come back later.
+func retry(ctx context.Context, request func() error) error {
+	var err error
+	_ = wait.Poll(ctx, retryFor, 2*time.Second, func() (bool, error) {
+		err = request()
+		again := !apiserver.Answered(err) && !errors.Is(err, apiserver.ErrCredential) || apiserver.Status(err) == http.StatusTooManyRequests
+		return !again, nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// isFatal reports whether an error is about the connection or the run, and not about one object.
+func isFatal(err error) bool {
+	if errors.Is(err, errDeletedAgain) || errors.Is(err, errNotServed) {
+		return false
+	}
+	return !apiserver.Answered(err) || errors.Is(err, apiserver.ErrCredential)
+}
+
+// explainAPI gives an error of the API its next step.
+func explainAPI(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, apiserver.ErrCredential), errors.Is(err, apiserver.ErrForbidden):
+		return failure.New("the Kubernetes API refuses this user: %w", err).Next("%s Then run this again.", apiserver.ExportHint)
+	}
+	return failure.New("cannot use the Kubernetes API: %w", err).
+		Next("Run this again: it leaves alone what exists. If the API is down, `lifeboat doctor` says why.")
+}

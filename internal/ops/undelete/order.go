@@ -1,0 +1,88 @@
+package undelete
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+)
+
+// place is where an item stands in the order: so many steps of ownership after the objects of a resource.
+type place struct {
+	resource string
+	depth    int
+}
+
+func (a place) compare(b place) int {
+	return cmp.Or(cmp.Compare(object.Rank(a.resource), object.Rank(b.resource)), cmp.Compare(a.depth, b.depth))
+}
+
+// order sorts the items as get does, and then moves each behind its owners.
+func (p *planner) order() {
+	for _, item := range p.Objects {
+		p.placeItem(item)
+	}
+	slices.SortFunc(p.Objects, func(a, b *Item) int {
+		return cmp.Or(a.place.compare(b.place), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Path(), b.Path()))
+	})
+	for _, item := range p.With(Create, Failed) {
+		p.addPrerequisites(item)
+	}
+}
+
+func (p *planner) placeItem(item *Item) {
+	if item.place.resource != "" {
+		return // This also ends a circle of owners.
+	}
+	item.place = place{resource: item.Resource}
+	// An operator that sees its resource before the Secrets and claims makes new ones, within milliseconds.
+	if object.HoldsData(item.Resource) || object.Rank(item.Resource) <= object.Rank(object.Definitions) {
+		return
+	}
+	for _, owner := range p.ownersOf(item) {
+		p.placeItem(owner)
+		if behind := (place{owner.place.resource, owner.place.depth + 1}); behind.compare(item.place) > 0 {
+			item.place = behind
+		}
+	}
+}
+
+// addPrerequisites makes an item wait for its namespace and definition. One that
+// holds data makes those wait which would otherwise make a blank one in its place.
+func (p *planner) addPrerequisites(item *Item) {
+	waitFor(item, p.byID[object.ID{Resource: object.Namespaces, Name: item.Namespace}])
+	waitFor(item, p.byID[object.ID{Resource: object.Definitions, Name: item.Resource}])
+	if !object.HoldsData(item.Resource) {
+		return
+	}
+	for _, owner := range p.ownersOf(item) {
+		waitFor(owner, item)
+	}
+	if item.Resource != object.Claims {
+		return
+	}
+	for _, set := range p.Objects {
+		if set.Resource == object.StatefulSets && makesClaim(set, item.Name) {
+			for _, maker := range append(p.ownersOf(set), set) {
+				waitFor(maker, item)
+			}
+		}
+	}
+}
+
+func waitFor(item, earlier *Item) {
+	if earlier != nil && earlier.place.resource != "" && earlier.place.compare(item.place) < 0 {
+		item.after = append(item.after, earlier)
+	}
+}
+
+func makesClaim(set *Item, claim string) bool {
+	if set.stored == nil {
+		return false
+	}
+	templates := object.Children(object.Child(set.stored.Object, "spec"), "volumeClaimTemplates")
+	return slices.ContainsFunc(templates, func(template object.Fields) bool {
+		return strings.HasPrefix(claim, object.Text(template, "metadata", "name")+"-"+set.Name+"-")
+	})
+}

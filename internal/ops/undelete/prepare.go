@@ -1,0 +1,166 @@
+package undelete
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// planner makes a Plan.
+type planner struct {
+	*Plan
+	deletions *deletions
+	// minor is the x of the live cluster's Kubernetes 1.x.
+	minor int
+	// liveNamespace is nil if there is none.
+	liveNamespace *object.Object
+	// cutoff is the revision before which a deletion is taken to be on purpose.
+	cutoff int64
+	// definitions holds, by resource, the live cluster's definition or else the source's.
+	definitions map[string]*object.Object
+	// encrypted says whether an object could not be read for want of a key.
+	encrypted bool
+}
+
+// Prepare works out what is missing and how it comes back. It changes nothing.
+func Prepare(ctx context.Context, r Request) (*Plan, error) {
+	cluster, err := inspect.Open(ctx, r.History.End, inspect.WithKeys(r.Keys))
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{definitions: map[string]*object.Object{}, Plan: &Plan{
+		Source: r.History.Name, Context: r.API.Context, Namespace: r.Query.Namespace(), Preview: r.Preview, Start: r.History.Start,
+		request: r, cluster: cluster, live: liveCluster{r.API}, byID: map[object.ID]*Item{},
+	}}
+	if p.deletions, err = readDeletions(ctx, r.History, cluster, r.Query); err != nil {
+		return nil, err
+	}
+	for _, stage := range []func(context.Context) error{
+		p.readCluster, p.awaitNamespace, p.checkFound, p.addSelected, p.addServants, p.addNeeds,
+	} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p.order()
+	p.addWarnings()
+	return p.Plan, nil
+}
+
+// readCluster reads the live cluster's version, and whether it is the one that the source came from.
+func (p *planner) readCluster(ctx context.Context) error {
+	err := retry(ctx, func() (err error) {
+		p.minor, err = p.request.API.Minor(ctx)
+		return err
+	})
+	if err != nil {
+		return explainAPI(err)
+	}
+	system := object.ID{Resource: object.Namespaces, Name: "kube-system"}
+	then, err := p.cluster.Lookup(ctx, system)
+	if err != nil {
+		return err
+	}
+	// A user who may only work in one namespace cannot read this, and needs no warning.
+	if now, _ := p.live.get(ctx, "v1", system); then != nil && now != nil && then.GetUID() != now.GetUID() {
+		p.warn("%s comes from another cluster, or from before this one was made anew: kube-system has another UID. Check --context.", p.Source)
+	}
+	return nil
+}
+
+// checkFound fails if the source knows nothing of what was asked for.
+func (p *planner) checkFound(context.Context) error {
+	next := "Check the name with `lifeboat history SET --deleted`. For an older deletion, pass an earlier --since or name an earlier set."
+	reach := p.Source
+	if !p.Start.IsZero() {
+		reach += " or its history since " + text.Time(p.Start)
+	}
+	for _, id := range p.deletions.selection.Named() {
+		inNamespace := object.ID{Resource: id.Resource, Namespace: p.Namespace, Name: id.Name}
+		if p.deletions.byID[id] == nil && p.deletions.byID[inNamespace] == nil {
+			return failure.Refused("%s %q is not in %s, in namespace %q", id.Resource, id.Name, reach, p.Namespace).Next("%s", next)
+		}
+	}
+	if p.deletions.byID[p.deletions.namespaceID()] == nil {
+		return failure.Refused("there is no namespace %q in %s", p.Namespace, reach).Next("%s", next)
+	}
+	return nil
+}
+
+// addSelected adds the objects that the query selects, and their namespace if that is gone too.
+func (p *planner) addSelected(ctx context.Context) error {
+	if err := p.setCutoff(ctx); err != nil {
+		return err
+	}
+	var selected []object.ID
+	for id := range p.deletions.byID {
+		if p.deletions.selection.Includes(p.ref(id)) {
+			selected = append(selected, id)
+		}
+	}
+	if err := p.add(ctx, selected); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.With(Create), func(item *Item) bool { return item.Namespace != "" }) {
+		return p.add(ctx, []object.ID{p.deletions.namespaceID()})
+	}
+	return nil
+}
+
+// setCutoff finds where the namespace's deletion began. What went before that went for another reason.
+func (p *planner) setCutoff(ctx context.Context) error {
+	if p.request.Since {
+		return nil
+	}
+	id := p.deletions.namespaceID()
+	namespace := p.deletions.byID[id]
+	atEnd, err := p.cluster.Lookup(ctx, id)
+	if err != nil {
+		return err
+	}
+	switch {
+	case namespace.survived() && !isPresent(p.liveNamespace):
+		p.cutoff = math.MaxInt64
+	case namespace.times == 0 && atEnd != nil && atEnd.GetUID() != p.liveNamespace.GetUID():
+		p.cutoff = math.MaxInt64
+	case namespace.graceful && !namespace.cutOff:
+		p.cutoff = namespace.began.Revision
+	}
+	return nil
+}
+
+func (p *planner) ref(id object.ID) inspect.Ref {
+	ref, _ := p.cluster.Identify(p.cluster.Key(id))
+	return ref
+}
+
+func (p *planner) addWarnings() {
+	p.warnOfDifferences()
+	if p.encrypted {
+		p.warn("Some objects are encrypted at rest. %s", inspect.EncryptionHint)
+	}
+	for _, item := range p.With(Skipped) {
+		if item.Reason == ReasonEarlier {
+			p.warn("What was deleted before the namespace stays deleted. To include it, pass --since with a time before its deletion.")
+			break
+		}
+	}
+	var times []time.Time
+	for _, item := range p.With(Create) {
+		if !item.Deleted.IsZero() {
+			times = append(times, item.Deleted)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	if len(times) > 0 && !p.request.Since {
+		if span := times[len(times)-1].Sub(times[0]); span > 10*time.Minute {
+			p.warn("These objects were deleted over %s, some perhaps on purpose. Pass --since to leave out the older ones.", text.Duration(span))
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package undelete
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// A claim always keeps its spec.volumeName. If that volume is lost, the claim
+// stays Pending, which keeps the application from starting on a blank one.
+
+func volumeOf(claim *object.Object) string { return object.Text(claim.Object, "spec", "volumeName") }
+
+func claimRef(volume *object.Object) object.Fields {
+	return object.Child(volume.Object, "spec", "claimRef")
+}
+
+// keepsDisk reports whether a volume's data outlives its claim.
+func keepsDisk(volume *object.Object) bool {
+	policy := object.Text(volume.Object, "spec", "persistentVolumeReclaimPolicy")
+	return policy != "Delete" && policy != "Recycle"
+}
+
+// isFor reports whether a volume is free, or meant for a claim of the item's name.
+func isFor(volume *object.Object, claim *Item) bool {
+	ref := claimRef(volume)
+	return ref == nil || ref["namespace"] == claim.Namespace && ref["name"] == claim.Name
+}
+
+// addVolume sees to it that a claim can bind to its old volume again.
+func (p *planner) addVolume(ctx context.Context, claim *Item) error {
+	id := object.ID{Resource: object.Volumes, Name: volumeOf(claim.stored)}
+	if id.Name == "" || claim.differs {
+		return nil
+	}
+	volume, err := p.live.get(ctx, "v1", id)
+	switch {
+	case isFatal(err):
+		return explainAPI(err)
+	case err != nil:
+		claim.loses(fmt.Sprintf("cannot read its PersistentVolume (%v)", err))
+	case volume == nil || isDeleting(volume):
+		return p.addDeletedVolume(ctx, claim, id)
+	case !isFor(volume, claim):
+		claim.loses(fmt.Sprintf("PersistentVolume %s now belongs to another claim", id.Name))
+	default:
+		p.addRebinding(claim, volume)
+	}
+	return nil
+}
+
+func (p *planner) addDeletedVolume(ctx context.Context, claim *Item, id object.ID) error {
+	if p.deletions.byID[id] != nil {
+		old, err := p.candidate(ctx, id)
+		if err != nil {
+			return err
+		}
+		if old.stored == nil || keepsDisk(old.stored) && isFor(old.stored, claim) {
+			return p.add(ctx, []object.ID{id})
+		}
+	}
+	claim.loses(fmt.Sprintf("PersistentVolume %s is gone, most likely with its disk, so the claim stays Pending: "+
+		"create that volume from a backup of the disk, or create the claim without spec.volumeName for a blank one", id.Name))
+	return nil
+}
+
+// addRebinding frees a volume from the UID of a claim that is gone. It stays reserved for the claim's name.
+func (p *planner) addRebinding(claim *Item, volume *object.Object) {
+	stale := object.Text(claimRef(volume), "uid")
+	if stale == "" || claim.present() && string(claim.live.GetUID()) == stale {
+		return
+	}
+	if !keepsDisk(volume) {
+		retain := text.Line("kubectl", "patch", "pv", volume.GetName(), "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
+		p.warn("The disk of %s is deleted with the claim, and may be gone already. To keep it, run now: `%s`", claim.Title(), retain)
+	}
+	if claim.Outcome == Failed {
+		return
+	}
+	ref := inspect.Ref{Resource: object.Volumes, Kind: "PersistentVolume", Name: volume.GetName()}
+	item := &Item{Ref: ref, live: volume, apiVersion: "v1", edit: func(live *object.Object) bool {
+		if claimRef(live)["uid"] != stale {
+			return false
+		}
+		object.Remove(claimRef(live), "uid", "resourceVersion")
+		return true
+	}}
+	item.set(Update, "freed from the deleted claim, so that "+claim.Path()+" binds to it again")
+	p.byID[ref.ID()] = item
+	p.Objects = append(p.Objects, item)
+}
