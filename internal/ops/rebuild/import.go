@@ -94,10 +94,13 @@ func (t *target) prepare(ctx context.Context, opener source.Opener, options Opti
 	if i.scratch, err = scratch.New(); err != nil {
 		return nil, err
 	}
-	if err = i.readAll(ctx); outOfSpace(err) {
-		err = noSpace(err)
-	} else if err == nil {
+	switch err = i.readAll(ctx); {
+	case err == nil:
 		err = i.refusal(ctx)
+	case outOfSpace(err):
+		err = noSpace(err)
+	case errors.Is(err, failure.ErrUnhealthy): // to a reader damage is a finding; here it is a refusal
+		err = failure.Refused("%w", err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, i.Close())

@@ -12,14 +12,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
-
-// oldestEtcd is the first etcd that rebuilt volumes are tested on.
-var oldestEtcd = kops.Version{3, 5}
 
 // defaultShape is the volume that kops gives a member unless the spec says otherwise.
 var defaultShape = volumes.Shape{Type: "gp3", SizeGiB: 20, Encrypted: true}
@@ -90,12 +88,12 @@ func (t *target) describe(ctx context.Context, etcd *etcdCluster) error {
 	}
 	etcd.version = control.Version
 	switch version, known := kops.ParseVersion(control.Version); {
-	case !control.Managed || known && version.Before(oldestEtcd):
+	case !control.Managed || known && version.Before(salvage.OldestEtcd):
 		return failure.Refused("a rebuild needs etcd-manager and etcd 3.5 or later, and etcd cluster %s runs %s", etcd.name, cmp.Or(control.Version, "under protokube")).
 			Next("Restore a set without --rebuild: `lifeboat restore latest`.")
 	case !known:
 		return failure.Refused("nothing says which version etcd cluster %s runs: %s", etcd.name, cmp.Or(control.SpecProblem, "it has no control spec")).
-			Next("Run `kops update cluster --yes`, which writes the control spec. If the masters still run, run `lifeboat doctor` first.")
+			Next("`lifeboat doctor` says how to write the control files again.")
 	}
 	etcd.nodes, err = t.state.Nodes(ctx, t.cluster.Name, etcd.name, etcd.names())
 	return explainDenied(err)

@@ -142,7 +142,7 @@ func (u *uploading) upload(ctx context.Context, fresh generation, n int) (err er
 	defer image.Close()
 	var sent atomic.Int64
 	return blocks.Upload(ctx, u.client, u.started[n], image, func(size, total int64) {
-		u.step.Count(int(sent.Add(size)>>20), int(total>>20), "MiB of %s uploaded (member %d of %d)", stamp.Member, n+1, len(u.stamps))
+		u.step.Count(int(sent.Add(size)>>20), int(total>>20), "uploading %s, member %d of %d, in MiB", stamp.Member, n+1, len(u.stamps))
 	})
 }
 

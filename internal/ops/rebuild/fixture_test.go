@@ -1,0 +1,183 @@
+package rebuild_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"go.etcd.io/bbolt"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/restore"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// small is the cheapest cluster to rebuild.
+var small = sandbox.Spec{Masters: 1, Workers: -1, Etcd: []string{"main"}}
+
+// fixture is a cluster, and an operator with an access key of their own.
+type fixture struct {
+	*sandboxtest.Cluster
+	t       testing.TB
+	cluster volumes.Cluster
+}
+
+const operator = "operator"
+
+func newFixture(t testing.TB, c *sandboxtest.Cluster) *fixture {
+	return &fixture{c, t, volumes.Cluster{Name: c.Name, AWS: c.Account.Config(operator, sandbox.Region), State: sandbox.StateStore}}
+}
+
+// modelled runs a test on a modelled cluster and a fake clock, which is set to a time after lifeboat was written.
+func modelled(t *testing.T, spec sandbox.Spec, test func(*testing.T, *fixture)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2026, 3, 1, 4, 0, 0, 0, time.UTC)))
+		test(t, newFixture(t, sandboxtest.New(t, spec)))
+	})
+}
+
+func (f *fixture) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatalf("%v %v", err, failure.Steps(err))
+	}
+}
+
+func (f *fixture) opener() source.Opener {
+	return source.Opener{
+		Cluster: func() (volumes.Cluster, error) { return f.cluster, nil },
+		AWS:     func() (aws.Config, error) { return f.cluster.AWS, nil },
+	}
+}
+
+// backUp has etcd-manager make a backup, and returns it as a source.
+func (f *fixture) backUp() string {
+	f.t.Helper()
+	name, err := f.Backup(f.t.Context())
+	f.must(err)
+	return "etcd-manager:" + name
+}
+
+// file returns the path of a bare database with what an etcd cluster holds now.
+func (f *fixture) file(etcd string) string {
+	f.t.Helper()
+	name := strings.TrimPrefix(f.backUp(), "etcd-manager:")
+	object, _ := f.Account.Object(sandbox.Bucket, f.Name+"/backups/etcd/"+etcd+"/"+name+"/etcd.backup.gz")
+	unzipped, err := gzip.NewReader(bytes.NewReader(object.Body))
+	f.must(err)
+	data, err := io.ReadAll(unzipped)
+	f.must(err)
+	path := filepath.Join(f.t.TempDir(), etcd+".db")
+	f.must(os.WriteFile(path, data[:len(data)-32], 0o600))
+	return path
+}
+
+// put writes a record into a bare database.
+func (f *fixture) put(path, bucket string, key, value []byte) {
+	f.t.Helper()
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{NoSync: true})
+	f.must(err)
+	f.must(errors.Join(db.Update(func(tx *bbolt.Tx) error {
+		records, err := tx.CreateBucketIfNotExists([]byte(bucket))
+		if err != nil {
+			return err
+		}
+		return records.Put(key, value)
+	}), db.Close()))
+}
+
+func (f *fixture) importing(ctx context.Context, options rebuild.Options) (*snapshot.Set, error) {
+	prepared, err := rebuild.Prepare(ctx, f.cluster, f.opener(), options)
+	if err != nil {
+		return nil, err
+	}
+	defer prepared.Close()
+	return prepared.Execute(ctx)
+}
+
+func (f *fixture) mustImport(name string) *snapshot.Set {
+	f.t.Helper()
+	set, err := f.importing(f.t.Context(), rebuild.Options{Source: source.Parse(name)})
+	f.must(err)
+	return set
+}
+
+func (f *fixture) options() restore.Options {
+	return restore.Options{Access: restore.Access{Kubeconfig: f.KubeconfigPath(), Dial: f.Dial, EtcdEndpoints: f.EtcdEndpoints()}}
+}
+
+func (f *fixture) rebuilding(name string, options restore.Options) (*restore.Result, error) {
+	importer := &rebuild.Importer{Cluster: f.cluster, Opener: f.opener(), Options: rebuild.Options{Source: source.Parse(name)}}
+	defer importer.Close()
+	return f.restoring(importer.Apply(options))
+}
+
+func (f *fixture) restoring(options restore.Options) (*restore.Result, error) {
+	plan, err := restore.Prepare(f.t.Context(), f.cluster, options)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Execute(f.t.Context())
+}
+
+func (f *fixture) mustRebuild(name string, options restore.Options) *restore.Result {
+	f.t.Helper()
+	result, err := f.rebuilding(name, options)
+	f.must(err)
+	if result.State != restore.Verified {
+		f.t.Fatalf("the rebuild is %s", result.State)
+	}
+	return result
+}
+
+func (f *fixture) revision(etcd string) int64 {
+	f.t.Helper()
+	store, err := f.Store(f.t.Context(), etcd)
+	f.must(err)
+	_, revision, err := store.List(f.t.Context(), "/none")
+	f.must(err)
+	return revision
+}
+
+func (f *fixture) sets() []*snapshot.Set {
+	f.t.Helper()
+	sets, err := snapshot.List(f.t.Context(), f.cluster)
+	f.must(err)
+	return sets
+}
+
+// changes returns the operator's calls that have changed something.
+func (f *fixture) changes() (actions []string) {
+	for _, call := range f.Account.Calls() {
+		if call.AccessKey == operator && call.Mutating && call.Applied {
+			actions = append(actions, call.Action)
+		}
+	}
+	return actions
+}
+
+// wantRefusal expects an error of a kind, with a cause and a next step, and no change.
+func (f *fixture) wantRefusal(err, kind error, cause string) {
+	f.t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), cause) || len(failure.Steps(err)) == 0 {
+		f.t.Errorf("got %v, want %q as %q with a next step", err, cause, kind)
+	}
+	if changes := f.changes(); len(changes) > 0 {
+		f.t.Errorf("the refusal came after %v", changes)
+	}
+}
