@@ -112,6 +112,9 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 	if err := s.unchanged(ctx); err != nil {
 		return err
 	}
+	if p.action == runs.Continue && !j.Disruptive() {
+		return p.tryChanges(ctx)
+	}
 	if p.action != runs.Start {
 		return nil
 	}
@@ -122,24 +125,7 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 	}
 	j.Caller, j.Checks, j.TookOver = caller, p.checks, s.Interrupted() != nil
 	s.History.Append(j)
-	return p.tryScaling(ctx)
-}
-
-// tryScaling sets each group to the size it has: Auto Scaling has no dry run.
-func (p *Plan) tryScaling(ctx context.Context) error {
-	s := p.survey
-	if s.Interrupted() != nil || p.journal.Options.Waivers.Cover(check.Result{ID: check.Permissions}) {
-		return nil // in an outage, a size that was read a moment ago may start masters
-	}
-	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
-	err := wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
-	switch {
-	case cloud.Denied(err):
-		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Permissions, err).Next(preflight.PermissionsFix)
-	case cloud.Rejected(err):
-		return failure.Refused("the preflight failed (%s), and nothing was changed: %w", check.Groups, err).Next("Fix what Auto Scaling objects to, and try again.")
-	}
-	return err
+	return p.tryChanges(ctx)
 }
 
 func (p *Plan) drive(ctx context.Context, run *steps.Run) error {

@@ -49,10 +49,4 @@ func (p *Plan) Summary() Summary {
 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.
-func (p *Plan) Err() error {
-	failures := check.Failures(p.checks)
-	if len(failures) == 0 {
-		return nil
-	}
-	return failure.Refused("the preflight failed (%s), and nothing was changed: %s", strings.Join(check.IDs(failures), ", "), failures[0].Detail).Next("%s", failures[0].Fix)
-}
+func (p *Plan) Err() error { return refuseOn(p.checks) }

@@ -239,3 +239,23 @@ func TestPruneCountsFromTheRetirement(t *testing.T) {
 		}
 	})
 }
+
+func TestAForgottenRunIsNotResumedByTheSameWords(t *testing.T) {
+	play(t, sandbox.Spec{}, func(s *scene) {
+		s.interruptPlan(s.prepare(restore.Options{Set: "latest"}), "CreateVolume")
+		time.Sleep(time.Hour)
+		newer := s.take()
+		_, err := s.execute(restore.Prepare, restore.Options{Set: "latest"})
+		s.fails(err, volumes.ErrRefused, "this command would restore "+newer.ID)
+		s.advises(err, "lifeboat restore --resume --yes", "lifeboat restore --abandon --yes")
+
+		plan, err := restore.PrepareResume(s.t.Context(), s.target, s.options(restore.Options{}))
+		s.must(err)
+		s.finding(plan.Summary().Checks, "set", "pass", s.set.ID)
+		s.finding(plan.Summary().Checks, "identity", "pass", "")
+		if notes := strings.Join(plan.Summary().Notes, " "); !strings.Contains(notes, "everything written after") {
+			s.t.Errorf("the notes of the resume: %s", notes)
+		}
+	})
+}
+

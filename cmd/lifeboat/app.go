@@ -14,6 +14,10 @@ type app struct {
 	stdout   *ui.Printer
 	stderr   io.Writer
 	progress *ui.Progress
+	// queue stands between progress and stderr.
+	queue *ui.Queue
+	// printing is set while the command does nothing but print, which may block.
+	printing atomic.Bool
 	// started is set once the command line is understood. Any error before
 	// that is bad usage.
 	started bool
@@ -24,7 +28,14 @@ type app struct {
 }
 
 func newApp(stdout, stderr io.Writer) *app {
-	return &app{stdout: ui.NewPrinter(stdout), stderr: stderr, progress: ui.NewProgress(stderr)}
+	progress := ui.NewProgress(stderr)
+	return &app{stdout: ui.NewPrinter(stdout), stderr: stderr, progress: progress, queue: progress.Queue()}
+}
+
+// clearProgress makes way for other output. A stalled stderr is not waited for long.
+func (a *app) clearProgress() {
+	a.progress.Clear()
+	a.queue.Flush(time.After(time.Second))
 }
 
 // show gives the command's result. For people, render prints it at once. With
@@ -34,7 +45,9 @@ func (a *app) show(result any, render func(*ui.Printer)) {
 		a.result = result
 		return
 	}
-	a.progress.Clear()
+	a.printing.Store(true)
+	defer a.printing.Store(false)
+	a.clearProgress()
 	render(a.stdout)
 }
 

@@ -26,7 +26,8 @@ const (
 
 // finish prints the JSON document and the error, and returns the exit code.
 func (a *app) finish(ctx context.Context, err error) int {
-	a.progress.Clear()
+	a.printing.Store(true)
+	a.clearProgress()
 	if a.output == outputJSON && !a.streamed {
 		document, encodeErr := ui.JSON(a.result, problemOf(ctx, err))
 		if encodeErr != nil {
@@ -43,6 +44,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	} else if lost != nil && errors.Is(err, lost) {
 		err = nil
 	}
+	a.queue.Flush(nil)
 	if err == nil {
 		return exitDone
 	}

@@ -32,9 +32,8 @@ func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop fu
 			return
 		}
 		cancel(errInterrupted)
-		// Apart, so that a blocked stderr cannot hold up the second signal.
-		watching.Go(func() { a.warn("signal", "stopping at the next safe point; a second signal exits at once") })
-		if _, signalled := <-stops; signalled {
+		a.warn("signal", "stopping at the next safe point; a second signal exits at once")
+		if a.mustExit(stops) {
 			scratch.RemoveAll()
 			os.Exit(exitInterrupted)
 		}
@@ -46,4 +45,24 @@ func (a *app) watchSignals(parent context.Context) (ctx context.Context, stop fu
 		signal.Stop(unread)
 		cancel(nil)
 	}
+}
+
+// mustExit waits, after a first signal, for a second one or for output that has
+// stalled. It returns false if the command ends by itself.
+func (a *app) mustExit(stops <-chan os.Signal) bool {
+	const stallSeconds = 3
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for stalled := 0; stalled < stallSeconds; {
+		select {
+		case _, signalled := <-stops:
+			return signalled
+		case <-tick.C:
+			stalled++
+			if !a.printing.Load() {
+				stalled = 0
+			}
+		}
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -75,9 +76,25 @@ func (j *Journal) Save(ctx context.Context, s *store.Store) error {
 		return err
 	}
 	version, err := s.Swap(ctx, j.key, body, j.version)
+	if errors.Is(err, store.ErrConflict) && len(j.unconfirmed) > 0 {
+		version, err = j.swapOverOwn(ctx, s, body, err)
+	}
 	if err != nil {
+		j.unconfirmed = append(j.unconfirmed, sha256.Sum256(body))
 		return fmt.Errorf("the journal was not saved: %w", err)
 	}
-	j.version = version
+	j.version, j.unconfirmed = version, nil
 	return nil
+}
+
+// swapOverOwn writes body if the store holds one of j's unconfirmed saves, and otherwise returns conflict.
+func (j *Journal) swapOverOwn(ctx context.Context, s *store.Store, body []byte, conflict error) (store.Version, error) {
+	stored, version, err := s.Get(ctx, j.key)
+	if err != nil {
+		return store.Absent, err
+	}
+	if !slices.Contains(j.unconfirmed, sha256.Sum256(stored)) {
+		return store.Absent, conflict
+	}
+	return s.Swap(ctx, j.key, body, version)
 }

@@ -5,6 +5,7 @@ package journal
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"time"
@@ -117,6 +118,8 @@ type Journal struct {
 
 	key     string
 	version store.Version
+	// unconfirmed holds the digests of the saves that failed since, and may have taken effect.
+	unconfirmed [][sha256.Size]byte
 	// oldest marks the first journal in the store.
 	oldest bool
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// rehearse goes on after a check fails, so that one run finds all there is to mend.
+// rehearse goes on after a check fails, so that one run finds all there is to fix.
 func (d *drill) rehearse(ctx context.Context) error {
 	var plan *restore.Plan
 	err := d.step("preflight", func() (err error) {
@@ -50,6 +50,7 @@ func (d *drill) prepareRehearsal(ctx context.Context) (*restore.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.adopt(phasePreflight, plan.TryChanges(ctx))
 	d.describe(selection.Set)
 	d.RecoveryPoint.take(d.Started.Sub(selection.Set.Time))
 	return plan, nil
@@ -65,7 +66,7 @@ func (d *drill) makeVolumes(ctx context.Context, plan *restore.Plan) error {
 	case ctx.Err() != nil:
 		return cmp.Or(err, context.Cause(ctx))
 	case err != nil:
-		d.found(failedBy(checkNewVolumes, err, "A restore would stop at the same point. Mend the cause and drill again."))
+		d.found(failedBy(checkNewVolumes, err, "A restore would stop at the same point. Fix the cause and drill again."))
 	default:
 		made := slices.DeleteFunc(plan.Summary().Members, func(p restore.Placement) bool { return p.Volume != "" })
 		d.found(check.Passed(checkNewVolumes, "made %d volumes as a restore would, saw each become available, and deleted them", len(made)))

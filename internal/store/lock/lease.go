@@ -12,8 +12,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-// ErrLost means that the lease ran out, so another run may be at work.
-var ErrLost = errors.New("the lock was lost")
+var (
+	// ErrLost means that another run has taken the lock, or that it was released.
+	ErrLost = errors.New("the lock was lost")
+	// ErrNotRenewed means that a change was not made because the lease has run out.
+	// The renewals go on, and take the lock again if nobody else has.
+	ErrNotRenewed = errors.New("the lock is not renewed")
+)
 
 // Lock is a held lock.
 type Lock struct {
@@ -111,8 +116,7 @@ func (l *Lock) admit(ctx context.Context) error {
 		return age < Lease-callLimit-time.Second, context.Cause(ctx)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
-		err = fmt.Errorf("%w: %s could not be written for %s", ErrLost, l.store.URL(l.key), 4*Lease)
-		l.lose(err)
+		return fmt.Errorf("%w: %s could not be written for %s", ErrNotRenewed, l.store.URL(l.key), 4*Lease)
 	}
 	return err
 }

@@ -121,14 +121,19 @@ func TestChangesWaitOutAShortOutageOfTheStore(t *testing.T) {
 	}
 }
 
-func TestHolderGivesUpWhenTheStoreStaysAway(t *testing.T) {
+func TestHolderChangesNothingWhileTheStoreIsAwayAndThenRetakesItsLock(t *testing.T) {
 	inBubble(t, func(t *testing.T, s site) {
 		held := s.mustAcquire("first", 0, 0)
 		defer held.Release()
 		s.cutOff("first", false)
 		time.Sleep(lock.Lease)
-		if err := s.store("first").Put(held.Context(), "change", nil); !errors.Is(err, lock.ErrLost) || held.Context().Err() == nil {
-			t.Errorf("the change returned %v and the context %v, want ErrLost and an end", err, held.Context().Err())
+		if err := s.store("first").Put(held.Context(), "change", nil); !errors.Is(err, lock.ErrNotRenewed) {
+			t.Errorf("the change returned %v, want ErrNotRenewed", err)
+		}
+		time.Sleep(10 * time.Minute)
+		s.ClearFaults()
+		if err := s.store("first").Put(held.Context(), "change", nil); err != nil {
+			t.Errorf("with the store back, the change returned %v", err)
 		}
 	})
 }

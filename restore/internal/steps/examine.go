@@ -30,8 +30,7 @@ func (r *Run) examine(ctx context.Context, staged []volumes.Volume) error {
 			return failure.Refused("the new volume for %s is %s, and the old one %s", p.Member, encryption(v.Shape), encryption(p.Shape)).
 				Next("kops would fail on it, and Terraform would replace it with a blank. Make the cluster spec agree, then pass --skip-check encryption.")
 		}
-		// A drill's caller need not be allowed to release anything.
-		if r.Journal.Kind == journal.Drill || r.waived(check.Permissions, p.String()) {
+		if r.waived(check.Permissions, p.String()) {
 			return nil
 		}
 		if err := DryRunRetag(ctx, r.ec2, p.Volume, p.Tags, v.Tags); cloud.Denied(err) {

@@ -31,8 +31,6 @@ import (
 const (
 	// consistency is how long AWS advises waiting for a read to catch up.
 	consistency = 5 * time.Minute
-	// patience is how long a step is repeated after the SDK's own retries have run out.
-	patience = 90 * time.Second
 	// maxLaps is how often a run goes back to stop before it gives up.
 	maxLaps = 10
 )
@@ -83,15 +81,23 @@ func (r *Run) Drive(ctx context.Context) error {
 		journal.Preflight: r.pin, journal.Stage: r.stage, journal.Stop: r.stop, journal.Detach: r.detach, journal.Retire: r.retire,
 		journal.Release: r.release, journal.Start: r.start, journal.Join: r.join, journal.Verify: r.verify,
 	}
-	step, err := r.resumePoint(ctx)
+	var step journal.Step
+	err := r.retry(ctx, func() (err error) {
+		step, err = r.resumePoint(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	for {
+	// Each attempt enters the step anew, which also saves what a failed one could not.
+	attempt := func() error {
 		if err := r.enter(ctx, step); err != nil {
 			return err
 		}
-		switch err := r.persist(ctx, work[step]); {
+		return work[step](ctx)
+	}
+	for {
+		switch err := r.retry(ctx, attempt); {
 		case errors.Is(err, errMastersBack):
 			if err := r.lap(err); err != nil {
 				return err
@@ -104,25 +110,6 @@ func (r *Run) Drive(ctx context.Context) error {
 		default:
 			all := r.Journal.Steps()
 			step = all[slices.Index(all, step)+1]
-		}
-	}
-}
-
-// persist repeats a step through a short spell of trouble at AWS, once giving up
-// would leave the masters down or members held back.
-func (r *Run) persist(ctx context.Context, step func(context.Context) error) error {
-	var deadline time.Time
-	for {
-		err := step(ctx)
-		if deadline.IsZero() {
-			deadline = time.Now().Add(patience)
-		}
-		if !cloud.Passing(err) || !r.Journal.Disruptive() || time.Now().After(deadline) || ctx.Err() != nil {
-			return err
-		}
-		r.tell().Warn("trying again: %s", cloud.Brief(err))
-		if err := wait.Sleep(ctx, 5*time.Second); err != nil {
-			return err
 		}
 	}
 }

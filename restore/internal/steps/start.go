@@ -42,7 +42,13 @@ func (r *Run) prepareStart(ctx context.Context) error {
 		_, err := r.readBack(ctx, j.Placements)
 		return err
 	}, func() error {
+		if transient(r.StateErr) {
+			r.State, r.StateErr = kops.Read(ctx, r.Cluster.State, r.Cluster.Name, r.Cluster.AWS)
+		}
 		controls, unread = Controls(ctx, r.State, r.StateErr, j)
+		if transient(unread) && !r.waived(check.ControlFiles, "state") {
+			return unread
+		}
 		return nil
 	})
 	if err != nil {
@@ -106,7 +112,7 @@ func Controls(ctx context.Context, state *kops.State, stateErr error, j *journal
 func ControlProblems(controls []kops.Control, unread error) []check.Result {
 	if unread != nil {
 		return []check.Result{check.Failed(check.ControlFiles, "cannot tell whether etcd-manager would keep the volumes' data: %s", cloud.Brief(unread)).On("state").
-			WithFix("Pass the right --state, with leave to read it, or mend the file that is at fault. If you have checked the control files yourself, pass --skip-check control-files.")}
+			WithFix("Pass the right --state, with permission to read it, or fix the file that is at fault. If you have checked the control files yourself, pass --skip-check control-files.")}
 	}
 	var problems []check.Result
 	for _, c := range controls {
