@@ -16,6 +16,9 @@ import (
 // Way is a command that leads on from where a run stands, with what it costs.
 type Way = runs.Way
 
+// Cost is what a run does to the running cluster.
+type Cost = runs.Cost
+
 // state returns what the survey shows, for package runs to judge.
 func (s *survey) state() runs.State {
 	return runs.State{History: s.History, Now: time.Now(), Volumes: s.Inventory.Volumes, Groups: s.Groups, Serves: s.serves}

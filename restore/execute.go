@@ -8,14 +8,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
-	"github.com/lifeboat/lifeboat/internal/wait"
-	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/restore/internal/steps"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -172,7 +169,7 @@ func (p *Plan) explainRun(j *journal.Journal, err error) error {
 
 func (p *Plan) result(checks []check.Result) *Result {
 	j := p.journal
-	var state runs.State
+	state := runs.State{History: p.survey.History} // the survey's volumes are older than the run
 	if p.action == runs.Verify {
 		state = p.survey.state()
 	}

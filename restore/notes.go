@@ -21,7 +21,7 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 	set := subject.Source.Set
 	notes := slices.Clone(subject.Selection.Skipped)
 	if set.Break != "" {
-		notes = append(notes, fmt.Sprintf("This set is a break, and may hold the damage: %s. The last set before it is %s.", set.Break, set.BeforeBreak))
+		notes = append(notes, fmt.Sprintf("This set may hold the damage, because etcd's data was reset or mostly deleted before it: %s. The last set before that is %s.", set.Break, set.BeforeBreak))
 	}
 	notes = append(notes, s.newerBackup(ctx, set)...)
 	if set.Import == nil {
@@ -41,8 +41,6 @@ func (s *survey) costNotes(j *journal.Journal) []string {
 	}
 	if cost.Downtime && s.serves {
 		notes = append(notes, "etcd has a healthy quorum right now, and this stops it. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
-	} else if cost.Downtime {
-		notes = append(notes, "This stops the masters.")
 	}
 	return notes
 }
@@ -53,7 +51,7 @@ func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *hea
 	for _, warning := range s.Inventory.Warnings {
 		notes = append(notes, "Found: "+warning+".")
 	}
-	notes = slices.Concat(notes, s.planWorkers(ctx, j), apiServerNotes(j), probe.Means())
+	notes = slices.Concat(notes, s.planWorkers(ctx, j), apiServerNotes(j))
 	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
 }
 

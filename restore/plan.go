@@ -2,10 +2,8 @@ package restore
 
 import (
 	"context"
-	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
@@ -21,6 +19,8 @@ type Plan struct {
 	options  Options
 	checks   []check.Result
 	notes    []string
+	// means says how the cluster will be verified.
+	means []string
 }
 
 // Summary describes a plan.
@@ -33,6 +33,12 @@ type Summary struct {
 	Checks []Check `json:"checks"`
 	// Notes holds what to know before saying yes, a sentence or two each.
 	Notes []string `json:"notes"`
+	// Cost says whether masters that run are stopped, and which writes are lost.
+	Cost
+	// Outline holds the steps of a run that has not begun.
+	Outline []PlannedStep `json:"outline"`
+	// Verification says what is checked once the masters are back, and what cannot be.
+	Verification []string `json:"verification"`
 }
 
 func (s *survey) plan(action runs.Action, j *journal.Journal, options Options) *Plan {
@@ -45,7 +51,14 @@ func (s *survey) probe(ctx context.Context, options Options) (*health.Probe, err
 
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
-	return Summary{Action: string(p.action), Run: describe(p.journal), Checks: exportChecks(p.checks), Notes: append([]string{}, p.notes...)}
+	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: exportChecks(p.checks), Notes: append([]string{}, p.notes...), Verification: p.means}
+	if p.action == runs.Start || p.action == runs.Continue {
+		summary.Cost = p.survey.state().Cost(p.journal)
+	}
+	if p.action == runs.Start {
+		summary.Outline = outline(p.journal)
+	}
+	return summary
 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.

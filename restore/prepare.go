@@ -76,15 +76,23 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 		}
 		decision, err = s.decide(ctx, request, probe)
 	}
+	var plan *Plan
 	switch {
 	case err != nil:
-		return nil, err
 	case decision.Action != runs.Start:
-		return s.planExisting(ctx, decision, options, probe)
+		plan, err = s.planExisting(ctx, decision, options, probe)
 	case selection == nil:
-		return s.planRollback(ctx, decision.Undoes, options, probe)
+		plan, err = s.planRollback(ctx, decision.Undoes, options, probe)
+	default:
+		plan, err = s.planRestore(ctx, selection, decision.Run, options, probe)
 	}
-	return s.planRestore(ctx, selection, decision.Run, options, probe)
+	if err != nil {
+		return nil, err
+	}
+	if plan.action != runs.Discard && plan.action != runs.Close {
+		plan.means = probe.Means()
+	}
+	return plan, nil
 }
 
 // planRestore plans a new restore, which first discards the run replaced, if there is one.

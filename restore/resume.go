@@ -32,7 +32,7 @@ func (s *survey) planExisting(ctx context.Context, decision runs.Decision, optio
 	case j.Unfinished() && !j.Disruptive():
 		return s.planBeforeDowntime(ctx, j, options, probe)
 	default:
-		plan.notes = append(s.costNotes(j), probe.Means()...)
+		plan.notes = s.costNotes(j)
 	}
 	return plan, nil
 }
@@ -83,6 +83,9 @@ func (s *survey) leftAsItIs(j *journal.Journal) []string {
 		if g.Size.Desired == 0 {
 			notes = append(notes, fmt.Sprintf("Group %s stays at zero. `kops update cluster --yes` gives it its size back.", g.Name))
 		}
+	}
+	if j.Pinned {
+		notes = append(notes, fmt.Sprintf("Set %s stays pinned until you run `lifeboat unpin %s`.", j.Set, j.Set))
 	}
 	for _, p := range j.Placements {
 		if live := s.Inventory.Live(p.Member); len(live) != 1 || !live[0].Mountable {

@@ -259,3 +259,33 @@ func TestAForgottenRunIsNotResumedByTheSameWords(t *testing.T) {
 	})
 }
 
+func TestTheLastRunNamesThePinsOfThoseItTookOverFrom(t *testing.T) {
+	play(t, sandbox.Spec{Masters: 1}, func(s *scene) {
+		time.Sleep(time.Minute)
+		wrong := s.take()
+		s.interruptPlan(s.prepare(restore.Options{Set: wrong.ID}), "DeleteTags")
+		s.mustRestore(restore.Options{Again: true})
+		var commands string
+		for _, task := range s.mustRestore(restore.Options{Again: true}).Tasks {
+			commands += strings.Join(task.Commands, "\n") + "\n"
+		}
+		for _, set := range []string{wrong.ID, s.set.ID} {
+			if strings.Count(commands, "lifeboat unpin "+set) != 1 {
+				s.t.Errorf("%s is not unpinned once:\n%s", set, commands)
+			}
+		}
+	})
+}
+
+func TestOneFailingGroupInASharedZoneActivatesNobodyEarly(t *testing.T) {
+	play(t, sandbox.Spec{Zones: 1, Members: []string{"1", "2", "3"}}, func(s *scene) {
+		s.SetBoot(sandbox.Boot{Delay: time.Minute, Ready: time.Minute})
+		s.when("CompleteLifecycleAction", func() { s.editGroup(0, func(g *fakeaws.Group) { g.Template.ID = "lt-gone" }) })
+		result, err := s.restore(restore.Options{Wait: time.Minute})
+		s.fails(err, volumes.ErrUnhealthy, "holds no member back")
+		s.warned("cannot launch a master")
+		if warnings := strings.Join(result.Warnings, "\n"); strings.Contains(warnings, "was not seen to serve") {
+			s.t.Errorf("warnings: %s", warnings)
+		}
+	})
+}

@@ -101,8 +101,8 @@ func (w taskWriter) cleanUp(state runs.State) Task {
 	if kept || len(state.Volumes) == 0 && len(w.run.Replaced) > 0 {
 		task.Commands = append(task.Commands, w.lifeboat("volumes", "prune"))
 	}
-	if w.run.Pinned {
-		task.Commands = append(task.Commands, w.lifeboat("unpin", w.run.Set))
+	for _, set := range state.Pins(w.run) {
+		task.Commands = append(task.Commands, w.lifeboat("unpin", set))
 	}
 	return task
 }

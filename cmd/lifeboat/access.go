@@ -30,7 +30,7 @@ func (o *accessOptions) register(cmd *cobra.Command) {
 // resolve returns what these flags and the global ones say together.
 func (o *accessOptions) resolve(app *app) restore.Access {
 	return restore.Access{
-		CloudOnly: o.cloudOnly, Kubeconfig: app.kubeconfig, Context: app.kubeContext,
+		CloudOnly: o.cloudOnly, Kubeconfig: app.kubeconfig, Context: app.kubeContext, Dial: app.dial,
 		EtcdEndpoints: o.endpoints(), EtcdCACert: o.etcdCACert, EtcdCert: o.etcdCert, EtcdKey: o.etcdKey,
 	}
 }

@@ -1,8 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -18,6 +24,9 @@ type app struct {
 	queue *ui.Queue
 	// printing is set while the command does nothing but print, which may block.
 	printing atomic.Bool
+	// aws and dial, if set, stand in for the AWS configuration and the network, as tests need.
+	aws  *aws.Config
+	dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// started is set once the command line is understood. Any error before
 	// that is bad usage.
 	started bool

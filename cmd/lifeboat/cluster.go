@@ -87,6 +87,9 @@ func (a *app) awsConfig(ctx context.Context) (aws.Config, error) {
 }
 
 func (a *app) loadConfig(ctx context.Context, region string) (aws.Config, error) {
+	if a.aws != nil {
+		return *a.aws, nil
+	}
 	return config.LoadDefaultConfig(ctx,
 		config.WithRegion(region),
 		config.WithSharedConfigProfile(a.profile),
@@ -104,7 +107,7 @@ func (a *app) askMFACode() (code string, err error) {
 	if !a.started || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return "", failure.New("the profile needs an MFA code, and there is no terminal to ask for one")
 	}
-	a.progress.Clear()
+	a.clearProgress()
 	fmt.Fprint(a.stderr, "MFA code: ")
 	_, err = fmt.Fscanln(os.Stdin, &code)
 	return code, err

@@ -105,7 +105,7 @@ func printManifests(ctx context.Context, app *app, in *objects, q inspect.Query,
 			return nil
 		})
 	}
-	app.progress.Clear()
+	app.clearProgress()
 	stream := newManifestStream(app.stdout, asJSON)
 	found, err := in.Get(ctx, q, options, stream.write)
 	stream.close(problemOf(ctx, err))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -45,14 +44,35 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 	printRunFields(out, plan.Run)
 	out.Gap()
 	printPlacements(out, plan.Run)
-	if plan.Action == "start" {
-		out.Heading("Steps")
-		printSteps(out, plan.Run)
-	}
+	printOutline(out, plan.Outline)
 	printChecks(out, "Preflight", plan.Checks)
-	out.Heading("Before you go on")
-	for _, note := range plan.Notes {
-		out.Item("  - ", "%s", note)
+	printList(out, "After the masters are back", plan.Verification)
+	// What is lost has a line of its own below.
+	printList(out, "Before you go on", slices.DeleteFunc(slices.Clone(plan.Notes), func(note string) bool {
+		return plan.Loses != "" && strings.Contains(note, plan.Loses)
+	}))
+	printStakes(out, plan)
+}
+
+// printStakes ends a plan, so that it is what stays on the screen.
+func printStakes(out *ui.Printer, plan restore.Summary) {
+	downtime := "The masters are down already, until this starts them."
+	switch {
+	case plan.Downtime:
+		downtime = "This stops the masters. The Kubernetes API is down until new ones have booted, which can take 11 minutes."
+	case slices.Contains([]string{"start", "join"}, lastStep(plan.Run)) && plan.Loses == "":
+		downtime = "None: the masters have been started again."
+	}
+	out.Heading("At stake")
+	out.Fields("Cluster", plan.Cluster+" in "+plan.Region, "Downtime", downtime, "Loses", cmp.Or(plan.Loses, "nothing more"))
+}
+
+func printList(out *ui.Printer, heading string, sentences []string) {
+	if len(sentences) > 0 {
+		out.Heading("%s", heading)
+	}
+	for _, sentence := range sentences {
+		out.Item("  - ", "%s", sentence)
 	}
 }
 
@@ -76,41 +96,15 @@ func printPlacements(out *ui.Printer, run restore.Run) {
 	out.Table(table)
 }
 
-func printSteps(out *ui.Printer, run restore.Run) {
-	made, late := 0, 0
-	for _, m := range run.Members {
-		if m.Volume == "" {
-			made++
-		}
-		if m.Late {
-			late++
-		}
-	}
-	groups := make([]string, len(run.Groups))
-	for i, g := range run.Groups {
-		groups[i] = g.Name
-	}
-	stage := "create " + text.Count(made, "volume") + " that no master can mount yet"
-	if made == 0 {
-		stage = "make sure that the volumes are there"
-	}
-	release, join := "give "+text.Count(len(run.Members), "volume")+" the members' tags", "wait until the masters hold the volumes"
-	if late > 0 {
-		release, join = fmt.Sprintf("%s, holding back %d", release, late), "once the first quorum serves, release the late members"
+func printOutline(out *ui.Printer, steps []restore.PlannedStep) {
+	if len(steps) == 0 {
+		return
 	}
 	table := ui.NewTable("STEP", "API", "WHAT HAPPENS")
-	if slices.ContainsFunc(run.Members, func(m restore.Placement) bool { return m.Snapshot == journal.ToBeImported }) {
-		table.Row("import", "as is", "build each member's volume, upload it as a snapshot, and read it back")
+	for _, step := range steps {
+		table.Row(step.Name, strings.Replace(step.API, "down", "DOWN", 1), step.Does)
 	}
-	table.Row("preflight", "as is", "take the lock; journal the group sizes and every volume's tags")
-	table.Row("stage", "as is", stage)
-	table.Row("stop", "DOWN", "scale to zero: "+strings.Join(groups, ", "))
-	table.Row("detach", "DOWN", "wait until the old volumes are free")
-	table.Row("retire", "DOWN", fmt.Sprintf("rename the tags of %s so that none can be mounted; none is deleted", text.Count(len(run.Retires), "volume")))
-	table.Row("release", "DOWN", release)
-	table.Row("start", "booting", "read back that each member has one volume; scale up")
-	table.Row("join", "up", join)
-	table.Row("verify", "up", "wait until the cluster is shown healthy")
+	out.Heading("Steps")
 	out.Table(table)
 }
 

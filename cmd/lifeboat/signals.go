@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 )

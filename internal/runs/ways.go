@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,13 +62,19 @@ func (s State) Cost(j *journal.Journal) Cost {
 	if started(j) {
 		return Cost{}
 	}
-	cost := Cost{Downtime: !j.Disruptive() || s.MayServe()}
+	cost := Cost{Downtime: s.mastersMayRun(j)}
 	if j.Kind == journal.Rollback {
 		cost.Loses = s.writtenSince(j.Undoes)
 	} else {
 		cost.Loses = s.writtenAfter(j.SetTime)
 	}
 	return cost
+}
+
+// mastersMayRun reports whether masters may be running that a run has yet to stop.
+func (s State) mastersMayRun(j *journal.Journal) bool {
+	unseen := len(s.Volumes) == 0 && j.Step() == journal.Stop
+	return !j.Disruptive() || unseen || s.MayServe()
 }
 
 func (s State) writtenAfter(t time.Time) string {
@@ -140,7 +147,7 @@ func (s State) WayBack(j *journal.Journal) (Way, bool) {
 	default: // a rollback that names no run would finish this one
 		way.Command += " --yes"
 	}
-	way.Downtime = !j.Unfinished() || started(j) || s.MayServe()
+	way.Downtime = !j.Unfinished() || started(j) || s.mastersMayRun(j)
 	way.Loses = s.writtenSince(j.ID)
 	return way, s.canGoBack(j)
 }
@@ -179,4 +186,23 @@ func (s State) mastersOf(j *journal.Journal) string {
 		return "the masters are running"
 	}
 	return "the masters are down or on their way down"
+}
+
+// Pins returns the sets that a finished run leaves pinned: its own, and those of
+// the runs before it that it took over from, repeated or undid.
+func (s State) Pins(j *journal.Journal) []string {
+	var sets []string
+	earlier := s.History
+	if i := slices.Index(earlier, j); i >= 0 {
+		earlier = earlier[:i]
+	}
+	for _, run := range slices.Backward(append(slices.Clone(earlier), j)) {
+		if run.Completed() && run.Set != j.Set && run.ID != j.Undoes {
+			break // it has named its own
+		}
+		if run.Pinned && run.Outcome != journal.Discarded && !slices.Contains(sets, run.Set) {
+			sets = append(sets, run.Set)
+		}
+	}
+	return sets
 }

@@ -114,8 +114,8 @@ func (s *Site) found(v volumes.Volume) journal.Replaced {
 	return old
 }
 
-// sizes fills in j.Groups and j.APIServerGroups. A group that is at zero returns to the last size on
-// record, or else to perGroup. Its size stays zero if neither is known.
+// sizes fills in j.Groups and j.APIServerGroups. A group that is at zero gets perGroup, which the operator
+// gave, or else its last size on record. Its size stays zero if neither is known.
 func (s *Site) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
 	s.apiServers(j)
 	for _, g := range s.Groups {

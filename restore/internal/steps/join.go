@@ -76,33 +76,54 @@ func (j *joining) done(v view, hopeless bool) bool {
 	return mounted == all || hopeless || time.Now().After(j.deadline)
 }
 
-// stranded returns, by zone, why a group there cannot launch its master.
-func (j *joining) stranded(ctx context.Context, v view) map[string]string {
-	zones := map[string]string{}
+// stranded returns the zones in which a group cannot launch its masters, each
+// with the number of masters that the other groups can still bring there.
+func (j *joining) stranded(ctx context.Context, v view) map[string]int {
+	able, stranded := map[string]int{}, map[string]int{}
 	for _, g := range j.Journal.Groups {
-		if !hasGroup(v.groups, g.Name) {
-			for _, zone := range g.Zones {
-				zones[zone] = g.Name
+		launches := j.canLaunch(ctx, v, g.Name)
+		for _, zone := range g.Zones {
+			if launches {
+				able[zone] += int(g.Size.Desired)
+			} else {
+				stranded[zone] = 0
 			}
 		}
 	}
-	for _, g := range v.groups {
-		if slices.ContainsFunc(g.Seats, func(s masters.Seat) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
-			continue
-		}
-		// Without leave to read activities, HoldLimit ends the wait.
-		if reason, _ := j.fleet.LaunchFailure(ctx, g.Name, j.Journal.ScaledUp.Add(-time.Minute)); reason != "" {
-			j.note("group %s cannot launch a master: %s", g.Name, reason)
-			for _, zone := range g.Zones {
-				zones[zone] = g.Name
-			}
-		}
+	for zone := range stranded {
+		stranded[zone] = able[zone]
 	}
-	return zones
+	return stranded
+}
+
+// canLaunch reports whether a group has a new master, or may yet get one.
+func (j *joining) canLaunch(ctx context.Context, v view, name string) bool {
+	i := slices.IndexFunc(v.groups, func(g masters.Group) bool { return g.Name == name })
+	if i < 0 {
+		return false
+	}
+	if slices.ContainsFunc(v.groups[i].Seats, func(s masters.Seat) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
+		return true
+	}
+	// Without permission to read activities, HoldLimit ends the wait.
+	reason, _ := j.fleet.LaunchFailure(ctx, name, j.Journal.ScaledUp.Add(-time.Minute))
+	if reason != "" {
+		j.note("group %s cannot launch a master: %s", name, reason)
+	}
+	return reason == ""
+}
+
+// tooFewMasters reports whether p's zone will get fewer masters than its first quorum needs there.
+func (j *joining) tooFewMasters(p *journal.Placement, stranded map[string]int) bool {
+	able, failing := stranded[p.Shape.Zone]
+	needed := j.placements(func(other *journal.Placement) bool {
+		return other.Etcd == p.Etcd && !other.Late && other.Shape.Zone == p.Shape.Zone
+	})
+	return failing && able < len(needed)
 }
 
 // releaseLate journals that an etcd cluster's late members are no longer held back, if it is time.
-func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded map[string]string, overdue bool) error {
+func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded map[string]int, overdue bool) error {
 	late := j.placements(func(p *journal.Placement) bool { return p.Etcd == etcd && heldBack(p) })
 	if len(late) == 0 {
 		return nil
@@ -117,7 +138,7 @@ func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded
 		j.tell().Say("the first quorum of %s serves; releasing its late members", etcd)
 	case len(waiting) == 0 && time.Since(j.attached[etcd]) >= j.Settle:
 		j.note(anyway, etcd, fmt.Sprintf("it has had its volumes for %s", j.Settle.Round(time.Second)))
-	case slices.ContainsFunc(waiting, func(p *journal.Placement) bool { return stranded[p.Shape.Zone] != "" }):
+	case slices.ContainsFunc(waiting, func(p *journal.Placement) bool { return j.tooFewMasters(p, stranded) }):
 		j.note(anyway, etcd, "one of its masters cannot launch")
 	case overdue:
 		j.note(anyway, etcd, fmt.Sprintf("%s have passed since the scale-up", HoldLimit))

@@ -1,0 +1,79 @@
+package restore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// PlannedStep says what a step of a plan will do.
+type PlannedStep struct {
+	Name string `json:"name"`
+	// API is the state of the Kubernetes API meanwhile: "as is", "down", "booting" or "up".
+	API  string `json:"api"`
+	Does string `json:"does"`
+}
+
+// outline describes the steps of a run that has not begun.
+func outline(j *journal.Journal) []PlannedStep {
+	var list []PlannedStep
+	if slices.ContainsFunc(j.Placements, func(p journal.Placement) bool { return p.Snapshot == journal.ToBeImported }) {
+		list = append(list, PlannedStep{"import", "as is", "build each member's volume, upload it as a snapshot, and read it back"})
+	}
+	for _, step := range j.Steps() {
+		api, does := describeStep(j, step)
+		list = append(list, PlannedStep{string(step), api, does})
+	}
+	return list
+}
+
+func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
+	made := countPlacements(j, func(p journal.Placement) bool { return p.Volume == "" })
+	late := countPlacements(j, func(p journal.Placement) bool { return p.Late })
+	switch step {
+	case journal.Preflight:
+		return "as is", "take the lock; journal the group sizes and every volume's tags"
+	case journal.Stage:
+		if made == 0 {
+			return "as is", "make sure that the volumes are there"
+		}
+		return "as is", "create " + text.Count(made, "volume") + " that no master can mount yet"
+	case journal.Stop:
+		names := make([]string, len(j.Groups))
+		for i, g := range j.Groups {
+			names[i] = g.Name
+		}
+		return "down", "scale to zero: " + strings.Join(names, ", ")
+	case journal.Detach:
+		return "down", "wait until the old volumes are free"
+	case journal.Retire:
+		return "down", "rename the tags of " + text.Count(len(j.Replaced), "volume") + " so that none can be mounted; none is deleted"
+	case journal.Release:
+		does = "activate " + text.Count(len(j.Placements), "volume") + " by giving them the members' tags"
+		if late > 0 {
+			does += fmt.Sprintf(", holding back %d", late)
+		}
+		return "down", does
+	case journal.Start:
+		return "booting", "read back that each member has one volume; scale up"
+	case journal.Join:
+		if late > 0 {
+			return "up", "once the first quorum serves, activate the late members"
+		}
+		return "up", "wait until the masters hold the volumes"
+	}
+	return "up", "wait until the cluster is shown healthy"
+}
+
+func countPlacements(j *journal.Journal, want func(journal.Placement) bool) int {
+	n := 0
+	for _, p := range j.Placements {
+		if want(p) {
+			n++
+		}
+	}
+	return n
+}
