@@ -16,6 +16,7 @@ import (
 
 type checkOptions struct {
 	backup.CheckOptions
+	archive    string
 	skipChecks []string
 	scope      scopeOptions
 	monitor    monitorOptions
@@ -31,10 +32,14 @@ and that a restore of it could start today. It exits 5 if any check fails.
 
 The last part is the preflight of restore, which finds a vanished AMI before a
 master dies. It is skipped in a region that holds only copies. Nothing is
-changed, except that --deep records its verdict on the set.`,
+changed, except that --deep records its verdict on the set.
+
+With --archive it checks the cluster's archives instead, and needs no key: is
+the latest one there, fresh, whole and locked?`,
 		Example: `  lifeboat check --max-age 2h
   lifeboat check pre-upgrade --deep
   lifeboat check --region us-west-2 --max-age 26h   # the copies there
+  lifeboat check --archive s3://example-vault --max-age 26h
   lifeboat check --all-clusters --max-age 2h --metrics-file lifeboat.prom`,
 		Args:              arguments("[SET]"),
 		ValidArgsFunction: app.completeSets(1),
@@ -43,7 +48,8 @@ changed, except that --deep records its verdict on the set.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h or 1d12h")
-	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots")
+	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
+	flags.Var(placeValue(&opts.archive), "archive", "check the archives in this bucket or directory, and not the sets")
 	addSkipCheckFlag(cmd, &opts.skipChecks, backup.CheckIDs())
 	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
 	opts.monitor.register(cmd)
@@ -51,6 +57,9 @@ changed, except that --deep records its verdict on the set.`,
 }
 
 func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (err error) {
+	if opts.archive != "" {
+		return runCheckArchives(ctx, app, opts, args)
+	}
 	if len(args) > 0 {
 		opts.Set = args[0]
 	}

@@ -20,12 +20,14 @@ type grantOptions struct {
 	copyTo, keys []string
 	allClusters  bool
 	noSecrets    bool
+	archiveTo    string
 }
 
 func (o *grantOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.copyTo, "copy-to", nil, "a `REGION` that sets are copied to; may be repeated")
 	flags.StringSliceVar(&o.keys, "kms-key", nil, "`ARN` or id of a further KMS key, such as that of the copies or of the kops state store; may be repeated")
+	flags.Var(placeValue(&o.archiveTo), "archive-to", "the bucket or directory that archives go to; lets the backup role read the cluster's private keys")
 	flags.BoolVar(&o.allClusters, "all-clusters", false, "cover every kops cluster in the region (not for restore)")
 	flags.BoolVar(&o.noSecrets, "no-secrets", false, "keep the read role from etcd's data, and so from the cluster's Secrets")
 }
@@ -49,9 +51,14 @@ func newGenerateIAMCommand(app *app) *cobra.Command {
 
 Every role can read the cluster's Secrets out of its sets, except read with
 --no-secrets. The policy names the KMS keys that the cluster's volumes and sets
-have today; add others with --kms-key.`,
+have today; add others with --kms-key.
+
+With --archive-to, backup and restore may read all of the cluster's keys and
+write archives, and restore may run "lifeboat recover". The backup role cannot
+download an archive, and no role can delete one.`,
 		Example: `  lifeboat generate iam --role backup > backup-policy.json
   lifeboat generate iam --role restore --copy-to us-west-2
+  lifeboat generate iam --role backup --archive-to s3://example-vault
   lifeboat generate iam --role backup --all-clusters`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateIAM(cmd.Context(), app, opts) },
 	}
@@ -99,6 +106,7 @@ func (o grantOptions) grant() (generate.Grant, error) {
 		KMSKeys:   commaList(strings.Join(o.keys, ",")),
 		ACL:       string(store.Headers().ACL),
 		NoSecrets: o.noSecrets,
+		ArchiveTo: o.archiveTo,
 	}
 	for _, text := range commaList(strings.Join(o.copyTo, ",")) {
 		region, err := parse.Region(text)

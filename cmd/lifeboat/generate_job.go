@@ -72,11 +72,19 @@ func (o jobOptions) jobs(ctx context.Context, app *app, args []string) ([]schedu
 	if o.noDefaults || cmd.Name() != "snapshot" {
 		return []scheduledJob{first}, nil
 	}
-	if cmd, args, err = parseJob(checkOf(cmd, o.every)); err != nil {
-		return nil, err
+	jobs := []scheduledJob{first}
+	for _, line := range checksOf(cmd, o.every) {
+		check, args, err := parseJob(line)
+		if err != nil {
+			return nil, err
+		}
+		job, err := completeJob(ctx, app, check, args, time.Hour)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, job)
 	}
-	second, err := completeJob(ctx, app, cmd, args, time.Hour)
-	return []scheduledJob{first, second}, err
+	return jobs, nil
 }
 
 // completeJob points the command line args, which cmd has parsed, at the cluster.
@@ -96,6 +104,9 @@ func completeJob(ctx context.Context, app *app, cmd *cobra.Command, args []strin
 		where = append(where, "--timeout="+text.Duration(job.Timeout))
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
+	if job.writes, err = archiveDirs(cmd, args); err != nil {
+		return job, err
+	}
 	for _, flag := range []string{"metrics-file", "report"} {
 		if file := strings.TrimSpace(flagText(cmd, flag)); file != "" {
 			job.writes = append(job.writes, path.Dir(file))

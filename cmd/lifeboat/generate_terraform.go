@@ -3,15 +3,19 @@ package main
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 )
 
 type generateTerraformOptions struct {
 	grantOptions
 	trust generate.Trust
+	lock  time.Duration
 }
 
 func newGenerateTerraformCommand(app *app) *cobra.Command {
@@ -30,9 +34,14 @@ Each has the policy of "lifeboat generate iam", and a trust policy.
                     runs outside AWS
 
 Those are the ARNs in the module's variable "operators" or, by default, whoever
-the account's own policies allow to assume the role.`,
+the account's own policies allow to assume the role.
+
+With --archive-to s3://BUCKET the module also makes that bucket, in the account
+of its variable "archive_profile": with Object Lock, a policy that lets these
+roles add archives and never delete or overwrite one, and a rule to expire them.`,
 		Example: `  lifeboat generate terraform > lifeboat/main.tf
-  lifeboat generate terraform --trust irsa --copy-to us-west-2`,
+  lifeboat generate terraform --trust irsa --copy-to us-west-2
+  lifeboat generate terraform --archive-to s3://example-vault --lock 30d`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateTerraform(cmd.Context(), app, opts) },
 	}
 	flags := cmd.Flags()
@@ -40,6 +49,7 @@ the account's own policies allow to assume the role.`,
 	flags.StringVar(&opts.trust.Issuer, "oidc-issuer", "", "for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
 	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
 	opts.register(cmd)
+	flags.Var(limitValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
 	_ = cmd.RegisterFlagCompletionFunc("trust", cobra.FixedCompletions(generate.Trusts, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -56,6 +66,9 @@ func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformO
 	grant, err := opts.grant()
 	if err != nil {
 		return err
+	}
+	if grant.ArchiveLock = opts.lock; opts.lock > archive.MaxLock || opts.lock > 0 && !strings.HasPrefix(opts.archiveTo, "s3:") {
+		return failure.Usage("--lock needs --archive-to with a bucket, and at most ten years").Next("Pass --archive-to s3://BUCKET --lock 30d.")
 	}
 	cluster, err := opts.cluster(ctx, app)
 	if err != nil {

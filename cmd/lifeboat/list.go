@@ -17,6 +17,7 @@ import (
 
 func newListCommand(app *app) *cobra.Command {
 	var scope scopeOptions
+	var archives string
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the sets, newest first",
@@ -24,12 +25,22 @@ func newListCommand(app *app) *cobra.Command {
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
 proof is sound or unsound once --deep has read it. A BREAK is a set in which the
-cluster's data was replaced or collapsed: it may hold a disaster.`,
+cluster's data was replaced or collapsed: it may hold a disaster.
+
+With --archive it lists archives instead, and needs no key. Without a cluster's
+name it lists those of every cluster there.`,
 		Example: `  lifeboat list
   lifeboat list --region us-west-2   # the copies there
+  lifeboat list --archive s3://example-vault
   lifeboat list --all-clusters -o json`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), app, scope) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if archives != "" {
+				return runListArchives(cmd.Context(), app, archives, scope)
+			}
+			return runList(cmd.Context(), app, scope)
+		},
 	}
+	cmd.Flags().Var(placeValue(&archives), "archive", "list the archives in this bucket or directory, and not the sets")
 	scope.register(cmd, allclusters.WithVolumesOrSets)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func (o *monitorOptions) watch(ctx context.Context, app *app, work func(context.
 	}
 	runs, err := o.limited(ctx, work)
 	for i := range runs {
-		runs[i].Command = o.cmd.Name()
+		runs[i].Command = cmp.Or(runs[i].Command, o.cmd.Name())
 		if region, away := o.away.Load(runs[i].Cluster); away {
 			runs[i].Region = region.(string)
 		}

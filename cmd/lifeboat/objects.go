@@ -71,7 +71,7 @@ func (o objectOptions) open(ctx context.Context, app *app, opener source.Opener,
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := inspect.Open(ctx, data, inspect.WithKeys(o.keys))
+	cluster, err := inspect.Open(ctx, data, inspect.WithKeys(data.EncryptionKeys(o.keys)))
 	if err != nil {
 		data.Close()
 		return nil, err

@@ -38,6 +38,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newUnpinCommand(app),
 		newPruneCommand(app),
 		newCopyCommand(app),
+		newArchiveCommand(app),
 		newAdoptCommand(app),
 	)
 	addGroup(root, "Recover",
@@ -48,6 +49,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newStatusCommand(app),
 		newVerifyCommand(app),
 		newRollbackCommand(app),
+		newRecoverCommand(app),
 	)
 	addGroup(root, "Rehearse", newDrillCommand(app))
 	addGroup(root, "Look inside a set",

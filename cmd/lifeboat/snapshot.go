@@ -21,6 +21,7 @@ import (
 type snapshotOptions struct {
 	backup.Options
 	regions, keys []string
+	archiveTo     destinationOptions
 	keep          keepOptions
 	scope         scopeOptions
 	monitor       monitorOptions
@@ -34,12 +35,14 @@ func newSnapshotCommand(app *app) *cobra.Command {
 		Long: `Take a set: one EBS snapshot of each etcd member's volume. The cluster keeps
 running, and the command waits until the set is complete.
 
-With --deep it then reads the etcd inside the snapshots, with --copy-to it
-copies the set, and with --keep-* it prunes this region and those it copied to.
-It prunes, with no preview, only if everything before that has succeeded.`,
+With --deep it then reads the etcd inside the snapshots, with --archive-to it
+writes an archive, with --copy-to it copies the set, and with --keep-* it prunes
+this region and those it copied to. It prunes, with no preview, only if
+everything before that has succeeded.`,
 		Example: `  lifeboat snapshot
   lifeboat snapshot --label pre-upgrade --pin --deep
   lifeboat snapshot --copy-to us-west-2 --keep-hourly 24 --keep-daily 14
+  lifeboat snapshot --deep --archive-to s3://example-vault --recipient keys.txt
   lifeboat snapshot --all-clusters --timeout 50m --metrics-file lifeboat.prom`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runSnapshot(cmd.Context(), app, opts) },
 	}
@@ -56,6 +59,7 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 	flags.Var(listValue(&o.regions, "REGION", parse.Region), "copy-to", "copy the set to this region; may be repeated")
 	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
 	aliasFlag(cmd, "kms-key", "copy-kms-key")
+	o.archiveTo.register(cmd, "archive-to")
 	o.keep.register(cmd)
 	o.scope.register(cmd, volumes.Clusters)
 	o.monitor.register(cmd)
@@ -64,6 +68,9 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error) {
 	opts.Keep = opts.keep.given()
 	if opts.Copies, err = backup.Destinations(opts.regions, opts.keys); err != nil {
+		return err
+	}
+	if opts.Archive, err = opts.archiveTo.destination(); err != nil {
 		return err
 	}
 	if opts.Keep != nil {
@@ -79,6 +86,7 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) {
 			run.Set = setMetrics(result.Set)
 			run.BytesRead = result.BytesRead
+			run.Archive = archiveMetrics(result.Archive)
 		}), err
 	})
 }
@@ -132,5 +140,8 @@ func printBackup(out *ui.Printer, result *backup.Result) {
 			removed = ": " + strings.Join(pruning.Removed, ", ")
 		}
 		out.Paragraph("In %s, kept %s and removed %d%s.", pruning.Region, text.Count(pruning.Kept(), "set"), len(pruning.Removed), removed)
+	}
+	if result.Archive != nil {
+		printArchive(out, result.Archive)
 	}
 }

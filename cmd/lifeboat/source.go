@@ -19,15 +19,17 @@ import (
 const (
 	readStep   = "read"
 	sourceHelp = `In place of SET you can also name one of etcd-manager's own backups, as
-etcd-manager:latest, etcd-manager:NAME or its s3:// URL, or the path of an etcd
-snapshot file, gzipped or not.`
+etcd-manager:latest, etcd-manager:NAME or its s3:// URL; the path of an etcd
+snapshot file, gzipped or not; or, with --identity, an archive.`
+	identityHelp = "the `FILE` with the age private key that opens an archive"
 )
 
 // sourceOptions say how a command's SET arguments are opened.
 type sourceOptions struct {
-	etcd   string
-	before time.Time
-	moment source.Moment
+	etcd     string
+	before   time.Time
+	moment   source.Moment
+	identity *source.IdentityFile
 }
 
 func (o *sourceOptions) register(cmd *cobra.Command) {
@@ -39,6 +41,13 @@ func (o *sourceOptions) register(cmd *cobra.Command) {
 func (o *sourceOptions) registerWhole(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.etcd, "etcd", "main", "`NAME` of the etcd cluster to read: main, events, cilium or leases")
 	addBeforeFlag(cmd, &o.before)
+	addIdentityFlag(cmd, &o.identity)
+}
+
+func addIdentityFlag(cmd *cobra.Command, identity **source.IdentityFile) {
+	read := func(name string) (*source.IdentityFile, error) { return source.NewIdentityFile(name), nil }
+	name := func(file *source.IdentityFile) string { return file.Name }
+	cmd.Flags().Var(parsedValue[*source.IdentityFile]{identity, "FILE", read, name}, "identity", identityHelp)
 }
 
 // addMomentFlags adds --at and --revision.
@@ -62,14 +71,17 @@ func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSp
 func (o sourceOptions) ref(argument string) source.Ref {
 	ref := source.Parse(argument)
 	ref.Before = o.before
+	ref.Identity = o.identity
 	ref.Moment = o.moment
 	ref.Moment.Etcd = o.etcdName()
 	return ref
 }
 
 func (a *app) opener(ctx context.Context) source.Opener {
+	name, _ := a.optionalName() // One that is not valid is refused where it is needed.
 	return source.Opener{
-		Cluster: sync.OnceValues(func() (volumes.Cluster, error) { return a.cluster(ctx) }),
+		ClusterName: name,
+		Cluster:     sync.OnceValues(func() (volumes.Cluster, error) { return a.cluster(ctx) }),
 		AWS: func() (aws.Config, error) {
 			cfg, err := a.awsConfig(ctx)
 			cfg.Region = cmp.Or(cfg.Region, anyRegion)

@@ -31,6 +31,10 @@ type Header struct {
 	KubernetesVersion string    `json:"kubernetesVersion,omitempty"`
 	// CA is the SHA-256 of the cluster CA's certificate when the set was taken.
 	CA string `json:"ca,omitempty"`
+	// ServiceAccountKeys, SigningKey and EncryptionConfig name the other keys of that time, as the set's tags do.
+	ServiceAccountKeys []string `json:"serviceAccountKeys,omitempty"`
+	SigningKey         string   `json:"signingKey,omitempty"`
+	EncryptionConfig   string   `json:"encryptionConfig,omitempty"`
 	// Break means that most of etcd's data was deleted or reset before the set was taken.
 	Break bool   `json:"break,omitempty"`
 	Etcd  []Etcd `json:"etcd"`
@@ -66,7 +70,8 @@ func (h *Header) Equal(other *Header) bool {
 func (h *Header) names() []string { return append([]string{h.Cluster, h.Set}, h.EtcdNames()...) }
 
 func (h *Header) words() []string {
-	words := []string{h.Region, h.KopsVersion, h.KubernetesVersion, h.CA}
+	words := []string{h.Region, h.KopsVersion, h.KubernetesVersion, h.CA, h.SigningKey, h.EncryptionConfig}
+	words = append(words, h.ServiceAccountKeys...)
 	for _, etcd := range h.Etcd {
 		words = append(words, etcd.Version)
 	}

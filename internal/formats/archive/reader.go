@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,15 @@ type Contents struct {
 	// Size and SHA256 are those of the encrypted file.
 	Size   int64
 	SHA256 string
+}
+
+// EncryptionConfig returns the API server's EncryptionConfiguration, or nil if the cluster has none.
+func (c *Contents) EncryptionConfig() []byte {
+	var secret struct{ Data []byte }
+	if i := slices.IndexFunc(c.State, func(f File) bool { return f.Name == Secrets+"/encryptionconfig" }); i >= 0 {
+		_ = json.Unmarshal(c.State[i].Body, &secret) // What is no secret of kops's holds no keys.
+	}
+	return secret.Data
 }
 
 // Read reads an archive to its end. It calls use, if that is not nil, with each etcd

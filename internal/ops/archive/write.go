@@ -122,6 +122,7 @@ func headerOf(set *snapshot.Set) format.Header {
 	header := format.Header{
 		Cluster: set.Cluster, Region: set.Region, Set: set.ID, Time: set.Time.UTC(), Break: set.Break != "",
 		KopsVersion: set.KopsVersion, KubernetesVersion: set.KubernetesVersion, CA: set.CA,
+		ServiceAccountKeys: set.ServiceAccountKeys, SigningKey: set.SigningKey, EncryptionConfig: set.EncryptionConfig,
 	}
 	for _, member := range set.Roster {
 		if slices.Contains(header.EtcdNames(), member.Etcd) {

@@ -1,5 +1,5 @@
-// Package backup is what a cron runs. Run takes a set, validates it, copies it to
-// other regions and prunes. Check asks whether a restore could start today.
+// Package backup is what a cron runs. Run takes a set, validates and archives it, copies
+// it to other regions and prunes. Check asks whether a restore could start today.
 package backup
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -23,6 +24,8 @@ type Options struct {
 	snapshot.TakeOptions
 	Deep   bool
 	Copies []snapshot.CopyOptions
+	// Archive, if set, is where an archive of the set goes.
+	Archive *archive.Destination
 	// Keep, if set, prunes the cluster's region and those of Copies.
 	Keep *snapshot.Rules
 }
@@ -30,9 +33,10 @@ type Options struct {
 // Result is the new set and what became of it.
 type Result struct {
 	*snapshot.Set
-	Proof  *snapshot.Proof `json:"proof,omitempty"`
-	Copies []*snapshot.Set `json:"copies"`
-	Pruned []*Pruning      `json:"pruned"`
+	Proof   *snapshot.Proof  `json:"proof,omitempty"`
+	Copies  []*snapshot.Set  `json:"copies"`
+	Pruned  []*Pruning       `json:"pruned"`
+	Archive *archive.Archive `json:"archive,omitempty"`
 	// BytesRead is how much the run fetched from snapshots, which AWS bills.
 	BytesRead int64 `json:"bytesRead"`
 }
@@ -94,19 +98,21 @@ func (o Options) validate(cluster volumes.Cluster) error {
 			return err
 		}
 	}
+	if o.Archive != nil {
+		if err := o.Archive.Validate(cluster); err != nil {
+			return err
+		}
+	}
 	if o.Keep != nil {
 		return o.Keep.Validate()
 	}
 	return nil
 }
 
-// secure validates the set and then copies it, so that the copies carry the
+// secure validates and archives the set, and then copies it, so that the copies carry the
 // verdict. A corrupt or partial set is copied too: a quorum of it restores.
 func (r *Result) secure(ctx context.Context, cluster volumes.Cluster, options Options) error {
-	var invalid error
-	if options.Deep {
-		invalid = r.validate(ctx, cluster)
-	}
+	invalid := r.examine(ctx, cluster, options)
 	if ctx.Err() != nil && invalid != nil {
 		return invalid
 	}

@@ -21,7 +21,14 @@ import (
 var operation = regexp.MustCompile(`^(?:(\w+)Input|New(\w+)Paginator)$`)
 
 // actionOf has the calls that IAM knows by another name.
-var actionOf = map[string]string{"s3:HeadBucket": "s3:ListBucket", "s3:ListObjectsV2": "s3:ListBucket", "s3:HeadObject": "s3:GetObject"}
+var actionOf = map[string]string{
+	"s3:HeadBucket": "s3:ListBucket", "s3:ListObjectsV2": "s3:ListBucket", "s3:HeadObject": "s3:GetObject",
+	"s3:ListObjectVersions":    "s3:ListBucketVersions",
+	"s3:CreateMultipartUpload": "s3:PutObject", "s3:UploadPart": "s3:PutObject", "s3:CompleteMultipartUpload": "s3:PutObject",
+}
+
+// byParameter has the actions that a call needs besides its own when it carries some parameter.
+var byParameter = map[string]string{"s3:GetObjectVersion": "s3:GetObject", "s3:PutObjectRetention": "s3:PutObject"}
 
 // productActions returns, for each IAM action that lifeboat's source needs, a file that needs it.
 func productActions(t *testing.T) map[string]string {
@@ -75,7 +82,7 @@ func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
 		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
 		for _, role := range generate.Roles {
 			granted[role] = map[string]bool{}
-			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}).Statement {
+			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}, ArchiveTo: "s3://vault"}).Statement {
 				for _, action := range statement.Action {
 					granted[role][action] = true
 				}
@@ -94,7 +101,7 @@ func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
 	for role, actions := range granted {
 		for action := range actions {
 			// EBS and S3 call KMS in the caller's name.
-			if needed[action] == "" && !strings.HasPrefix(action, "kms:") {
+			if needed[cmp.Or(byParameter[action], action)] == "" && !strings.HasPrefix(action, "kms:") {
 				t.Errorf("the %s role has %s, which lifeboat never calls", role, action)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
@@ -36,6 +37,9 @@ type Grant struct {
 	ACL string
 	// NoSecrets keeps the read role from the data in sets and in etcd-manager's backups.
 	NoSecrets bool
+	// ArchiveTo is the URL that archives go to, if any. ArchiveLock is how long a generated bucket locks them.
+	ArchiveTo   string
+	ArchiveLock time.Duration
 }
 
 // IAM returns the policy of a role for cluster, or for every cluster in the
@@ -65,13 +69,16 @@ func findScope(ctx context.Context, cluster volumes.Cluster, grant Grant) (scope
 	if err != nil {
 		return s, found, err
 	}
+	if s.archives, err = findArchives(cluster, grant.ArchiveTo); err != nil {
+		return s, found, err
+	}
 	err = s.findKeys(ctx, cluster)
 	return s, found, err
 }
 
 // policy returns the role's policy in at most limit characters.
 func (s scope) policy(p places, limit int) (*Policy, error) {
-	return newPolicy(limit, s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(p))
+	return newPolicy(limit, s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(p), s.archiving())
 }
 
 // looking grants the calls that take no resource, and the use of the cluster's

@@ -3,10 +3,12 @@ package generate
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 )
 
 const (
@@ -36,8 +38,14 @@ func Timeout(every time.Duration) time.Duration {
 	return min(max(every, 30*time.Minute), 6*time.Hour) - 5*time.Minute
 }
 
-// Command returns the command that the job runs.
-func (j Job) Command() string { return j.Args[0] }
+// Command names what the job does, as its metrics do.
+func (j Job) Command() string {
+	ofArchives := func(arg string) bool { return arg == "--archive" || strings.HasPrefix(arg, "--archive=") }
+	if j.Args[0] == "check" && slices.ContainsFunc(j.Args, ofArchives) {
+		return metrics.CheckArchiveCommand
+	}
+	return j.Args[0]
+}
 
 // Deadline returns the seconds after which the scheduler ends the job.
 func (j Job) Deadline() int { return int((j.Timeout + grace).Seconds()) }

@@ -128,6 +128,9 @@ func (s scope) storing(p places) []Statement {
 		read = append(read, within(p.backups, "*")...)
 		write = append(within(p.backups, "control/*"), p.store.sub("*"))
 	}
+	alsoRead, alsoWrite := s.archivedFiles(p)
+	read = append(read, alsoRead...)
+	write = append(write, alsoWrite...)
 	var buckets []place
 	for _, file := range slices.Concat(read, write) {
 		bucket, _, _ := strings.Cut(string(file), "/")

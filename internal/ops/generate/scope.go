@@ -22,6 +22,7 @@ type scope struct {
 	acl     string
 	// noSecrets applies to the read role alone.
 	noSecrets bool
+	archives  archives
 }
 
 // readsData reports whether the role may read etcd's data, and so every Secret.

@@ -3,6 +3,7 @@ package generate
 import (
 	"context"
 
+	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -14,6 +15,8 @@ type module struct {
 	// ServiceAccounts are the subjects of the tokens that the backup role trusts under IRSA.
 	ServiceAccounts []string
 	Roles           []moduleRole
+	// Archives is nil unless archives go to S3.
+	Archives *archiveBucket
 }
 
 type moduleRole struct {
@@ -42,7 +45,14 @@ func Terraform(ctx context.Context, cluster volumes.Cluster, grant Grant, trust 
 		return File{}, err
 	}
 	m := module{Cluster: cluster.Name, Region: cluster.AWS.Region, Trust: trust}
-	for _, command := range []string{"snapshot", "check"} {
+	if m.Archives, err = newArchiveBucket(cluster, grant, roles); err != nil {
+		return File{}, err
+	}
+	commands := []string{"snapshot", "check"}
+	if m.Archives != nil {
+		commands = append(commands, metrics.CheckArchiveCommand)
+	}
+	for _, command := range commands {
 		m.ServiceAccounts = append(m.ServiceAccounts, "system:serviceaccount:"+trust.Namespace+":"+m.name(command))
 	}
 	for _, role := range roles {
@@ -53,7 +63,7 @@ func Terraform(ctx context.Context, cluster volumes.Cluster, grant Grant, trust 
 		}
 		m.Roles = append(m.Roles, m.role(role, policy))
 	}
-	return render("main.tf", "main.tf", m)
+	return render("main.tf", "main.tf", m, "archives.tf")
 }
 
 func (m module) name(word string) string {

@@ -16,6 +16,10 @@ const (
 	CheckFailed          = "lifeboat_check_failed"
 	DrillRecoveryPoint   = "lifeboat_drill_recovery_point_seconds"
 	DrillRecoveryTime    = "lifeboat_drill_recovery_time_seconds"
+
+	NewestArchiveTimestamp   = "lifeboat_newest_archive_timestamp_seconds"
+	NewestArchiveBytes       = "lifeboat_newest_archive_bytes"
+	NewestArchiveLockedUntil = "lifeboat_newest_archive_locked_until_timestamp_seconds"
 )
 
 // The labels that every series has.
@@ -50,6 +54,9 @@ var Table = []Metric{
 	{CheckFailed, "check", "1 if the check failed in the last run that had checks, else 0."},
 	{DrillRecoveryPoint, "", "The recovery point that a drill last measured."},
 	{DrillRecoveryTime, "", "The recovery time that a live drill last measured."},
+	{NewestArchiveTimestamp, "", "The data time of the archive that a run last wrote or examined, as a Unix time."},
+	{NewestArchiveBytes, "", "The size of that archive."},
+	{NewestArchiveLockedUntil, "", "When that archive's lock ends, as a Unix time, or 0 if it is not known to be locked."},
 }
 
 func describe(name string) (Metric, bool) {

@@ -22,6 +22,8 @@ type Run struct {
 	// Set is the set that the run took or examined, if it came that far.
 	Set    *Set
 	Checks []check.Result
+	// Archive is the archive that the run wrote or examined, if any.
+	Archive *Archive
 	// BytesRead is zero unless the run read snapshots.
 	BytesRead int64
 	// RecoveryPoint and RecoveryTime are zero unless a drill measured them.
@@ -59,6 +61,9 @@ func (r Run) samples() []sample {
 	}
 	if r.Set != nil {
 		samples = append(samples, r.Set.samples(r.Ended)...)
+	}
+	if r.Archive != nil {
+		samples = append(samples, r.Archive.samples()...)
 	}
 	if r.BytesRead > 0 {
 		samples = append(samples, gauge(ReadBytes, float64(r.BytesRead)))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
+	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/archive"
@@ -24,6 +25,18 @@ type IdentityFile struct {
 // NewIdentityFile returns the file of that name, which may be a pipe.
 func NewIdentityFile(name string) *IdentityFile {
 	return &IdentityFile{name, sync.OnceValues(func() (format.Identity, error) { return format.ReadIdentity(name) })}
+}
+
+// EncryptionKeys returns the keys for what is encrypted at rest: those given, or else an archive's own, or else nil.
+func (d Data) EncryptionKeys(given *encryption.Keys) *encryption.Keys {
+	if given != nil || d.Archive == nil {
+		return given
+	}
+	own, err := encryption.Parse(d.Archive.EncryptionConfig())
+	if err != nil { // Each object that needed them then says so.
+		return nil
+	}
+	return own
 }
 
 // openArchive reads the whole archive before it starts etcd on any part of it.

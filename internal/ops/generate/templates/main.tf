@@ -3,7 +3,7 @@
 # regions and buckets in use: run `lifeboat generate terraform` again when those change.
 
 terraform {
-  required_version = ">= 1.0"
+  required_version = ">= {% if .Archives %}1.5{% else %}1.0{% end %}"
   required_providers {
     aws = {
       source  = "hashicorp/aws"
@@ -116,3 +116,4 @@ output "backup_instance_profile" {
   value = aws_iam_instance_profile.backup.name
 }
 {%- end %}
+{%- if .Archives %}{% template "archives" . %}{% end %}

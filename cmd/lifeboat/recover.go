@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/recovery"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+type recoverOptions struct {
+	identity         string
+	before           time.Time
+	replaceKeys, yes bool
+}
+
+func newRecoverCommand(app *app) *cobra.Command {
+	var opts recoverOptions
+	cmd := &cobra.Command{
+		Use:   "recover ARCHIVE --identity FILE",
+		Short: "Put a deleted cluster back into the kops state store",
+		Long: `Put a cluster's spec and keys back into the kops state store from an archive,
+with the markers that keep etcd-manager from starting empty. It then prints the
+next two commands: "kops update cluster" builds the cluster again, and
+"lifeboat restore ARCHIVE" brings back its data.
+
+ARCHIVE is the path or s3:// URL of an archive, or that of its bucket or
+directory followed by /latest. After a break-in, add --before with a time before
+it: whoever can write to the bucket can put an archive of their own there.
+
+For another region or account, first write a spec there with "kops create
+cluster", under the same name and without --yes. That spec is then kept.
+
+It refuses while masters of the cluster run. Persistent volumes and load
+balancers do not come back.`,
+		Example: `  lifeboat list --archive s3://example-vault
+  lifeboat recover s3://example-vault/latest --identity key.txt         # read the plan
+  lifeboat recover s3://example-vault/latest --identity key.txt --yes`,
+		Args: arguments("ARCHIVE"),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return []string{"age"}, cobra.ShellCompDirectiveFilterFileExt
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return runRecover(cmd.Context(), app, opts, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&opts.identity, "identity", "", identityHelp)
+	flags.Var(timeValue(&opts.before), "before", `make "latest" the last archive uploaded before this time`)
+	flags.BoolVar(&opts.replaceKeys, "replace-keys", false, "replace keys that differ from the archive's, after saving them")
+	addYesFlag(cmd, &opts.yes, "write the files")
+	return cmd
+}
+
+// recoverResult is a plan and the commands that follow it.
+type recoverResult struct {
+	*recovery.Plan
+	Next []string `json:"next"`
+}
+
+func runRecover(ctx context.Context, app *app, opts recoverOptions, name string) error {
+	identity, err := format.ReadIdentity(opts.identity)
+	if err != nil {
+		return err
+	}
+	cluster, err := app.recoveryTarget(ctx)
+	if err != nil {
+		return err
+	}
+	query := archive.Query{Name: name, Cluster: cluster.Name, Before: opts.before}
+	from, err := archive.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(cluster, readStep))
+	if err != nil {
+		return err
+	}
+	app.say(readStep, "reading %s", from.URL)
+	plan, err := recovery.Prepare(ctx, cluster, from, recovery.Options{Identity: identity, Region: app.region, ReplaceKeys: opts.replaceKeys})
+	if plan == nil {
+		return err
+	}
+	if err == nil && opts.yes {
+		err = plan.Execute(ctx)
+	}
+	result := recoverResult{plan, app.afterRecovery(plan, opts.identity)}
+	app.show(result, func(out *ui.Printer) {
+		printRecovery(out, plan)
+		if err == nil {
+			printRecoveryNext(out, result)
+		}
+	})
+	return err
+}
+
+// recoveryTarget returns a cluster that may have no name and no region: the archive gives those.
+func (a *app) recoveryTarget(ctx context.Context) (cluster volumes.Cluster, err error) {
+	if a.state == "" {
+		return cluster, failure.Usage("the kops state store to recover into is not named").Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
+	}
+	cluster = volumes.Cluster{State: a.state, Store: a.store, Progress: a.event}
+	if cluster.Name, err = a.optionalName(); err != nil {
+		return cluster, err
+	}
+	cluster.AWS, err = a.awsConfig(ctx)
+	return cluster, err
+}
+
+// afterRecovery returns the next two commands. They name the archive in full, so that a later one cannot take its place.
+func (a *app) afterRecovery(plan *recovery.Plan, identity string) []string {
+	if identity = strings.TrimSpace(identity); strings.HasPrefix(identity, "/dev/") {
+		identity = "FILE" // A pipe cannot be read again.
+	}
+	where := []string{"--name", plan.Cluster, "--state", plan.State}
+	update := text.Line(slices.Concat([]string{"kops", "update", "cluster"}, where, []string{"--admin", "--yes"})...)
+	restore := slices.Concat([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where, []string{"--region", plan.Region})
+	if a.store != "" {
+		restore = append(restore, "--store", a.store)
+	}
+	if a.profile != "" {
+		update = "AWS_PROFILE=" + text.Quote(a.profile) + " " + update
+		restore = append(restore, "--profile", a.profile)
+	}
+	return []string{update, text.Line(append(restore, "--yes")...)}
+}
+
+func printRecovery(out *ui.Printer, plan *recovery.Plan) {
+	out.Heading("Recover %s into %s", plan.Cluster, plan.State)
+	spec := "the archive's, for " + plan.Region
+	if plan.KeptSpec {
+		spec = "the one that is there already, for " + plan.Region
+	}
+	from := plan.Source
+	uploaded := ""
+	if !plan.Uploaded.IsZero() {
+		uploaded = text.Time(plan.Uploaded)
+	}
+	out.Fields(
+		"Archive", path.Base(plan.Archive),
+		"Data", fmt.Sprintf("%s, %s ago", text.Time(from.Time), text.Age(from.Time)),
+		"Uploaded", uploaded,
+		"CA", from.CA,
+		"Spec", spec,
+		"Markers", strings.Join(plan.Markers, ", "))
+	out.Gap()
+	table := ui.NewTable("FILE", "ACTION")
+	for _, file := range plan.Files {
+		table.Row(file.Name, string(file.Action))
+	}
+	out.Table(table)
+	printWarnings(out, plan.Warnings)
+}
+
+func printRecoveryNext(out *ui.Printer, result recoverResult) {
+	out.Gap()
+	if !result.Applied {
+		out.Paragraph("Nothing was changed. Add --yes to write these files. Then run:")
+	} else {
+		if result.Count(recovery.Replace) > 0 {
+			out.Paragraph("The keys that were replaced are in pki/replaced/.")
+		}
+		out.Paragraph("The spec and keys are back. Now run:")
+	}
+	out.Gap()
+	for _, command := range result.Next {
+		out.Command(command)
+	}
+	out.Gap()
+	if version := result.Source.KopsVersion; version != "" {
+		out.Paragraph("Use kops %s, which last updated the cluster.", version)
+	}
+	out.Paragraph("The masters serve nothing until the restore. Persistent volumes and load balancers do not come back. " +
+		"If someone broke in, they may hold these keys: rotate them once the cluster runs.")
+}

@@ -1,0 +1,75 @@
+package backup
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Archive writes an archive of a set. One valid member of each etcd cluster is enough.
+func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to archive.Destination) (*archive.Archive, error) {
+	return archiveWith(ctx, cluster, set, to, &disk.Keeper{})
+}
+
+// archiveWith fetches only the etcd clusters that kept has no copy of.
+func archiveWith(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to archive.Destination, kept *disk.Keeper) (*archive.Archive, error) {
+	if err := reader.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	defer reader.Release(1)
+	return archive.Write(ctx, cluster, set, to, func(ctx context.Context, etcd string) (*embedded.Etcd, error) {
+		if data := kept.Take(etcd); data != nil {
+			return embedded.Open(ctx, data)
+		}
+		data, err := source.OpenSet(ctx, cluster, set, etcd)
+		return data.Etcd, err
+	})
+}
+
+// keeping lets one cluster at a time keep copies of its data, which take space in $TMPDIR.
+var keeping = semaphore.NewWeighted(1)
+
+// examine validates the new set and archives it, as far as options ask, and fetches its blocks once for both.
+func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options Options) (invalid error) {
+	if options.Archive == nil {
+		if options.Deep {
+			return r.validate(ctx, cluster)
+		}
+		return nil
+	}
+	if err := keeping.Acquire(ctx, 1); err != nil {
+		return r.unarchived(context.Cause(ctx), *options.Archive)
+	}
+	defer keeping.Release(1)
+	kept := &disk.Keeper{}
+	defer kept.Close()
+	if options.Deep {
+		invalid = r.validate(disk.WithKeeper(ctx, kept), cluster)
+	}
+	if invalid != nil { // The most advanced member may be the corrupt one, or one that was not read.
+		invalid = errors.Join(invalid, kept.Close())
+	}
+	var err error
+	if r.Archive, err = archiveWith(ctx, cluster, r.Set, *options.Archive, kept); err != nil {
+		return both(r.unarchived(err, *options.Archive), invalid)
+	}
+	return invalid
+}
+
+func (r *Result) unarchived(cause error, to archive.Destination) error {
+	words := []string{"lifeboat", "archive", r.ID, "--to", to.URL, "--recipient", "KEY"}
+	if to.Lock > 0 {
+		words = append(words, "--lock", text.Duration(to.Lock))
+	}
+	return failure.New("set %s was taken, but not archived: %w", r.ID, cause).Next("`%s` archives it.", text.Line(words...))
+}

@@ -1,0 +1,143 @@
+package generate
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// defaultLock is how long the generated bucket locks each archive.
+const defaultLock = 30 * day
+
+// archives says where a cluster's archives go. The zero value is nowhere.
+type archives struct {
+	asked bool
+	// bucket and dir are empty for a directory on a machine.
+	bucket, dir place
+}
+
+func findArchives(cluster volumes.Cluster, url string) (a archives, err error) {
+	if url == "" {
+		return a, nil
+	}
+	location, err := store.Parse(url)
+	if err != nil {
+		return a, err
+	}
+	if cluster.State == "" {
+		return a, failure.Usage("an archive holds files of the kops state store, and none is named").
+			Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
+	}
+	a = archives{asked: true, bucket: placeOf(store.Location{Bucket: location.Bucket})}
+	a.dir, err = clusterPlace(cluster, url, "")
+	return a, err
+}
+
+// archiving grants the use of the archives' bucket. No role may delete there.
+func (s scope) archiving() []Statement {
+	a := s.archives
+	if !a.asked {
+		return nil
+	}
+	files := s.inS3([]place{a.dir.sub("*")})
+	readable := s.inS3([]place{a.dir.sub("*" + format.IndexExtension)})
+	if s.role != RoleBackup && s.readsData() {
+		readable = files
+	}
+	onFiles := words{"s3:GetObjectRetention"}
+	if s.role != RoleRead {
+		onFiles = append(onFiles, "s3:AbortMultipartUpload", "s3:PutObject", "s3:PutObjectRetention")
+	}
+	return []Statement{
+		allow("ListArchives", words{"s3:ListBucket", "s3:ListBucketVersions"}, s.inS3([]place{a.bucket})),
+		allow("ReadArchives", words{"s3:GetObject", "s3:GetObjectVersion"}, readable),
+		allow("KeepArchives", onFiles, files),
+	}
+}
+
+// archivedFiles returns what a role reads and writes in the stores because of archives. Only
+// here may the backup role read the cluster's private keys, and the restore role write them.
+func (s scope) archivedFiles(p places) (read, write []place) {
+	if !s.archives.asked {
+		return nil, nil
+	}
+	held := within([]place{p.spec.sub(format.InstanceGroups), p.spec.sub(format.ClusterAddons), p.pki, p.secrets}, "*")
+	switch s.role {
+	case RoleBackup:
+		return held, []place{p.store.sub(format.PointerFile)}
+	case RoleRestore: // for recover
+		return nil, append(held, p.spec.sub(format.Config))
+	}
+	return nil, nil
+}
+
+// archiveBucket is what the Terraform template needs to make the bucket for archives.
+type archiveBucket struct {
+	Name, Region string
+	// Prefix ends in a slash, and Files is the ARN's part after the bucket's name.
+	Prefix, Files      string
+	LockDays, KeepDays int
+	// Writers and Readers are Terraform's references to the ARNs of roles, with commas between them.
+	Writers, Readers string
+}
+
+// newArchiveBucket returns nil unless archives go to S3.
+func newArchiveBucket(cluster volumes.Cluster, grant Grant, roles []string) (*archiveBucket, error) {
+	if grant.ArchiveTo == "" {
+		return nil, nil
+	}
+	root, err := store.OpenState(grant.ArchiveTo, cluster.Name, cluster.AWS)
+	if err != nil || root.Location().Bucket == "" {
+		return nil, err
+	}
+	for _, url := range []string{cluster.State, cluster.Store} {
+		if own, err := store.Parse(url); err == nil && own.Bucket == root.Location().Bucket {
+			return nil, failure.Usage("%s is in use for the cluster, and the module would create it for archives", url).
+				Next("Give --archive-to a new bucket's name.")
+		}
+	}
+	b := &archiveBucket{Name: root.Location().Bucket, LockDays: days(cmp.Or(grant.ArchiveLock, defaultLock))}
+	b.Region = cmp.Or(append(slices.Clone(grant.CopyRegions), otherRegion(cluster.AWS.Region))...)
+	b.Writers = roleARNs(roles, RoleRead)
+	b.Readers = roleARNs(roles, RoleBackup)
+	b.KeepDays = max(90, b.LockDays+1)
+	if dir := path.Join(root.Location().Path, cluster.Name); dir != "" {
+		b.Prefix = dir + "/"
+	}
+	b.Files = "/" + policyText(b.Prefix) + "*"
+	return b, nil
+}
+
+// otherRegion returns a region near home that is on in every account, or "" for the operator to choose.
+func otherRegion(home string) string {
+	area, _, _ := strings.Cut(home, "-")
+	near := map[string][]string{
+		"us": {"us-west-2", "us-east-2"},
+		"eu": {"eu-west-1", "eu-central-1"},
+		"ap": {"ap-southeast-1", "ap-northeast-1"},
+	}[area]
+	if i := slices.IndexFunc(near, func(region string) bool { return region != home }); i >= 0 && partitionOf(home) == "aws" {
+		return near[i]
+	}
+	return ""
+}
+
+func roleARNs(roles []string, except string) string {
+	var references []string
+	for _, role := range roles {
+		if role != except {
+			references = append(references, "aws_iam_role."+role+".arn")
+		}
+	}
+	return strings.Join(references, ", ")
+}
+
+func days(d time.Duration) int { return int(math.Ceil(float64(d) / float64(day))) }
