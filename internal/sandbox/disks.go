@@ -64,7 +64,7 @@ func (d *disks) Capture(volume fakeaws.Volume) (fakeaws.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCapture(disk), nil
+	return d.newCapture(disk), nil
 }
 
 func (d *disks) Drop(volume fakeaws.Volume) {
@@ -79,8 +79,11 @@ type capture struct {
 	image func() (fakeaws.Content, error)
 }
 
-func newCapture(disk engine.Disk) *capture {
+func (d *disks) newCapture(disk engine.Disk) *capture {
 	return &capture{disk: disk, image: sync.OnceValues(func() (fakeaws.Content, error) {
+		if modelled, ok := disk.(engine.ModelledDisk); ok && d.sandbox.options.Blocks != nil {
+			return d.sandbox.options.Blocks(modelled.Summary())
+		}
 		files, ok := disk.(engine.FileDisk)
 		if !ok {
 			return nil, &fakeaws.Error{Code: "AccessDeniedException", Status: http.StatusForbidden, Message: "the snapshots of a modelled cluster have no blocks to read"}
@@ -126,7 +129,7 @@ func (s *Sandbox) Damage(snapshotID string, edit func(engine.Files)) error {
 		return fmt.Errorf("%s is modelled and has no files to damage", snapshotID)
 	}
 	files.Edit(edit)
-	s.EC2.Snapshots.Edit(snapshotID, func(s *fakeaws.Snapshot) { s.Content = newCapture(files) })
+	s.EC2.Snapshots.Edit(snapshotID, func(edited *fakeaws.Snapshot) { edited.Content = s.disks.newCapture(files) })
 	return nil
 }
 

@@ -45,6 +45,8 @@ type Options struct {
 	Loopback bool
 	// APIServer is the path of a kube-apiserver to run in place of the stand-in. It needs a real Engine.
 	APIServer string
+	// Blocks, if set, gives the snapshot of a modelled disk what EBS direct serves of it.
+	Blocks func(engine.Summary) (fakeaws.Content, error)
 }
 
 // Sandbox is an AWS account and the clusters in it.

@@ -99,3 +99,17 @@ type FileDisk interface {
 	// Image returns the files as an ext4 image. A blank disk has an empty one.
 	Image() (*io.SectionReader, error)
 }
+
+// ModelledDisk is a disk that holds no files, and can say what files would hold.
+type ModelledDisk interface {
+	Disk
+	Summary() Summary
+}
+
+// Summary is the outline of a disk's data. A blank disk has no Token.
+type Summary struct {
+	State
+	Node     string // the member whose data it is
+	Revision int64
+	Keys     int
+}

@@ -44,6 +44,13 @@ func (d *disk) Copy() (engine.Disk, error) {
 	return &disk{engine: d.engine, state: d.state, owner: d.owner, log: slices.Clip(d.log)}, nil
 }
 
+func (d *disk) Summary() engine.Summary {
+	d.engine.mu.Lock()
+	defer d.engine.mu.Unlock()
+	keys, revision := d.replay()
+	return engine.Summary{State: d.state, Node: d.owner, Revision: revision, Keys: len(keys)}
+}
+
 func (d *disk) term() int {
 	if len(d.log) == 0 {
 		return 0
