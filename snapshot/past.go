@@ -31,36 +31,14 @@ func (p past) abandoned(s *Set) bool {
 // loadPast reads the journals and then the volumes. Either is enough: the
 // journals outlive the volumes, and the volumes do not need the store.
 func (c *catalogue) loadPast(ctx context.Context) past {
-	p := past{retired: map[string]bool{}}
-	if run := c.history.Unfinished(); run != nil {
-		p.unfinished = run.ID
-	}
-	for i, run := range c.history {
-		if run.Outcome == journal.Discarded || !run.Reached(journal.Retire) {
-			continue
-		}
-		for _, replaced := range run.Replaced {
-			p.retired[replaced.Volume] = true
-		}
-		for _, volume := range run.Expected() {
-			delete(p.retired, volume)
-		}
-		if run.Kind == journal.Restore {
-			p.restored = run.SetTime
-			if set := c.find(run.Set); set != nil { // an older release may have journalled a wrong clock's time
-				p.restored = set.Time
-			}
-		} else {
-			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
-		}
-	}
+	p := c.journalledPast()
 	inventory, err := volumes.List(ctx, volumes.Cluster{Name: c.cluster.Name, AWS: c.cluster.AWS})
 	if err != nil {
 		progress.Of(c.cluster, "select").Warn("sets of retired volumes may go unnoticed: %s", cloud.Brief(err))
 		return p
 	}
 	for _, v := range inventory.Volumes {
-		if v.Status == volumes.Live || v.Status == volumes.Retired {
+		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
 			p.retired[v.ID] = v.Status == volumes.Retired
 		}
 		if stagedByUnknownRun(v, c.history) {
@@ -71,6 +49,45 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 		p.restored = c.provenance(inventory)
 	}
 	return p
+}
+
+// journalledPast goes by the runs that put their volumes in place. Until a run has,
+// the operator may still choose another set, so it has left nothing behind.
+func (c *catalogue) journalledPast() past {
+	p := past{retired: map[string]bool{}}
+	for i, run := range c.history {
+		switch {
+		case run.Unfinished():
+			p.unfinished = run.ID
+		case run.Outcome == journal.Abandoned:
+			p.restored = time.Time{} // only the volumes know how the cluster came back
+		}
+		if !run.Completed() {
+			continue
+		}
+		for _, replaced := range run.Replaced {
+			p.retired[replaced.Volume] = true
+		}
+		for _, volume := range run.Expected() {
+			delete(p.retired, volume)
+		}
+		switch run.Kind {
+		case journal.Restore:
+			p.restored = run.SetTime
+			if set := c.find(run.Set); set != nil { // an older release may have journalled a wrong clock's time
+				p.restored = set.Time
+			}
+		case journal.Rollback:
+			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
+		}
+	}
+	return p
+}
+
+// inFlux reports whether the unfinished run places or retires a volume.
+func (c *catalogue) inFlux(volume string) bool {
+	run := c.history.Unfinished()
+	return run != nil && run.Disruptive() && (run.Placed(volume) || run.Replaces(volume))
 }
 
 // stagedByUnknownRun reports whether a volume waits for a run that history lacks:
@@ -96,7 +113,7 @@ func earliestUndone(history journal.History, id string, earliest time.Time) time
 func (c *catalogue) provenance(inventory *volumes.Inventory) (restored time.Time) {
 	var created time.Time
 	for _, v := range inventory.Volumes {
-		if v.SnapshotID == "" || v.Status == volumes.Staged || v.Status == volumes.Stray || v.Created.Before(created) {
+		if v.SnapshotID == "" || v.Status == volumes.Staged || v.Status == volumes.Stray || v.Created.Before(created) || c.inFlux(v.ID) {
 			continue
 		}
 		if i := slices.IndexFunc(c.sets, func(s *Set) bool { return slices.Contains(ids(s.all()), v.SnapshotID) }); i >= 0 {
