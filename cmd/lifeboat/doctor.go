@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,8 @@ would not.
 
 It changes nothing, and works with the Kubernetes API down. It looks for known
 causes, checks the cluster's health, and asks whether a restore could start now.
-It exits 5 if any check fails. Checks that pass are listed with -v or -o json.
+It exits 5 if any check fails. It prints the verdict first, then each cause with
+its fix. Every check is listed with -v or -o json.
 
 The verdict is one of healthy, restore, do-not-restore, do-not-scale-down, wait,
 resume and unknown.`,
@@ -70,28 +72,77 @@ func examine(ctx context.Context, app *app, options doctor.Options) (*doctor.Rep
 	return doctor.Examine(ctx, cluster, options)
 }
 
-// printDiagnosis ends with the verdict, so that it is what stays on the screen.
-func printDiagnosis(out *ui.Printer, report *doctor.Report, passes bool) {
-	out.Heading("%s in %s", report.Cluster, report.Region)
-	for _, section := range []struct {
-		title  string
-		checks []check.Result
-	}{{"Health", report.Symptoms}, {"Could a restore start now?", report.Preflight}, {"Causes", report.Causes}} {
-		out.Heading("%s", section.title)
-		shown := slices.DeleteFunc(slices.Clone(section.checks), func(r check.Result) bool { return r.Status == check.Pass && !passes })
-		out.Checks(withoutRepeatedFixes(shown))
-		if hidden := len(section.checks) - len(shown); hidden > 0 {
-			out.Paragraph("%s passed.", text.Count(hidden, "check"))
-		}
+// consoleLines is how much of one console a short diagnosis shows.
+const consoleLines = 5
+
+// printDiagnosis opens with the verdict and its causes. Unless verbose, it leaves
+// out what passed or repeats, so that it fits on a screen.
+func printDiagnosis(out *ui.Printer, report *doctor.Report, verbose bool) {
+	out.Heading("Verdict: %s", report.Verdict)
+	out.Paragraph("%s", report.Summary)
+	causes, symptoms, preflight, consoles := report.Causes, report.Symptoms, report.Preflight, report.Consoles
+	if !verbose {
+		causes = problems(causes)
+		symptoms = firstOfEachCheck(problems(symptoms))
+		preflight = slices.DeleteFunc(problems(preflight), func(r check.Result) bool {
+			repeats := slices.ContainsFunc(causes, func(cause check.Result) bool { return r.Resource != "" && cause.Resource == r.Resource })
+			return repeats || !r.Waived && (r.Status == check.Warn || r.Fix == "")
+		})
+		consoles = consoles[:min(len(consoles), 1)]
 	}
-	for _, console := range report.Consoles {
+	printSection(out, "Causes", causes)
+	printSection(out, "Symptoms", symptoms)
+	printSection(out, "Could a restore start now?", preflight)
+	for _, console := range consoles {
 		out.Heading("The console output of %s ends with", console.Instance)
+		if !verbose {
+			console.Lines = console.Lines[max(0, len(console.Lines)-consoleLines):]
+		}
 		for _, line := range console.Lines {
 			out.Line("  | %s", line)
 		}
 	}
-	out.Heading("Verdict: %s", report.Verdict)
-	out.Paragraph("%s", report.Summary)
+	out.Gap()
+	out.Paragraph("%s in %s: %s", report.Cluster, report.Region, tally(report.Checks, verbose))
+}
+
+func printSection(out *ui.Printer, title string, results []check.Result) {
+	if len(results) > 0 {
+		out.Heading("%s", title)
+		out.Checks(withoutRepeatedFixes(slices.Clone(results)))
+	}
+}
+
+// problems returns the failures and warnings among results.
+func problems(results []check.Result) []check.Result {
+	return slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return r.Status == check.Pass || r.Status == check.Skipped })
+}
+
+// firstOfEachCheck keeps one result of each check, and those that have another fix.
+func firstOfEachCheck(results []check.Result) []check.Result {
+	var first []check.Result
+	for _, r := range results {
+		if !slices.ContainsFunc(first, func(shown check.Result) bool { return shown.ID == r.ID && shown.Fix == r.Fix }) {
+			first = append(first, r)
+		}
+	}
+	return first
+}
+
+// tally counts the checks that passed, and names those that could not look.
+func tally(results []check.Result, verbose bool) string {
+	byStatus := map[string][]check.Result{}
+	for _, r := range results {
+		byStatus[r.Status] = append(byStatus[r.Status], r)
+	}
+	sentences := text.Count(len(byStatus[check.Pass]), "check") + " passed."
+	if skipped := check.IDs(byStatus[check.Skipped]); len(skipped) > 0 {
+		sentences += " Not checked: " + strings.Join(skipped, ", ") + "."
+	}
+	if !verbose {
+		sentences += " -v shows every result."
+	}
+	return sentences
 }
 
 // withoutRepeatedFixes gives a run of results with one fix that fix once, at its end.

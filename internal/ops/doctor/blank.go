@@ -15,35 +15,38 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// blank finds etcd clusters that wait for ever on empty volumes. AWS does not
+// findBlank finds etcd clusters that wait for ever on empty volumes. AWS does not
 // say that a volume is empty, but one is if it was made from no snapshot and
 // etcd has not run since.
-func (s *scene) blank(ctx context.Context) []check.Result {
+func (s *scene) findBlank(ctx context.Context) {
 	if err := cmp.Or(s.InventoryErr, s.stateErr); err != nil {
-		return unseen(checkBlank, err)
+		s.blank = notChecked(checkBlank, err)
+		return
 	}
-	found := wait.Gather(s.Etcds(), func(name string) []check.Result {
-		suspects := s.madeEmptyAfter(name, time.Time{})
-		if s.Serving[name] || !s.lacksQuorumWithout(name, suspects) {
-			return nil
+	s.blankVolumes = map[string]bool{}
+	for _, name := range s.Etcds() {
+		if s.Serving[name] || !s.lacksQuorumWithout(name, s.madeEmptyAfter(name, time.Time{})) {
+			continue
 		}
 		ran, err := s.lastRan(ctx, name)
-		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh, of which the preflight warns
-			return nil
+		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh
+			continue
 		} else if err != nil {
-			return unseen(checkBlank, err)
+			s.blank = append(s.blank, notChecked(checkBlank, err)...)
+			continue
 		}
-		if suspects = s.madeEmptyAfter(name, ran); !s.lacksQuorumWithout(name, suspects) {
-			return nil
+		if blank := s.madeEmptyAfter(name, ran); s.lacksQuorumWithout(name, blank) {
+			s.blank = append(s.blank, blankResult(name, blank))
+			for _, v := range blank {
+				s.blankVolumes[v.ID] = true
+			}
 		}
-		return []check.Result{blankResult(name, suspects)}
-	})
-	return check.Or(slices.Concat(found...), check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
+	}
+	s.blank = check.Or(s.blank, check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
 }
 
 func (s *scene) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
@@ -54,21 +57,13 @@ func (s *scene) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
 func (s *scene) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
 	var found []volumes.Volume
 	for _, member := range s.Members(name) {
-		v, ok := s.held(member)
-		if live := s.Inventory.Live(member); len(live) == 1 {
-			v, ok = live[0], true
-		}
-		if ok && v.SnapshotID == "" && v.Created.After(after) && !s.provenToHoldData(v) {
+		v, ok := s.volumeOf(member)
+		heldData := slices.ContainsFunc(s.readings(v), func(one snapshot.Snapshot) bool { return one.Verdict == snapshot.Sound })
+		if ok && v.SnapshotID == "" && v.Created.After(after) && !heldData {
 			found = append(found, v)
 		}
 	}
 	return found
-}
-
-func (s *scene) provenToHoldData(v volumes.Volume) bool {
-	return s.latest() != nil && slices.ContainsFunc(s.latest().Snapshots, func(snap snapshot.Snapshot) bool {
-		return snap.VolumeID == v.ID && snap.Verdict == snapshot.Sound
-	})
 }
 
 // lastRan returns the last time at which the state store shows an etcd cluster
@@ -106,5 +101,5 @@ func blankResult(name string, blank []volumes.Volume) check.Result {
 	return check.Failed(checkBlank, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the marker in the state store says that it exists; "+
 		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
 		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).
-		WithFix(`Run `+"`lifeboat restore latest`"+`. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
+		WithFix(`Restore a set. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
 }

@@ -44,7 +44,7 @@ func (s *scene) consoles(ctx context.Context) ([]Console, []check.Result) {
 	})
 	consoles = slices.DeleteFunc(consoles, func(c Console) bool { return len(c.Lines) == 0 })
 	if err != nil {
-		return consoles, unseen(checkConsole, err)
+		return consoles, notChecked(checkConsole, err)
 	}
 	return consoles, nil
 }

@@ -29,6 +29,8 @@ const (
 	checkMixed      = "mixed-volumes"
 	checkRevived    = "revived-volumes"
 	checkBlank      = "blank-volumes"
+	checkCorrupt    = "corrupt-member"
+	checkGroups     = "missing-groups"
 	checkImage      = "image"
 	checkProfile    = "instance-profile"
 	checkLaunchable = "launchable"
@@ -47,7 +49,7 @@ const (
 )
 
 var ownIDs = []string{
-	checkUnfinished, checkContext, checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived, checkBlank,
+	checkUnfinished, checkContext, checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived, checkBlank, checkCorrupt, checkGroups,
 	checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone, checkRoute, checkTemplate,
 	checkRecord, checkBooting, checkJoined, checkQuorum, checkBackups,
 }
@@ -81,7 +83,8 @@ type Report struct {
 	Checks   []check.Result `json:"checks"`
 	Consoles []Console      `json:"consoles"`
 
-	// Causes are doctor's own checks, and Symptoms those that verify makes too.
+	// Causes are doctor's own checks. Symptoms are those that verify makes too, and
+	// those of its own that another cause explains.
 	Causes, Symptoms, Preflight []check.Result `json:"-"`
 	// Latest is the set that Set names.
 	Latest *snapshot.Set `json:"-"`
@@ -113,9 +116,13 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 		return nil, err
 	}
 	r.Causes = waivers.Apply(r.Causes)
-	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
-	r.Verdict, r.Summary = s.judge(r.Checks)
+	r.Verdict, r.Summary = s.judge(slices.Concat(r.Causes, r.Symptoms, r.Preflight))
+	if s.markerMissing() && r.Verdict != Restore {
+		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
+	}
 	r.next = s.next(r.Verdict)
+	s.dropFixesOfSymptoms(r)
+	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
 	return r, nil
 }
 
@@ -133,14 +140,13 @@ func parseWaivers(typed []string) (check.Waivers, error) {
 
 // causes runs doctor's own checks.
 func (s *scene) causes(ctx context.Context, maxAge time.Duration) ([]check.Result, []Console) {
-	var blank, launch, route, record []check.Result
+	var launch, route, record []check.Result
 	wait.Together(
-		func() { blank = s.blank(ctx) },
 		func() { launch = s.launches(ctx) },
 		func() { route = s.routes(ctx) },
 		func() { record = s.records(ctx) },
 	)
-	results := slices.Concat(s.unfinished(), s.context(), s.volumes(), blank, launch, route)
+	results := slices.Concat(s.unfinished(), s.context(), s.controlFiles(), s.missingGroups(), s.volumes(), s.blank, s.corruptMembers(), launch, route)
 	explained := findings(results).failed(checkRoute, checkProfile, checkBlank, checkMixed) || s.volumesLost()
 	consoles, unread := s.consoles(ctx)
 	return slices.Concat(results, s.template(ctx, explained), record, s.booting(explained), s.joined(), s.quorum(), s.backups(maxAge), unread), consoles
@@ -148,26 +154,17 @@ func (s *scene) causes(ctx context.Context, maxAge time.Duration) ([]check.Resul
 
 // Err returns an error of kind failure.ErrUnhealthy if any check failed.
 func (r *Report) Err() error {
-	ids := check.IDs(check.Failures(r.Checks))
+	ids := check.IDs(check.Failures(r.Causes))
+	if len(ids) == 0 {
+		ids = check.IDs(check.Failures(r.Checks))
+	}
 	if len(ids) == 0 {
 		return nil
 	}
 	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", r.next)
 }
 
-// symptoms returns what verify would say, but for the volumes, of which doctor says more.
-func (s *scene) symptoms() []check.Result {
-	var results []check.Result
-	for _, result := range s.Checks {
-		sentences := slices.DeleteFunc(strings.SplitAfter(result.Fix, ". "), func(text string) bool { return strings.Contains(text, "lifeboat doctor") })
-		if result.Fix = strings.TrimSpace(strings.Join(sentences, "")); result.ID != health.CheckVolumes {
-			results = append(results, result)
-		}
-	}
-	return results
-}
-
-// unseen is the result of a check that could not look.
-func unseen(id string, err error) []check.Result {
+// notChecked is the result of a check that could not look.
+func notChecked(id string, err error) []check.Result {
 	return []check.Result{check.Skip(id, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err))}
 }

@@ -55,7 +55,7 @@ func TestConsoleOutputIsEscapedCutAndOptional(t *testing.T) {
 			p.t.Errorf("lines = %q", lines)
 		}
 		p.Account.Deny("", "ec2:GetConsoleOutput")
-		p.examine().is(doctor.DoNotRestore, "route", "not-joined").says("skipped console", "journalctl -u kops-configuration")
+		p.examine().is(doctor.DoNotRestore, "route").says("skipped console")
 	})
 }
 
@@ -120,7 +120,7 @@ func TestMastersThatWereScaledDownNeedNoRestore(t *testing.T) {
 			p.must(masters.Of(p.Name, p.Config()).Resize(p.t.Context(), g.Name, masters.Size{}))
 		}
 		time.Sleep(time.Hour)
-		p.examine().is(doctor.DoNotRestore, "scaled-down", "quorum").says("warn api-record", "too few masters run")
+		p.examine().is(doctor.DoNotRestore, "scaled-down").says("warn api-record", "too few masters run")
 	})
 }
 

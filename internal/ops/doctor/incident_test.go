@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
@@ -15,15 +16,15 @@ var incidents = []struct {
 	causes  []string
 	says    []string
 }{
-	{"mixed-volumes", doctor.Restore, []string{"duplicate-volumes", "mixed-volumes"}, []string{`KubernetesCluster="old.`}},
-	{"bad-rollout", doctor.DoNotRestore, []string{"template-changed", "not-joined", "quorum"},
+	{"mixed-volumes", doctor.Restore, []string{"mixed-volumes"}, []string{`KubernetesCluster="old.`}},
+	{"bad-rollout", doctor.DoNotRestore, []string{"template-changed"},
 		[]string{"a restore would boot the same template", "since set ", "t3.medium is now m5.large", "the user data changed", "Hash validation of nodeup failed"}},
-	{"ami-gone", doctor.DoNotScaleDown, []string{"image", "failed-launch"}, []string{"Do not scale anything down", "fail launch [ami-"}},
-	{"dns-placeholder", doctor.DoNotRestore, []string{"api-record", "not-joined"}, []string{"placeholder 203.0.113.123", "would not help"}},
-	{"no-nat-route", doctor.DoNotRestore, []string{"route", "not-joined"}, []string{"us-east-1c has no way out", "would not help", "Connection timed out"}},
-	{"profile-no-role", doctor.DoNotRestore, []string{"instance-profile", "not-joined"}, []string{"has no role", "would not help"}},
+	{"ami-gone", doctor.DoNotScaleDown, []string{"image"}, []string{"Do not scale anything down", "fail launch [ami-"}},
+	{"dns-placeholder", doctor.DoNotRestore, []string{"api-record"}, []string{"placeholder 203.0.113.123", "would not help"}},
+	{"no-nat-route", doctor.DoNotRestore, []string{"route"}, []string{"us-east-1c has no way out", "would not help", "Connection timed out"}},
+	{"profile-no-role", doctor.DoNotRestore, []string{"instance-profile"}, []string{"has no role", "would not help"}},
 	{"terraform-recreated", doctor.Restore, []string{"blank-volumes"}, []string{"ports 4001 and 4002", `"attachment point already in use" is harmless`}},
-	{"zone-down", doctor.DoNotRestore, []string{"zone", "failed-launch"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
+	{"zone-down", doctor.DoNotRestore, []string{"zone"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
 	{"still-booting", doctor.Wait, []string{"booting"}, []string{"launched 4m", "11 minutes"}},
 	{"quorum-lost", doctor.Restore, []string{"blank-volumes"}, nil},
 	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat get`"}},
@@ -36,7 +37,12 @@ func TestEachIncidentGetsItsOwnCauseAndVerdict(t *testing.T) {
 				p.snapshot()
 				p.MustCause(incident.name)
 				time.Sleep(time.Second)
-				p.examine().is(incident.verdict, incident.causes...).says(incident.says...)
+				d := p.examine().is(incident.verdict, incident.causes...).says(incident.says...)
+				for _, symptom := range check.Failures(d.Symptoms) {
+					if symptom.Fix != "" {
+						t.Errorf("the symptom %s has the fix %q", symptom.ID, symptom.Fix)
+					}
+				}
 				if incident.verdict == doctor.Restore {
 					p.restore()
 					p.examine().is(doctor.Healthy)
@@ -85,7 +91,7 @@ func TestHealthyClustersGetNoFinding(t *testing.T) {
 func TestEveryMixedVolumeIsNamed(t *testing.T) {
 	admit(t, sandbox.Spec{}, func(p *patient) {
 		p.MustCause("mixed-volumes")
-		d := p.examine().says("there is no complete set")
+		d := p.examine().says("there is no set to restore")
 		for _, v := range p.Volumes() {
 			d.says(v.ID)
 		}
@@ -96,7 +102,7 @@ func TestBadRolloutIsFoundWhenTheNewestSetAlreadyHoldsIt(t *testing.T) {
 	admit(t, sandbox.Spec{}, func(p *patient) {
 		p.MustCause("bad-rollout")
 		p.snapshot()
-		p.examine().is(doctor.DoNotRestore, "template-changed", "not-joined", "quorum").says("since its version 1")
+		p.examine().is(doctor.DoNotRestore, "template-changed").says("since its version 1")
 	})
 }
 
@@ -116,7 +122,7 @@ func TestAGoneImageComesBeforeARestoreThatIsNeeded(t *testing.T) {
 		p.snapshot()
 		p.MustCause("mixed-volumes")
 		p.MustCause("ami-gone")
-		p.examine().is(doctor.DoNotScaleDown, "duplicate-volumes", "mixed-volumes", "image", "failed-launch").says("Once that is mended, restore")
+		p.examine().is(doctor.DoNotScaleDown, "mixed-volumes", "image").says("Once that is fixed, restore")
 		if p.plan().Err() == nil {
 			p.t.Error("restore does not refuse")
 		}
@@ -127,7 +133,7 @@ func TestTheWorkersTroubleDoesNotHoldUpARestoreThatIsNeeded(t *testing.T) {
 	admit(t, sandbox.Spec{}, func(p *patient) {
 		p.MustCause("mixed-volumes")
 		p.Account.Profiles.Edit(p.WorkerGroup.Profile, func(profile *fakeaws.Profile) { profile.Roles = nil })
-		p.examine().is(doctor.Restore, "duplicate-volumes", "mixed-volumes", "instance-profile")
+		p.examine().is(doctor.Restore, "mixed-volumes", "instance-profile")
 	})
 }
 

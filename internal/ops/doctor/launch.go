@@ -19,7 +19,7 @@ func (s *scene) launches(ctx context.Context) []check.Result {
 	if s.groupsErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone} {
-			results = append(results, unseen(id, s.groupsErr)...)
+			results = append(results, notChecked(id, s.groupsErr)...)
 		}
 		return results
 	}
@@ -70,7 +70,7 @@ func (s *scene) scaledDown() []check.Result {
 	for _, g := range s.masterGroups() {
 		if g.Size.Desired == 0 {
 			found = append(found, check.Failed(checkScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
-				WithFix("Unless a restore is under way, `kops update cluster --yes` gives it its size back."))
+				WithFix("Unless a restore is under way, %s gives it its size back.", kops.Update()))
 		}
 	}
 	return check.Or(found, check.Passed(checkScaledDown, "no master group is set to zero"))
@@ -104,7 +104,7 @@ func failedLaunches(attempts []attempt) []check.Result {
 		g := a.group
 		switch {
 		case a.err != nil:
-			found = append(found, unseen(checkLaunches, a.err)[0].On(g.Name))
+			found = append(found, notChecked(checkLaunches, a.err)[0].On(g.Name))
 		case a.failure != "":
 			found = append(found, check.Failed(checkLaunches, "group %s has %d of %d instances, and its last launch failed: %s", g.Name, a.has, g.Size.Desired, a.failure).
 				On(g.Name).WithFix("Remove what the message names; the group tries again by itself."))
@@ -130,7 +130,7 @@ func (s *scene) zones(attempts []attempt, explained bool) []check.Result {
 			continue
 		}
 		if err := cmp.Or(a.err, s.InstancesErr); err != nil {
-			return unseen(checkZone, err)
+			return notChecked(checkZone, err)
 		}
 		result := check.Failed(checkZone, "zone %s seems to have failed: it has no master and launches there fail, while masters run elsewhere", g.Zones[0]).On(g.Zones[0]).
 			WithFix("Look at the AWS Health Dashboard, and wait: the member's volume stays in the zone, and rejoins when a master launches there. Replace no other master meanwhile.")

@@ -51,7 +51,7 @@ func (s *scene) booting(explained bool) []check.Result {
 	const fix = "A master may take 11 minutes to turn Ready, and logs network errors meanwhile. If its id keeps changing, its group is replacing it: read its console output."
 	young := s.young()
 	if s.InstancesErr != nil {
-		return unseen(checkBooting, s.InstancesErr)
+		return notChecked(checkBooting, s.InstancesErr)
 	} else if explained && len(young) > 0 {
 		return []check.Result{check.Skip(checkBooting, "some masters are new, but waiting will not mend what else was found")}
 	}
@@ -70,7 +70,7 @@ func (s *scene) booting(explained bool) []check.Result {
 func (s *scene) joined() []check.Result {
 	const logs = "`journalctl -u kops-configuration -u kubelet` and /var/log/cloud-init-output.log"
 	if s.InstancesErr != nil {
-		return unseen(checkJoined, s.InstancesErr)
+		return notChecked(checkJoined, s.InstancesErr)
 	}
 	var found []check.Result
 	for _, master := range s.stuck(masters.RoleMaster) {

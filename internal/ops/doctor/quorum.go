@@ -55,7 +55,7 @@ func (s *scene) quorumOf(name string) check.Result {
 		if s.Serving[name] {
 			return check.Passed(checkQuorum, "etcd cluster %s has a quorum", name)
 		}
-		return unseen(checkQuorum, err)[0]
+		return notChecked(checkQuorum, err)[0]
 	} else if err != nil {
 		return check.Failed(checkQuorum, "etcd cluster %s does not serve", name).WithFix("Read %s on the masters.", etcd.Log(name))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -17,31 +18,32 @@ const usualAge = 26 * time.Hour
 
 func (s *scene) unfinished() []check.Result {
 	if s.historyErr != nil {
-		return unseen(checkUnfinished, s.historyErr)
+		return notChecked(checkUnfinished, s.historyErr)
 	}
 	j := s.history.Unfinished()
 	if j == nil {
 		return []check.Result{check.Passed(checkUnfinished, "no restore or rollback is unfinished")}
 	}
-	return []check.Result{check.Failed(checkUnfinished, "%s %s, begun %s ago by %s, is at step %s", j.Kind, j.ID, text.Age(j.Started), cmp.Or(j.Caller, "someone"), j.Step()).On(j.ID).
-		WithFix("`lifeboat status` says whether it still runs. If not, carry on with `lifeboat restore --resume --yes`, or go back with `lifeboat rollback`.")}
+	run := runs.Decide(s.runState(), runs.Request{Command: runs.Look})
+	result := check.Failed(checkUnfinished, "%s. It was begun %s ago by %s", run.Reason, text.Age(j.Started), cmp.Or(j.Caller, "someone"))
+	return []check.Result{result.On(j.ID).WithFix("`lifeboat status` says whether it still runs. If it does not: %s", run.Ways)}
 }
 
 // backups fails only on a limit that the operator set, and otherwise warns.
 func (s *scene) backups(maxAge time.Duration) []check.Result {
-	if s.selectionErr != nil {
-		return unseen(checkBackups, s.selectionErr)
+	if s.setsErr != nil {
+		return notChecked(checkBackups, s.setsErr)
 	}
 	var result check.Result
 	switch set, limit := s.latest(), cmp.Or(maxAge, usualAge); {
 	case set == nil:
-		result = check.Failed(checkBackups, "there is no complete set to restore").
+		result = check.Failed(checkBackups, "no set can be restored as it is").
 			WithFix("On a healthy cluster, run `lifeboat snapshot` and schedule it. `lifeboat list` shows incomplete sets, and `lifeboat adopt` takes over snapshots that other tools made.")
 	case time.Since(set.Time) > limit:
-		result = check.Failed(checkBackups, "the newest set, %s, is %s old, which is more than %s", set.ID, text.Age(set.Time), text.Duration(limit)).On(set.ID).
+		result = check.Failed(checkBackups, "the latest set, %s, is %s old, which is more than %s", set.ID, text.Age(set.Time), text.Duration(limit)).On(set.ID).
 			WithFix("Find out why the backup cron stopped. On a healthy cluster, run `lifeboat snapshot` now.")
 	default:
-		return []check.Result{check.Passed(checkBackups, "the newest set, %s, is %s old", set.ID, text.Age(set.Time))}
+		return []check.Result{check.Passed(checkBackups, "the latest set, %s, is %s old", set.ID, text.Age(set.Time))}
 	}
 	if maxAge == 0 {
 		result.Status = check.Warn
@@ -52,16 +54,23 @@ func (s *scene) backups(maxAge time.Duration) []check.Result {
 // preflight asks whether a restore could start right now.
 func (s *scene) preflight(ctx context.Context, access health.Access) []check.Result {
 	options := restore.Options{Access: restore.Access(access)}
-	if s.latest() != nil {
-		options.Set = snapshot.Latest
+	switch good := s.lastGood(); {
+	case s.selection.Break != "":
+		options.Set = snapshot.Latest // which fails on the break
+	case good != nil:
+		options.Set = good.ID
+		options.LeaveOut = leftOut(good)
 	}
 	checks, err := restore.Preflight(ctx, s.cluster, options)
-	results := make([]check.Result, len(checks))
-	for i, c := range checks {
-		results[i] = check.Result(c)
+	if err != nil && len(checks) == 0 {
+		return notChecked(checkPreflight, err)
 	}
-	if err != nil && len(results) == 0 {
-		return unseen(checkPreflight, err)
+	var results []check.Result
+	for _, c := range checks {
+		// doctor's own check of the control files has fixes that need no restore.
+		if c.ID != check.ControlFiles || !s.controlFilesHarm() {
+			results = append(results, check.Result(c))
+		}
 	}
 	return results
 }

@@ -27,14 +27,14 @@ func (s *scene) records(ctx context.Context) []check.Result {
 	client := route53.NewFromConfig(s.cluster.AWS)
 	zones, err := zonesOf(ctx, client, s.cluster.Name)
 	if err != nil {
-		return unseen(checkRecord, err)
+		return notChecked(checkRecord, err)
 	}
 	var results []check.Result
 	for _, zone := range zones {
 		for _, name := range []string{"api.internal." + s.cluster.Name, "api." + s.cluster.Name} {
 			addresses, err := addressesOf(ctx, client, zone, name)
 			if err != nil {
-				return unseen(checkRecord, err)
+				return notChecked(checkRecord, err)
 			} else if len(addresses) > 0 {
 				results = append(results, s.record(name, addresses).On(name))
 			}

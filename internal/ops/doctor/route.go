@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -31,7 +32,7 @@ func (s *scene) routes(ctx context.Context) []check.Result {
 	slices.Sort(ids)
 	n, err := readNetwork(ctx, cloud.EC2(s.cluster.AWS), slices.Compact(ids))
 	if err != nil {
-		return unseen(checkRoute, err)
+		return notChecked(checkRoute, err)
 	}
 	var found []check.Result
 	sealed := 0
@@ -45,7 +46,7 @@ func (s *scene) routes(ctx context.Context) []check.Result {
 		if problem != "" {
 			found = append(found, check.Failed(checkRoute, "subnet %s in %s has no way out: route table %s %s; a new machine there cannot download nodeup, and never joins",
 				id, aws.ToString(subnet.AvailabilityZone), aws.ToString(table.RouteTableId), problem).On(id).
-				WithFix("Route 0.0.0.0/0 to a working NAT gateway, or run `kops update cluster --yes` if kops owns the subnet. Machines that wait there then go on by themselves."))
+				WithFix("Route 0.0.0.0/0 to a working NAT gateway, or, if kops owns the subnet, run %s. Machines that wait there then go on by themselves.", kops.Update()))
 		}
 	}
 	if sealed == len(n.subnets) && len(s.stuck(masters.RoleMaster, masters.RoleNode)) == 0 {

@@ -2,15 +2,16 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -34,9 +35,16 @@ type scene struct {
 	history    journal.History
 	historyErr error
 
-	// selection is nil, with no error, when there is no set to restore.
-	selection    *snapshot.Selection
-	selectionErr error
+	// sets are newest first. selection has no Set when none can be latest.
+	sets      []*snapshot.Set
+	selection snapshot.Selection
+	setsErr   error
+
+	// controls holds those of the etcd clusters that etcd-manager runs, where they can be read.
+	controls []kops.Control
+	// blank holds the results of the check for blank volumes, and blankVolumes the ids that it found.
+	blank        []check.Result
+	blankVolumes map[string]bool
 }
 
 func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*scene, error) {
@@ -49,7 +57,10 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 	s := &scene{cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS)}
 	wait.Together(
 		func() { s.groups, s.groupsErr = s.fleet.AllGroups(ctx) },
-		func() { s.state, s.stateErr = kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS) },
+		func() {
+			s.state, s.stateErr = kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+			s.readControls(ctx)
+		},
 		func() { s.readHistory(ctx) },
 		func() { s.readSets(ctx) },
 	)
@@ -61,7 +72,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 	if s.InventoryErr != nil && !cloud.Denied(s.InventoryErr) {
 		return nil, s.InventoryErr
 	}
-	if s.InventoryErr == nil && len(s.Inventory.Volumes)+len(s.groups)+len(s.Instances) == 0 && s.latest() == nil {
+	if s.InventoryErr == nil && len(s.Inventory.Volumes)+len(s.groups)+len(s.Instances) == 0 && len(s.sets) == 0 {
 		if _, err := volumes.Require(ctx, cluster); err != nil { // it words the wrong name, region or account
 			return nil, err
 		}
@@ -69,6 +80,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 	if s.Foreign {
 		s.Nodes, s.Serving = nil, nil
 	}
+	s.findBlank(ctx)
 	return s, nil
 }
 
@@ -78,20 +90,21 @@ func (s *scene) readHistory(ctx context.Context) {
 	}
 }
 
-func (s *scene) readSets(ctx context.Context) {
-	quiet := s.cluster
-	quiet.Progress = nil
-	if s.selection, s.selectionErr = snapshot.Select(ctx, quiet, snapshot.Latest, time.Time{}); errors.Is(s.selectionErr, volumes.ErrRefused) {
-		s.selection, s.selectionErr = nil, nil
+// runState returns what the judgement of a run goes by.
+func (s *scene) runState() runs.State {
+	state := runs.State{History: s.history, Now: time.Now(), Groups: s.masterGroups(), Serves: s.Serving[kops.MainEtcd]}
+	if s.Inventory != nil {
+		state.Volumes = s.Inventory.Volumes
 	}
+	return state
 }
 
-// latest returns the set that `restore latest` would take, or nil.
-func (s *scene) latest() *snapshot.Set {
-	if s.selection == nil {
-		return nil
+// volumeOf returns a member's volume: its only one, or the one that a running master holds.
+func (s *scene) volumeOf(member volumes.Member) (volumes.Volume, bool) {
+	if live := s.Inventory.Live(member); len(live) == 1 {
+		return live[0], true
 	}
-	return s.selection.Set
+	return s.held(member)
 }
 
 // held returns the volume of a member that a running master holds.

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -17,7 +18,7 @@ import (
 // not come up and nothing else explains that. A change alone is routine.
 func (s *scene) template(ctx context.Context, explained bool) []check.Result {
 	if err := cmp.Or(s.groupsErr, s.InstancesErr); err != nil {
-		return unseen(checkTemplate, err)
+		return notChecked(checkTemplate, err)
 	}
 	stuck := s.stuck(masters.RoleMaster)
 	if s.unexplained() {
@@ -45,7 +46,7 @@ func (s *scene) template(ctx context.Context, explained bool) []check.Result {
 func (s *scene) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
 	launches, err := s.fleet.Launches(ctx, g)
 	if err != nil {
-		return []check.Result{unseen(checkTemplate, err)[0].On(g.Name)}
+		return []check.Result{notChecked(checkTemplate, err)[0].On(g.Name)}
 	}
 	now := launches[0]
 	old, since := s.earlier(ctx, now, master, saved)
@@ -61,7 +62,7 @@ func (s *scene) templateOf(ctx context.Context, g masters.Group, master masters.
 	}
 	result := check.Failed(checkTemplate, "master %s has not come up, and what group %s launches has changed since %s: %s; a restore would boot the same template",
 		master.ID, g.Name, since, strings.Join(changes, ", ")).On(g.Name).
-		WithFix("Undo the change to the cluster spec, instance group or kops version, run `kops update cluster --yes`, and terminate only the masters that have not come up.")
+		WithFix("Undo the change to the cluster spec, instance group or kops version, run %s, and terminate only the masters that have not come up.", kops.Update())
 	if s.unexplained() { // its volumes are mounted, so it booted: the template is one suspect of several
 		result.Status = check.Warn
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // Verdict says whether a restore would help. Scripts rely on its values.
@@ -33,35 +32,28 @@ const (
 	Unknown Verdict = "unknown"
 )
 
-var nextSteps = map[Verdict]string{
-	DoNotRestore:   "Do not restore. Apply the fixes, then run `lifeboat doctor` again.",
-	DoNotScaleDown: "Do not scale anything down. Apply the fixes, then run `lifeboat doctor` again.",
-	Wait:           "Wait with `lifeboat verify --wait 15m`.",
-	Resume:         "See where the run stands with `lifeboat status`.",
-	Unknown:        "Follow the fixes before you decide on a restore.",
-}
-
 // next returns what to do about a verdict.
 func (s *scene) next(verdict Verdict) string {
-	broke := s.selection != nil && s.selection.Break != ""
+	const again = "then run `lifeboat doctor` again."
 	switch {
-	case verdict == Restore && s.latest() == nil:
+	case verdict == Resume:
+		return "Choose one of the commands above, " + again
+	case verdict == Wait:
+		return "Wait with `lifeboat verify --wait 15m`."
+	case verdict == Restore && s.lastGood() == nil:
 		return "See what sets there are with `lifeboat list`."
+	case verdict == Restore && s.groupsGone():
+		return "Follow the steps above, in their order."
 	case verdict == Restore:
 		return "Read the plan that " + s.restoreCommand() + " prints."
-	case verdict == Unknown && broke:
+	case verdict == Unknown && s.selection.Break != "":
 		return fmt.Sprintf("See what changed with `lifeboat diff %s latest`. To undo that, read the plan that %s prints.", s.selection.BeforeBreak, s.restoreCommand())
+	case verdict == Unknown:
+		return "Follow the fixes above before you decide on a restore."
+	case verdict == DoNotScaleDown:
+		return "Do not scale anything down. Apply the fix of each cause, " + again
 	}
-	return nextSteps[verdict]
-}
-
-// restoreCommand returns, in backticks, the command that plans a restore of the last good set.
-func (s *scene) restoreCommand() string {
-	set, again := cmp.Or(s.selection.BeforeBreak, s.selection.Set.ID), ""
-	if last := s.history.Current(); last != nil && last.Set == set {
-		again = " --again"
-	}
-	return "`lifeboat restore " + set + again + "`"
+	return "Do not restore. Apply the fix of each cause, " + again
 }
 
 type findings []check.Result
@@ -89,7 +81,7 @@ func (f findings) first(reasons ...reason) string {
 func (s *scene) judge(f findings) (Verdict, string) {
 	damage, afterwards := s.damage(f), ""
 	if damage != "" {
-		afterwards = " Once that is mended, restore: " + damage + "."
+		afterwards = " Once that is fixed, restore: " + damage + "."
 		f = slices.DeleteFunc(slices.Clone(f), func(r check.Result) bool { return s.workersOnly(r, f) })
 	}
 	gone := f.first(
@@ -103,11 +95,15 @@ func (s *scene) judge(f findings) (Verdict, string) {
 	)
 	switch {
 	case f.failed(checkUnfinished):
-		return Resume, "Do not start another restore: one is unfinished, which may explain the other findings. Resume it, or roll it back."
+		return Resume, "A restore or rollback is unfinished, which may explain the other findings. Finish it, undo it or close it before you start another."
+	case f.failed(checkGroups) && s.inAnotherRegion():
+		return Unknown, "The cluster is in another region."
+	case f.failed(checkGroups) && damage != "":
+		return Restore, "The master groups and the etcd volumes are gone. A restore would help once kops has made the cluster again. " + s.offer()
 	case gone != "":
 		return DoNotScaleDown, "Do not scale anything down, and do not restore or roll the cluster: " + gone + ", so an instance that stops cannot be replaced." + afterwards
 	case obstacle != "":
-		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is mended." + cmp.Or(afterwards, s.intact())
+		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is fixed." + cmp.Or(afterwards, s.intact())
 	case damage != "":
 		return Restore, "A restore would help: " + damage + ". " + s.offer()
 	case f.failed(checkBooting):
@@ -136,6 +132,9 @@ func (s *scene) damage(f findings) string {
 	case f.failed(health.CheckSystemUID) && !s.Foreign:
 		return "the cluster serves other data than the newest set holds, as when etcd has started empty"
 	}
+	if f.failed(checkCorrupt) && slices.ContainsFunc(s.Etcds(), func(etcd string) bool { return s.lost(etcd) && s.mostlyCorrupt(etcd) }) {
+		return "most members' volumes are corrupt"
+	}
 	return f.first(
 		reason{checkMixed, "the masters hold a mix of old and restored volumes"},
 		reason{checkBlank, "the volumes are blank, and etcd will never start on them"},
@@ -157,19 +156,19 @@ func (s *scene) judgeRest(f findings) (Verdict, string) {
 	case f.failed(checkRecord):
 		return DoNotRestore, noHelp + "a DNS record does not lead to the masters, and a restore would not change it." + s.intact()
 	case slices.ContainsFunc(s.Etcds(), s.unseated):
-		return DoNotRestore, noHelp + "the volumes are there, but too few masters run and hold them. The quorum returns when they do."
+		return DoNotRestore, f.minorCause() + noHelp + "the volumes are there, but too few masters run and hold them. The quorum returns when they do."
 	case s.quorumLost():
 		return Unknown, "It cannot be seen from outside why etcd does not serve. Read its log first: a restore helps if the data is damaged, and not if the members cannot reach each other."
 	case f.failed(health.CheckEtcdHashes):
 		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
-	case s.selection != nil && s.selection.Break != "":
-		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help: the last set from before it is %s.", s.selection.Break, s.selection.BeforeBreak)
+	case s.selection.Break != "":
+		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help. %s", s.selection.Break, s.offer())
 	case s.Serving[kops.MainEtcd]:
-		return DoNotRestore, "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
+		return DoNotRestore, f.minorCause() + "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
 	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.seatsKnown():
 		return Unknown, "It cannot be told whether a restore would help: neither the API nor etcd gave a usable answer, and AWS shows no cause. The cluster may be well and only out of reach from here."
 	}
-	return DoNotRestore, "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
+	return DoNotRestore, f.minorCause() + "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
 }
 
 func (s *scene) intact() string {
@@ -179,16 +178,18 @@ func (s *scene) intact() string {
 	return " Nothing shows the volumes to be damaged."
 }
 
-// offer says what there is to restore.
-func (s *scene) offer() string {
-	switch set := s.latest(); {
-	case s.selectionErr != nil:
-		return "The sets could not be listed."
-	case set == nil:
-		return "But there is no complete set: make one from other snapshots with `lifeboat adopt`, or use etcd-manager's own backups."
-	case s.selection.Break != "":
-		return fmt.Sprintf("The newest set may already hold the damage; the last one from before it is %s.", s.selection.BeforeBreak)
-	default:
-		return fmt.Sprintf("The newest set, %s, is %s old; make sure that it is from before the damage.", set.ID, text.Age(set.Time))
-	}
+// minorCause returns a sentence for the first cause that a restore has nothing to do with, or "".
+func (f findings) minorCause() string {
+	return f.first(
+		reason{check.ControlFiles, "etcd-manager's control files put the data at risk. "},
+		reason{checkZone, "One zone seems to have failed. "},
+		reason{checkGroups, "The master groups are gone. "},
+		reason{checkScaledDown, "A master group is set to zero. "},
+		reason{checkLaunches, "A group cannot launch an instance. "},
+		reason{checkCorrupt, "A member's volume is corrupt. "},
+		reason{checkMissing, "A member has no volume. "},
+		reason{checkDuplicate, "A member has two volumes. "},
+		reason{checkTags, "A volume's tags are wrong. "},
+		reason{checkBackups, "The backups are too old. "},
+	)
 }

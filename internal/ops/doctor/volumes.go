@@ -9,18 +9,17 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-const restoreCures = "Run `lifeboat restore latest`: it retires every volume that answers for a member, and gives each member one from a set."
-
-// volumes judges which volumes answer for which members.
+// volumes judges which volumes are tagged as which members.
 func (s *scene) volumes() []check.Result {
 	if s.InventoryErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived} {
-			results = append(results, unseen(id, s.InventoryErr)...)
+			results = append(results, notChecked(id, s.InventoryErr)...)
 		}
 		return results
 	}
@@ -30,14 +29,19 @@ func (s *scene) volumes() []check.Result {
 func (s *scene) volumeTags() []check.Result {
 	var found []check.Result
 	for _, v := range s.Inventory.Volumes {
-		switch {
+		switch name := volumetags.VolumeName(v.Etcd, v.Name, s.cluster.Name); {
 		case v.Status != volumes.Live:
 		case v.Problem != "":
 			found = append(found, check.Failed(checkTags, "volume %s: %s", v.ID, v.Problem).On(v.ID).
 				WithFix("Give it one tag such as k8s.io/etcd/main=a/a,b,c, or remove the tag if the volume is not in use."))
 		case !v.Mountable:
 			found = append(found, check.Failed(checkTags, "volume %s of member %s lacks a tag that a master needs to mount it", v.ID, v.Member).On(v.ID).
-				WithFix("If it is the member's only volume, `kops update cluster --yes` puts its tags back."))
+				WithFix("If it is the member's only volume, %s puts its tags back.", kops.Update()))
+		case v.Tags[volumetags.Name] != name && len(s.Inventory.Live(v.Member)) == 1:
+			found = append(found, check.Failed(checkTags, "volume %s of member %s has the Name %q, so kops will not find it, and will make a blank twin",
+				v.ID, v.Member, v.Tags[volumetags.Name]).On(v.ID).
+				WithFix("Before any `kops update cluster`, put it back, with no downtime: `aws ec2 create-tags --region %s --resources %s --tags Key=Name,Value=%s`.",
+					s.cluster.AWS.Region, v.ID, name))
 		}
 	}
 	return check.Or(found, check.Passed(checkTags, "the tags of the live volumes make sense"))
@@ -53,9 +57,9 @@ func (s *scene) volumesLost() bool {
 }
 
 func (s *scene) missing() []check.Result {
-	fix := "If the volume exists and lost its tags, put them back. Otherwise `kops update cluster --yes` makes a blank one, which the others fill; before kops 1.35.2, remove the old member from etcd first."
+	fix := "If the volume exists and lost its tags, put them back. Otherwise " + kops.Update() + " makes a blank one, which the others fill; before kops 1.35.2, remove the old member from etcd first."
 	if s.volumesLost() {
-		fix = "If the volumes exist and lost their tags, put them back. Otherwise run `lifeboat restore latest`. Do not run `kops update cluster` first: it makes blank ones."
+		fix = "If the volumes exist and lost their tags, put them back. Otherwise restore a set, which makes new ones."
 	}
 	if len(s.Roster) == 0 {
 		return []check.Result{check.Failed(checkMissing, "the cluster has no live etcd volume").WithFix("%s", fix)}
@@ -119,14 +123,14 @@ func (s *scene) generations() (old, restored []string) {
 
 func (s *scene) mixed() []check.Result {
 	if s.InstancesErr != nil {
-		return unseen(checkMixed, s.InstancesErr)
+		return notChecked(checkMixed, s.InstancesErr)
 	}
 	old, restored := s.generations()
 	if len(old) == 0 || len(restored) == 0 {
 		return []check.Result{check.Passed(checkMixed, "the masters hold no mix of old and restored volumes")}
 	}
 	return []check.Result{check.Failed(checkMixed, "the masters hold old volumes, %s, beside restored ones, %s; the API may look healthy and serve either's data",
-		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.cluster.Name).WithFix(restoreCures)}
+		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.cluster.Name).WithFix("Restore a set. That retires every volume that is tagged as a member, and gives each member a new one.")}
 }
 
 func (s *scene) revived() []check.Result {
@@ -136,7 +140,7 @@ func (s *scene) revived() []check.Result {
 		if run == "" {
 			continue
 		}
-		result := check.Failed(checkRevived, "volume %s was retired by %s and answers for member %s again; Terraform or kops may have put its tags back", v.ID, run, v.Member).
+		result := check.Failed(checkRevived, "volume %s was retired by %s and is tagged as member %s again; Terraform or kops may have put its tags back", v.ID, run, v.Member).
 			WithFix("Point Terraform at the new volume (`terraform state rm`, then `terraform import`), and remove this one's k8s.io/etcd/* and Name tags before a master is replaced.")
 		if len(s.Inventory.Live(v.Member)) == 1 {
 			result = check.Warned(checkRevived, "volume %s was retired by %s and is now the only volume of member %s", v.ID, run, v.Member).
@@ -145,7 +149,7 @@ func (s *scene) revived() []check.Result {
 		found = append(found, result.On(v.ID))
 	}
 	if len(found) == 0 && s.historyErr != nil {
-		return unseen(checkRevived, s.historyErr)
+		return notChecked(checkRevived, s.historyErr)
 	}
 	return check.Or(found, check.Passed(checkRevived, "no retired volume is live again"))
 }

@@ -30,9 +30,7 @@ func (s *Site) finalTags(model journal.Replaced, recorded map[string]string, ros
 	if name, _, err := volumetags.ParseMembership(identity[key]); err != nil || name != model.Name {
 		identity[key] = proper[key]
 	}
-	if _, named := identity[volumetags.Name]; !named || recorded[volumetags.Name] == proper[volumetags.Name] {
-		identity[volumetags.Name] = proper[volumetags.Name]
-	}
+	identity[volumetags.Name] = proper[volumetags.Name] // by any other, kops would make a twin
 	if owner := volumetags.OwnerPrefix + cluster; !held || recorded[owner] == volumetags.Owned {
 		identity[owner] = volumetags.Owned
 	}

@@ -1,0 +1,56 @@
+package doctor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/store"
+)
+
+func (s *scene) groupsGone() bool { return s.groupsErr == nil && len(s.masterGroups()) == 0 }
+
+func (s *scene) inAnotherRegion() bool {
+	return s.state != nil && !slices.Contains([]string{"", s.cluster.AWS.Region}, s.state.Spec.Region())
+}
+
+// missingGroups gives the one way on for a cluster that has no master group, in
+// the order in which the steps can work.
+func (s *scene) missingGroups() []check.Result {
+	if !s.groupsGone() {
+		return nil
+	}
+	result := check.Failed(checkGroups, "the cluster has no master group in %s", s.cluster.AWS.Region)
+	switch {
+	case s.inAnotherRegion():
+		result = result.WithFix("Its spec puts it in %s: run `lifeboat doctor --region %[1]s`.", s.state.Spec.Region())
+	case errors.Is(s.stateErr, store.ErrNotFound):
+		result.Detail += ", and the kops state store does not have it"
+		result = result.WithFix("%s", s.createAgain())
+	case s.volumesLost():
+		result = result.WithFix("(1) %s, which makes the groups, and blank volumes. (2) %s, which replaces those.", kops.Update(), s.restoreCommand())
+	default:
+		result = result.WithFix("Run %s. The new masters mount the volumes that are there.", kops.Update())
+	}
+	return []check.Result{result}
+}
+
+// createAgain says how a cluster comes back of which only the sets are left.
+func (s *scene) createAgain() string {
+	create := "kops create cluster --name " + s.cluster.Name
+	if set := s.lastGood(); set != nil {
+		var zones []string
+		for _, one := range set.Snapshots {
+			zones = append(zones, one.Shape.Zone)
+		}
+		slices.Sort(zones)
+		list := strings.Join(slices.Compact(zones), ",")
+		create += " --zones " + list + " --control-plane-zones " + list
+	}
+	restore := strings.TrimSuffix(s.restoreCommand(), "`") + " --skip-check identity`"
+	return "Check --state first. If it is right: (1) Create the cluster again with the same name and etcd members, from your own manifests or with `" + create + "`. " +
+		"(2) " + kops.Update() + ". (3) When its API is up, " + restore + ". " +
+		"The new cluster has new keys, so the old service account tokens stop working."
+}

@@ -1,0 +1,93 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// passing holds the damage that a snapshot may show of a volume that is well: one
+// taken just after a boot, before a new member was filled, or during an alarm.
+var passing = []disk.Kind{disk.BadKeyFile, disk.BlankVolume, disk.Alarm}
+
+// readings returns what deep reads have found on a volume, newest first.
+func (s *scene) readings(v volumes.Volume) []snapshot.Snapshot {
+	var found []snapshot.Snapshot
+	for _, set := range s.sets {
+		for _, one := range set.Snapshots {
+			if one.VolumeID == v.ID && one.Verdict != snapshot.Unread {
+				found = append(found, one)
+			}
+		}
+	}
+	return found
+}
+
+// damageOf returns the kind of damage that the last read of a member's volume
+// found, or "", and whether that is known to last.
+func (s *scene) damageOf(member volumes.Member) (kind string, lasting bool) {
+	v, _ := s.volumeOf(member)
+	readings := s.readings(v)
+	if v.ID == "" || len(readings) == 0 || readings[0].Damage == "" {
+		return "", false
+	}
+	kind = readings[0].Damage
+	twice := len(readings) > 1 && readings[1].Damage == kind && disk.Kind(kind) != disk.Alarm
+	return kind, twice || !slices.Contains(passing, disk.Kind(kind))
+}
+
+func (s *scene) isCorrupt(member volumes.Member) bool {
+	_, lasting := s.damageOf(member)
+	return lasting
+}
+
+// mostlyCorrupt reports whether too few members of an etcd cluster are left to fill the corrupt ones.
+func (s *scene) mostlyCorrupt(etcd string) bool {
+	return s.Inventory != nil && len(s.Members(etcd))-s.count(etcd, s.isCorrupt) < s.majority(etcd)
+}
+
+// corruptMembers names the volumes in use that a deep read has found corrupt.
+func (s *scene) corruptMembers() []check.Result {
+	if s.Inventory == nil || s.setsErr != nil {
+		return nil // other checks say why
+	}
+	var found []check.Result
+	for _, member := range s.Roster {
+		v, _ := s.volumeOf(member)
+		kind, lasting := s.damageOf(member)
+		if kind == "" || s.blankVolumes[v.ID] {
+			continue
+		}
+		result := check.Failed(checkCorrupt, "the last deep read found volume %s of member %s corrupt (%s), so etcd may not start from it again", v.ID, member, kind)
+		switch {
+		case !lasting:
+			result.Status = check.Warn
+			result = result.WithFix("This kind of damage can pass. Run `lifeboat snapshot --deep`, then `lifeboat doctor` again.")
+		case s.mostlyCorrupt(member.Etcd):
+			result = result.WithFix("Too few members are intact to fill it, so restart no master. If etcd stops, read the plan that %s prints.", s.restoreCommand())
+		default:
+			result = result.WithFix("%s", s.replaceMember(v))
+		}
+		found = append(found, result.On(member.String()))
+	}
+	return check.Or(found, check.Passed(checkCorrupt, "no deep read has found a volume in use corrupt"))
+}
+
+// replaceMember says how one member gets a blank volume while the others serve.
+func (s *scene) replaceMember(v volumes.Volume) string {
+	region := s.cluster.AWS.Region
+	terminate := "terminate its master"
+	if v.Instance != "" {
+		terminate = fmt.Sprintf("`aws ec2 terminate-instances --region %s --instance-ids %s`", region, v.Instance)
+	}
+	return fmt.Sprintf("Replace this one member; the others fill it, with no downtime and no loss. "+
+		"(1) `aws ec2 delete-tags --region %s --resources %s --tags Key=%s Key=%s%s`. (2) %s, which makes a blank volume. (3) %s. "+
+		"(4) Before kops 1.35.2, remove %s with `etcdctl member remove`. (5) `lifeboat verify --wait 20m`.",
+		region, v.ID, volumetags.Name, volumetags.EtcdPrefix, v.Etcd, kops.Update(), terminate, kops.NodeName(v.Etcd, v.Name))
+}

@@ -1,0 +1,108 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+func (s *scene) readSets(ctx context.Context) {
+	quiet := s.cluster
+	quiet.Progress = nil
+	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
+		return
+	}
+	selection, err := snapshot.Select(ctx, quiet, snapshot.Latest, time.Time{})
+	switch {
+	case err == nil:
+		s.selection = *selection
+	case errors.Is(err, volumes.ErrRefused):
+		s.selection.Newer = s.sets
+	default:
+		s.setsErr = err
+	}
+}
+
+// latest returns the set that `restore latest` would take, or nil.
+func (s *scene) latest() *snapshot.Set { return s.selection.Set }
+
+// lastGood returns the newest set that nothing shows to hold the damage, or nil.
+// It may lack a member, or have a corrupt one, if that makes it newer than latest.
+func (s *scene) lastGood() *snapshot.Set {
+	from := s.latest()
+	for _, set := range slices.Backward(s.selection.Newer) {
+		if set.Break != "" {
+			break
+		}
+		if set.Quorate() && set.During == "" && set.State != snapshot.Pending {
+			from = set
+		}
+	}
+	reached := false
+	for _, set := range s.sets {
+		if s.selection.Break != "" {
+			reached = reached || set.ID == s.selection.BeforeBreak
+		} else {
+			reached = reached || from != nil && set.ID == from.ID
+		}
+		ofBlank := slices.ContainsFunc(set.Snapshots, func(one snapshot.Snapshot) bool { return s.blankVolumes[one.VolumeID] })
+		if reached && set.Quorate() && !ofBlank {
+			return set
+		}
+	}
+	return nil
+}
+
+// leftOut returns the members whose snapshots a restore of set has to do without.
+func leftOut(set *snapshot.Set) []string {
+	var members []string
+	for _, one := range set.Snapshots {
+		if !one.Usable() || one.Verdict == snapshot.Unsound {
+			members = append(members, one.String())
+		}
+	}
+	return members
+}
+
+// restoreCommand returns, in backticks, the command that plans a restore of the last good set.
+func (s *scene) restoreCommand() string {
+	set := s.lastGood()
+	if set == nil {
+		return "`lifeboat restore SET`"
+	}
+	words := []string{"lifeboat restore", set.ID}
+	if runs.Decide(s.runState(), runs.Request{Command: runs.Restore, Name: set.ID, Set: set.ID}).Action != runs.Start {
+		words = append(words, "--again")
+	}
+	for _, member := range leftOut(set) {
+		words = append(words, "--leave-out", member)
+	}
+	if s.controlFilesHarm() {
+		words = append(words, "--fix-control-files")
+	}
+	return "`" + strings.Join(words, " ") + "`"
+}
+
+// offer says what there is to restore, and what that loses.
+func (s *scene) offer() string {
+	set := s.lastGood()
+	switch {
+	case s.setsErr != nil:
+		return "The sets could not be listed."
+	case set == nil:
+		return "But there is no set to restore: make one from other snapshots with `lifeboat adopt`, or use etcd-manager's own backups."
+	}
+	offer := fmt.Sprintf("The last good set is %s. Restoring it loses everything written after %s (the last %s).", set.ID, text.Time(set.Time), text.Age(set.Time))
+	if set.Verdict == snapshot.Unread {
+		offer += " Its contents are not checked, so make sure that it is from before the damage."
+	}
+	return offer
+}
