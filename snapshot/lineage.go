@@ -120,6 +120,7 @@ func origins(history journal.History) map[string]origin {
 		}
 		if run.Kind == journal.Rollback {
 			from = origin{}
+			_, from.asOf = journal.ParseID(run.Undoes) // its journal may be gone
 			if undone := history.Find(run.Undoes); undone != nil {
 				from.asOf = undone.Started
 			}

@@ -135,8 +135,10 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 			hold(s, "records an accepted break") // without it, the next set would show the same break
 		}
 	}
-	for _, unread := range c.unreadBeforeDamage() {
-		hold(unread, "may be the last set before the damage")
+	for _, s := range c.beforeDamage() {
+		if len(holds[s]) == 0 {
+			hold(s, "may be the last set before the damage")
+		}
 	}
 	// Latest is a reason of its own only where it is not the newest restorable set.
 	latest := slices.IndexFunc(c.sets, func(s *Set) bool { return p.passOver(s) == "" })
@@ -168,21 +170,23 @@ func (c *catalogue) standIns(i int, parent *Set) []*Set {
 	return sets
 }
 
-// unreadBeforeDamage returns the sets that nobody has read, between the last
-// valid set and a later one that has no quorum of valid members. The damage may
-// be in any of them, so none can stand in for another.
-func (c *catalogue) unreadBeforeDamage() []*Set {
-	var unread []*Set
+// beforeDamage returns the last valid set before the newest damage, and the sets
+// after it that nobody has read: any of them may be the last with good data.
+// Damage is a break that nobody has dealt with, or a set with no valid quorum.
+func (c *catalogue) beforeDamage() []*Set {
+	var sets []*Set
 	damaged := false
 	for _, s := range c.sets {
-		switch {
-		case s.Verdict == Unsound && !s.Quorate():
+		if c.lineage[s].guard != nil || s.Verdict == Unsound && !s.Quorate() {
 			damaged = true
-		case s.State == Complete && s.served(kops.MainEtcd) != nil:
-			return unread
-		case damaged && s.Quorate():
-			unread = append(unread, s)
+			continue
+		}
+		if damaged && s.Quorate() {
+			sets = append(sets, s)
+		}
+		if s.State == Complete && s.served(kops.MainEtcd) != nil {
+			break
 		}
 	}
-	return unread
+	return sets
 }

@@ -69,7 +69,7 @@ func (e *etcdRound) endpoints() []check.Result {
 		case c.err == nil:
 			answers++
 		case c.endpoint.Named || !e.reached && e.probe.ownFiles && !c.closed():
-			failed = append(failed, check.Failed(CheckEtcd, "no etcd member answers: %v", c.err).On(address).WithFix(access))
+			failed = append(failed, check.Failed(CheckEtcd, "this endpoint does not answer: %v", c.err).On(address).WithFix(access))
 		}
 	}
 	switch {

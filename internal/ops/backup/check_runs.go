@@ -2,9 +2,12 @@ package backup
 
 import (
 	"context"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -18,13 +21,16 @@ func unfinishedRun(ctx context.Context, cluster volumes.Cluster) []check.Result 
 		return nil
 	}
 	history, err := journal.Recent(ctx, s)
-	run := history.Unfinished()
-	if err != nil || run == nil {
+	if err != nil || history.Unfinished() == nil {
 		return nil
 	}
-	return []check.Result{
-		check.Failed(runID, "%s, begun %s ago, is unfinished in step %s; until it ends, nothing is pruned and a new restore is refused",
-			run.ID, text.Age(run.Started), run.Step()).
-			On(run.ID).WithFix("`lifeboat status` says whether it still runs, and how to finish or close it."),
+	state := runs.State{History: history, Now: time.Now()}
+	// Without the volumes and groups the advice is only less sharp.
+	if inventory, err := volumes.List(ctx, cluster); err == nil {
+		state.Volumes = inventory.Volumes
 	}
+	state.Groups, _ = masters.Of(cluster.Name, cluster.AWS).Groups(ctx)
+	last := runs.Decide(state, runs.Request{Command: runs.Look})
+	result := check.Failed(runID, "%s. It was begun %s ago; until it ends, nothing is pruned and a new restore is refused", last.Reason, text.Age(last.Run.Started))
+	return []check.Result{result.On(last.Run.ID).WithFix("`lifeboat status` says whether it still runs. If it does not: %s", last.Ways)}
 }
