@@ -22,7 +22,7 @@ FAST := GOGC=400 GODEBUG=tlsmlkem=0
 # The tools have a module of their own, so that they add nothing to lifeboat's.
 TOOL := $(GO) tool -modfile=tools/lint/go.mod
 
-.PHONY: build install demo test e2e race lint vuln bench fuzz robustness docs dist clean help
+.PHONY: build install demo test e2e race lint vuln bench fuzz robustness histories docs dist clean help
 
 build: ## Build lifeboat and lifeboat-sandbox into bin/
 	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/lifeboat ./cmd/lifeboat-sandbox
@@ -56,6 +56,9 @@ fuzz: ## Run each fuzz test for FUZZTIME
 
 robustness: ## Run SEEDS restores with faults and kills
 	LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/robustness -run Seeded -count 1 -timeout 6h
+
+histories: ## Run SEEDS random histories of crons, disasters and restores
+	$(FAST) LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/histories -run Seeded -count 1 -timeout 6h
 
 docs: ## Write the generated pages of docs/
 	$(GO) generate ./...

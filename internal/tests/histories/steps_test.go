@@ -3,7 +3,6 @@ package histories
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/ops/backup"
@@ -168,7 +167,7 @@ func (w *world) run(prepare prepare, stopIn string) *restore.Result {
 
 func (w *world) restore(set, stopIn string) {
 	w.write()
-	was, resumes := w.look(), w.unfinished()
+	was, resumes, scaledUp := w.look(), w.unfinished(), w.scaledUp()
 	result := w.run(func(ctx context.Context, cluster volumes.Cluster) (*restore.Plan, error) {
 		return restore.Prepare(ctx, cluster, w.options(set))
 	}, stopIn)
@@ -182,20 +181,21 @@ func (w *world) restore(set, stopIn string) {
 	if set == snapshot.Latest && !resumes {
 		w.mustNotBeKnownBad(result.Set)
 	}
-	w.mustHold(*w.find(result.Set))
+	if result.Action == "start" || !scaledUp {
+		w.mustHold(*w.find(result.Set))
+	}
 }
 
 func (w *world) resume() {
 	if !w.unfinished() {
 		return
 	}
-	scaledUp := strings.Contains(w.lastJournal(), `"scaledUp"`)
+	scaledUp := w.scaledUp()
 	options := w.options("")
 	options.Again = false
 	result := w.run(func(ctx context.Context, cluster volumes.Cluster) (*restore.Plan, error) {
 		return restore.PrepareResume(ctx, cluster, options)
 	}, "")
-	// Masters that came up on the new volumes before the resume may have taken writes.
 	if result != nil && result.Kind == "restore" && !scaledUp {
 		w.mustHold(*w.find(result.Set))
 	}

@@ -153,6 +153,10 @@ func (w *world) unfinished() bool {
 	return journal != "" && !strings.Contains(journal, `"outcome"`)
 }
 
+// scaledUp reports whether the last run has started its masters. They may have
+// taken writes since, which a resume keeps.
+func (w *world) scaledUp() bool { return strings.Contains(w.lastJournal(), `"scaledUp"`) }
+
 // knownBad reports whether the reads on record show that the set at index i has no
 // good data: it is blank, or a set with good data was read before it.
 func (w *world) knownBad(i int) bool {
