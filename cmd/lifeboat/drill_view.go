@@ -9,6 +9,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
+const practiceNote = "Practice: this ran against an emulator of AWS, and is no evidence about a real cluster."
+
 // drillView prints a drill's record for people.
 type drillView struct{ *drill.Record }
 
@@ -29,7 +31,14 @@ func (v drillView) print(out *ui.Printer) {
 	out.Table(steps)
 	printTasks(out, v.Tasks)
 	out.Heading("%s", v.Title())
-	var set, downtime string
+	if v.Practice() {
+		out.Paragraph(practiceNote)
+		out.Gap()
+	}
+	var set, downtime, lost string
+	if v.WritesLost() > 0 {
+		lost = text.Duration(v.WritesLost()) + " before the masters stopped"
+	}
 	if v.Set != nil {
 		set = fmt.Sprintf("%s, of %s", v.Set.ID, text.Time(v.Set.Time))
 	}
@@ -39,7 +48,7 @@ func (v drillView) print(out *ui.Printer) {
 		downtime = text.Duration(v.Downtime())
 	}
 	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(), "Waivers", strings.Join(v.Waivers, ", "),
-		"Recovery point", measured(v.RecoveryPoint), "Recovery time", measured(v.RecoveryTime), "Downtime", downtime)
+		"Recovery point", measured(v.RecoveryPoint), "Recovery time", measured(v.RecoveryTime), "Downtime", downtime, "Writes lost", lost)
 	if v.Verdict == drill.Passed || v.Verdict == drill.Partial {
 		out.Gap()
 		out.Paragraph("%s", v.Summary)

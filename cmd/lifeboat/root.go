@@ -51,7 +51,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newRollbackCommand(app),
 		newRecoverCommand(app),
 	)
-	addGroup(root, "Rehearse", newDrillCommand(app))
+	addGroup(root, "Rehearse", newDrillCommand(app), newReportCommand(app))
 	addGroup(root, "Look inside a set",
 		newHistoryCommand(app),
 		newLsCommand(app),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,4 +29,10 @@ func Caller(ctx context.Context, cfg aws.Config) string {
 		return name
 	}
 	return fmt.Sprintf("%s (%s)", name, aws.ToString(identity.Arn))
+}
+
+// Emulated reports whether a Caller is in one of the example accounts that
+// emulators of AWS use, lifeboat's sandbox among them.
+func Emulated(caller string) bool {
+	return strings.Contains(caller, "::123456789012:") || strings.Contains(caller, "::000000000000:")
 }

@@ -58,6 +58,7 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 	if err == nil || set.State == snapshot.Partial && ctx.Err() == nil {
 		err = both(err, result.secure(ctx, cluster, options))
 	}
+	result.log(ctx, cluster)
 	if options.Keep != nil {
 		err = result.pruneIfSafe(ctx, cluster, options, err)
 	}

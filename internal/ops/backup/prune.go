@@ -39,6 +39,9 @@ func Prune(ctx context.Context, cluster volumes.Cluster, rules snapshot.Rules, e
 	pruning := &Pruning{Cluster: cluster.Name, Region: cluster.AWS.Region, Preview: !execute}
 	for _, d := range plan.Decisions() {
 		pruning.Sets = append(pruning.Sets, Decision{d.Set.ID, d.Set.Time, d.Set.State, d.Keep, d.Reasons})
+		if execute && !d.Keep {
+			logCorruption(ctx, cluster, d.Set)
+		}
 	}
 	if execute {
 		pruning.Removed, err = plan.Execute(ctx)

@@ -39,6 +39,8 @@ type drill struct {
 	*Record
 	cluster volumes.Cluster
 	options Options
+	// lastBackup is the set that a disaster at the start of a live drill would have fallen back on, or nil.
+	lastBackup *snapshot.Set
 	// changed is set once the drill has done what a refusal would deny.
 	changed bool
 	// warning guards Warnings, which any goroutine may add to.

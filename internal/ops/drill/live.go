@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
@@ -111,6 +112,9 @@ func (d *drill) setUp(ctx context.Context, pair canaries) (plan *restore.Plan, e
 }
 
 func (d *drill) take(ctx context.Context) error {
+	if before, err := snapshot.Select(ctx, d.cluster, snapshot.Latest, time.Time{}); err == nil {
+		d.lastBackup = before.Set
+	}
 	set, err := snapshot.Take(ctx, d.cluster, snapshot.TakeOptions{Label: d.ID})
 	if set != nil {
 		d.describe(set)

@@ -99,7 +99,9 @@ func TestLiveDrillOnRealEtcd(t *testing.T) {
 
 func TestLiveDrillMeasuresARealRestore(t *testing.T) {
 	live(t, func(t *testing.T, s *scene) {
-		s.options.MaxRPO, s.options.MaxRTO = 10*time.Minute, 10*time.Minute
+		s.options.MaxRPO, s.options.MaxRTO = time.Hour, 10*time.Minute
+		s.take()
+		time.Sleep(40 * time.Minute)
 		s.Account.Configure(func(settings *fakeaws.Settings) { settings.SnapshotTime = 2 * time.Minute })
 		s.SetBoot(sandbox.Boot{Delay: 20 * time.Second}, "a", "b", "c")
 		s.withAPI(func(api *apiserver.Client) { // what a killed drill left
@@ -118,9 +120,12 @@ func TestLiveDrillMeasuresARealRestore(t *testing.T) {
 		if got := stepNames(record); got != steps {
 			t.Errorf("steps = %s", got)
 		}
-		point, recovery, down := record.RecoveryPoint.Value(), record.RecoveryTime.Value(), record.Downtime()
-		if point < 2*time.Minute || point > 3*time.Minute || down < 20*time.Second || recovery < down-time.Millisecond || recovery > time.Minute {
-			t.Errorf("recovery point %s, recovery time %s, downtime %s", point, recovery, down)
+		if point := record.RecoveryPoint.Value(); point.Round(time.Minute) != 40*time.Minute {
+			t.Errorf("recovery point %s, want the age of the set from before the drill", point)
+		}
+		lost, recovery, down := record.WritesLost(), record.RecoveryTime.Value(), record.Downtime()
+		if lost < 2*time.Minute || lost > 3*time.Minute || down < 20*time.Second || recovery < down-time.Millisecond || recovery > time.Minute {
+			t.Errorf("writes lost %s, recovery time %s, downtime %s", lost, recovery, down)
 		}
 		if len(record.Tasks) == 0 || record.Restore == "" || s.stored(record.ID).Verdict != drill.Passed {
 			t.Errorf("record = %+v", record)

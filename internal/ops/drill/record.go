@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/restore"
 )
 
@@ -83,10 +84,13 @@ type Record struct {
 	Versions      Versions `json:"versions"`
 	RecoveryPoint Measure  `json:"recoveryPoint"`
 	RecoveryTime  Measure  `json:"recoveryTime"`
-	Steps         []Step   `json:"steps"`
-	Checks        []Check  `json:"checks"`
-	Waivers       []string `json:"waivers"`
-	Warnings      []string `json:"warnings"`
+	// LostSeconds is the age of a live drill's own set when the masters were stopped.
+	// Records that lack it have that age as their RecoveryPoint.
+	LostSeconds *float64 `json:"lostSeconds,omitempty"`
+	Steps       []Step   `json:"steps"`
+	Checks      []Check  `json:"checks"`
+	Waivers     []string `json:"waivers"`
+	Warnings    []string `json:"warnings"`
 	// Objects counts what the set's etcd cluster main served, by resource.
 	Objects []Count `json:"objects"`
 	// Tasks holds what a live drill's restore left to do.
@@ -157,6 +161,25 @@ func (r *Record) Title() string {
 		verdict = "passed in part"
 	}
 	return kind + " " + verdict
+}
+
+// Practice reports whether the drill ran in an emulator of AWS.
+func (r *Record) Practice() bool { return cloud.Emulated(r.Caller) }
+
+// SchedulePoint returns the recovery point that the cluster's own backups gave, if the drill measured that.
+func (r *Record) SchedulePoint() Measure {
+	if r.Kind == Live && r.LostSeconds == nil {
+		return Measure{Target: r.RecoveryPoint.Target}
+	}
+	return r.RecoveryPoint
+}
+
+// WritesLost returns the length of time whose writes a live drill lost, or zero.
+func (r *Record) WritesLost() time.Duration {
+	if r.Kind != Live {
+		return 0
+	}
+	return duration(cmp.Or(r.LostSeconds, r.RecoveryPoint.Seconds))
 }
 
 // String lists the versions, and says which are not known.

@@ -39,12 +39,20 @@ func (d *drill) follow(steps []restore.Step) {
 	}
 }
 
-// measure takes the recovery point, which is the set's age when the masters were told
-// to stop, and the recovery time, which begins with the plan since an operator's would.
+// measure takes the recovery time, which begins with the plan since an operator's would,
+// and the recovery point. A disaster gives no time for a fresh set, so that is the
+// age of the newest set from before the drill.
 func (d *drill) measure() {
 	planned := d.Steps[slices.IndexFunc(d.Steps, func(s Step) bool { return s.Name == planStep })].Started
 	stopped := d.Steps[slices.IndexFunc(d.Steps, func(s Step) bool { return s.Downtime })].Started
-	d.RecoveryPoint.take(stopped.Sub(d.Set.Time))
+	var lost Measure
+	lost.take(stopped.Sub(d.Set.Time))
+	d.LostSeconds = lost.Seconds
+	if d.lastBackup != nil {
+		d.RecoveryPoint.take(d.Started.Sub(d.lastBackup.Time))
+	} else if d.RecoveryPoint.Target != nil {
+		d.found(check.Failed(checkRecoveryPoint, "no restorable set from before the drill was found").WithFix("%s", pointFix))
+	}
 	d.RecoveryTime.take(stopped.Sub(planned) + d.Downtime())
 }
 

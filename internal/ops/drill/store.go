@@ -50,21 +50,55 @@ func (d *drill) put(ctx context.Context) error {
 	return nil
 }
 
-// lastIn returns the newest record in s, or nil. Ids begin with their time.
+// lastIn returns the newest record in s, or nil.
 func lastIn(ctx context.Context, s *store.Store) (*Record, error) {
+	keys, err := recordKeys(ctx, s)
+	if len(keys) == 0 {
+		return nil, err
+	}
+	return load(ctx, s, keys[len(keys)-1])
+}
+
+// Since returns the records of the drills that began at t or later, oldest first.
+func Since(ctx context.Context, s *store.Store, t time.Time) ([]*Record, error) {
+	keys, err := recordKeys(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var records []*Record
+	for _, key := range slices.Backward(keys) {
+		record, err := load(ctx, s, key)
+		if err != nil {
+			return nil, err
+		}
+		if record.Started.Before(t) {
+			break
+		}
+		records = append(records, record)
+	}
+	slices.Reverse(records)
+	return records, nil
+}
+
+// recordKeys returns the keys of the records, oldest first: ids begin with their time.
+func recordKeys(ctx context.Context, s *store.Store) ([]string, error) {
 	entries, err := s.List(ctx, directory)
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range slices.Backward(entries) {
-		if !journal.IsDrill(path.Base(entry.Key)) || path.Ext(entry.Key) != ".json" {
-			continue
+	var keys []string
+	for _, entry := range entries {
+		if journal.IsDrill(path.Base(entry.Key)) && path.Ext(entry.Key) == ".json" {
+			keys = append(keys, entry.Key)
 		}
-		body, _, err := s.Get(ctx, entry.Key)
-		if err != nil {
-			return nil, err
-		}
-		return store.Decode[Record](s.URL(entry.Key), body, Format)
 	}
-	return nil, nil
+	return keys, nil
+}
+
+func load(ctx context.Context, s *store.Store, key string) (*Record, error) {
+	body, _, err := s.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return store.Decode[Record](s.URL(key), body, Format)
 }

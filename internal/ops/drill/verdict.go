@@ -13,11 +13,14 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-const askDoctor = "`lifeboat doctor` looks for the cause."
+const (
+	askDoctor = "`lifeboat doctor` looks for the cause."
+	pointFix  = "Take sets more often, and see with `lifeboat list` that the scheduled ones still arrive."
+)
 
 // conclude gives the record its verdict, and returns the drill's error: err, or the checks that failed.
 func (d *drill) conclude(ctx context.Context, err error) error {
-	d.hold(checkRecoveryPoint, "recovery point", d.RecoveryPoint, d.pointFix())
+	d.hold(checkRecoveryPoint, "recovery point", d.RecoveryPoint, pointFix)
 	d.hold(checkRecoveryTime, "recovery time", d.RecoveryTime, "See which steps took longest. If that is the masters' boot, --initialization-rate may help.")
 	if failures := check.Failures(d.Results("")); err == nil && len(failures) > 0 {
 		err = failure.Unhealthy("the drill failed (%s): %s", ids(failures), failures[0].Detail).Next("%s", firstFix(failures))
@@ -36,13 +39,6 @@ func (d *drill) hold(id, name string, m Measure, fix string) {
 	default:
 		d.found(check.Passed(id, "the %s is %s, within the target of %s", name, value, limit))
 	}
-}
-
-func (d *drill) pointFix() string {
-	if d.Kind == Live {
-		return "It is the time that the snapshots, the preflight and the new volumes took. See which step took longest."
-	}
-	return "Take sets more often, and see with `lifeboat list` that the scheduled ones still arrive."
 }
 
 func (d *drill) judge(ctx context.Context, err error) {

@@ -71,6 +71,24 @@ func TestPageHoldsTheRecord(t *testing.T) {
 	wantText(t, render(t, frozen(t, drill.Live)), "Recovery time 7m18s Within the 20m target", "Downtime 6m51s")
 }
 
+func TestALiveDrillHeadlinesOnlyTheRecoveryPointOfTheSchedule(t *testing.T) {
+	record := frozen(t, drill.Live)
+	record.RecoveryPoint = drill.Measure{Seconds: new(95.0)}
+	wantText(t, render(t, record), "Recovery point Not measured", "Writes lost Those of the 1m35s")
+	record.RecoveryPoint.Seconds, record.LostSeconds = new(3000.0), new(95.0)
+	wantText(t, render(t, record), "Recovery point 50m", "Writes lost Those of the 1m35s")
+}
+
+func TestOnlyADrillInAnEmulatorIsPractice(t *testing.T) {
+	record := frozen(t, drill.Rehearsal)
+	for account, practice := range map[string]bool{"123456789012": true, "111122223333": false} {
+		record.Caller = "me@here (arn:aws:iam::" + account + ":user/me)"
+		if strings.Contains(render(t, record), "<b>Practice.") != practice {
+			t.Errorf("in account %s the page should say that it is practice: %t", account, practice)
+		}
+	}
+}
+
 func TestFailuresComeFirst(t *testing.T) {
 	record := frozen(t, drill.Live)
 	record.Verdict, record.RecoveryTime.Target = drill.Failed, new(60.0)

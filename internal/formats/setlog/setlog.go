@@ -1,0 +1,104 @@
+// Package setlog keeps, in lifeboat's store, a line for each set that a backup
+// run took. Retention deletes a set with its tags and its manifest, so this is
+// the only record that there was one. There is a file for each day, in UTC.
+package setlog
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/store"
+)
+
+// Format is the version of the files that this lifeboat writes.
+const Format = 1
+
+// dir is among the manifests because every backup policy, old ones too, may write there.
+const dir = "manifests/log"
+
+var dayKey = regexp.MustCompile(`^` + dir + `/\d{4}-\d\d-\d\d\.json$`)
+
+// day is one file.
+type day struct {
+	Format int     `json:"format"`
+	Sets   []Entry `json:"sets"`
+}
+
+// Entry is one set, as the run that took it left it.
+type Entry struct {
+	Set    string `json:"set"`
+	Region string `json:"region"`
+	// Time is when the data was current, and Ended when the run was over.
+	Time  time.Time `json:"time"`
+	Ended time.Time `json:"ended"`
+	// Verdict is that of a deep read: "sound", "unsound" or "unread".
+	Verdict string `json:"verdict"`
+	// Unfit says why the set could not be restored as it was.
+	Unfit string `json:"unfit,omitempty"`
+	// Break marks a set before which most of etcd's data was deleted or reset.
+	Break bool `json:"break,omitempty"`
+	// Copies are the other regions in which it was complete.
+	Copies []string `json:"copies,omitempty"`
+}
+
+func key(t time.Time) string { return dir + "/" + t.UTC().Format(time.DateOnly) + ".json" }
+
+// Add records a set.
+func Add(ctx context.Context, s *store.Store, entry Entry) error {
+	return edit(ctx, s, entry.Time, func(d *day) bool {
+		d.Sets = slices.DeleteFunc(d.Sets, func(e Entry) bool { return e.Set == entry.Set })
+		d.Sets = append(d.Sets, entry)
+		return true
+	})
+}
+
+// Correct records a verdict that came after the run. A set that is not in the log stays out of it.
+func Correct(ctx context.Context, s *store.Store, entry Entry) error {
+	return edit(ctx, s, entry.Time, func(d *day) bool {
+		i := slices.IndexFunc(d.Sets, func(e Entry) bool { return e.Set == entry.Set })
+		if i < 0 || d.Sets[i].Verdict == entry.Verdict {
+			return false
+		}
+		d.Sets[i].Verdict = entry.Verdict
+		d.Sets[i].Unfit = entry.Unfit
+		return true
+	})
+}
+
+// edit starts again when another run wrote the day meanwhile.
+func edit(ctx context.Context, s *store.Store, t time.Time, change func(*day) (changed bool)) error {
+	err := store.ErrConflict
+	for attempt := 0; attempt < 10 && errors.Is(err, store.ErrConflict); attempt++ {
+		err = editOnce(ctx, s, key(t), change)
+	}
+	return err
+}
+
+func editOnce(ctx context.Context, s *store.Store, key string, change func(*day) bool) error {
+	d, version, err := load(ctx, s, key)
+	if errors.Is(err, store.ErrNotFound) {
+		d = &day{Format: Format}
+	} else if err != nil {
+		return err
+	}
+	if !change(d) {
+		return nil
+	}
+	body, err := store.Encode(d)
+	if err == nil {
+		_, err = s.Swap(ctx, key, body, version)
+	}
+	return err
+}
+
+func load(ctx context.Context, s *store.Store, key string) (*day, store.Version, error) {
+	data, version, err := s.Get(ctx, key)
+	if err != nil {
+		return nil, store.Absent, err
+	}
+	d, err := store.Decode[day](s.URL(key), data, Format)
+	return d, version, err
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+// Counts sums up a report.
+type Counts struct {
+	Restorable, Validated, Copied, Existing int
+	Archives, Locked                        int
+	Passed                                  int
+}
+
+// Count counts the restorable sets, the usable archives and the drills that passed.
+func (r *Report) Count() Counts {
+	good := func(also func(Backup) bool) int {
+		return count(r.Backups, func(b Backup) bool { return b.Restorable() && also(b) })
+	}
+	return Counts{
+		Restorable: count(r.Backups, Backup.Restorable),
+		Validated:  good(func(b Backup) bool { return b.Verdict == snapshot.Sound }),
+		Copied:     good(func(b Backup) bool { return len(b.Copies) > 0 }),
+		Existing:   good(func(b Backup) bool { return b.Exists }),
+		Archives:   count(r.Archives, func(a Archive) bool { return a.Problem == "" }),
+		Locked:     count(r.Archives, func(a Archive) bool { return a.Problem == "" && a.LockedUntil != nil }),
+		Passed:     count(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed }),
+	}
+}
+
+func count[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// RecoveryTime returns the longest time that a live drill or a verified restore took, or nil.
+func (r *Report) RecoveryTime() (longest *float64) {
+	consider := func(took *float64) {
+		if took != nil && (longest == nil || *took > *longest) {
+			longest = took
+		}
+	}
+	for _, d := range r.Drills {
+		consider(d.RecoverySeconds)
+	}
+	for _, run := range r.Restores {
+		if run.Kind == journal.Restore {
+			consider(run.RecoverySeconds)
+		}
+	}
+	return longest
+}
+
+// Summary says in a few sentences what the log of sets shows, and for which time.
+func (r *Report) Summary() string {
+	if r.RecordedSince == nil {
+		return "lifeboat's store has no log of sets, so the recovery point in this period is not known. Only the sets that still exist are shown."
+	}
+	worst := r.WorstRecoveryPoint
+	summary := fmt.Sprintf("At the worst moment, %s, a disaster would have lost %s of changes.", minute(worst.To), text.Duration(Duration(&worst.Seconds)))
+	if worst.Set == "" {
+		summary = fmt.Sprintf("From %s to %s no restorable set is on record.", minute(worst.From), minute(worst.To))
+	}
+	if !r.Whole() {
+		summary = fmt.Sprintf("The log of sets begins %s, and nothing is claimed about the recovery point before that. ", minute(*r.RecordedSince)) + summary
+	}
+	return summary
+}
+
+// untested returns what no record of the period shows to work.
+func (r *Report) untested() []string {
+	n := r.Count()
+	verified := func(also func(Restore) bool) bool {
+		return slices.ContainsFunc(r.Restores, func(run Restore) bool { return run.Outcome == journal.Verified && also(run) })
+	}
+	restored := r.RecoveryTime() != nil
+	var untested []string
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			untested = append(untested, fmt.Sprintf(format, args...))
+		}
+	}
+	add(n.Validated < n.Restorable, "The data in %d of %s was not validated (`lifeboat snapshot --deep`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
+	add(n.Passed == 0 && !restored, "No drill has shown that volumes can be made from a set, and its data loaded (`lifeboat drill`).")
+	add(!restored, "No restore of the running cluster was verified, so the recovery time is not known (`lifeboat drill --live`).")
+	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }), "No rollback of a restore was verified (`lifeboat rollback`).")
+	add(n.Copied == 0, "No copy of a set in another region is on record (`lifeboat snapshot --copy-to`).")
+	add(n.Archives == 0 && len(r.Unread) == 0, "No archive is on record, so nothing is known to outlive the account or the kops state store (`lifeboat archive`).")
+	add(n.Archives > n.Locked && len(r.Unread) == 0, "%d of %s are not locked against deletion.", n.Archives-n.Locked, text.Count(n.Archives, "archive"))
+	add(n.Archives+n.Copied > 0, "These records cannot show a recovery in another region or account, which keeps records of its own.")
+	add(true, "The data on persistent volumes is not in lifeboat's backups.")
+	return untested
+}
