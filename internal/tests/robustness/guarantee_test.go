@@ -19,16 +19,18 @@ var (
 	errTagLost         = errors.New("a tag was lost")
 	errTooManyTags     = errors.New("a volume needed more than 50 tags")
 	errNameless        = errors.New("a volume had no tag that names its cluster")
+	errImportInRun     = errors.New("an import made a change during a run")
 	errNeighbour       = errors.New("another cluster was touched")
 )
 
 // The guarantees about how a command ends.
 var (
-	errStuck       = errors.New("the command did not finish its work")
-	errKeptGoing   = errors.New("a change was begun after Ctrl-C")
-	errLockKept    = errors.New("the lock was not freed")
-	errNotRefused  = errors.New("a second command was let in")
-	errWrongLatest = errors.New("latest is not a set that is fit to restore")
+	errStuck           = errors.New("the command did not finish its work")
+	errKeptGoing       = errors.New("a change was begun after Ctrl-C")
+	errLockKept        = errors.New("the lock was not freed")
+	errNotRefused      = errors.New("a second command was let in")
+	errFalselyComplete = errors.New("an import that did not finish passes for complete")
+	errWrongLatest     = errors.New("latest is not a set that is fit to restore")
 )
 
 // The guarantees about the cluster afterwards.

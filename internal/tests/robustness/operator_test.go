@@ -53,6 +53,9 @@ func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) 
 		}
 		return err
 	}
+	if w.scenario.Rebuild && (c == cmdRestore || c == cmdAgain) {
+		return w.rebuildFromBackup(ctx, target, w.options(c))
+	}
 	plan, err := w.prepare(ctx, c, target)
 	if err == nil {
 		_, err = plan.Execute(ctx)
@@ -60,11 +63,15 @@ func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) 
 	return err
 }
 
-func (w *world) prepare(ctx context.Context, c command, target volumes.Cluster) (*restore.Plan, error) {
-	options := restore.Options{
+func (w *world) options(c command) restore.Options {
+	return restore.Options{
 		Set: w.selector, Again: c == cmdAgain, Wait: 5 * time.Minute,
 		Access: restore.Access{Kubeconfig: w.KubeconfigPath(), Dial: w.Dial},
 	}
+}
+
+func (w *world) prepare(ctx context.Context, c command, target volumes.Cluster) (*restore.Plan, error) {
+	options := w.options(c)
 	switch c {
 	case cmdResume:
 		return restore.PrepareResume(ctx, target, options)

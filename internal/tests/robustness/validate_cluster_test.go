@@ -85,6 +85,9 @@ func (w *world) belongs(v fakeaws.Volume, want goal) error {
 			source = snap.SnapshotID
 		}
 	}
+	if w.scenario.Rebuild && v.SnapshotID != "" && w.isImported(v.SnapshotID) {
+		source = v.SnapshotID
+	}
 	if origin != "new" || v.SnapshotID != source {
 		return fmt.Errorf("%s is not a new volume made from %q", v.ID, source)
 	}

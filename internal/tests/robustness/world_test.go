@@ -29,6 +29,8 @@ type scenario struct {
 	// that of their snapshots, oldest first.
 	Order  []string
 	Mishap mishap
+	// Rebuild makes a restore one of etcd-manager's backup, which holds the same data as the set.
+	Rebuild bool
 }
 
 var (
@@ -83,6 +85,11 @@ func newWorld(t *testing.T, s scenario) *world {
 	w.write(restored)
 	w.SetWriteLoad(true)
 	w.set = w.take(cluster)
+	if s.Rebuild {
+		if _, err := w.Backup(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
 	w.write(original)
 	for _, v := range w.Volumes() {
 		w.tags[membership(v.Tags)] = v.Tags
