@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
@@ -130,7 +131,11 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 	if found.database, err = prepareDatabase(file); err != nil {
 		return nil, fmt.Errorf("prepare the data of %s: %w", data.Name, err)
 	}
-	return found, nil
+	// The addresses of dead masters would stay in the kubernetes Service until their leases ran out.
+	return found, data.Keys(ctx, registry.Prefix+"masterleases/", func(key string) error {
+		found.obsolete = append(found.obsolete, key)
+		return nil
+	})
 }
 
 func exactly(ref source.Ref, data source.Data) source.Ref {

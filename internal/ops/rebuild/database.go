@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"go.etcd.io/bbolt"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -31,6 +30,8 @@ type database struct {
 	digest string
 	// full reports that etcd had stopped taking writes for lack of space.
 	full bool
+	// obsolete holds the keys that bump deletes.
+	obsolete []string
 }
 
 // prepareDatabase turns the snapshot file at path into a bare database with no
@@ -109,24 +110,28 @@ func (d *database) measure(tx *bbolt.Tx) error {
 	return nil
 }
 
-// bump makes revision the current one, and has etcd compact everything before it
-// when it starts. etcdutl's --bump-revision does that with an empty record, which
-// stays for good and which older releases of lifeboat take for damage. The
-// deletion of a key that never existed goes with the next compaction.
+// bump makes revision the current one by deleting keys at it, and has etcd compact
+// everything before it when it starts. etcdutl's --bump-revision writes an empty
+// record instead, which stays for good and which older releases of lifeboat take
+// for damage.
 func (d *database) bump(revision int64) error {
-	at := mvcc.RevToBytes(mvcc.Revision{Main: revision}, mvcc.NewRevBytes())
-	deletion, err := proto.Marshal(&mvccpb.KeyValue{Key: []byte("lifeboat-rebuild")})
-	if err != nil {
-		return err
+	at := func(sub int) []byte {
+		return mvcc.RevToBytes(mvcc.Revision{Main: revision, Sub: int64(sub)}, mvcc.NewRevBytes())
 	}
 	return d.update(func(tx *bbolt.Tx) error {
-		const deletes = 't'
-		return errors.Join(
-			tx.Bucket(schema.Key.Name()).Put(append(slices.Clone(at), deletes), deletion),
-			tx.Bucket(schema.Meta.Name()).Put(schema.ScheduledCompactKeyName, at),
-		)
+		for sub, key := range append([]string{neverUsedKey}, d.obsolete...) {
+			const deletes = 't'
+			record, err := proto.Marshal(&mvccpb.KeyValue{Key: []byte(key)})
+			if err := errors.Join(err, tx.Bucket(schema.Key.Name()).Put(append(at(sub), deletes), record)); err != nil {
+				return err
+			}
+		}
+		return tx.Bucket(schema.Meta.Name()).Put(schema.ScheduledCompactKeyName, at(0))
 	})
 }
+
+// neverUsedKey gives bump something to delete in any database.
+const neverUsedKey = "lifeboat-rebuild"
 
 // shrink drops old revisions and free pages. A full database would otherwise raise its alarm again at the first write.
 func (d *database) shrink() error {

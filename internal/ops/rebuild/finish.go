@@ -52,9 +52,6 @@ func (u *uploading) validate(ctx context.Context, set *snapshot.Set) (*snapshot.
 	if err := u.Close(); err != nil { // the reading needs the space
 		return nil, err
 	}
-	if set.State == snapshot.Complete {
-		return set, nil
-	}
 	proof, err := snapshot.Read(ctx, u.cluster, set)
 	if err != nil {
 		return nil, err
@@ -81,16 +78,20 @@ func (u *uploading) removeLeftovers(ctx context.Context) {
 		if run := u.history.Unfinished(); run != nil && run.Set == set.ID {
 			continue
 		}
-		var ids []string
-		for _, one := range set.Snapshots {
-			ids = append(ids, one.SnapshotID)
-		}
 		u.step.Say("deleting set %s, which an unfinished import left behind", set.ID)
-		err = errors.Join(err, u.deleteSnapshots(ctx, ids))
+		err = errors.Join(err, u.deleteSnapshots(ctx, snapshotIDs(set)))
 	}
 	if err != nil {
 		u.step.Warn("what unfinished imports left behind stays until `lifeboat prune`: %s", cloud.Brief(err))
 	}
+}
+
+func snapshotIDs(set *snapshot.Set) []string {
+	ids := make([]string, len(set.Snapshots))
+	for i, one := range set.Snapshots {
+		ids[i] = one.SnapshotID
+	}
+	return ids
 }
 
 func (u *uploading) deleteSnapshots(ctx context.Context, ids []string) error {

@@ -46,14 +46,27 @@ type uploading struct {
 func (i *Import) Execute(ctx context.Context) (*snapshot.Set, error) {
 	u := &uploading{Import: i, step: progress.Of(i.cluster, "import"), client: cloud.EBS(i.cluster.AWS)}
 	if i.set.ID != i.stamps[0].Set {
-		u.step.Say("set %s was imported from the same data, so nothing is uploaded", i.set.ID)
-		return u.validate(ctx, i.set)
+		return u.reuse(ctx)
 	}
 	// This call has no dry run. It comes first so that a role which may not make it changes nothing.
 	if err := u.start(ctx, i.stamps[0]); err != nil {
 		return nil, explainDenied(err)
 	}
 	set, err := u.run(ctx)
+	if err != nil {
+		return nil, u.giveUp(ctx, err)
+	}
+	return set, nil
+}
+
+// reuse takes the set of an earlier import, which may have been killed before it read the set back.
+func (u *uploading) reuse(ctx context.Context) (*snapshot.Set, error) {
+	u.step.Say("set %s was imported from the same data, so nothing is uploaded", u.set.ID)
+	if u.set.State == snapshot.Complete {
+		return u.set, u.Close()
+	}
+	u.started = snapshotIDs(u.set)
+	set, err := u.validate(ctx, u.set)
 	if err != nil {
 		return nil, u.giveUp(ctx, err)
 	}
