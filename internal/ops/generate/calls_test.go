@@ -82,9 +82,17 @@ func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
 		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
 		for _, role := range generate.Roles {
 			granted[role] = map[string]bool{}
-			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}, ArchiveTo: "s3://vault"}).Statement {
+			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}).Statement {
 				for _, action := range statement.Action {
 					granted[role][action] = true
+				}
+			}
+			// This one may be shortened to fit, so only what it adds is taken.
+			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, ArchiveTo: "s3://vault"}).Statement {
+				for _, action := range statement.Action {
+					if strings.HasPrefix(action, "s3:") {
+						granted[role][action] = true
+					}
 				}
 			}
 		}

@@ -1,0 +1,30 @@
+package generate_test
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+)
+
+func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		module := func(grant generate.Grant) (generate.File, error) {
+			return generate.Terraform(t.Context(), cluster, grant, generate.Trust{Kind: generate.TrustOperators})
+		}
+		wantText(t, must(module(generate.Grant{})).Content, false, "aws_s3_bucket", "/pki/*", "/secrets/*")
+
+		with := must(module(generate.Grant{ArchiveTo: "s3://far/${x}/", ArchiveLock: 100*24*time.Hour - time.Minute})).Content
+		wantText(t, with, true, `bucket              = "far"`, "object_lock_enabled = true", "default     = 100\n", "default     = 101\n",
+			`prefix = "$${x}/`+cluster.Name+`/"`, `"/$${$}{x}/`+cluster.Name+`/*"`, "/secrets/*")
+		if _, err := module(generate.Grant{ArchiveTo: sandbox.StateStore + "/archives"}); !errors.Is(err, failure.ErrUsage) {
+			t.Errorf("for the bucket of the kops state store: %v", err)
+		}
+	})
+}
