@@ -22,8 +22,9 @@ func newCopyCommand(app *app) *cobra.Command {
 		Use:   "copy SET --to-region REGION",
 		Short: "Copy a set to another region, or back",
 		Long: `Copy a set to another region, and wait for the copy. It keeps the set's id and
-time, and is listed, checked and pruned there with --region. To restore a copy,
-first copy it back. Repeating the command finishes an interrupted copy.`,
+time, and is listed, checked and pruned there with --region. It restores there,
+into a cluster of the same name. Repeating the command finishes an interrupted
+copy.`,
 		Example: `  lifeboat copy latest --to-region us-west-2
   lifeboat copy pre-upgrade --to-region us-west-2 --kms-key alias/backups
   lifeboat copy latest --region us-west-2 --to-region us-east-1   # back home`,

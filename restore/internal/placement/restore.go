@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -94,6 +96,9 @@ func (s *Site) fresh(j *journal.Journal, member volumes.Member, roster []volumes
 			model = s.guess(j, member, source, recorded)
 		}
 		model.Shape.Zone = s.zoneFor(member, model.Shape.Zone)
+		if key, err := arn.Parse(model.Shape.KMSKey); err == nil && key.Region != j.Region {
+			model.Shape.KMSKey = snap.SnapshotKMSKey // A copy records the key of the region that it came from.
+		}
 		s.obeySpec(member, &model.Shape)
 	}
 	p := journal.Placement{Member: member, Shape: model.Shape, Tags: s.finalTags(model, recorded, roster)}
