@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"io"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +18,7 @@ type drillOptions struct {
 	drill.Options
 	run                runOptions
 	monitor            monitorOptions
-	before             time.Time
+	source             rebuildOptions
 	report             string
 	initializationRate int32
 	yes                bool
@@ -27,12 +27,15 @@ type drillOptions struct {
 func newDrillCommand(app *app) *cobra.Command {
 	var opts drillOptions
 	cmd := &cobra.Command{
-		Use:   "drill [SET]",
+		Use:   "drill [SOURCE]",
 		Short: "Rehearse a restore, or with --live hold a real one",
-		Long: `Rehearse the restore of the latest set, or SET, without touching the running
+		Long: `Rehearse the restore of the latest set, or SOURCE, without touching the running
 cluster: run the preflight, make real volumes and delete them, load the
 set's data, and compare its object counts with the cluster's. A rehearsal
 measures the recovery point, which is the set's age, and no recovery time.
+
+SOURCE is whatever "lifeboat restore" takes, such as an archive with --identity.
+What is not a set is first imported as one, which prune deletes after a day.
 
 With --live the drill is a real restore with real downtime, and only a preview
 until you add --yes. It writes a canary, takes a set, writes a second canary and
@@ -41,9 +44,10 @@ restores that set. It passes if only the first canary is there afterwards.
 Each drill is recorded in the store. One that finds a problem exits 5.`,
 		Example: `  lifeboat drill --max-rpo 2h --report drill.html
   lifeboat drill pre-upgrade
+  lifeboat drill s3://example-vault/latest --identity key.txt
   lifeboat drill --live
   lifeboat drill --live --yes --max-rto 20m --report game-day.html`,
-		Args:              arguments("[SET]"),
+		Args:              arguments("[SOURCE]"),
 		ValidArgsFunction: app.completeSets(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := opts.resolve(cmd, app, args); err != nil {
@@ -56,7 +60,7 @@ Each drill is recorded in the store. One that finds a problem exits 5.`,
 	flags.SortFlags = false
 	flags.StringVar(&opts.report, "report", "", "write the record to this `FILE` as an HTML page, also if the drill fails")
 	flags.Var(limitValue(&opts.MaxRPO), "max-rpo", "fail if the recovery point is older than this, such as 2h")
-	addBeforeFlag(cmd, &opts.before)
+	opts.source.register(cmd)
 	flags.BoolVar(&opts.Live, "live", false, "restore the cluster for real, with downtime")
 	addYesFlag(cmd, &opts.yes, "with --live, stop the masters and restore")
 	flags.Var(limitValue(&opts.MaxRTO), "max-rto", "with --live, fail if the recovery takes longer than this")
@@ -69,7 +73,7 @@ Each drill is recorded in the store. One that finds a problem exits 5.`,
 // resolve fills in o.Options, and refuses what the kind of drill cannot honour.
 func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) error {
 	o.Version, o.Restore = thisBuild().Version, o.run.resolve(app)
-	o.Restore.Before, o.Restore.InitializationRate = o.before, o.initializationRate
+	o.Restore.Before, o.Restore.InitializationRate = o.source.before, o.initializationRate
 	if len(args) > 0 {
 		o.Restore.Set = args[0]
 	}
@@ -79,8 +83,8 @@ func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) erro
 		return failure.Usage("--max-rto needs --live: a rehearsal measures no recovery time").Next("Leave it out, or see what `lifeboat drill --live` would do.")
 	case !o.Live && (given("settle") || given("wait") || given("force-detach") || given("fix-control-files")):
 		return failure.Usage("--settle, --wait, --force-detach and --fix-control-files need --live: a rehearsal stops no master").Next("Leave them out.")
-	case o.Live && (len(args) > 0 || given("before")):
-		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").Next("Leave out SET and --before. To go back to an older set, use `lifeboat restore SET`.")
+	case o.Live && (len(args) > 0 || slices.ContainsFunc([]string{"before", "rebuild", "at", "revision", "etcd", "identity"}, given)):
+		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").Next("Leave out SOURCE and its flags. To go back to an older set, use `lifeboat restore SET`.")
 	case o.Live && o.Restore.Access.CloudOnly:
 		return failure.Usage("a live drill writes its canaries through the Kubernetes API").Next("Leave out --cloudonly.")
 	case o.Live && given("timeout"):
@@ -96,7 +100,7 @@ func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 		return previewDrill(ctx, app, opts)
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
-		record, err := holdDrill(ctx, app, opts.Options)
+		record, err := holdDrill(ctx, app, opts.Options, opts.source)
 		// Even a drill that never began replaces the page, which may say that the last one passed.
 		if unwritten := writeReport(app, opts.report, record); err == nil {
 			err = unwritten
@@ -110,8 +114,11 @@ func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 	})
 }
 
-func holdDrill(ctx context.Context, app *app, options drill.Options) (*drill.Record, error) {
+func holdDrill(ctx context.Context, app *app, options drill.Options, from rebuildOptions) (*drill.Record, error) {
 	cluster, err := app.cluster(ctx)
+	if err == nil {
+		err = from.importNow(ctx, app, cluster, &options.Restore)
+	}
 	if err != nil {
 		return drill.Unstarted(ctx, app.name, options, err), err
 	}

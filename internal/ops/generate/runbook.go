@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -26,6 +27,8 @@ type runbook struct {
 	Masters []masters.Group
 	// Others are the roles of the instances that must be replaced after a restore.
 	Others string
+	// Archives is the URL of the cluster's archives, or "" if none is known.
+	Archives string
 	// Appendix adds the steps for the AWS CLI.
 	Appendix bool
 }
@@ -71,6 +74,9 @@ func Runbook(ctx context.Context, cluster volumes.Cluster, options RunbookOption
 	}
 	if err := r.findEtcd(ctx, state); err != nil {
 		return File{}, err
+	}
+	if pointer, _ := archive.Known(ctx, cluster); pointer != nil { // Without it the runbook says that none is known.
+		r.Archives = pointer.URL
 	}
 	return render("runbook-"+cluster.Name+".md", "runbook.md", r, "byhand.md")
 }
