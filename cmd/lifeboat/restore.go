@@ -34,7 +34,8 @@ so "lifeboat rollback" can go back.
 With --rebuild every member gets a fresh volume, built from one copy of the
 set's data. One valid member of each etcd cluster is enough, and the workers
 need not be replaced. SOURCE can also be etcd-manager:latest, etcd-manager:NAME,
-or the path or s3:// URL of an etcd snapshot file; those are always rebuilt.
+the path or s3:// URL of an etcd snapshot file or, with --identity, of an
+archive; those are always rebuilt.
 
 A run that is killed loses nothing: repeat the command, or use --resume, from
 any machine. Repeating a finished restore only verifies it.

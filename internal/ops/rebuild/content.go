@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -30,6 +31,8 @@ type content struct {
 	// reached is the highest revision that its source shows.
 	reached  int64
 	identity identity
+	// archive is nil unless it came from one.
+	archive *archive.Header
 }
 
 // readAll reads what each etcd cluster gets, starting with the one that the source is for.
@@ -109,6 +112,10 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 	}
 	defer data.Close()
 	found := &content{exact: exactly(ref, data), time: data.Time, objects: data.Report.Objects, reached: data.Reached}
+	if data.Archive != nil {
+		found.archive = &data.Archive.Header
+		ref = found.exact
+	}
 	found.others = ref.Following(data)
 	if !ref.IsMoment() {
 		found.others = found.exact
@@ -142,6 +149,8 @@ func exactly(ref source.Ref, data source.Data) source.Ref {
 	switch {
 	case ref.Kind == source.Backup:
 		ref.Name = path.Base(path.Dir(data.Name))
+	case ref.Kind == source.Archive:
+		ref.Name = data.Name
 	case ref.Kind != source.Set:
 		return ref
 	case ref.IsMoment(): // the data may have been read from an earlier set

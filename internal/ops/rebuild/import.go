@@ -42,8 +42,11 @@ type Options struct {
 
 // words returns a source as the words of a command.
 func (o Options) words(ref source.Ref) string {
-	if ref.Kind == source.File {
+	if ref.Kind == source.File || ref.Kind == source.Archive {
 		ref.Name = text.Quote(ref.Name)
+	}
+	if ref.Kind == source.Archive {
+		return ref.String() + " --identity FILE"
 	}
 	if o.Etcd != "" && o.Etcd != kops.MainEtcd {
 		return ref.String() + " --etcd " + o.Etcd
@@ -154,6 +157,10 @@ func (i *Import) plan(ctx context.Context) {
 		from := i.sets[at]
 		common.CA = cmp.Or(common.CA, from.CA)
 		common.Keys = snapshottags.Keys{ServiceAccounts: from.ServiceAccountKeys, Signer: from.SigningKey, EncryptionConfig: from.EncryptionConfig}
+	}
+	if main.archive != nil {
+		common.CA = cmp.Or(common.CA, main.archive.CA)
+		common.Keys = keysOf(main.archive)
 	}
 	origin := snapshot.Import{Source: i.options.words(i.primary.exact), Digest: i.primary.digest, Revision: i.newRevision()}
 	i.set = &snapshot.Set{

@@ -70,6 +70,8 @@ func (i *Import) foreign(ctx context.Context) string {
 	switch {
 	case i.options.Source.Kind == source.Set:
 		return ""
+	case i.primary.archive != nil && i.primary.archive.Cluster != i.cluster.Name:
+		return "it is an archive of " + i.primary.archive.Cluster
 	case i.options.Etcd != kops.MainEtcd && found.hasSystem:
 		return fmt.Sprintf("it holds the namespace kube-system, which etcd cluster %s does not", i.options.Etcd)
 	case i.options.Etcd != kops.MainEtcd:
@@ -119,6 +121,13 @@ func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 	if !ref.IsLatest() || ref.IsMoment() {
 		return "", ""
 	}
+	instead = "Choose an earlier backup from `lifeboat list --etcd-manager`."
+	if header := i.primary.archive; header != nil {
+		instead = "Choose an earlier archive from `lifeboat list --archive URL`."
+		if header.Break {
+			return "most of etcd's data was deleted or reset before it", instead
+		}
+	}
 	selection, err := snapshot.Select(ctx, i.cluster, snapshot.Latest, ref.Before)
 	if err != nil { // there is no set to compare with
 		return "", ""
@@ -131,7 +140,7 @@ func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 		good = i.sets[at]
 	}
 	if reason := lossSince(good, i.primary); reason != "" {
-		return reason, "Choose an earlier backup from `lifeboat list --etcd-manager`."
+		return reason, instead
 	}
 	return "", ""
 }
