@@ -3,7 +3,6 @@ package snapshottags
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 // fields are several facts in one tag's value: "key=value key=value".
 type fields map[string]string
 
-var escaper = strings.NewReplacer("%", "%25", " ", "%20", "=", "%3D")
+var escaper = volumetags.Escaper
 
 func (f fields) String() string {
 	pairs := make([]string, 0, len(f))
@@ -26,15 +25,9 @@ func (f fields) String() string {
 }
 
 func parseFields(text string) (fields, error) {
-	f := fields{}
-	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' }) {
-		key, value, found := strings.Cut(pair, "=")
-		key, keyErr := url.PathUnescape(key)
-		value, valueErr := url.PathUnescape(value)
-		if !found || key == "" || keyErr != nil || valueErr != nil {
-			return nil, fmt.Errorf("%q is not KEY=VALUE", pair)
-		}
-		f[key] = value
+	f, err := volumetags.ParseFields(text)
+	if err != nil {
+		return nil, err
 	}
 	return f, nil
 }

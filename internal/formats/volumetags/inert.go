@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"net/url"
 	"strconv"
 	"strings"
 )
@@ -39,20 +38,20 @@ const ownedField = " owned=true"
 
 // String returns the mark as a tag's value.
 func (m Mark) String() string {
-	return fmt.Sprintf("format=%d run=%s etcd=%s member=%s", Format, url.QueryEscape(m.Run), url.QueryEscape(m.Etcd), url.QueryEscape(m.Member))
+	return fmt.Sprintf("format=%d run=%s etcd=%s member=%s", Format, Escaper.Replace(m.Run), Escaper.Replace(m.Etcd), Escaper.Replace(m.Member))
 }
 
 // ParseMark reads a mark. Of a newer format it returns the Format alone.
 func ParseMark(value string) (Mark, error) {
-	fields, err := url.ParseQuery(strings.Join(strings.Fields(value), "&"))
-	format, _ := strconv.Atoi(fields.Get("format"))
+	fields, err := ParseFields(value)
+	format, _ := strconv.Atoi(fields["format"])
 	if format > Format {
 		return Mark{Format: format}, fmt.Errorf("it has format %d, and this lifeboat reads up to format %d", format, Format)
 	}
-	if err != nil || format < 1 || fields.Get("run") == "" {
+	if err != nil || format < 1 || fields["run"] == "" {
 		return Mark{}, fmt.Errorf("%q is not a mark that lifeboat wrote", value)
 	}
-	return Mark{format, fields.Get("run"), fields.Get("etcd"), fields.Get("member")}, nil
+	return Mark{format, fields["run"], fields["etcd"], fields["member"]}, nil
 }
 
 // StoreValue returns what StoreKey holds for a store: its URL, or a digest of
