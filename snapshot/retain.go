@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -62,7 +63,7 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 		return nil, err
 	}
 	c.warnOfHistory("prune", "an unfinished restore shows only by its staged volumes")
-	p := c.loadPast(ctx)
+	p := c.loadPast(once.Outside(ctx))
 	if p.unfinished != "" {
 		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)
 	}

@@ -133,16 +133,16 @@ func versionText(text string) string {
 // choose picks each member's volume: its only one, or the one that a master holds.
 func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error {
 	for _, member := range inventory.Roster {
-		candidates := inventory.Live(member)
-		if len(candidates) > 1 {
-			if candidates = s.held(ctx, candidates); len(candidates) != 1 {
-				s.step.Warn("member %s is left out: masters hold %d of its volumes, so which has its data is not known", member, len(candidates))
-				continue
-			}
-			s.step.Warn("member %s: taking %s, which instance %s holds", member, candidates[0].ID, candidates[0].Instance)
+		live := inventory.Live(member)
+		v, certain := masters.VolumeOf(s.holders(ctx, live), live, "")
+		switch {
+		case len(live) > 1 && certain:
+			s.step.Warn("member %s: taking %s, which instance %s holds", member, v.ID, v.Instance)
+		case len(live) > 1:
+			s.step.Warn("member %s is left out: masters hold none or several of its volumes, so which has its data is not known", member)
 		}
-		if len(candidates) == 1 && candidates[0].Problem == "" { // the inventory has warned of any other
-			s.sources = append(s.sources, candidates[0])
+		if certain && v.Problem == "" { // the inventory has warned of a missing or malformed one
+			s.sources = append(s.sources, v)
 		}
 	}
 	if len(s.sources) == 0 {
@@ -152,12 +152,19 @@ func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error 
 	return nil
 }
 
-// held returns the volumes that a master holds, or any instance if the masters cannot be listed.
-func (s *scene) held(ctx context.Context, candidates []volumes.Volume) []volumes.Volume {
+// holders returns the masters, where a member has several volumes. If they cannot
+// be listed, any instance that holds one counts as a master.
+func (s *scene) holders(ctx context.Context, live []volumes.Volume) []masters.Instance {
+	if len(live) < 2 {
+		return nil
+	}
 	instances, err := masters.Of(s.cluster.Name, s.cluster.AWS).Instances(ctx)
-	return slices.DeleteFunc(candidates, func(v volumes.Volume) bool {
-		return v.Instance == "" || err == nil && !slices.ContainsFunc(instances, func(i masters.Instance) bool { return i.ID == v.Instance })
-	})
+	for _, v := range live {
+		if err != nil && v.Instance != "" {
+			instances = append(instances, masters.Instance{ID: v.Instance, Role: masters.RoleMaster})
+		}
+	}
+	return instances
 }
 
 // saveManifest writes the manifest of the set that mark names, or warns.

@@ -114,12 +114,8 @@ func unheld(v volumes.Volume) check.Result {
 
 // Holder returns the running master that holds a volume.
 func (r *Report) Holder(v volumes.Volume) (masters.Instance, bool) {
-	for _, instance := range r.Instances {
-		if instance.ID == v.Instance && instance.Role == masters.RoleMaster && instance.Running() {
-			return instance, true
-		}
-	}
-	return masters.Instance{}, false
+	instance, held := masters.Holder(r.Instances, v)
+	return instance, held && instance.Running()
 }
 
 // unseen is the result of a look at AWS that failed. Only a missing permission

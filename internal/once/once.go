@@ -24,7 +24,7 @@ type fact[T any] struct {
 // Scope returns a context in which each fact is read once. Within another
 // scope it returns that one.
 func Scope(ctx context.Context) context.Context {
-	if ctx.Value(scopeKey{}) != nil {
+	if Scoped(ctx) {
 		return ctx
 	}
 	return context.WithValue(ctx, scopeKey{}, new(sync.Map))
@@ -62,3 +62,9 @@ func Forget[K comparable](ctx context.Context, key K) {
 		facts.Delete(key)
 	}
 }
+
+// Scoped reports whether ctx is in a scope.
+func Scoped(ctx context.Context) bool { return ctx.Value(scopeKey{}) != nil }
+
+// Outside returns a context in no scope, for a read that must be fresh.
+func Outside(ctx context.Context) context.Context { return context.WithValue(ctx, scopeKey{}, nil) }

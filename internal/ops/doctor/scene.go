@@ -99,22 +99,16 @@ func (s *scene) runState() runs.State {
 	return state
 }
 
-// volumeOf returns a member's volume: its only one, or the one that a running master holds.
+// volumeOf returns the volume that has a member's data, and whether that is certain.
 func (s *scene) volumeOf(member volumes.Member) (volumes.Volume, bool) {
-	if live := s.Inventory.Live(member); len(live) == 1 {
-		return live[0], true
-	}
-	return s.held(member)
+	return masters.VolumeOf(s.Instances, s.Inventory.Live(member), "")
 }
 
-// held returns the volume of a member that a running master holds.
+// held returns a member's volume, and whether a running master holds it.
 func (s *scene) held(member volumes.Member) (volumes.Volume, bool) {
-	for _, v := range s.Inventory.Live(member) {
-		if _, ok := s.Holder(v); ok {
-			return v, true
-		}
-	}
-	return volumes.Volume{}, false
+	v, _ := s.volumeOf(member)
+	_, held := s.Holder(v)
+	return v, held
 }
 
 // majority returns the size of an etcd cluster's quorum.
