@@ -88,7 +88,7 @@ func (p *pruning) removeAll(ctx context.Context, planned []*Set) (gone []string,
 	}
 	err = wait.Each(planned, func(i int, s *Set) error {
 		if j := slices.IndexFunc(current, func(now *Set) bool { return now.ID == s.ID }); j >= 0 {
-			if why := reprieve(s, current[j]); why != "" {
+			if why := reasonToKeep(s, current[j]); why != "" {
 				p.step.Warn("set %s is kept after all: %s", s.ID, why)
 				setIDs[i] = ""
 				return nil
@@ -103,8 +103,8 @@ func (p *pruning) removeAll(ctx context.Context, planned []*Set) (gone []string,
 	return slices.DeleteFunc(setIDs, func(id string) bool { return id == "" }), err
 }
 
-// reprieve says why a set is no longer the one that the plan judged, or "".
-func reprieve(planned, now *Set) string {
+// reasonToKeep says why a set is no longer the one that the plan judged, or "".
+func reasonToKeep(planned, now *Set) string {
 	known := ids(planned.all())
 	switch {
 	case now.Pinned:

@@ -48,7 +48,7 @@ func (r *request) attempt(ctx context.Context) {
 	tags := []types.TagSpecification{{ResourceType: types.ResourceTypeSnapshot, Tags: cloud.TagList(r.stamp.NewTags(r.user))}}
 	id, err := r.call(ctx, aws.String(r.stamp.Description()), tags)
 	r.id, r.err = aws.ToString(id), err
-	r.lost = err != nil && !cloud.Rejected(err) && !cloud.Unauthenticated(err) && patience(err) == 0
+	r.lost = err != nil && !cloud.Rejected(err) && !cloud.Unauthenticated(err) && retryFor(err) == 0
 }
 
 // send repeats the call for as long as EC2 turns it away for now, calling
@@ -57,7 +57,7 @@ func (r *request) send(ctx context.Context, step progress.Step, prepare func()) 
 	begun := time.Now()
 	for pause, told := 100*time.Millisecond, false; ; pause *= 2 {
 		prepare()
-		if r.attempt(ctx); r.err == nil || time.Since(begun) >= patience(r.err) {
+		if r.attempt(ctx); r.err == nil || time.Since(begun) >= retryFor(r.err) {
 			return
 		}
 		if !told && time.Since(begun) > time.Second {
@@ -85,9 +85,9 @@ func (r *request) failure() error {
 	return err
 }
 
-// patience returns how long to go on repeating a call that surely had no
+// retryFor returns how long to go on repeating a call that surely had no
 // effect and may succeed later, and zero for any other failure.
-func patience(err error) time.Duration {
+func retryFor(err error) time.Duration {
 	dial, unsent := errors.AsType[*net.OpError](err)
 	switch code := cloud.Code(err); {
 	case code == "ResourceLimitExceeded": // too many copies at once

@@ -42,10 +42,10 @@ func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*S
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
 	t := &taking{cluster: cluster, step: progress.Of(cluster, "snapshot"), client: cloud.EC2(cluster.AWS), order: map[string]int{}}
-	if t.scene, err = survey(ctx, cluster, t.step); err != nil {
+	if t.found, err = readCluster(ctx, cluster, t.step); err != nil {
 		return nil, err
 	}
-	for _, source := range t.scene.sources {
+	for _, source := range t.found.sources {
 		r := t.newRequest(source)
 		r.stamp.Label, r.stamp.Pinned = label, options.Pin
 		t.requests = append(t.requests, r)
@@ -67,15 +67,15 @@ type taking struct {
 	cluster  volumes.Cluster
 	step     progress.Step
 	client   *ec2.Client
-	scene    *scene
+	found    *clusterState
 	requests []*request
 	// order holds the last position given out in each etcd cluster.
 	order map[string]int
 }
 
 func (t *taking) newRequest(source volumes.Volume) *request {
-	mark := t.scene.common
-	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.scene.etcdVersions[source.Etcd]
+	mark := t.found.common
+	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.found.etcdVersions[source.Etcd]
 	r := &request{stamp: &mark}
 	mark.Identity, r.user = snapshottags.Split(source.Tags, t.cluster.Name)
 	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
@@ -95,7 +95,7 @@ const volumeInterval = 15 * time.Second
 // Waiting for it in the middle of the set would put the members far apart.
 func (t *taking) awaitTurn(ctx context.Context) error {
 	var sources []string
-	for _, source := range t.scene.sources {
+	for _, source := range t.found.sources {
 		sources = append(sources, source.ID)
 	}
 	var pause time.Duration
@@ -163,7 +163,7 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	mark := t.requests[0].stamp
 	t.step.Say("set %s: %d of %d snapshots begun", mark.Set, len(snapshots), len(mark.Roster))
 	var saving sync.WaitGroup
-	saving.Go(func() { t.scene.saveManifest(ctx, mark) })
+	saving.Go(func() { t.found.saveManifest(ctx, mark) })
 	set, err := await(ctx, t.cluster, t.step, snapshots)
 	saving.Wait()
 	if !set.Time.Equal(mark.Time) {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
 	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -51,7 +50,7 @@ resume and unknown.`,
 }
 
 func runDoctor(ctx context.Context, app *app, opts doctorOptions) error {
-	opts.Access = health.Access(opts.access.resolve(app))
+	opts.Access = opts.access.resolve(app)
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
 		run := metrics.Run{Cluster: app.name, Started: time.Now()}
 		report, err := examine(ctx, app, opts.Options)

@@ -28,9 +28,10 @@ func newPruneCommand(app *app) *cobra.Command {
 		Long: `Delete the sets in one region that no --keep-* rule keeps, and give the reason
 for each set. Without --yes this is a preview.
 
-Only complete sets count towards a rule. Whatever the rules, prune keeps the
-newest complete set, the newest proven one, the last before a break, pinned
-ones and the newest copy, and it never deletes a snapshot it did not make.`,
+Only sets that can be restored count towards a rule. Whatever the rules, prune
+keeps the newest of those, the newest valid one, the last before a break, pinned
+ones and the newest copy. It deletes nothing while a restore is unfinished, and
+never a snapshot that it did not make.`,
 		Example: `  lifeboat prune --keep-hourly 24 --keep-daily 14 --keep-monthly 6
   lifeboat prune --keep-within 90d --yes
   lifeboat prune --all-clusters --region us-west-2 --keep-daily 30 --yes`,

@@ -33,10 +33,10 @@ func printSet(out *ui.Printer, set *snapshot.Set) {
 		"Region", set.Region,
 		"Label", set.Label,
 		"Versions", versionsOf(set),
-		"Proof", proofOf(set),
+		"Contents", cmp.Or(proven(set.Verdict), "not checked"),
 		"Notes", strings.Join(notesOn(set), ", "))
 	out.Gap()
-	table := ui.NewTable("MEMBER", "SNAPSHOT", "STATE", "PROOF?", "OBJECTS?", "VOLUME?", "ZONE?")
+	table := ui.NewTable("MEMBER", "SNAPSHOT", "STATE", "CONTENTS?", "OBJECTS?", "VOLUME?", "ZONE?")
 	for _, s := range set.Snapshots {
 		state, objects := s.State, ""
 		if s.Archived {
@@ -68,16 +68,9 @@ func versionsOf(set *snapshot.Set) string {
 	return strings.Join(known, ", ")
 }
 
-// proven returns a verdict, or "" if there is none.
+// proven returns the word for a verdict, or "" if there is none.
 func proven(verdict string) string {
-	if verdict == snapshot.Unread {
-		return ""
-	}
-	return verdict
-}
-
-func proofOf(set *snapshot.Set) string {
-	return cmp.Or(proven(set.Verdict), "none: the etcd inside has not been read")
+	return map[string]string{snapshot.Sound: "valid", snapshot.Unsound: "corrupt"}[verdict]
 }
 
 // notesOn returns what sets a set apart, in a word or two each.
@@ -102,7 +95,7 @@ func notesOn(set *snapshot.Set) []string {
 func warningsOn(set *snapshot.Set) []string {
 	var warnings []string
 	if set.Break != "" {
-		warnings = append(warnings, fmt.Sprintf("set %s is a break: %s. The last set before it is %s.", set.ID, set.Break, set.BeforeBreak))
+		warnings = append(warnings, fmt.Sprintf("set %s may hold a disaster: %s. The last set before it is %s.", set.ID, set.Break, set.BeforeBreak))
 	}
 	if set.Problem != "" {
 		warnings = append(warnings, fmt.Sprintf("set %s: %s", set.ID, set.Problem))

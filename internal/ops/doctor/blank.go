@@ -22,7 +22,7 @@ import (
 // findBlank finds etcd clusters that wait for ever on empty volumes. AWS does not
 // say that a volume is empty, but one is if it was made from no snapshot and
 // etcd has not run since.
-func (s *scene) findBlank(ctx context.Context) {
+func (s *clusterState) findBlank(ctx context.Context) {
 	if err := cmp.Or(s.InventoryErr, s.stateErr); err != nil {
 		s.blank = notChecked(checkBlank, err)
 		return
@@ -49,12 +49,12 @@ func (s *scene) findBlank(ctx context.Context) {
 	s.blank = check.Or(s.blank, check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
 }
 
-func (s *scene) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
+func (s *clusterState) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
 	return len(blank) > 0 && s.count(name, s.hasVolume)-len(blank) < s.majority(name)
 }
 
 // madeEmptyAfter returns, one for each member, the volumes in use that were made empty after a time.
-func (s *scene) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
+func (s *clusterState) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
 	var found []volumes.Volume
 	for _, member := range s.Members(name) {
 		v, ok := s.volumeOf(member)
@@ -68,7 +68,7 @@ func (s *scene) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
 
 // lastRan returns the last time at which the state store shows an etcd cluster
 // running: its creation, or etcd-manager's newest backup of it.
-func (s *scene) lastRan(ctx context.Context, name string) (time.Time, error) {
+func (s *clusterState) lastRan(ctx context.Context, name string) (time.Time, error) {
 	dir, err := s.state.Backups(name)
 	if err != nil {
 		return time.Time{}, err

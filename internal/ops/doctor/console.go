@@ -30,7 +30,7 @@ type Console struct {
 }
 
 // consoles reads the output of the machines that are in trouble, masters first.
-func (s *scene) consoles(ctx context.Context) ([]Console, []check.Result) {
+func (s *clusterState) consoles(ctx context.Context) ([]Console, []check.Result) {
 	suspects := slices.Concat(s.stuck(masters.RoleMaster), s.stuck(masters.RoleNode, masters.RoleAPIServer))
 	if len(suspects) == 0 && s.unexplained() {
 		suspects = s.Current(masters.RoleMaster)

@@ -11,7 +11,7 @@ import (
 )
 
 // readControls leaves out what cannot be read. The preflight reports that.
-func (s *scene) readControls(ctx context.Context) {
+func (s *clusterState) readControls(ctx context.Context) {
 	if s.state == nil {
 		return
 	}
@@ -22,18 +22,18 @@ func (s *scene) readControls(ctx context.Context) {
 	}
 }
 
-func (s *scene) markerMissing() bool {
+func (s *clusterState) markerMissing() bool {
 	return slices.ContainsFunc(s.controls, func(c kops.Control) bool { return !c.Marker })
 }
 
 // controlFilesHarm reports whether etcd-manager would discard or overwrite the volumes' data.
-func (s *scene) controlFilesHarm() bool {
+func (s *clusterState) controlFilesHarm() bool {
 	return s.markerMissing() || slices.ContainsFunc(s.controls, func(c kops.Control) bool { return len(c.Commands) > 0 })
 }
 
 // controlFiles judges etcd-manager's control files for a cluster that keeps its
 // volumes. Each fix works while the masters run.
-func (s *scene) controlFiles() []check.Result {
+func (s *clusterState) controlFiles() []check.Result {
 	const id = check.ControlFiles
 	var found []check.Result
 	for _, c := range s.controls {

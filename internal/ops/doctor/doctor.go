@@ -62,7 +62,7 @@ func CheckIDs() []string {
 
 // Options say how to examine a cluster.
 type Options struct {
-	Access health.Access
+	Access restore.Access
 	// SkipChecks waives failures, each by ID or ID:RESOURCE.
 	SkipChecks []string
 	// MaxAge fails the check of the backups if the newest set is older. With
@@ -100,7 +100,7 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 		return nil, err
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	s, err := observe(ctx, cluster, options.Access)
+	s, err := observe(ctx, cluster, health.Access(options.Access))
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func parseWaivers(typed []string) (check.Waivers, error) {
 }
 
 // causes runs doctor's own checks.
-func (s *scene) causes(ctx context.Context, maxAge time.Duration) ([]check.Result, []Console) {
+func (s *clusterState) causes(ctx context.Context, maxAge time.Duration) ([]check.Result, []Console) {
 	var launch, route, record []check.Result
 	wait.Together(
 		func() { launch = s.launches(ctx) },

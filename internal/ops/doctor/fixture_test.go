@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
@@ -35,7 +34,7 @@ func admit(t *testing.T, spec sandbox.Spec, test func(*patient)) {
 func newPatient(t *testing.T, c *sandboxtest.Cluster) *patient {
 	return &patient{
 		Cluster: c, t: t, cluster: volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore},
-		options: doctor.Options{Access: health.Access{Kubeconfig: c.KubeconfigPath(), EtcdEndpoints: c.EtcdEndpoints(), Dial: c.Dial}},
+		options: doctor.Options{Access: restore.Access{Kubeconfig: c.KubeconfigPath(), EtcdEndpoints: c.EtcdEndpoints(), Dial: c.Dial}},
 	}
 }
 
@@ -57,7 +56,7 @@ func (p *patient) snapshot() *snapshot.Set {
 
 func (p *patient) plan() *restore.Plan {
 	p.t.Helper()
-	plan, err := restore.Prepare(p.t.Context(), p.cluster, restore.Options{Set: snapshot.Latest, Wait: 20 * time.Minute, Access: restore.Access(p.options.Access)})
+	plan, err := restore.Prepare(p.t.Context(), p.cluster, restore.Options{Set: snapshot.Latest, Wait: 20 * time.Minute, Access: p.options.Access})
 	p.must(err)
 	return plan
 }

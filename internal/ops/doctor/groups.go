@@ -10,15 +10,15 @@ import (
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
-func (s *scene) groupsGone() bool { return s.groupsErr == nil && len(s.masterGroups()) == 0 }
+func (s *clusterState) groupsGone() bool { return s.groupsErr == nil && len(s.masterGroups()) == 0 }
 
-func (s *scene) inAnotherRegion() bool {
+func (s *clusterState) inAnotherRegion() bool {
 	return s.state != nil && !slices.Contains([]string{"", s.cluster.AWS.Region}, s.state.Spec.Region())
 }
 
 // missingGroups gives the one way on for a cluster that has no master group, in
 // the order in which the steps can work.
-func (s *scene) missingGroups() []check.Result {
+func (s *clusterState) missingGroups() []check.Result {
 	if !s.groupsGone() {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (s *scene) missingGroups() []check.Result {
 }
 
 // createAgain says how a cluster comes back of which only the sets are left.
-func (s *scene) createAgain() string {
+func (s *clusterState) createAgain() string {
 	create := "kops create cluster --name " + s.cluster.Name
 	if set := s.lastGood(); set != nil {
 		var zones []string

@@ -15,7 +15,7 @@ import (
 )
 
 // launches judges whether each group, of workers too, has its instances and could make more.
-func (s *scene) launches(ctx context.Context) []check.Result {
+func (s *clusterState) launches(ctx context.Context) []check.Result {
 	if s.groupsErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone} {
@@ -32,7 +32,7 @@ func (s *scene) launches(ctx context.Context) []check.Result {
 }
 
 // needs looks for all that a launch needs, and gives the two common losses an id of their own.
-func (s *scene) needs(ctx context.Context) []check.Result {
+func (s *clusterState) needs(ctx context.Context) []check.Result {
 	found := map[string][]check.Result{}
 	for _, result := range s.fleet.Launchable(ctx, s.groups, kops.Public) {
 		switch result.ID = checkLaunchable; {
@@ -57,15 +57,15 @@ func (s *scene) needs(ctx context.Context) []check.Result {
 	)
 }
 
-func (s *scene) isGroup(name string) bool {
+func (s *clusterState) isGroup(name string) bool {
 	return slices.ContainsFunc(s.groups, func(g masters.Group) bool { return g.Name == name })
 }
 
-func (s *scene) masterGroups() []masters.Group {
+func (s *clusterState) masterGroups() []masters.Group {
 	return slices.DeleteFunc(slices.Clone(s.groups), func(g masters.Group) bool { return g.Role != masters.RoleMaster })
 }
 
-func (s *scene) scaledDown() []check.Result {
+func (s *clusterState) scaledDown() []check.Result {
 	var found []check.Result
 	for _, g := range s.masterGroups() {
 		if g.Size.Desired == 0 {
@@ -85,7 +85,7 @@ type attempt struct {
 	err     error
 }
 
-func (s *scene) attempt(ctx context.Context, g masters.Group) attempt {
+func (s *clusterState) attempt(ctx context.Context, g masters.Group) attempt {
 	a := attempt{group: g}
 	for _, seat := range g.Seats {
 		if !strings.HasPrefix(seat.Lifecycle, "Terminat") {
@@ -118,7 +118,7 @@ func failedLaunches(attempts []attempt) []check.Result {
 
 // zones names a zone that has lost its masters and takes no new one while the
 // others run. AWS's own word on a zone comes late, if at all.
-func (s *scene) zones(attempts []attempt, explained bool) []check.Result {
+func (s *clusterState) zones(attempts []attempt, explained bool) []check.Result {
 	running := map[string]bool{}
 	for _, master := range s.Current(masters.RoleMaster) {
 		running[master.Zone] = true

@@ -17,7 +17,7 @@ import (
 var passing = []disk.Kind{disk.BadKeyFile, disk.BlankVolume, disk.Alarm}
 
 // readings returns what deep reads have found on a volume, newest first.
-func (s *scene) readings(v volumes.Volume) []snapshot.Snapshot {
+func (s *clusterState) readings(v volumes.Volume) []snapshot.Snapshot {
 	var found []snapshot.Snapshot
 	for _, set := range s.sets {
 		for _, one := range set.Snapshots {
@@ -31,7 +31,7 @@ func (s *scene) readings(v volumes.Volume) []snapshot.Snapshot {
 
 // damageOf returns the kind of damage that the last read of a member's volume
 // found, or "", and whether that is known to last.
-func (s *scene) damageOf(member volumes.Member) (kind string, lasting bool) {
+func (s *clusterState) damageOf(member volumes.Member) (kind string, lasting bool) {
 	v, _ := s.volumeOf(member)
 	readings := s.readings(v)
 	if v.ID == "" || len(readings) == 0 || readings[0].Damage == "" {
@@ -42,18 +42,18 @@ func (s *scene) damageOf(member volumes.Member) (kind string, lasting bool) {
 	return kind, twice || !slices.Contains(passing, disk.Kind(kind))
 }
 
-func (s *scene) isCorrupt(member volumes.Member) bool {
+func (s *clusterState) isCorrupt(member volumes.Member) bool {
 	_, lasting := s.damageOf(member)
 	return lasting
 }
 
 // mostlyCorrupt reports whether too few members of an etcd cluster are left to fill the corrupt ones.
-func (s *scene) mostlyCorrupt(etcd string) bool {
+func (s *clusterState) mostlyCorrupt(etcd string) bool {
 	return s.Inventory != nil && len(s.Members(etcd))-s.count(etcd, s.isCorrupt) < s.majority(etcd)
 }
 
 // corruptMembers names the volumes in use that a deep read has found corrupt.
-func (s *scene) corruptMembers() []check.Result {
+func (s *clusterState) corruptMembers() []check.Result {
 	if s.Inventory == nil || s.setsErr != nil {
 		return nil // other checks say why
 	}
@@ -80,7 +80,7 @@ func (s *scene) corruptMembers() []check.Result {
 }
 
 // replaceMember says how one member gets a blank volume while the others serve.
-func (s *scene) replaceMember(v volumes.Volume) string {
+func (s *clusterState) replaceMember(v volumes.Volume) string {
 	region := s.cluster.AWS.Region
 	terminate := "terminate its master"
 	if v.Instance != "" {

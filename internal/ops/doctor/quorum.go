@@ -12,37 +12,37 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// seated returns how many members of an etcd cluster have their volume on a running master.
-func (s *scene) seated(name string) int {
+// attachedCount returns how many members of an etcd cluster have their volume on a running master.
+func (s *clusterState) attachedCount(name string) int {
 	return s.count(name, func(member volumes.Member) bool { _, ok := s.held(member); return ok })
 }
 
-func (s *scene) seatsKnown() bool { return s.InventoryErr == nil && s.InstancesErr == nil }
+func (s *clusterState) attachmentsKnown() bool { return s.InventoryErr == nil && s.InstancesErr == nil }
 
-// unseated reports whether too few members are on masters for a quorum.
-func (s *scene) unseated(name string) bool {
-	return s.seatsKnown() && !s.Serving[name] && s.seated(name) < s.majority(name)
+// tooFewAttached reports whether too few members are on masters for a quorum.
+func (s *clusterState) tooFewAttached(name string) bool {
+	return s.attachmentsKnown() && !s.Serving[name] && s.attachedCount(name) < s.majority(name)
 }
 
 // lost reports whether an etcd cluster is shown to have no quorum.
-func (s *scene) lost(name string) bool {
+func (s *clusterState) lost(name string) bool {
 	serves, asked := s.Serving[name]
-	return asked && !serves || s.unseated(name)
+	return asked && !serves || s.tooFewAttached(name)
 }
 
-func (s *scene) quorumLost() bool { return slices.ContainsFunc(s.Etcds(), s.lost) }
+func (s *clusterState) quorumLost() bool { return slices.ContainsFunc(s.Etcds(), s.lost) }
 
 // silent reports whether the cluster was asked and does not serve, as far as can be seen from here.
-func (s *scene) silent() bool {
+func (s *clusterState) silent() bool {
 	return s.quorumLost() || s.APIErr != nil && s.Nodes == nil && !errors.Is(s.APIErr, apiserver.ErrCredential)
 }
 
 // unexplained reports whether the cluster is silent though masters have long held enough volumes.
-func (s *scene) unexplained() bool {
-	return s.silent() && len(s.young()) == 0 && !slices.ContainsFunc(s.Etcds(), s.unseated)
+func (s *clusterState) unexplained() bool {
+	return s.silent() && len(s.young()) == 0 && !slices.ContainsFunc(s.Etcds(), s.tooFewAttached)
 }
 
-func (s *scene) quorum() []check.Result {
+func (s *clusterState) quorum() []check.Result {
 	var results []check.Result
 	for _, name := range s.Etcds() {
 		results = append(results, s.quorumOf(name).On(name))
@@ -50,7 +50,7 @@ func (s *scene) quorum() []check.Result {
 	return results
 }
 
-func (s *scene) quorumOf(name string) check.Result {
+func (s *clusterState) quorumOf(name string) check.Result {
 	if err := cmp.Or(s.InventoryErr, s.InstancesErr); err != nil && !s.lost(name) {
 		if s.Serving[name] {
 			return check.Passed(checkQuorum, "etcd cluster %s has a quorum", name)
@@ -59,28 +59,28 @@ func (s *scene) quorumOf(name string) check.Result {
 	} else if err != nil {
 		return check.Failed(checkQuorum, "etcd cluster %s does not serve", name).WithFix("Read %s on the masters.", etcd.Log(name))
 	}
-	seated, all := s.seated(name), len(s.Members(name))
+	attached, all := s.attachedCount(name), len(s.Members(name))
 	switch {
-	case s.unseated(name):
-		return check.Failed(checkQuorum, "etcd cluster %s has lost its quorum: running masters hold the volumes of %d of %d members", name, seated, all).
+	case s.tooFewAttached(name):
+		return check.Failed(checkQuorum, "etcd cluster %s has lost its quorum: running masters hold the volumes of %d of %d members", name, attached, all).
 			WithFix("It comes back by itself once %d members' volumes are on masters again. Leave the masters that still run alone.", s.majority(name))
 	case s.lost(name):
-		return check.Failed(checkQuorum, "etcd cluster %s does not serve, though masters hold the volumes of %d of %d members", name, seated, all).
+		return check.Failed(checkQuorum, "etcd cluster %s does not serve, though masters hold the volumes of %d of %d members", name, attached, all).
 			WithFix("If no cause is named, read %s on %s.", etcd.Log(name), s.someMaster())
 	case !s.Serving[name]:
-		result := check.Skip(checkQuorum, "masters hold the volumes of %d of %d members of %s, but it could not be asked whether it serves", seated, all, name)
+		result := check.Skip(checkQuorum, "masters hold the volumes of %d of %d members of %s, but it could not be asked whether it serves", attached, all, name)
 		if s.silent() {
 			return result.WithFix("If no cause is named, read %s and /var/log/kube-apiserver.log on %s.", etcd.Log(name), s.someMaster())
 		}
 		return result
-	case seated < all:
-		return check.Warned(checkQuorum, "etcd cluster %s has a quorum, with %d of %d members", name, seated, all).
+	case attached < all:
+		return check.Warned(checkQuorum, "etcd cluster %s has a quorum, with %d of %d members", name, attached, all).
 			WithFix("Replace no other master until all are back.")
 	}
 	return check.Passed(checkQuorum, "etcd cluster %s has a quorum", name)
 }
 
-func (s *scene) someMaster() string {
+func (s *clusterState) someMaster() string {
 	if running := s.Current(masters.RoleMaster); len(running) > 0 {
 		return running[0].ID
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/restore"
@@ -16,7 +15,7 @@ import (
 // usualAge is the oldest that the newest set of a daily cron gets, with some slack.
 const usualAge = 26 * time.Hour
 
-func (s *scene) unfinished() []check.Result {
+func (s *clusterState) unfinished() []check.Result {
 	if s.historyErr != nil {
 		return notChecked(checkUnfinished, s.historyErr)
 	}
@@ -30,7 +29,7 @@ func (s *scene) unfinished() []check.Result {
 }
 
 // backups fails only on a limit that the operator set, and otherwise warns.
-func (s *scene) backups(maxAge time.Duration) []check.Result {
+func (s *clusterState) backups(maxAge time.Duration) []check.Result {
 	if s.setsErr != nil {
 		return notChecked(checkBackups, s.setsErr)
 	}
@@ -52,8 +51,8 @@ func (s *scene) backups(maxAge time.Duration) []check.Result {
 }
 
 // preflight asks whether a restore could start right now.
-func (s *scene) preflight(ctx context.Context, access health.Access) []check.Result {
-	options := restore.Options{Access: restore.Access(access)}
+func (s *clusterState) preflight(ctx context.Context, access restore.Access) []check.Result {
+	options := restore.Options{Access: access}
 	switch good := s.lastGood(); {
 	case s.selection.Break != "":
 		options.Set = snapshot.Latest // which fails on the break

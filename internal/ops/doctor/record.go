@@ -20,7 +20,7 @@ var placeholders = []string{"203.0.113.123", "fd00:dead:add::"}
 
 // records judges the DNS records by which machines and people find the API.
 // It reads Route 53, since a private zone does not resolve from outside.
-func (s *scene) records(ctx context.Context) []check.Result {
+func (s *clusterState) records(ctx context.Context) []check.Result {
 	if !s.usesDNS() {
 		return []check.Result{check.Skip(checkRecord, "the cluster does not use Route 53")}
 	}
@@ -43,7 +43,7 @@ func (s *scene) records(ctx context.Context) []check.Result {
 	return check.Or(slices.Compact(results), check.Skip(checkRecord, "no Route 53 zone of this account has an address for api.internal.%s", s.cluster.Name))
 }
 
-func (s *scene) usesDNS() bool {
+func (s *clusterState) usesDNS() bool {
 	var config struct {
 		Spec struct {
 			Topology struct{ DNS struct{ Type string } }
@@ -53,7 +53,7 @@ func (s *scene) usesDNS() bool {
 	return !none && !strings.HasSuffix(s.cluster.Name, ".k8s.local")
 }
 
-func (s *scene) record(name string, addresses []string) check.Result {
+func (s *clusterState) record(name string, addresses []string) check.Result {
 	result := check.Passed(checkRecord, "%s points at %s", name, health.Some(addresses))
 	// The public name holds public addresses, which the instances are not known by.
 	dead := slices.DeleteFunc(slices.Clone(addresses), func(address string) bool {

@@ -21,7 +21,7 @@ import (
 const noDefaultRoute = "has no default route"
 
 // routes finds subnets from which a new machine cannot download what it boots.
-func (s *scene) routes(ctx context.Context) []check.Result {
+func (s *clusterState) routes(ctx context.Context) []check.Result {
 	var ids []string
 	for _, g := range s.groups {
 		ids = append(ids, g.Subnets...)

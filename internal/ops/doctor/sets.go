@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-func (s *scene) readSets(ctx context.Context) {
+func (s *clusterState) readSets(ctx context.Context) {
 	quiet := s.cluster
 	quiet.Progress = nil
 	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
@@ -33,11 +33,11 @@ func (s *scene) readSets(ctx context.Context) {
 }
 
 // latest returns the set that `restore latest` would take, or nil.
-func (s *scene) latest() *snapshot.Set { return s.selection.Set }
+func (s *clusterState) latest() *snapshot.Set { return s.selection.Set }
 
 // lastGood returns the newest set that nothing shows to hold the damage, or nil.
 // It may lack a member, or have a corrupt one, if that makes it newer than latest.
-func (s *scene) lastGood() *snapshot.Set {
+func (s *clusterState) lastGood() *snapshot.Set {
 	from := s.latest()
 	for _, set := range slices.Backward(s.selection.Newer) {
 		if set.Break != "" {
@@ -74,7 +74,7 @@ func leftOut(set *snapshot.Set) []string {
 }
 
 // restoreCommand returns, in backticks, the command that plans a restore of the last good set.
-func (s *scene) restoreCommand() string {
+func (s *clusterState) restoreCommand() string {
 	set := s.lastGood()
 	if set == nil {
 		return "`lifeboat restore SET`"
@@ -93,7 +93,7 @@ func (s *scene) restoreCommand() string {
 }
 
 // offer says what there is to restore, and what that loses.
-func (s *scene) offer() string {
+func (s *clusterState) offer() string {
 	set := s.lastGood()
 	switch {
 	case s.setsErr != nil:

@@ -16,7 +16,7 @@ import (
 
 // template suspects a changed launch template when the masters made from it do
 // not come up and nothing else explains that. A change alone is routine.
-func (s *scene) template(ctx context.Context, explained bool) []check.Result {
+func (s *clusterState) template(ctx context.Context, explained bool) []check.Result {
 	if err := cmp.Or(s.groupsErr, s.InstancesErr); err != nil {
 		return notChecked(checkTemplate, err)
 	}
@@ -43,7 +43,7 @@ func (s *scene) template(ctx context.Context, explained bool) []check.Result {
 	return check.Or(slices.Concat(found...), check.Passed(checkTemplate, "the masters that do not come up were launched as those before them"))
 }
 
-func (s *scene) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
+func (s *clusterState) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
 	launches, err := s.fleet.Launches(ctx, g)
 	if err != nil {
 		return []check.Result{notChecked(checkTemplate, err)[0].On(g.Name)}
@@ -71,7 +71,7 @@ func (s *scene) templateOf(ctx context.Context, g masters.Group, master masters.
 
 // earlier returns what a group launched when the last set was taken, or else
 // the version before today's, and words for when that was.
-func (s *scene) earlier(ctx context.Context, now masters.Launch, master masters.Instance, saved *manifest.Manifest) (masters.Launch, string) {
+func (s *clusterState) earlier(ctx context.Context, now masters.Launch, master masters.Instance, saved *manifest.Manifest) (masters.Launch, string) {
 	var then masters.Launch
 	var since string
 	if saved != nil {

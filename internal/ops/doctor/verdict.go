@@ -33,7 +33,7 @@ const (
 )
 
 // next returns what to do about a verdict.
-func (s *scene) next(verdict Verdict) string {
+func (s *clusterState) next(verdict Verdict) string {
 	const again = "then run `lifeboat doctor` again."
 	switch {
 	case verdict == Resume:
@@ -78,7 +78,7 @@ func (f findings) first(reasons ...reason) string {
 
 // judge weighs the findings. What would turn a restore into an outage comes
 // before what a restore would cure, and that before what time would.
-func (s *scene) judge(f findings) (Verdict, string) {
+func (s *clusterState) judge(f findings) (Verdict, string) {
 	damage, afterwards := s.damage(f), ""
 	if damage != "" {
 		afterwards = " Once that is fixed, restore: " + damage + "."
@@ -113,7 +113,7 @@ func (s *scene) judge(f findings) (Verdict, string) {
 }
 
 // workersOnly reports whether r names an obstacle that no master would meet.
-func (s *scene) workersOnly(r check.Result, all findings) bool {
+func (s *clusterState) workersOnly(r check.Result, all findings) bool {
 	switch r.ID {
 	case checkRoute:
 		return !slices.ContainsFunc(s.masterGroups(), func(g masters.Group) bool { return slices.Contains(g.Subnets, r.Resource) })
@@ -125,7 +125,7 @@ func (s *scene) workersOnly(r check.Result, all findings) bool {
 }
 
 // damage says what is wrong with the data, or is "".
-func (s *scene) damage(f findings) string {
+func (s *clusterState) damage(f findings) string {
 	switch {
 	case f.failed(checkMissing) && s.volumesLost():
 		return "too few volumes are left for a quorum"
@@ -142,7 +142,7 @@ func (s *scene) damage(f findings) string {
 }
 
 // judgeRest decides where the data is not known to be damaged, and masters can boot.
-func (s *scene) judgeRest(f findings) (Verdict, string) {
+func (s *clusterState) judgeRest(f findings) (Verdict, string) {
 	const noHelp = "Do not restore. A restore would not help: "
 	switch {
 	case len(check.Failures(f)) == 0 && slices.ContainsFunc(f, func(r check.Result) bool { return r.ID == checkBooting && r.Status == check.Warn && !r.Waived }):
@@ -155,7 +155,7 @@ func (s *scene) judgeRest(f findings) (Verdict, string) {
 		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
 	case f.failed(checkRecord):
 		return DoNotRestore, noHelp + "a DNS record does not lead to the masters, and a restore would not change it." + s.intact()
-	case slices.ContainsFunc(s.Etcds(), s.unseated):
+	case slices.ContainsFunc(s.Etcds(), s.tooFewAttached):
 		return DoNotRestore, f.minorCause() + noHelp + "the volumes are there, but too few masters run and hold them. The quorum returns when they do."
 	case s.quorumLost():
 		return Unknown, "It cannot be seen from outside why etcd does not serve. Read its log first: a restore helps if the data is damaged, and not if the members cannot reach each other."
@@ -165,13 +165,13 @@ func (s *scene) judgeRest(f findings) (Verdict, string) {
 		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help. %s", s.selection.Break, s.offer())
 	case s.Serving[kops.MainEtcd]:
 		return DoNotRestore, f.minorCause() + "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
-	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.seatsKnown():
+	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.attachmentsKnown():
 		return Unknown, "It cannot be told whether a restore would help: neither the API nor etcd gave a usable answer, and AWS shows no cause. The cluster may be well and only out of reach from here."
 	}
 	return DoNotRestore, f.minorCause() + "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
 }
 
-func (s *scene) intact() string {
+func (s *clusterState) intact() string {
 	if s.Inventory == nil {
 		return ""
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // volumes judges which volumes are tagged as which members.
-func (s *scene) volumes() []check.Result {
+func (s *clusterState) volumes() []check.Result {
 	if s.InventoryErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived} {
@@ -26,7 +26,7 @@ func (s *scene) volumes() []check.Result {
 	return slices.Concat(s.volumeTags(), s.missing(), s.duplicates(), s.mixed(), s.revived())
 }
 
-func (s *scene) volumeTags() []check.Result {
+func (s *clusterState) volumeTags() []check.Result {
 	var found []check.Result
 	for _, v := range s.Inventory.Volumes {
 		switch name := volumetags.VolumeName(v.Etcd, v.Name, s.cluster.Name); {
@@ -47,16 +47,18 @@ func (s *scene) volumeTags() []check.Result {
 	return check.Or(found, check.Passed(checkTags, "the tags of the live volumes make sense"))
 }
 
-func (s *scene) hasVolume(member volumes.Member) bool { return len(s.Inventory.Live(member)) > 0 }
+func (s *clusterState) hasVolume(member volumes.Member) bool {
+	return len(s.Inventory.Live(member)) > 0
+}
 
 // volumesLost reports whether some etcd cluster has too few volumes left for a quorum.
-func (s *scene) volumesLost() bool {
+func (s *clusterState) volumesLost() bool {
 	return s.Inventory != nil && (len(s.Roster) == 0 || slices.ContainsFunc(s.Etcds(), func(etcd string) bool {
 		return s.count(etcd, s.hasVolume) < s.majority(etcd) && !s.Serving[etcd]
 	}))
 }
 
-func (s *scene) missing() []check.Result {
+func (s *clusterState) missing() []check.Result {
 	fix := "If the volume exists and lost its tags, put them back. Otherwise " + kops.Update() + " makes a blank one, which the others fill; before kops 1.35.2, remove the old member from etcd first."
 	if s.volumesLost() {
 		fix = "If the volumes exist and lost their tags, put them back. Otherwise restore a set, which makes new ones."
@@ -73,7 +75,7 @@ func (s *scene) missing() []check.Result {
 	return check.Or(found, check.Passed(checkMissing, "%s has a volume", text.Each(len(s.Roster), "member")))
 }
 
-func (s *scene) duplicates() []check.Result {
+func (s *clusterState) duplicates() []check.Result {
 	fix := "Replace no master until one volume is left. From the one that is not in use, remove the tags k8s.io/etcd/* and Name: editing KubernetesCluster does not hide it from etcd-manager."
 	if old, restored := s.generations(); len(old) > 0 && len(restored) > 0 {
 		fix = "Editing KubernetesCluster or Name does not hide a volume from etcd-manager. A restore retires both."
@@ -94,7 +96,7 @@ func (s *scene) duplicates() []check.Result {
 	return check.Or(found, check.Passed(checkDuplicate, "no member has two volumes"))
 }
 
-func (s *scene) describe(v volumes.Volume) string {
+func (s *clusterState) describe(v volumes.Volume) string {
 	line := fmt.Sprintf("%s, made %s ago", v.ID, text.Age(v.Created))
 	if v.SnapshotID != "" {
 		line += " from " + v.SnapshotID
@@ -106,7 +108,7 @@ func (s *scene) describe(v volumes.Volume) string {
 }
 
 // generations sorts the volumes in use into those that a restored twin was meant to replace, and restored ones.
-func (s *scene) generations() (old, restored []string) {
+func (s *clusterState) generations() (old, restored []string) {
 	for _, member := range s.Roster {
 		v, ok := s.held(member)
 		name := fmt.Sprintf("%s (%s)", v.ID, member)
@@ -121,7 +123,7 @@ func (s *scene) generations() (old, restored []string) {
 	return old, restored
 }
 
-func (s *scene) mixed() []check.Result {
+func (s *clusterState) mixed() []check.Result {
 	if s.InstancesErr != nil {
 		return notChecked(checkMixed, s.InstancesErr)
 	}
@@ -133,7 +135,7 @@ func (s *scene) mixed() []check.Result {
 		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.cluster.Name).WithFix("Restore a set. That retires every volume that is tagged as a member, and gives each member a new one.")}
 }
 
-func (s *scene) revived() []check.Result {
+func (s *clusterState) revived() []check.Result {
 	var found []check.Result
 	for _, v := range s.Inventory.Volumes {
 		run := s.retiredBy(v)
@@ -155,7 +157,7 @@ func (s *scene) revived() []check.Result {
 }
 
 // retiredBy returns the run that retired a volume which is live nonetheless, or "".
-func (s *scene) retiredBy(v volumes.Volume) string {
+func (s *clusterState) retiredBy(v volumes.Volume) string {
 	current := s.history.Current()
 	if v.Status != volumes.Live || current != nil && (current.Unfinished() || current.Expected()[v.Member] == v.ID) {
 		return ""

@@ -18,8 +18,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// scene is what several checks need to know. Each fact is missing when the error beside it says why.
-type scene struct {
+// clusterState is what several checks need to know. Each fact is missing when the error beside it says why.
+type clusterState struct {
 	*health.Report
 	cluster   volumes.Cluster
 	cloudOnly bool
@@ -47,14 +47,14 @@ type scene struct {
 	blankVolumes map[string]bool
 }
 
-func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*scene, error) {
+func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*clusterState, error) {
 	probe, err := health.New(ctx, cluster, access)
 	if err != nil {
 		return nil, err
 	}
 	defer probe.Close()
 	progress.Of(cluster, "doctor").Say("examining %s; nothing will be changed", cluster.Name)
-	s := &scene{cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS)}
+	s := &clusterState{cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS)}
 	wait.Together(
 		func() { s.groups, s.groupsErr = s.fleet.AllGroups(ctx) },
 		func() {
@@ -84,14 +84,14 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 	return s, nil
 }
 
-func (s *scene) readHistory(ctx context.Context) {
+func (s *clusterState) readHistory(ctx context.Context) {
 	if s.store, s.historyErr = store.ForCluster(s.cluster.Name, s.cluster.State, s.cluster.Store, s.cluster.AWS); s.historyErr == nil {
 		s.history, s.historyErr = journal.Recent(ctx, s.store)
 	}
 }
 
 // runState returns what the judgement of a run goes by.
-func (s *scene) runState() runs.State {
+func (s *clusterState) runState() runs.State {
 	state := runs.State{History: s.history, Now: time.Now(), Groups: s.masterGroups(), Serves: s.Serving[kops.MainEtcd]}
 	if s.Inventory != nil {
 		state.Volumes = s.Inventory.Volumes
@@ -100,22 +100,22 @@ func (s *scene) runState() runs.State {
 }
 
 // volumeOf returns the volume that has a member's data, and whether that is certain.
-func (s *scene) volumeOf(member volumes.Member) (volumes.Volume, bool) {
+func (s *clusterState) volumeOf(member volumes.Member) (volumes.Volume, bool) {
 	return masters.VolumeOf(s.Instances, s.Inventory.Live(member), "")
 }
 
 // held returns a member's volume, and whether a running master holds it.
-func (s *scene) held(member volumes.Member) (volumes.Volume, bool) {
+func (s *clusterState) held(member volumes.Member) (volumes.Volume, bool) {
 	v, _ := s.volumeOf(member)
 	_, held := s.Holder(v)
 	return v, held
 }
 
 // majority returns the size of an etcd cluster's quorum.
-func (s *scene) majority(etcd string) int { return kops.Majority(len(s.Members(etcd))) }
+func (s *clusterState) majority(etcd string) int { return kops.Majority(len(s.Members(etcd))) }
 
 // count returns how many members of an etcd cluster are as is says.
-func (s *scene) count(etcd string, is func(volumes.Member) bool) int {
+func (s *clusterState) count(etcd string, is func(volumes.Member) bool) int {
 	n := 0
 	for _, member := range s.Members(etcd) {
 		if is(member) {

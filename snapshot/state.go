@@ -20,8 +20,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// scene is the cluster as a new set finds it.
-type scene struct {
+// clusterState is the cluster as a new set finds it.
+type clusterState struct {
 	cluster volumes.Cluster
 	step    progress.Step
 	// sources holds the volume to snapshot for each member that has one, in roster order.
@@ -32,10 +32,10 @@ type scene struct {
 	spec         []byte
 }
 
-// survey reads everything that goes into the tags, so that no call comes between the requests.
-func survey(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*scene, error) {
+// readCluster reads everything that goes into the tags, so that no call comes between the requests.
+func readCluster(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*clusterState, error) {
 	ctx = once.Scope(ctx)
-	s := &scene{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
+	s := &clusterState{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
 	var history journal.History
 	var historyErr error
 	var reading sync.WaitGroup
@@ -83,7 +83,7 @@ func unfinished(history journal.History, inventory *volumes.Inventory) string {
 }
 
 // readState notes the versions and the keys. If the spec cannot be read, the inventory says so.
-func (s *scene) readState(ctx context.Context) {
+func (s *clusterState) readState(ctx context.Context) {
 	state, err := kops.Read(ctx, s.cluster.State, s.cluster.Name, s.cluster.AWS)
 	if err != nil {
 		return
@@ -97,7 +97,7 @@ func (s *scene) readState(ctx context.Context) {
 }
 
 // readIdentity may fail under a policy that does not grant the nodeup config. The set restores without.
-func (s *scene) readIdentity(ctx context.Context, state *kops.State) {
+func (s *clusterState) readIdentity(ctx context.Context, state *kops.State) {
 	identity, err := state.Identity(ctx, kops.Public)
 	if err != nil || len(identity.CAs) == 0 {
 		return
@@ -108,7 +108,7 @@ func (s *scene) readIdentity(ctx context.Context, state *kops.State) {
 	}
 }
 
-func (s *scene) readEtcdVersions(ctx context.Context, state *kops.State) {
+func (s *clusterState) readEtcdVersions(ctx context.Context, state *kops.State) {
 	versions := wait.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
 		control, err := state.Control(ctx, etcd.Name)
 		if err == nil && control.Managed && !control.Marker {
@@ -131,7 +131,7 @@ func versionText(text string) string {
 }
 
 // choose picks each member's volume: its only one, or the one that a master holds.
-func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error {
+func (s *clusterState) choose(ctx context.Context, inventory *volumes.Inventory) error {
 	for _, member := range inventory.Roster {
 		live := inventory.Live(member)
 		v, certain := masters.VolumeOf(s.holders(ctx, live), live, "")
@@ -154,7 +154,7 @@ func (s *scene) choose(ctx context.Context, inventory *volumes.Inventory) error 
 
 // holders returns the masters, where a member has several volumes. If they cannot
 // be listed, any instance that holds one counts as a master.
-func (s *scene) holders(ctx context.Context, live []volumes.Volume) []masters.Instance {
+func (s *clusterState) holders(ctx context.Context, live []volumes.Volume) []masters.Instance {
 	if len(live) < 2 {
 		return nil
 	}
@@ -168,7 +168,7 @@ func (s *scene) holders(ctx context.Context, live []volumes.Volume) []masters.In
 }
 
 // saveManifest writes the manifest of the set that mark names, or warns.
-func (s *scene) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
+func (s *clusterState) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
 	if !hasStore(s.cluster) {
 		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
 		return
@@ -185,7 +185,7 @@ func (s *scene) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
 	}
 }
 
-func (s *scene) describeMasters(ctx context.Context, m *manifest.Manifest) error {
+func (s *clusterState) describeMasters(ctx context.Context, m *manifest.Manifest) error {
 	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
 	groups, err := fleet.Groups(ctx)
 	m.Groups = make(map[string]masters.Size, len(groups))
