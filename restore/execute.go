@@ -173,7 +173,7 @@ func (p *Plan) result(checks []check.Result) *Result {
 	if p.action == runs.Verify {
 		state = p.survey.state()
 	}
-	return &Result{Action: string(p.action), Run: describe(j), Preflight: exportChecks(j.Checks), Checks: exportChecks(checks), Tasks: tasks(p.survey.cluster, j, state)}
+	return &Result{Action: string(p.action), Run: describe(j), Preflight: j.Checks, Checks: checks, Tasks: tasks(p.survey.cluster, j, state)}
 }
 
 func (s *survey) lastScaleUp() (last time.Time) {

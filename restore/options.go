@@ -9,8 +9,6 @@ package restore
 
 import (
 	"cmp"
-	"context"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +16,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -67,16 +66,7 @@ type Options struct {
 // Access says how to reach the cluster's API and etcd. With the zero value the
 // default kubeconfig's context named after the cluster is used, and etcd is
 // tried at the masters' addresses with certificates minted from the state store.
-type Access struct {
-	// CloudOnly limits verification to what AWS shows.
-	CloudOnly           bool
-	Kubeconfig, Context string
-	EtcdEndpoints       []string
-	// EtcdCACert, EtcdCert and EtcdKey are paths of PEM files.
-	EtcdCACert, EtcdCert, EtcdKey string
-	// Dial, if set, makes every connection to the API and etcd, as through a tunnel.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-}
+type Access = health.Access
 
 // lasting returns the options that the journal keeps, added to those it has.
 func (o Options) lasting(kept journal.Options) (journal.Options, error) {

@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -46,12 +47,12 @@ func (s *survey) plan(action runs.Action, j *journal.Journal, options Options) *
 }
 
 func (s *survey) probe(ctx context.Context, options Options) (*health.Probe, error) {
-	return health.New(ctx, s.cluster, health.Access(options.Access))
+	return health.New(ctx, s.cluster, options.Access)
 }
 
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
-	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: exportChecks(p.checks), Notes: append([]string{}, p.notes...), Verification: p.means}
+	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.means}
 	if p.action == runs.Start || p.action == runs.Continue {
 		summary.Cost = p.survey.state().Cost(p.journal)
 	}

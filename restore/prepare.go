@@ -181,5 +181,5 @@ func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([
 	if malformed := s.Inventory.Malformed(); malformed != nil {
 		results = append(results, check.Failed(check.OldVolumes, "%v", malformed).WithFix("%s", strings.Join(failure.Steps(malformed), " ")))
 	}
-	return exportChecks(results), err
+	return results, err
 }

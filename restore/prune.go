@@ -66,7 +66,7 @@ func (s *survey) planPrune(olderThan time.Duration) (*PrunePlan, error) {
 			return nil, failure.Refused("no master holds a live volume of %s, so the retired ones may yet be needed", member).Next("Run `lifeboat doctor`.")
 		}
 	}
-	plan := &PrunePlan{survey: s, olderThan: olderThan, decisions: []Decision{}}
+	plan := &PrunePlan{survey: s, olderThan: olderThan}
 	for _, v := range s.Inventory.Volumes {
 		if v.Status == volumes.Retired || v.Status == volumes.Staged {
 			keep, reason := plan.judge(v)
@@ -118,7 +118,8 @@ func (p *PrunePlan) Decisions() []Decision { return slices.Clone(p.decisions) }
 // Execute deletes, under the lock, those of the planned volumes that still may
 // go, and returns their ids, also beside an error.
 func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
-	deleted, cluster := []string{}, p.survey.cluster
+	var deleted []string
+	cluster := p.survey.cluster
 	if !slices.ContainsFunc(p.decisions, func(d Decision) bool { return d.Delete }) {
 		return deleted, nil
 	}

@@ -2,6 +2,7 @@ package restore
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -84,8 +85,8 @@ type Group struct {
 func describe(j *journal.Journal) Run {
 	run := Run{
 		ID: j.ID, Kind: j.Kind, Cluster: j.Cluster, Region: j.Region, Caller: j.Caller, Set: j.Set, SetTime: j.SetTime, Undoes: j.Undoes,
-		State: j.Outcome, Started: j.Started, Steps: []Step{}, Members: []Placement{}, Groups: []Group{}, Retires: []string{},
-		Waivers: append([]string{}, j.Options.Waivers...), Warnings: append([]string{}, j.Notes...),
+		State: j.Outcome, Started: j.Started,
+		Waivers: slices.Clone(j.Options.Waivers), Warnings: slices.Clone(j.Notes),
 	}
 	switch {
 	case len(j.Trail) == 0:

@@ -56,7 +56,7 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 			return nil, err
 		}
 	}
-	history := &History{Cluster: cluster.Name, Store: s.URL(""), Runs: []Run{}, Ways: []Way{}, Tasks: []Task{}}
+	history := &History{Cluster: cluster.Name, Store: s.URL("")}
 	for _, j := range slices.Backward(journals) {
 		history.Runs = append(history.Runs, describe(j))
 	}

@@ -32,7 +32,7 @@ type taskWriter struct {
 // tasks returns what is left to do after a run. With no volumes in state, all that it retired are taken to exist.
 func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task {
 	if !j.Completed() {
-		return []Task{}
+		return nil
 	}
 	w := taskWriter{cluster, j}
 	all := []Task{w.workers(), w.terraform(), w.goBack(state), w.cleanUp(state)}

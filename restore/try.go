@@ -31,7 +31,7 @@ func (p *Plan) TryChanges(ctx context.Context) []Check {
 	}
 	found = append(found, p.controlWriteProblems(ctx, true)...)
 	passed := check.Passed(check.Permissions, "updated the master groups, and wrote to lifeboat's store and the kops state store").On("writes")
-	return exportChecks(check.Or(p.journal.Options.Waivers.Apply(found), passed))
+	return check.Or(p.journal.Options.Waivers.Apply(found), passed)
 }
 
 // tryChanges is TryChanges for a run that holds the lock, which has shown that

@@ -23,7 +23,7 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	if err != nil {
 		return nil, err
 	}
-	probe, err := health.New(ctx, cluster, health.Access(access))
+	probe, err := health.New(ctx, cluster, access)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 		expect = expectation(history.Current(), inventory)
 	}
 	results, err := await(ctx, cluster, probe, expect, wait)
-	return exportChecks(results), err
+	return results, err
 }
 
 // expectation returns what the last run left, as far as the cluster still stands on it.

@@ -57,7 +57,7 @@ func carryOut(ctx context.Context, app *app, plan *restore.Plan, yes bool) error
 	}
 	result, err := plan.Execute(ctx)
 	if result != nil {
-		app.show(result, func(out *ui.Printer) { printResult(out, result, summary.State == "verified") })
+		app.show(result, func(out *ui.Printer) { printResult(out, result, summary.State == restore.Verified) })
 	}
 	return err
 }

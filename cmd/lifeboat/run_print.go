@@ -16,7 +16,7 @@ import (
 
 func printPlan(out *ui.Printer, plan restore.Summary) {
 	switch {
-	case plan.Action == "discard" && plan.State == "discarded":
+	case plan.Action == "discard" && plan.State == restore.Discarded:
 		out.Paragraph("%s was discarded before any downtime, so there is nothing to do. To undo an earlier run, name it with `lifeboat rollback --to`.", plan.ID)
 		return
 	case plan.Action == "discard":
@@ -112,20 +112,16 @@ func printChecks(out *ui.Printer, heading string, checks []restore.Check) {
 	if len(checks) == 0 {
 		return
 	}
-	results := make([]check.Result, len(checks))
-	for i, c := range checks {
-		results[i] = check.Result(c)
-	}
 	out.Heading("%s", heading)
-	out.Checks(results)
+	out.Checks(checks)
 }
 
 // printResult tells how a run ended. A repeated one had been verified before this command.
 func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
-	if result.State == "unfinished" || result.State == "discarded" && len(result.Steps) == 0 {
+	if result.State == restore.Unfinished || result.State == restore.Discarded && len(result.Steps) == 0 {
 		return // the error says where things stand
 	}
-	if result.State == "discarded" {
+	if result.State == restore.Discarded {
 		out.Gap()
 		out.Paragraph("%s is discarded. The masters were not touched.", result.ID)
 		return
@@ -139,7 +135,7 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	out.Heading("Volumes")
 	printPlacements(out, result.Run)
 	printWarnings(out, result.Warnings)
-	if slices.ContainsFunc(result.Checks, func(c restore.Check) bool { return c.Status == check.Fail }) || result.State != "verified" {
+	if slices.ContainsFunc(result.Checks, func(c restore.Check) bool { return c.Status == check.Fail }) || result.State != restore.Verified {
 		return
 	}
 	printTasks(out, result.Tasks)

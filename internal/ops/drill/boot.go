@@ -141,7 +141,7 @@ func weigh(counts []Count) check.Result {
 }
 
 func (d *drill) withProbe(ctx context.Context, do func(context.Context, *health.Probe) error) error {
-	probe, err := health.New(ctx, d.cluster, health.Access(d.options.Restore.Access))
+	probe, err := health.New(ctx, d.cluster, d.options.Restore.Access)
 	if err != nil {
 		return err
 	}
