@@ -87,3 +87,18 @@ func Instances(ctx context.Context, client *ec2.Client, filters ...types.Filter)
 	}
 	return instances, nil
 }
+
+// ChangeTags sets tags on a resource or, with none to set, removes some. With neither it makes no call.
+func ChangeTags(ctx context.Context, client *ec2.Client, id string, set map[string]string, remove []string, dryRun bool) (err error) {
+	var only *bool
+	if dryRun {
+		only = &dryRun
+	}
+	switch {
+	case len(set) > 0:
+		_, err = client.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: TagList(set), DryRun: only})
+	case len(remove) > 0:
+		_, err = client.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{id}, Tags: TagKeys(remove), DryRun: only})
+	}
+	return err
+}

@@ -9,8 +9,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/wait"
-	"github.com/lifeboat/lifeboat/restore/internal/steps"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 )
 
 // PermissionsFix is the fix for a denied call.
@@ -31,7 +32,7 @@ func (s Subject) permissions(ctx context.Context) []check.Result {
 	if len(runs) == 0 {
 		return []check.Result{check.Skip(check.Permissions, "there is no change to try")}
 	}
-	answers := wait.Gather(runs, func(run dryRun) error { return steps.Permitted(run.ask()) })
+	answers := wait.Gather(runs, func(run dryRun) error { return permitted(run.ask()) })
 	var found []check.Result
 	unclear := check.Result{}
 	for i, err := range answers {
@@ -53,10 +54,10 @@ func (s Subject) dryRuns(ctx context.Context) []dryRun {
 	var runs []dryRun
 	for _, p := range j.Placements {
 		if v, known := s.Volume(p.Volume); p.Existing && known {
-			runs = append(runs, dryRun{"release", p.Volume, func() error { return steps.DryRunRetag(ctx, client, p.Volume, p.Tags, v.Tags) }})
+			runs = append(runs, dryRun{"release", p.Volume, func() error { return DryRunRetag(ctx, client, p.Volume, p.Tags, v.Tags) }})
 		} else if p.Volume == "" && p.Shape.Zone != "" {
 			p.Rate = 0 // a refused rate is no obstacle
-			request := steps.Request(j, p, s.StoreURL)
+			request := placement.Request(j, p, s.StoreURL)
 			request.DryRun, request.ClientToken = aws.Bool(true), nil
 			runs = append(runs, dryRun{"create the volume for", p.String(), func() error {
 				_, err := client.CreateVolume(ctx, request)
@@ -76,7 +77,7 @@ func (s Subject) retirement(ctx context.Context, client *ec2.Client, old journal
 		return nil
 	}
 	runs := []dryRun{{"retire", v.ID, func() error {
-		return steps.DryRunRetag(ctx, client, v.ID, steps.RetiredTags(s.Journal, old), v.Tags)
+		return DryRunRetag(ctx, client, v.ID, placement.RetiredTags(s.Journal, old), v.Tags)
 	}}}
 	if v.Instance != "" {
 		runs = append(runs, dryRun{"detach", v.ID, func() error {
@@ -85,4 +86,20 @@ func (s Subject) retirement(ctx context.Context, client *ec2.Client, old journal
 		}})
 	}
 	return runs
+}
+
+// DryRunRetag asks EC2 whether the calls that take a volume's tags from had to
+// want would be permitted. It returns the first answer that is not a yes.
+func DryRunRetag(ctx context.Context, client *ec2.Client, volume string, want, had map[string]string) error {
+	return wait.Each(volumetags.Transition(want, had), func(_ int, change volumetags.Change) error {
+		return permitted(cloud.ChangeTags(ctx, client, volume, change.Set, change.Delete, true))
+	})
+}
+
+// permitted turns the error by which a dry run says yes into nil.
+func permitted(err error) error {
+	if cloud.Code(err) == "DryRunOperation" {
+		return nil
+	}
+	return err
 }

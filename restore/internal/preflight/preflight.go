@@ -13,7 +13,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
-	"github.com/lifeboat/lifeboat/restore/internal/steps"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -48,7 +47,7 @@ type Subject struct {
 // at is skipped, so only the end of ctx is an error.
 func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 	s.fleet = masters.Of(s.Cluster.Name, s.Cluster.AWS)
-	s.controls, s.unread = steps.Controls(ctx, s.State, s.StateErr, s.Journal)
+	s.controls, s.unread = Controls(ctx, s.State, s.StateErr, s.Journal)
 	checks := []func(context.Context) []check.Result{
 		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.credentials, s.oldVolumes,
 		s.needsSet(check.Encryption, s.encryption), s.controlFiles, s.needsSet(check.Identity, s.identity), s.needsSet(check.Versions, s.versions),

@@ -4,15 +4,12 @@ import (
 	"context"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -33,7 +30,7 @@ func (r *Run) examine(ctx context.Context, staged []volumes.Volume) error {
 		if r.waived(check.Permissions, p.String()) {
 			return nil
 		}
-		if err := DryRunRetag(ctx, r.ec2, p.Volume, p.Tags, v.Tags); cloud.Denied(err) {
+		if err := preflight.DryRunRetag(ctx, r.ec2, p.Volume, p.Tags, v.Tags); cloud.Denied(err) {
 			return failure.Refused("the new volume for %s could not be released: %w", p.Member, err)
 		}
 		return nil
@@ -49,20 +46,4 @@ func encryption(shape volumes.Shape) string {
 		return "not encrypted"
 	}
 	return strings.TrimSuffix("encrypted with "+shape.KMSKey, " with ")
-}
-
-// DryRunRetag asks EC2 whether the calls that take a volume's tags from had to
-// want would be permitted. It returns the first answer that is not a yes.
-func DryRunRetag(ctx context.Context, client *ec2.Client, volume string, want, had map[string]string) error {
-	return wait.Each(volumetags.Transition(want, had), func(_ int, change volumetags.Change) error {
-		return Permitted(apply(ctx, client, volume, change, aws.Bool(true)))
-	})
-}
-
-// Permitted turns the error by which a dry run says yes into nil.
-func Permitted(err error) error {
-	if cloud.Code(err) == "DryRunOperation" {
-		return nil
-	}
-	return err
 }

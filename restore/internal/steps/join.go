@@ -46,7 +46,7 @@ func (r *Run) join(ctx context.Context) error {
 			return false, err
 		}
 		stranded, overdue := j.stranded(ctx, v), !time.Now().Before(limit)
-		for _, etcd := range EtcdClusters(r.Journal) {
+		for _, etcd := range r.Journal.Etcds() {
 			if err := j.releaseLate(ctx, v, etcd, stranded, overdue); err != nil {
 				return false, err
 			}

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -17,11 +14,6 @@ import (
 
 // errNoVolume means that EC2 kept saying that a volume does not exist.
 var errNoVolume = errors.New("does not exist")
-
-// RetiredTags returns the tags that a run leaves on a volume that it retires.
-func RetiredTags(j *journal.Journal, old journal.Replaced) map[string]string {
-	return volumetags.Retired(old.Tags, j.Cluster, mark(j, old.Member))
-}
 
 // retag gives a volume the tags want. It starts from every form that lifeboat
 // may have left the volume in, given its live tags, and from the identity that
@@ -46,7 +38,7 @@ func (r *Run) retag(ctx context.Context, volume string, want, live map[string]st
 func (r *Run) change(ctx context.Context, volume string, changes ...volumetags.Change) error {
 	for _, change := range changes {
 		err := wait.Poll(ctx, absenceLimit, 3*time.Second, func() (bool, error) {
-			err := apply(ctx, r.ec2, volume, change, nil)
+			err := cloud.ChangeTags(ctx, r.ec2, volume, change.Set, change.Delete, false)
 			if cloud.NotFound(err) {
 				return false, nil
 			}
@@ -59,14 +51,4 @@ func (r *Run) change(ctx context.Context, volume string, changes ...volumetags.C
 		}
 	}
 	return nil
-}
-
-func apply(ctx context.Context, client *ec2.Client, volume string, change volumetags.Change, dryRun *bool) (err error) {
-	switch {
-	case len(change.Set) > 0:
-		_, err = client.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{volume}, Tags: cloud.TagList(change.Set), DryRun: dryRun})
-	case len(change.Delete) > 0:
-		_, err = client.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{volume}, Tags: cloud.TagKeys(change.Delete), DryRun: dryRun})
-	}
-	return err
 }

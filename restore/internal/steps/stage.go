@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -130,7 +131,7 @@ func (r *Run) create(ctx context.Context) error {
 }
 
 func (r *Run) request(ctx context.Context, p *journal.Placement) error {
-	made, err := r.ec2.CreateVolume(ctx, Request(r.Journal, *p, r.Store.URL("")))
+	made, err := r.ec2.CreateVolume(ctx, placement.Request(r.Journal, *p, r.Store.URL("")))
 	if err == nil {
 		p.Volume = aws.ToString(made.VolumeId)
 	}

@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -45,7 +44,7 @@ func (r *Run) prepareStart(ctx context.Context) error {
 		if transient(r.StateErr) {
 			r.State, r.StateErr = kops.Read(ctx, r.Cluster.State, r.Cluster.Name, r.Cluster.AWS)
 		}
-		controls, unread = Controls(ctx, r.State, r.StateErr, j)
+		controls, unread = preflight.Controls(ctx, r.State, r.StateErr, j)
 		if transient(unread) && !r.waived(check.ControlFiles, "state") {
 			return unread
 		}
@@ -79,64 +78,12 @@ func (r *Run) readBackWhileBooting(ctx context.Context) error {
 	return err
 }
 
-// EtcdClusters returns the names of the etcd clusters that a run places.
-func EtcdClusters(j *journal.Journal) []string {
-	var names []string
-	for _, p := range j.Placements {
-		if !slices.Contains(names, p.Etcd) {
-			names = append(names, p.Etcd)
-		}
-	}
-	return names
-}
-
-// Controls reads the control files of the etcd clusters that a run places.
-func Controls(ctx context.Context, state *kops.State, stateErr error, j *journal.Journal) ([]kops.Control, error) {
-	if state == nil {
-		return nil, stateErr
-	}
-	names := EtcdClusters(j)
-	controls := make([]kops.Control, len(names))
-	err := wait.Each(names, func(i int, etcd string) (err error) {
-		controls[i], err = state.Control(ctx, etcd)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return controls, nil
-}
-
-// ControlProblems returns a failed check for each way in which etcd-manager
-// would discard the volumes at boot, or for not being able to tell.
-func ControlProblems(controls []kops.Control, unread error) []check.Result {
-	if unread != nil {
-		return []check.Result{check.Failed(check.ControlFiles, "cannot tell whether etcd-manager would keep the volumes' data: %s", cloud.Brief(unread)).On("state").
-			WithFix("Pass the right --state, with permission to read it, or fix the file that is at fault. If you have checked the control files yourself, pass --skip-check control-files.")}
-	}
-	var problems []check.Result
-	for _, c := range controls {
-		if !c.Managed {
-			continue
-		}
-		if !c.Marker {
-			problems = append(problems, check.Failed(check.ControlFiles, "%s is missing or empty, so etcd-manager would discard the volumes' data and start empty", c.Store.URL(kops.MarkerFile)).
-				On(c.Etcd).WithFix("Pass --fix-control-files, which writes the marker while the masters are down."))
-		}
-		for _, command := range c.Commands {
-			problems = append(problems, check.Failed(check.ControlFiles, "%s is queued, so etcd-manager would restore its own backup over the volumes", c.Store.URL(command)).
-				On(c.Etcd).WithFix("Pass --fix-control-files, which moves the command aside while the masters are down."))
-		}
-	}
-	return problems
-}
-
 func (r *Run) settleControlFiles(ctx context.Context, controls []kops.Control, unread error) error {
 	j := r.Journal
 	if j.Options.FixControlFiles && unread == nil {
 		aside := r.Store.Sub("commands/" + j.ID)
 		for _, c := range controls {
-			if len(ControlProblems([]kops.Control{c}, nil)) == 0 {
+			if len(preflight.ControlProblems([]kops.Control{c}, nil)) == 0 {
 				continue
 			}
 			if err := c.Repair(ctx, aside); err != nil {
@@ -151,7 +98,7 @@ func (r *Run) settleControlFiles(ctx context.Context, controls []kops.Control, u
 		}
 		return nil
 	}
-	if problems := check.Failures(j.Options.Waivers.Apply(ControlProblems(controls, unread))); len(problems) > 0 {
+	if problems := check.Failures(j.Options.Waivers.Apply(preflight.ControlProblems(controls, unread))); len(problems) > 0 {
 		return failure.New("%s", problems[0].Detail).Next("%s", problems[0].Fix)
 	}
 	return nil

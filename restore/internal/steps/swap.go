@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -47,7 +48,7 @@ func (r *Run) record(ctx context.Context, intruders []volumes.Volume) error {
 
 func (r *Run) retireVolumes(ctx context.Context, replaced []journal.Replaced, seen view) error {
 	return wait.Each(replaced, func(_ int, old journal.Replaced) error {
-		if err := r.retag(ctx, old.Volume, RetiredTags(r.Journal, old), old.Tags, seen); !errors.Is(err, errNoVolume) {
+		if err := r.retag(ctx, old.Volume, placement.RetiredTags(r.Journal, old), old.Tags, seen); !errors.Is(err, errNoVolume) {
 			return err
 		}
 		return nil

@@ -1,4 +1,4 @@
-package steps
+package placement
 
 import (
 	"crypto/sha256"
@@ -56,4 +56,9 @@ func positive(n int32) *int32 {
 
 func mark(j *journal.Journal, member volumes.Member) volumetags.Mark {
 	return volumetags.Mark{Run: j.ID, Etcd: member.Etcd, Member: member.Name}
+}
+
+// RetiredTags returns the tags that a run leaves on a volume that it retires.
+func RetiredTags(j *journal.Journal, old journal.Replaced) map[string]string {
+	return volumetags.Retired(old.Tags, j.Cluster, mark(j, old.Member))
 }
