@@ -50,7 +50,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {
 		return p.result(nil), nil
 	}
-	probe, err := s.probe(ctx, p.options)
+	probe, err := s.probe(p.options)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +80,9 @@ func (p *Plan) newRun(j *journal.Journal) *steps.Run {
 	run := &steps.Run{
 		Cluster: s.cluster, Store: s.store, Journal: j, State: s.State, StateErr: s.StateErr, LastScaleUp: s.lastScaleUp(),
 		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait), CloudOnly: p.options.Access.CloudOnly,
+	}
+	if p.set != nil && p.set.ID == j.Set {
+		run.Set = p.set
 	}
 	if p.action == runs.Verify {
 		run.Expected = s.state().Expected(j)

@@ -1,13 +1,13 @@
 package restore
 
 import (
-	"context"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 // Plan is a restore or rollback that is ready to be shown and executed, once.
@@ -20,6 +20,8 @@ type Plan struct {
 	options  Options
 	checks   []check.Result
 	notes    []string
+	// set is the set that the run restores, where planning has looked it up.
+	set *snapshot.Set
 	// means says how the cluster will be verified.
 	means []string
 }
@@ -46,8 +48,8 @@ func (s *survey) plan(action runs.Action, j *journal.Journal, options Options) *
 	return &Plan{survey: s, action: action, journal: j, options: options}
 }
 
-func (s *survey) probe(ctx context.Context, options Options) (*health.Probe, error) {
-	return health.New(ctx, s.cluster, options.Access)
+func (s *survey) probe(options Options) (*health.Probe, error) {
+	return health.NewWith(s.cluster, options.Access, s.State, s.StateErr)
 }
 
 // Summary returns what executing p would do.

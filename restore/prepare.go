@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
@@ -55,12 +56,13 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 	if err != nil {
 		return nil, err
 	}
+	once.Share(ctx, cloud.InventoryOf{Cluster: cluster.Name, Region: cluster.AWS.Region}, s.Inventory)
 	if request.Command == runs.Rollback { // it may go back to any run
 		if s.History, err = journal.Load(ctx, s.store); err != nil {
 			return nil, err
 		}
 	}
-	probe, err := s.probe(ctx, options)
+	probe, err := s.probe(options)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +156,9 @@ func (s *survey) examine(ctx context.Context, action runs.Action, subject prefli
 	}
 	plan := s.plan(action, subject.Journal, options)
 	plan.checks = checks
+	if subject.Source != nil {
+		plan.set = subject.Source.Set
+	}
 	return plan, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -286,6 +287,25 @@ func TestOneFailingGroupInASharedZoneActivatesNobodyEarly(t *testing.T) {
 		s.warned("cannot launch a master")
 		if warnings := strings.Join(result.Warnings, "\n"); strings.Contains(warnings, "was not seen to serve") {
 			s.t.Errorf("warnings: %s", warnings)
+		}
+	})
+}
+
+func TestARestoreReadsEachFactOnce(t *testing.T) {
+	play(t, sandbox.Spec{Masters: 1}, func(s *scene) {
+		count := func(action, param string) int {
+			return len(slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool {
+				return c.Action != action || !slices.Contains(slices.Collect(maps.Values(c.Params)), param)
+			}))
+		}
+		s.Account.ClearCalls()
+		plan := s.prepare(restore.Options{Set: "latest"})
+		inventories := count("DescribeVolumes", "tag:lifeboat/cluster")
+		_, err := plan.Execute(s.t.Context())
+		s.must(err)
+		specs, listings := count("GetObject", s.Name+"/config"), count("DescribeSnapshots", "tag:lifeboat/cluster")
+		if specs != 1 || listings != 1 || inventories != 1 {
+			s.t.Errorf("read the spec %d times, the snapshots %d times, and while planning the volumes %d times", specs, listings, inventories)
 		}
 	})
 }

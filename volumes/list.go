@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -27,6 +28,10 @@ func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
 	inventory := &Inventory{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	var state *kops.State
 	err := wait.All(func() (err error) {
+		if known, shared := once.Known[*Inventory](ctx, cloud.InventoryOf{Cluster: cluster.Name, Region: cluster.AWS.Region}); shared {
+			inventory.Volumes = slices.Clone(known.Volumes)
+			return nil
+		}
 		inventory.Volumes, err = search(ctx, cluster, searches(cluster.Name))
 		return err
 	}, func() error {

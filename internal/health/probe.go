@@ -72,10 +72,21 @@ type Probe struct {
 
 // New checks access and reads the cluster's spec. It connects to neither API nor etcd.
 func New(ctx context.Context, cluster volumes.Cluster, access Access) (*Probe, error) {
+	p, err := NewWith(cluster, access, nil, errors.New("no state store is named"))
+	if err == nil && cluster.State != "" {
+		limited, cancel := context.WithTimeout(ctx, awsLimit)
+		defer cancel()
+		p.state, p.noState = kops.Read(limited, cluster.State, cluster.Name, p.cluster.AWS)
+	}
+	return p, err
+}
+
+// NewWith is New for a caller that has read the spec, or failed to.
+func NewWith(cluster volumes.Cluster, access Access, state *kops.State, stateErr error) (*Probe, error) {
 	cluster.AWS = cloud.Tune(cluster.AWS)
 	p := &Probe{
 		cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS), dialer: dial.New(access.Dial),
-		noState: errors.New("no state store is named"), keysTurn: make(chan struct{}, 1),
+		state: state, noState: stateErr, keysTurn: make(chan struct{}, 1),
 	}
 	p.apiPort.Store(apiserver.DefaultPort)
 	if access.CloudOnly {
@@ -83,11 +94,6 @@ func New(ctx context.Context, cluster volumes.Cluster, access Access) (*Probe, e
 		p.noEtcd = p.noAPI
 	} else if err := cmp.Or(p.openAPI(access), p.openEtcd(access)); err != nil {
 		return nil, err
-	}
-	if cluster.State != "" {
-		limited, cancel := context.WithTimeout(ctx, awsLimit)
-		defer cancel()
-		p.state, p.noState = kops.Read(limited, cluster.State, cluster.Name, cluster.AWS)
 	}
 	return p, nil
 }

@@ -35,6 +35,9 @@ func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.C
 	if !r.Journal.Pinned {
 		return nil
 	}
+	if r.Set != nil {
+		return do(ctx, r.Cluster, r.Set)
+	}
 	withoutStore := volumes.Cluster{Name: r.Cluster.Name, AWS: r.Cluster.AWS} // an id needs no journal
 	selection, err := snapshot.Select(ctx, withoutStore, r.Journal.Set, time.Time{})
 	if err != nil {

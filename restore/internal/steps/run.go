@@ -24,6 +24,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -42,6 +43,8 @@ type Run struct {
 	Cluster volumes.Cluster
 	Store   *store.Store
 	Journal *journal.Journal
+	// Set is the journal's set, or nil if it has to be looked up.
+	Set *snapshot.Set
 	// State is nil, and StateErr says why, if the state store cannot be read.
 	State    *kops.State
 	StateErr error
