@@ -56,7 +56,7 @@ type Options struct {
 	// at once instead of on first read.
 	InitializationRate int32
 	// Settle is how long a first quorum that has its volumes may take to serve
-	// before the late members are released anyway.
+	// before the late members are activated anyway.
 	Settle time.Duration
 	// Wait is how long the cluster may then take to turn healthy.
 	Wait   time.Duration
@@ -68,8 +68,8 @@ type Options struct {
 // tried at the masters' addresses with certificates minted from the state store.
 type Access = health.Access
 
-// lasting returns the options that the journal keeps, added to those it has.
-func (o Options) lasting(kept journal.Options) (journal.Options, error) {
+// journalled returns the options that the journal keeps, added to those it has.
+func (o Options) journalled(kept journal.Options) (journal.Options, error) {
 	if rate := o.InitializationRate; rate != 0 && (rate < 100 || rate > 300) {
 		return kept, failure.Usage("initialization rate %d is not one that EBS offers", rate).Next("Pass --initialization-rate with 100 to 300 (MiB/s), or leave it out.")
 	}
@@ -94,10 +94,10 @@ func distinct(list []string) []string { return slices.Compact(slices.Sorted(slic
 
 // replans reports whether o asks for other placements than a journal has.
 func (o Options) replans(j *journal.Journal) bool {
-	lasting, _ := o.lasting(journal.Options{}) // the caller has had the error
+	asked, _ := o.journalled(journal.Options{}) // the caller has had the error
 	return slices.ContainsFunc(j.Placements, func(p journal.Placement) bool {
 		named, _ := o.leftOut([]volumes.Member{p.Member})
-		return len(named) > 0 && p.Snapshot != "" || !p.Existing && slices.Contains(lasting.LeaveOutZones, p.Shape.Zone)
+		return len(named) > 0 && p.Snapshot != "" || !p.Existing && slices.Contains(asked.LeaveOutZones, p.Shape.Zone)
 	})
 }
 

@@ -49,7 +49,7 @@ func PrepareAbandon(ctx context.Context, cluster volumes.Cluster, options Option
 // prepare looks at the cluster, has package runs say what the request means, and plans that.
 func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request, options Options) (*Plan, error) {
 	ctx = once.Scope(ctx)
-	if _, err := options.lasting(journal.Options{}); err != nil {
+	if _, err := options.journalled(journal.Options{}); err != nil {
 		return nil, err
 	}
 	s, err := surveyForRun(ctx, cluster)
@@ -108,7 +108,7 @@ func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection,
 	}
 	j := subject.Journal
 	s.markBlank(ctx, j)
-	plan, err := s.examine(ctx, runs.Start, subject, options)
+	plan, err := s.runPreflight(ctx, runs.Start, subject, options)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +148,8 @@ func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection
 	return subject, nil
 }
 
-// examine runs the preflight, and returns the plan with its results.
-func (s *survey) examine(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
+// runPreflight runs the preflight, and returns the plan with its results.
+func (s *survey) runPreflight(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
 	checks, err := preflight.Run(ctx, subject)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 )
 
 // Rehearse makes the volumes of a planned restore, under tags that no master
-// answers to, and deletes them again. That proves the keys, the quota and the
+// looks for, and deletes them again. That tests the keys, the quota and the
 // zones without touching the cluster. It deletes them even after ctx ends, with
 // any that a killed rehearsal left, and goes ahead despite a failed preflight.
 func (p *Plan) Rehearse(ctx context.Context) error {
@@ -33,22 +33,22 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 		}
 	}
 	// The lock outlives ctx, so that the cleaning up after Ctrl-C is done under it.
-	lasting, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	cleanUp, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer end(nil)
 	abort := context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })
-	held, err := lock.Acquire(lasting, s.store, lock.Drill, cloud.Caller(ctx, s.cluster.AWS), j.ID, waitingFor(s.cluster))
+	held, err := lock.Acquire(cleanUp, s.store, lock.Drill, cloud.Caller(ctx, s.cluster.AWS), j.ID, waitingFor(s.cluster))
 	abort()
 	switch {
 	case err == nil:
 		defer held.Release()
-		lasting = held.Context()
+		cleanUp = held.Context()
 	case cloud.Denied(err) || errors.Is(err, fs.ErrPermission): // at worst, two rehearsals delete each other's volumes
 		progress.Of(s.cluster, "lock").Warn("rehearsing without the lock, which a restore could not do: %s", cloud.Brief(err))
 	default:
 		return err
 	}
-	work, interrupt := context.WithCancelCause(lasting)
+	work, interrupt := context.WithCancelCause(cleanUp)
 	defer interrupt(nil)
 	defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
-	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(lasting, work)
+	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(cleanUp, work)
 }

@@ -21,7 +21,7 @@ func (s *survey) planExisting(ctx context.Context, decision runs.Decision, optio
 	if j.Region != s.cluster.AWS.Region {
 		return nil, failure.Refused("%s ran in %s, and this is %s", j.ID, j.Region, s.cluster.AWS.Region).Next("Pass --region %s.", j.Region)
 	}
-	if j.Options, err = options.lasting(j.Options); err != nil {
+	if j.Options, err = options.journalled(j.Options); err != nil {
 		return nil, err
 	}
 	plan = s.plan(decision.Action, j, options)
@@ -44,7 +44,7 @@ func (s *survey) planBeforeDowntime(ctx context.Context, j *journal.Journal, opt
 	if err != nil {
 		return nil, failure.Refused("%s cannot be resumed: %w", j.ID, err).Next("%s", s.standing(j).Ways[:1])
 	}
-	plan, err := s.examine(ctx, runs.Continue, subject, options)
+	plan, err := s.runPreflight(ctx, runs.Continue, subject, options)
 	if err != nil {
 		return nil, err
 	}

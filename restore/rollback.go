@@ -60,7 +60,7 @@ func (s *survey) planRollback(ctx context.Context, to string, options Options, p
 	s.Rollback(j, undone, left, sizes, options.MastersPerGroup)
 	s.markBlank(ctx, j)
 	s.markBlank(ctx, undone)
-	plan, err := s.examine(ctx, runs.Start, s.subject(j), options)
+	plan, err := s.runPreflight(ctx, runs.Start, s.subject(j), options)
 	if err != nil {
 		return nil, err
 	}

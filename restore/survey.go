@@ -114,10 +114,10 @@ func (s *survey) unchanged(ctx context.Context) error {
 
 // draft returns the journal of a run that has not begun.
 func (s *survey) draft(kind string, options Options) (*journal.Journal, error) {
-	lasting, err := options.lasting(journal.Options{})
+	asked, err := options.journalled(journal.Options{})
 	return &journal.Journal{
 		ID: journal.NewID(kind), Kind: kind, Cluster: s.cluster.Name, Region: s.cluster.AWS.Region,
-		Started: time.Now().UTC(), Options: lasting,
+		Started: time.Now().UTC(), Options: asked,
 	}, err
 }
 

@@ -49,7 +49,15 @@ func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bo
 		return volumes.Volume{}, false
 	}
 	rank := func(v volumes.Volume) int {
-		return -slices.Index([]bool{s.IsMaster(v.Instance), v.Mountable && v.ID == source, v.Mountable, true}, true)
+		switch {
+		case s.IsMaster(v.Instance):
+			return 3
+		case v.Mountable && v.ID == source:
+			return 2
+		case v.Mountable:
+			return 1
+		}
+		return 0
 	}
 	return slices.MaxFunc(live, func(a, b volumes.Volume) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) }), true
 }
@@ -63,8 +71,8 @@ func (s *Site) Interrupted() *journal.Journal {
 	return nil
 }
 
-// clear fills in j.Replaced with every volume that answers for a member, or may
-// do so after an interrupted run, and is not placed.
+// clear fills in j.Replaced with every volume that is tagged as a member, or may
+// be after an interrupted run, and is not placed.
 func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
 	prior := s.Interrupted()
 	if prior != nil {

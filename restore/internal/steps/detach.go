@@ -50,9 +50,9 @@ func (r *Run) awaitFree(ctx context.Context, limit time.Duration) (attached []vo
 			return false, err
 		}
 		all := v.byID
-		for _, intruder := range v.intruders(r.Journal) {
-			if _, listed := find(all, intruder.ID); !listed {
-				all = append(all, intruder)
+		for _, other := range v.unplanned(r.Journal) {
+			if _, listed := find(all, other.ID); !listed {
+				all = append(all, other)
 			}
 		}
 		attached = slices.DeleteFunc(slices.Clone(all), func(v volumes.Volume) bool { return v.Instance == "" || r.leftOut(v.Zone) })

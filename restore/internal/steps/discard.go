@@ -52,7 +52,7 @@ func (r *Run) Abandon(ctx context.Context, serves bool) error {
 }
 
 func (r *Run) deleteStaged(ctx context.Context) error {
-	if err := r.adopt(ctx); err != nil {
+	if err := r.findStaged(ctx); err != nil {
 		return err
 	}
 	// A search may miss a new volume. Repeating its request names it for certain.
@@ -67,7 +67,7 @@ func (r *Run) deleteStaged(ctx context.Context) error {
 			return err
 		}
 		if unsure != nil {
-			if err := wait.Sleep(ctx, quiet); err != nil {
+			if err := wait.Sleep(ctx, staleReadWindow); err != nil {
 				return err
 			}
 		}
@@ -107,10 +107,10 @@ func (r *Run) deleteVolume(ctx context.Context, id string) error {
 		_, last = r.ec2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id})
 		switch {
 		case cloud.NotFound(last):
-			return time.Since(began) >= quiet, nil
+			return time.Since(began) >= staleReadWindow, nil
 		case cloud.Code(last) == "IncorrectState":
 			left, err := volumes.Describe(ctx, r.Cluster, id) // it may be on its way out
-			return len(left) == 0 && time.Since(began) >= quiet, err
+			return len(left) == 0 && time.Since(began) >= staleReadWindow, err
 		}
 		return true, last
 	})

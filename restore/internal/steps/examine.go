@@ -13,9 +13,9 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// examine repeats on the staged volumes what the preflight could only predict.
+// checkStaged repeats on the staged volumes what the preflight could only predict.
 // Once the masters have been stopped, going on is the lesser harm.
-func (r *Run) examine(ctx context.Context, staged []volumes.Volume) error {
+func (r *Run) checkStaged(ctx context.Context, staged []volumes.Volume) error {
 	if r.Journal.Disruptive() {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (r *Run) examine(ctx context.Context, staged []volumes.Volume) error {
 			return nil
 		}
 		if err := preflight.DryRunRetag(ctx, r.ec2, p.Volume, p.Tags, v.Tags); cloud.Denied(err) {
-			return failure.Refused("the new volume for %s could not be released: %w", p.Member, err)
+			return failure.Refused("the new volume for %s could not be activated: %w", p.Member, err)
 		}
 		return nil
 	})

@@ -14,14 +14,14 @@ import (
 // run back to stop if a master has already taken a volume that it should not
 // have. After HoldLimit it leaves the masters what they hold, and verify fails.
 func (r *Run) guard(ctx context.Context, v view) error {
-	usurpers, idle := r.sortIntruders(v)
-	if wrong := r.wrongMount(v, usurpers); wrong != "" {
+	inUse, idle := r.sortUnplanned(v)
+	if wrong := r.wrongMount(v, inUse); wrong != "" {
 		if time.Since(r.Journal.ScaledUp) < HoldLimit {
 			return fmt.Errorf("%w: one has mounted %s", errMastersBack, wrong)
 		}
 		r.note("a master has mounted %s; it is left running, since the cluster may have been serving for a while", wrong)
 	}
-	if err := r.expel(ctx, append(idle, v.unmarked(r.Journal)...), v); err != nil {
+	if err := r.retireUnplanned(ctx, append(idle, v.unmarked(r.Journal)...), v); err != nil {
 		return err
 	}
 	for _, p := range r.placements(heldBack) {
@@ -35,9 +35,9 @@ func (r *Run) guard(ctx context.Context, v view) error {
 }
 
 // wrongMount describes a volume that a master holds and should not, or returns "".
-func (r *Run) wrongMount(v view, usurpers []volumes.Volume) string {
-	if len(usurpers) > 0 {
-		return fmt.Sprintf("%s, which is not the volume for %s", usurpers[0].ID, usurpers[0].Member)
+func (r *Run) wrongMount(v view, inUse []volumes.Volume) string {
+	if len(inUse) > 0 {
+		return fmt.Sprintf("%s, which is not the volume for %s", inUse[0].ID, inUse[0].Member)
 	}
 	for _, p := range r.placements(heldBack) {
 		if r.mounted(v, p.Volume) {
@@ -47,16 +47,16 @@ func (r *Run) wrongMount(v view, usurpers []volumes.Volume) string {
 	return ""
 }
 
-// sortIntruders returns the intruders that a new master holds, and the others.
-func (r *Run) sortIntruders(v view) (usurpers, idle []volumes.Volume) {
-	for _, intruder := range v.intruders(r.Journal) {
-		if r.mounted(v, intruder.ID) {
-			usurpers = append(usurpers, intruder)
+// sortUnplanned returns the unplanned volumes that a new master holds, and the others.
+func (r *Run) sortUnplanned(v view) (inUse, idle []volumes.Volume) {
+	for _, other := range v.unplanned(r.Journal) {
+		if r.mounted(v, other.ID) {
+			inUse = append(inUse, other)
 		} else {
-			idle = append(idle, intruder)
+			idle = append(idle, other)
 		}
 	}
-	return usurpers, idle
+	return inUse, idle
 }
 
 // mounted reports whether a master that the run started holds a volume. Any

@@ -47,7 +47,7 @@ func (r *Run) join(ctx context.Context) error {
 		}
 		stranded, overdue := j.stranded(ctx, v), !time.Now().Before(limit)
 		for _, etcd := range r.Journal.Etcds() {
-			if err := j.releaseLate(ctx, v, etcd, stranded, overdue); err != nil {
+			if err := j.activateLate(ctx, v, etcd, stranded, overdue); err != nil {
 				return false, err
 			}
 			if err := j.admit(ctx, v, etcd); err != nil {
@@ -122,8 +122,8 @@ func (j *joining) tooFewMasters(p *journal.Placement, stranded map[string]int) b
 	return failing && able < len(needed)
 }
 
-// releaseLate journals that an etcd cluster's late members are no longer held back, if it is time.
-func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded map[string]int, overdue bool) error {
+// activateLate journals that an etcd cluster's late members are no longer held back, if it is time.
+func (j *joining) activateLate(ctx context.Context, v view, etcd string, stranded map[string]int, overdue bool) error {
 	late := j.placements(func(p *journal.Placement) bool { return p.Etcd == etcd && heldBack(p) })
 	if len(late) == 0 {
 		return nil
@@ -132,10 +132,10 @@ func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded
 	if len(waiting) == 0 && j.attached[etcd].IsZero() {
 		j.attached[etcd] = time.Now()
 	}
-	const anyway = "releasing the late members of %s though its first quorum was not seen to serve: %s"
+	const anyway = "activating the late members of %s though its first quorum was not seen to serve: %s"
 	switch {
 	case len(waiting) == 0 && j.Probe.Serves(ctx, etcd):
-		j.tell().Say("the first quorum of %s serves; releasing its late members", etcd)
+		j.tell().Say("the first quorum of %s serves; activating its late members", etcd)
 	case len(waiting) == 0 && time.Since(j.attached[etcd]) >= j.Settle:
 		j.note(anyway, etcd, fmt.Sprintf("it has had its volumes for %s", j.Settle.Round(time.Second)))
 	case slices.ContainsFunc(waiting, func(p *journal.Placement) bool { return j.tooFewMasters(p, stranded) }):
@@ -155,9 +155,9 @@ func (j *joining) releaseLate(ctx context.Context, v view, etcd string, stranded
 // back, the blank ones after the others. Joined is only intent: an earlier process
 // may have stopped before acting on it, and another volume may have taken the place since.
 func (j *joining) admit(ctx context.Context, v view, etcd string) error {
-	usurpers, _ := j.sortIntruders(v)
+	inUse, _ := j.sortUnplanned(v)
 	late := j.placements(func(p *journal.Placement) bool {
-		taken := slices.ContainsFunc(usurpers, func(u volumes.Volume) bool { return u.Member == p.Member })
+		taken := slices.ContainsFunc(inUse, func(u volumes.Volume) bool { return u.Member == p.Member })
 		return p.Etcd == etcd && p.Late && p.Joined && !j.admitted[p.Volume] && !taken
 	})
 	for _, blank := range []bool{false, true} {

@@ -31,8 +31,8 @@ import (
 const (
 	// consistency is how long AWS advises waiting for a read to catch up.
 	consistency = 5 * time.Minute
-	// maxLaps is how often a run goes back to stop before it gives up.
-	maxLaps = 10
+	// maxRestarts is how often a run goes back to stop before it gives up.
+	maxRestarts = 10
 )
 
 // errMastersBack sends a run back to stop.
@@ -66,14 +66,16 @@ type Run struct {
 	ec2   *ec2.Client
 	fleet *masters.Fleet
 	// gone holds the instances that this process has waited out.
-	gone map[string]bool
-	laps int
+	gone     map[string]bool
+	restarts int
 	// deadline is when Wait ends.
 	deadline time.Time
 }
 
 func (r *Run) connect() {
-	r.ec2, r.fleet, r.gone = cloud.EC2(r.Cluster.AWS), masters.Of(r.Cluster.Name, r.Cluster.AWS), map[string]bool{}
+	r.ec2 = cloud.EC2(r.Cluster.AWS)
+	r.fleet = masters.Of(r.Cluster.Name, r.Cluster.AWS)
+	r.gone = map[string]bool{}
 }
 
 // Drive takes the run from where its journal stands to the end of verification.
@@ -101,7 +103,7 @@ func (r *Run) Drive(ctx context.Context) error {
 	for {
 		switch err := r.retry(ctx, attempt); {
 		case errors.Is(err, errMastersBack):
-			if err := r.lap(err); err != nil {
+			if err := r.restart(err); err != nil {
 				return err
 			}
 			step = journal.Stop
@@ -163,9 +165,10 @@ func (r *Run) enter(ctx context.Context, step journal.Step) error {
 	return r.save(ctx)
 }
 
-func (r *Run) lap(reason error) error {
-	if r.laps++; r.laps > maxLaps {
-		return failure.New("the masters came back %d times: %w", maxLaps, reason).
+func (r *Run) restart(reason error) error {
+	r.restarts++
+	if r.restarts > maxRestarts {
+		return failure.New("the masters came back %d times: %w", maxRestarts, reason).
 			Next("Find what keeps running `kops update cluster` or `terraform apply`, and pause it.")
 	}
 	r.note("%v. Someone may have run kops or Terraform; going back to stop them", reason)

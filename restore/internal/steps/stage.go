@@ -31,11 +31,11 @@ func (e vanishedError) Error() string {
 	return fmt.Sprintf("volume %s for %s vanished or failed", e.placement.Volume, e.placement.Member)
 }
 
-// stage makes the new volumes, under tags that no master answers to, and does
+// stage makes the new volumes, under tags that no master looks for, and does
 // all that can show them unfit while the cluster is still untouched.
 func (r *Run) stage(ctx context.Context) error {
 	inherited := r.Journal.Expected()
-	if err := r.adopt(ctx); err != nil {
+	if err := r.findStaged(ctx); err != nil {
 		return err
 	}
 	for {
@@ -46,7 +46,7 @@ func (r *Run) stage(ctx context.Context) error {
 		var vanished vanishedError
 		switch {
 		case err == nil:
-			return r.examine(ctx, staged)
+			return r.checkStaged(ctx, staged)
 		case !errors.As(err, &vanished):
 			return err
 		}
@@ -74,8 +74,8 @@ func explainVanished(e vanishedError) error {
 	return failure.New("%w", e).Next("EventBridge's createVolume event has the cause. If the account encrypts by default, check its default EBS key.")
 }
 
-// adopt finds the volumes that an earlier process made and did not live to record.
-func (r *Run) adopt(ctx context.Context) error {
+// findStaged finds the volumes that an earlier process made and did not live to record.
+func (r *Run) findStaged(ctx context.Context) error {
 	found, err := r.search(ctx)
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func (r *Run) prepareStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.settleControlFiles(ctx, controls, unread); err != nil {
+	if err := r.fixControlFiles(ctx, controls, unread); err != nil {
 		return err
 	}
 	j.ScaledUp = time.Now().UTC()
@@ -69,16 +69,16 @@ func (r *Run) readBackWhileBooting(ctx context.Context) error {
 		if err != nil {
 			return false, err
 		}
-		_, idle = r.sortIntruders(v)
+		_, idle = r.sortUnplanned(v)
 		return len(idle) == 0, r.guard(ctx, v)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
-		err = fmt.Errorf("after %s, volume %s still answers for %s", consistency, idle[0].ID, idle[0].Member)
+		err = fmt.Errorf("after %s, volume %s is still tagged as %s", consistency, idle[0].ID, idle[0].Member)
 	}
 	return err
 }
 
-func (r *Run) settleControlFiles(ctx context.Context, controls []kops.Control, unread error) error {
+func (r *Run) fixControlFiles(ctx context.Context, controls []kops.Control, unread error) error {
 	j := r.Journal
 	if j.Options.FixControlFiles && unread == nil {
 		aside := r.Store.Sub("commands/" + j.ID)

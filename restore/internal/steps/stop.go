@@ -16,9 +16,9 @@ import (
 const (
 	// stopLimit allows for draining the load balancer, other people's hooks and a slow shutdown.
 	stopLimit = 30 * time.Minute
-	// quiet is how long no master must be seen when one may just have been
+	// staleReadWindow is how long no master must be seen when one may just have been
 	// launched, since a read can be older than the launch.
-	quiet = 15 * time.Second
+	staleReadWindow = 15 * time.Second
 
 	waitingOnHook = "Terminating:Wait"
 )
@@ -55,9 +55,9 @@ func (r *Run) stopMasters(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var silence time.Duration
-	if r.laps > 0 || time.Since(r.LastScaleUp) < time.Minute {
-		silence = quiet
+	var mustStayDown time.Duration
+	if r.restarts > 0 || time.Since(r.LastScaleUp) < time.Minute {
+		mustStayDown = staleReadWindow
 	}
 	var up []string
 	stuck := map[string]time.Time{}
@@ -72,7 +72,7 @@ func (r *Run) stopMasters(ctx context.Context) error {
 		total = max(total, len(up))
 		r.tell().Count(total-len(up), total, "masters terminated")
 		if len(up) == 0 && len(v.scaled()) == 0 {
-			return time.Since(lastSeen) >= silence, nil
+			return time.Since(lastSeen) >= mustStayDown, nil
 		}
 		lastSeen = time.Now()
 		return false, r.push(ctx, v, hooks)

@@ -21,7 +21,7 @@ func (r *Run) retire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.record(ctx, v.intruders(r.Journal)); err != nil {
+	if err := r.record(ctx, v.unplanned(r.Journal)); err != nil {
 		return err
 	}
 	if err := r.retireVolumes(ctx, r.Journal.Replaced, v); err != nil {
@@ -32,11 +32,11 @@ func (r *Run) retire(ctx context.Context) error {
 }
 
 // record journals the tags of volumes that were not in the plan.
-func (r *Run) record(ctx context.Context, intruders []volumes.Volume) error {
+func (r *Run) record(ctx context.Context, unplanned []volumes.Volume) error {
 	added := false
-	for _, v := range intruders {
+	for _, v := range unplanned {
 		if r.Journal.Replace(journal.Found(v)) {
-			r.note("volume %s answers for %s and was not in the plan; retiring it", v.ID, v.Member)
+			r.note("volume %s is tagged as %s and was not in the plan; retiring it", v.ID, v.Member)
 			added = true
 		}
 	}
@@ -55,14 +55,14 @@ func (r *Run) retireVolumes(ctx context.Context, replaced []journal.Replaced, se
 	})
 }
 
-// expel retires intruders, whether they are new, revived, or only a stale read.
-func (r *Run) expel(ctx context.Context, intruders []volumes.Volume, seen view) error {
-	if err := r.record(ctx, intruders); err != nil {
+// retireUnplanned retires unplanned volumes, whether they are new, revived, or only a stale read.
+func (r *Run) retireUnplanned(ctx context.Context, unplanned []volumes.Volume, seen view) error {
+	if err := r.record(ctx, unplanned); err != nil {
 		return err
 	}
 	return r.retireVolumes(ctx, slices.DeleteFunc(slices.Clone(r.Journal.Replaced), func(old journal.Replaced) bool {
-		_, intrudes := find(intruders, old.Volume)
-		return !intrudes
+		_, listed := find(unplanned, old.Volume)
+		return !listed
 	}), seen)
 }
 
@@ -72,15 +72,15 @@ func (r *Run) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.releaseVolumes(ctx, r.Journal.Placements, v); err != nil {
+	if err := r.activateVolumes(ctx, r.Journal.Placements, v); err != nil {
 		return err
 	}
 	late := len(r.placements(heldBack))
-	released := "released " + text.Count(len(r.Journal.Placements)-late, "volume")
+	said := "activated " + text.Count(len(r.Journal.Placements)-late, "volume")
 	if late > 0 {
-		released += fmt.Sprintf(", and held back %d until the first quorum serves", late)
+		said += fmt.Sprintf(", and held back %d until the first quorum serves", late)
 	}
-	r.tell().Say("%s", released)
+	r.tell().Say("%s", said)
 	return nil
 }
 
@@ -94,12 +94,12 @@ func due(p journal.Placement) map[string]string {
 	return p.Tags
 }
 
-func (r *Run) releaseVolumes(ctx context.Context, placements []journal.Placement, seen view) error {
+func (r *Run) activateVolumes(ctx context.Context, placements []journal.Placement, seen view) error {
 	return wait.Each(placements, func(_ int, p journal.Placement) error { return r.retag(ctx, p.Volume, due(p), p.Tags, seen) })
 }
 
 // readBack returns once EC2 shows, by id and by the masters' filters, that no
-// volume but the placed ones answers for a member, and that those in released
+// volume but the placed ones is tagged as a member, and that those in released
 // have their tags. It repeats whichever change does not show.
 func (r *Run) readBack(ctx context.Context, released []journal.Placement) (v view, err error) {
 	var doubt string
@@ -107,15 +107,15 @@ func (r *Run) readBack(ctx context.Context, released []journal.Placement) (v vie
 		if v, err = r.lookWhileDown(ctx); err != nil {
 			return false, err
 		}
-		if left := append(v.intruders(r.Journal), v.unmarked(r.Journal)...); len(left) > 0 {
+		if left := append(v.unplanned(r.Journal), v.unmarked(r.Journal)...); len(left) > 0 {
 			doubt = fmt.Sprintf("volume %s is still not retired", left[0].ID)
-			return false, r.expel(ctx, left, v)
+			return false, r.retireUnplanned(ctx, left, v)
 		}
 		wrong := slices.DeleteFunc(slices.Clone(released), v.shows)
 		if len(wrong) > 0 {
 			doubt = fmt.Sprintf("volume %s does not have the tags of %s", wrong[0].Volume, wrong[0].Member)
 		}
-		return len(wrong) == 0, r.releaseVolumes(ctx, wrong, v)
+		return len(wrong) == 0, r.activateVolumes(ctx, wrong, v)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		err = fmt.Errorf("after %s, %s", consistency, doubt)

@@ -79,13 +79,13 @@ func (r *Run) sweep(ctx context.Context) error {
 	}
 	// Days may have passed, so a volume that someone has taken lifeboat's tags off is theirs.
 	halfway := slices.DeleteFunc(v.unmarked(r.Journal), func(volume volumes.Volume) bool { return volume.Tags[volumetags.InertCluster] != r.Cluster.Name })
-	return r.expel(ctx, append(r.surplus(v), halfway...), v)
+	return r.retireUnplanned(ctx, append(r.unused(v), halfway...), v)
 }
 
-// surplus returns the intruders that no master holds and no member needs.
-func (r *Run) surplus(v view) []volumes.Volume {
+// unused returns the unplanned volumes that no master holds and no member needs.
+func (r *Run) unused(v view) []volumes.Volume {
 	expected := r.Journal.Expected()
-	return slices.DeleteFunc(v.intruders(r.Journal), func(intruder volumes.Volume) bool {
-		return intruder.Instance != "" || !r.mounted(v, expected[intruder.Member])
+	return slices.DeleteFunc(v.unplanned(r.Journal), func(other volumes.Volume) bool {
+		return other.Instance != "" || !r.mounted(v, expected[other.Member])
 	})
 }

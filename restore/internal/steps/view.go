@@ -90,8 +90,8 @@ func (v view) scaled() []masters.Group {
 	return slices.DeleteFunc(slices.Clone(v.groups), func(g masters.Group) bool { return g.Size == masters.Size{} })
 }
 
-// intruders returns the volumes that answer for a member and are not placed.
-func (v view) intruders(j *journal.Journal) []volumes.Volume {
+// unplanned returns the volumes that are tagged as a member and are not placed.
+func (v view) unplanned(j *journal.Journal) []volumes.Volume {
 	var found []volumes.Volume
 	for _, volume := range slices.Concat(v.byFilter, v.byID) {
 		if _, listed := find(found, volume.ID); volume.Status == volumes.Live && !j.Placed(volume.ID) && !listed {
