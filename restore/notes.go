@@ -11,9 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
-	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
@@ -23,13 +21,14 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 	if set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set may hold the damage, because etcd's data was reset or mostly deleted before it: %s. The last set before that is %s.", set.Break, set.BeforeBreak))
 	}
-	notes = append(notes, s.newerBackup(ctx, set)...)
 	if set.Import == nil {
 		notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
 	} else if !subject.Journal.RevisionBumped() {
 		notes = append(notes, fmt.Sprintf("An earlier rebuild has used this set's revision, so watchers may go stale. `lifeboat restore %s --rebuild` raises it again.", set.ID))
 	}
-	return append(s.commonNotes(ctx, subject.Journal, probe), notes...)
+	common := s.commonNotes(ctx, subject.Journal, probe)
+	// The choice of data comes right after what the run costs.
+	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, set), notes...)...)
 }
 
 // costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.
@@ -53,19 +52,6 @@ func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *hea
 	}
 	notes = slices.Concat(notes, s.planWorkers(ctx, j), apiServerNotes(j))
 	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
-}
-
-func (s *survey) newerBackup(ctx context.Context, set *snapshot.Set) []string {
-	if s.State == nil {
-		return nil
-	}
-	backups, err := s.State.ListBackups(ctx, kops.MainEtcd)
-	if err != nil || len(backups) == 0 || !backups[len(backups)-1].Time.After(set.Time) {
-		return nil
-	}
-	newest := backups[len(backups)-1]
-	return []string{fmt.Sprintf("etcd-manager holds a backup that is %s newer, %s. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s etcd-manager:latest`.",
-		text.Duration(newest.Time.Sub(set.Time)), newest.Name, set.ID)}
 }
 
 // launchChanges says what new masters will boot that those of the set's time did not.

@@ -120,8 +120,10 @@ func backupOption(backup kops.Backup, base *snapshot.Set, volumesLost bool) Opti
 	switch {
 	case base == nil:
 		option.what = fmt.Sprintf("etcd-manager holds a backup from %s, which loses the last %s.", text.Time(backup.Time), text.Age(backup.Time))
-	case volumesLost || base.Import != nil:
+	case volumesLost:
 		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer, and so loses less.", text.Duration(backup.Time.Sub(base.Time)))
+	case base.Import != nil: // it may not exist yet, so there is nothing to compare with
+		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer. It loses less, unless it already holds the damage.", text.Duration(backup.Time.Sub(base.Time)))
 	default:
 		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s %s`.",
 			text.Duration(backup.Time.Sub(base.Time)), base.ID, option.Source)

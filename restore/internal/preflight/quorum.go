@@ -80,5 +80,5 @@ func (s Subject) noQuorum(etcd, count string) check.Result {
 			WithFix("There is nothing to go back to. %s", instead)
 	}
 	return check.Failed(check.Quorum, "etcd cluster %s has a usable snapshot for only %s", etcd, count).On(etcd).
-		WithFix("Restore another set: `lifeboat list`.")
+		WithFix("One valid member is enough for `lifeboat restore %s --rebuild`. Or restore another set: `lifeboat list`.", s.Journal.Set)
 }

@@ -30,7 +30,7 @@ func (s Subject) set(context.Context) []check.Result {
 	}
 	if roster := s.Inventory.Roster; len(roster) > 0 && !slices.Equal(roster, kops.Roster(set.Roster)) {
 		found = append(found, check.Failed(check.Set, "the set's members are %s, and the cluster's are %s", kops.List(set.Roster), kops.List(roster)).On("roster").
-			WithFix("Restore a set that matches. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
+			WithFix("Restore a set that matches, or add --rebuild, which builds volumes for the cluster's members. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
 	}
 	if reason, before := s.crossedBreak(); reason != "" {
 		found = append(found, check.Failed(check.Set, "the latest set, %s, may hold the damage: %s", set.ID, reason).On("break").
@@ -79,7 +79,7 @@ func (s Subject) contents(context.Context) []check.Result {
 			sound++
 		case snapshot.Unsound:
 			found = append(found, check.Failed(check.Contents, "snapshot %s of %s is unsound: %s", snap.SnapshotID, snap.Member, reading.Detail).
-				On(snap.String()).WithFix("Restore another set, or go on without this member: --leave-out %s.", snap.Member))
+				On(snap.String()).WithFix("Add --rebuild, which needs only one valid member; or restore another set; or go on without this member: --leave-out %s.", snap.Member))
 		default:
 			unread = append(unread, reading)
 		}
