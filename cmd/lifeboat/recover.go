@@ -175,6 +175,7 @@ func printRecoveryNext(out *ui.Printer, result recoverResult) {
 		out.Command(command)
 	}
 	out.Gap()
+	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the restore.")
 	if version := result.Source.KopsVersion; version != "" {
 		out.Paragraph("Use kops %s, which last updated the cluster.", version)
 	}

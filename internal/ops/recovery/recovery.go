@@ -93,8 +93,8 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 	}
 	if other := p.Count(Replace); other > 0 && !options.ReplaceKeys {
 		return p, failure.Refused("%s has other keys than the archive, in %s", p.home.URL(""), text.Count(other, "file")).
-			Next("If kops made them for a new cluster, pass --replace-keys; they are saved first. " +
-				"If they are this cluster's own, newer keys, keep them: run `kops update cluster --yes`, and then `lifeboat restore`.")
+			Next("If kops made them for a new cluster, pass --replace-keys; they are saved first. "+
+				"If they are this cluster's own, newer keys, keep them: run %s, and then `lifeboat restore`.", kops.Update())
 	}
 	return p, nil
 }
