@@ -39,8 +39,8 @@ deleted and are still missing, each as it was before its deletion began.
 
 Take a set first, even after the accident: its log holds the last writes before
 the deletion. A deleted namespace comes back as it was, with the definitions,
-roles, volumes and webhooks that it needs, but without what had been deleted
-from it earlier. --since chooses the deletions by time instead.
+roles, volumes and webhooks that it needs, but without what was deleted over
+5 minutes before it. --since chooses the deletions by time instead.
 
 It never overwrites an object, so it is safe to run again. It names what it
 skips, and exits 1 if something did not come back.
@@ -83,6 +83,9 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	defer dialer.Close()
 	api, err := app.kubernetes(dialer)
 	if err != nil {
+		return err
+	}
+	if err := undelete.Reach(ctx, api); err != nil {
 		return err
 	}
 	ref := source.Parse(set)

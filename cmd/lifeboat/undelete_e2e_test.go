@@ -72,7 +72,6 @@ func TestE2EUndelete(t *testing.T) {
 	startControllers(t, c.KubeconfigPath())
 	k.awaitRunning()
 	k.run("", "label", "-n", "shop", "cm/settings", "checked=yes")
-	k.run("", "delete", "-n", "shop", "cm/obsolete")
 	for _, kind := range []string{"Secret", "ConfigMap"} {
 		k.run(fmt.Sprintf(`{"apiVersion": "v1", "kind": %q, "data": {"password": "bGFzdA=="}, "metadata": {"name": "last", "namespace": "shop",
 			"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Widget", "name": "big", "uid": %q, "controller": true}]}}`,
@@ -80,15 +79,14 @@ func TestE2EUndelete(t *testing.T) {
 	}
 	want := k.state()
 
-	k.run("", "delete", "--wait=false", "namespace/shop", "crd/widgets.example.com", "pc/shop",
-		"clusterrole/shop", "clusterrolebinding/shop", "validatingwebhookconfiguration/shop")
+	k.run("", "delete", "--wait=false", "-n", "shop", "clusterrolebinding/shop", "deployment/web", "crd/widgets.example.com", "namespace/shop",
+		"pc/shop", "clusterrole/shop", "validatingwebhookconfiguration/shop")
 	lifeboat("snapshot --label terminating")
 	k.run("", "wait", "--for=delete", "--timeout=2m", "namespace/shop", "crd/widgets.example.com")
 	k.run("", "wait", "--timeout=2m", "--for=jsonpath={.status.phase}=Released", "pv/disk")
 	lifeboat("snapshot")
 
 	preview := lifeboat("undelete latest -n shop")
-	t.Log(preview)
 	early := lifeboat("undelete terminating -n shop")
 	if conclusion := preview[strings.Index(preview, "This is a preview"):]; !strings.HasSuffix(early, conclusion) {
 		t.Errorf("a set from during the deletion gives another plan:\n%s", early)

@@ -45,10 +45,6 @@ metadata: {name: db, namespace: shop}
 spec: {clusterIP: 100.64.0.10, selector: {app: db}, ports: [{port: 5432}]}
 ---
 apiVersion: v1
-kind: ConfigMap
-metadata: {name: obsolete, namespace: shop}
----
-apiVersion: v1
 kind: ResourceQuota
 metadata: {name: shop, namespace: shop}
 spec: {hard: {configmaps: "20"}}

@@ -70,13 +70,13 @@ func ToManifest(resource string, o *Object, target Target) (notes []string, err 
 	case target.Definition != nil:
 		err = upgradeCustom(o, target.Definition)
 	}
-	more, refused := meetNewRules(resource, o)
+	more, refused := checkKind(resource, o)
 	clean(resource, o)
 	return append(notes, more...), cmp.Or(err, refused)
 }
 
-// meetNewRules deals with the values that the API keeps in an old object and refuses in a new one.
-func meetNewRules(resource string, o *Object) (notes []string, err error) {
+// checkKind deals with what an old object of some kinds has and a new one cannot.
+func checkKind(resource string, o *Object) (notes []string, err error) {
 	switch resource {
 	case mutatingWebhooks, validatingWebhooks:
 		for _, webhook := range Children(o.Object, "webhooks") {
@@ -88,6 +88,10 @@ func meetNewRules(resource string, o *Object) (notes []string, err error) {
 	case "certificatesigningrequests":
 		if signer := Text(spec(o), "signerName"); signer == "" || signer == "kubernetes.io/legacy-unknown" {
 			err = errors.New("a request to the legacy signer, which v1 refuses")
+		}
+	case Services:
+		if spec(o)["type"] == "LoadBalancer" {
+			notes = []string{"if its load balancer was deleted, the new one has another DNS name"}
 		}
 	case Secrets:
 		if o.Object["type"] == TokenType {

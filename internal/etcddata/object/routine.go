@@ -36,7 +36,8 @@ func WhyRoutine(resource string, o *Object, service func() *Object) string {
 func HoldsData(resource string) bool { return resource == Secrets || resource == Claims }
 
 func isRemade(resource string, o *Object) bool {
-	if owner := metav1.GetControllerOf(o); owner != nil && (slices.Contains(remade, resource) || owner.Kind == "CronJob") {
+	controller := metav1.GetControllerOf(o)
+	if controller != nil && (slices.Contains(remade, resource) || resource == "jobs" && controller.Kind == "CronJob") {
 		return true
 	}
 	// What belongs to a Pod goes with it: an ephemeral volume's claim, a CiliumEndpoint.

@@ -1,18 +1,16 @@
 package undelete
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
 
 // ReasonEarlier is why an object is skipped that was most likely deleted on purpose.
-const ReasonEarlier = "deleted before the namespace was"
+const ReasonEarlier = "deleted well before the namespace was"
 
 // version is an object as the source has it at one revision. One of its fields is nil.
 type version struct {
@@ -62,7 +60,7 @@ func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 		return nil, err
 	}
 	if v.stored != nil {
-		item.Kind = v.stored.GetKind()
+		item.Kind = cmp.Or(v.stored.GetKind(), item.Kind)
 	}
 	reason, err := p.whySkip(ctx, item, v.stored)
 	switch {
@@ -111,7 +109,7 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 	}
 	// Whatever needs one of these cannot come back without it, whenever it went.
 	essential := slices.Contains([]string{object.Definitions, object.Volumes}, item.Resource) && !p.deletions.selection.Includes(item.Ref)
-	if reason == "" && item.Revision > 0 && item.Revision < p.cutoff && !essential {
+	if reason == "" && item.Revision > 0 && p.isEarlier(p.deletions.byID[item.ID()].began) && !essential {
 		reason = ReasonEarlier
 	}
 	return reason, err
@@ -148,77 +146,11 @@ func (p *planner) definition(ctx context.Context, resource string) (*object.Obje
 	id := object.ID{Resource: object.Definitions, Name: resource}
 	definition, err := p.live.get(ctx, p.cluster.APIVersion(id.Resource), id)
 	if isFatal(err) {
-		return nil, explainAPI(err)
+		return nil, explainAPI(ctx, err)
 	}
 	if !isPresent(definition) {
 		definition = p.cluster.Definition(resource)
 	}
 	p.definitions[resource] = definition
 	return definition, nil
-}
-
-// readLive sets the live object of each item.
-func (p *planner) readLive(ctx context.Context, items []*Item) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(requestsAtOnce)
-	for _, item := range items {
-		if item.apiVersion == "" || p.inLostNamespace(item) {
-			continue
-		}
-		group.Go(func() (err error) {
-			item.live, err = p.live.get(ctx, item.apiVersion, item.ID())
-			if err != nil && !isFatal(err) {
-				item.unchecked = err
-				return nil
-			}
-			return err
-		})
-	}
-	return explainAPI(group.Wait())
-}
-
-func (p *planner) inLostNamespace(item *Item) bool {
-	return item.ID().Home() == p.Namespace && !isPresent(p.liveNamespace)
-}
-
-// decide sets an item's outcome from its live object, and reports whether the plan lists it.
-func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err error) {
-	past := p.deletions.byID[item.ID()]
-	switch {
-	case item.Outcome == Skipped:
-		return !item.present() && (item.Revision > 0 || p.inLostNamespace(item)), nil
-	case item.present():
-		return p.decidePresent(ctx, item, past)
-	case item.unchecked != nil:
-		item.note(fmt.Sprintf("cannot tell whether it exists (%v)", item.unchecked))
-	case item.live != nil:
-		item.setDeleting()
-	case item.Revision > 0 && past.times > 1:
-		item.note(fmt.Sprintf("deleted %d times, and this is the last version", past.times))
-	}
-	if item.Resource == object.Namespaces && (past.cutOff && !p.request.Since || item.Revision == 0 && isDeleting(item.stored)) {
-		item.loses("its deletion began before this history does, so objects may be missing: run this with an earlier set too")
-	}
-	p.encrypted = p.encrypted || item.encrypted
-	return true, nil
-}
-
-// decidePresent compares an object that exists with the one that was deleted, if one was.
-func (p *planner) decidePresent(ctx context.Context, item *Item, past *past) (listed bool, err error) {
-	replaced := item.stored != nil && item.stored.GetUID() != item.live.GetUID()
-	deleted := past.times > 0 && past.began.Revision >= p.cutoff
-	if deleted && past.survived() && !replaced {
-		// It was made again before the source was taken, so the source's newest version is the live one.
-		item.Revision = past.began.Revision
-		item.Deleted = past.began.Time
-		v, err := p.read(ctx, item.ID(), item.Revision)
-		if err == nil && v.stored != nil {
-			err = p.setManifest(ctx, item, v.stored)
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	item.setExists()
-	return deleted || replaced || item.Revision > 0, nil
 }

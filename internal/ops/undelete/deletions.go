@@ -25,8 +25,8 @@ type past struct {
 	underWay bool
 	// graceful says that the last deletion began with a deletionTimestamp, as Kubernetes deletes a namespace.
 	graceful bool
-	// cutOff says that the last deletion began before the history does.
-	cutOff bool
+	// truncated says that the last deletion began before the history does.
+	truncated bool
 	// created is the revision that made the key's newest object, if the history has it.
 	created int64
 	// atEnd says that the key exists at the end of the history.
@@ -107,7 +107,7 @@ func (d *deletions) record(change timeline.Change) error {
 	case p.underWay:
 	case change.Action == timeline.Deleted || d.isDeleting(change.Key, change.Value):
 		d.begin(id, p, change.Point)
-		p.cutOff = d.isDeleting(change.Key, change.Previous)
+		p.truncated = d.isDeleting(change.Key, change.Previous)
 		p.graceful = change.Action != timeline.Deleted
 	}
 	p.underWay = p.underWay && change.Action != timeline.Deleted

@@ -37,11 +37,11 @@ func (p *Plan) Execute(ctx context.Context) error {
 	}
 	for _, items := range [][]*Item{ordinary, gates} {
 		if err := p.settle(ctx, items, p.bringBack, "bringing objects back"); err != nil {
-			return explainAPI(err)
+			return explainAPI(ctx, err)
 		}
 		orphans := slices.DeleteFunc(slices.Clone(p.Objects), func(item *Item) bool { return !item.awaitsOwner || item.Outcome == Failed })
 		if err := p.settle(ctx, orphans, p.adopt, "pointing objects at their owners"); err != nil {
-			return explainAPI(err)
+			return explainAPI(ctx, err)
 		}
 	}
 	return p.conclude()

@@ -33,6 +33,21 @@ func address(apiVersion string, id object.ID) apiserver.Address {
 	return apiserver.Address{APIVersion: apiVersion, Plural: plural, Namespace: id.Namespace, Name: id.Name}
 }
 
+// Reach fails if the API cannot be used. It is quick, unlike reading a history.
+func Reach(ctx context.Context, api *apiserver.Client) error {
+	_, err := liveCluster{api}.minor(ctx)
+	return err
+}
+
+func (l liveCluster) minor(ctx context.Context) (int, error) {
+	var minor int
+	err := retry(ctx, func() (err error) {
+		minor, err = l.api.Minor(ctx)
+		return err
+	})
+	return minor, explainAPI(ctx, err)
+}
+
 // get returns an object, or nil if there is none.
 func (l liveCluster) get(ctx context.Context, apiVersion string, id object.ID) (*object.Object, error) {
 	var found *object.Object
@@ -90,10 +105,12 @@ func isFatal(err error) bool {
 }
 
 // explainAPI gives an error of the API its next step.
-func explainAPI(err error) error {
+func explainAPI(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case ctx.Err() != nil:
+		return failure.New("%w", context.Cause(ctx)).Next("Run this again to go on: it leaves alone what exists.")
 	case errors.Is(err, apiserver.ErrCredential), errors.Is(err, apiserver.ErrForbidden):
 		return failure.New("the Kubernetes API refuses this user: %w", err).Next("%s Then run this again.", apiserver.ExportHint)
 	}

@@ -3,14 +3,51 @@ package undelete
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
+
+// sameAccident is how long before a namespace's deletion another still counts as part of
+// it. `kubectl delete -f`, Helm and Argo CD delete objects first and the namespace last.
+const sameAccident = 5 * time.Minute
+
+// setCutoff finds where the namespace's deletion began, if it was deleted.
+func (p *planner) setCutoff(ctx context.Context) error {
+	if p.request.Since {
+		return nil
+	}
+	id := p.deletions.namespaceID()
+	namespace := p.deletions.byID[id]
+	atEnd, err := p.cluster.Lookup(ctx, id)
+	if err != nil {
+		return err
+	}
+	afterSource := timeline.Point{Revision: math.MaxInt64}
+	switch {
+	case namespace.survived() && !isPresent(p.liveNamespace):
+		p.cutoff = afterSource
+	case namespace.survived() && namespace.times == 0 && atEnd != nil && atEnd.GetUID() != p.liveNamespace.GetUID():
+		p.cutoff = afterSource
+	case namespace.graceful && !namespace.truncated:
+		p.cutoff = namespace.began
+	}
+	return nil
+}
+
+// isEarlier reports whether a deletion began so long before the namespace's that it had another reason.
+func (p *planner) isEarlier(began timeline.Point) bool {
+	if began.Revision >= p.cutoff.Revision {
+		return false
+	}
+	return began.Time.IsZero() || p.cutoff.Time.IsZero() || p.cutoff.Time.Sub(began.Time) > sameAccident
+}
 
 // awaitNamespace reads the live namespace. Nothing can be created in one that is being deleted, and its
 // deletion cannot be called off. So a preview takes it as gone, and anything else waits until it is.
@@ -23,7 +60,7 @@ func (p *planner) awaitNamespace(ctx context.Context) error {
 			p.request.Progress.Say("namespace %s is still being deleted; waiting up to %s", p.Namespace, text.Duration(p.request.Timeout))
 			announced = true
 		}
-		return done, explainAPI(err)
+		return done, explainAPI(ctx, err)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		return failure.Refused("namespace %s is still being deleted, so nothing can be created in it.%s", p.Namespace, obstacles(p.liveNamespace)).

@@ -48,9 +48,11 @@ func TestOrderOwnersAndWhatIsOutside(t *testing.T) {
 	webhook := w.add("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration hook",
 		"webhooks: [{sideEffects: None, clientConfig: {service: {namespace: shop, name: check}}}]")
 	w.remove(w.addBinding("revoked", "reader"))
+	w.anHourPasses()
 	w.beginDeleting(definition)
+	w.remove(db, definition, binding)
 	w.deleteShop()
-	w.remove(definition, role, unrelated, binding, webhook)
+	w.remove(role, unrelated, webhook)
 
 	w.run(w.request(w.snapshot(0), ""), "shop=created dbs.example.com=created robot=created password=created reader=created "+
 		"reads=created revoked=skipped check=created pg=created proxy=created settings=created quota=created hook=created")

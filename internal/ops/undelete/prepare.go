@@ -2,11 +2,11 @@ package undelete
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -20,8 +20,8 @@ type planner struct {
 	minor int
 	// liveNamespace is nil if there is none.
 	liveNamespace *object.Object
-	// cutoff is the revision before which a deletion is taken to be on purpose.
-	cutoff int64
+	// cutoff is where the namespace's deletion began, or zero if every deletion counts.
+	cutoff timeline.Point
 	// definitions holds, by resource, the live cluster's definition or else the source's.
 	definitions map[string]*object.Object
 	// encrypted says whether an object could not be read for want of a key.
@@ -55,12 +55,9 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 
 // readCluster reads the live cluster's version, and whether it is the one that the source came from.
 func (p *planner) readCluster(ctx context.Context) error {
-	err := retry(ctx, func() (err error) {
-		p.minor, err = p.request.API.Minor(ctx)
+	var err error
+	if p.minor, err = p.live.minor(ctx); err != nil {
 		return err
-	})
-	if err != nil {
-		return explainAPI(err)
 	}
 	system := object.ID{Resource: object.Namespaces, Name: "kube-system"}
 	then, err := p.cluster.Lookup(ctx, system)
@@ -113,28 +110,6 @@ func (p *planner) addSelected(ctx context.Context) error {
 	return nil
 }
 
-// setCutoff finds where the namespace's deletion began. What went before that went for another reason.
-func (p *planner) setCutoff(ctx context.Context) error {
-	if p.request.Since {
-		return nil
-	}
-	id := p.deletions.namespaceID()
-	namespace := p.deletions.byID[id]
-	atEnd, err := p.cluster.Lookup(ctx, id)
-	if err != nil {
-		return err
-	}
-	switch {
-	case namespace.survived() && !isPresent(p.liveNamespace):
-		p.cutoff = math.MaxInt64
-	case namespace.times == 0 && atEnd != nil && atEnd.GetUID() != p.liveNamespace.GetUID():
-		p.cutoff = math.MaxInt64
-	case namespace.graceful && !namespace.cutOff:
-		p.cutoff = namespace.began.Revision
-	}
-	return nil
-}
-
 func (p *planner) ref(id object.ID) inspect.Ref {
 	ref, _ := p.cluster.Identify(p.cluster.Key(id))
 	return ref
@@ -147,7 +122,7 @@ func (p *planner) addWarnings() {
 	}
 	for _, item := range p.With(Skipped) {
 		if item.Reason == ReasonEarlier {
-			p.warn("What was deleted before the namespace stays deleted. To include it, pass --since with a time before its deletion.")
+			p.warn("What was deleted well before the namespace stays deleted. To include it, pass --since with a time before its deletion.")
 			break
 		}
 	}
@@ -159,7 +134,7 @@ func (p *planner) addWarnings() {
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	if len(times) > 0 && !p.request.Since {
-		if span := times[len(times)-1].Sub(times[0]); span > 10*time.Minute {
+		if span := times[len(times)-1].Sub(times[0]); span > 2*sameAccident {
 			p.warn("These objects were deleted over %s, some perhaps on purpose. Pass --since to leave out the older ones.", text.Duration(span))
 		}
 	}

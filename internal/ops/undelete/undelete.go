@@ -47,7 +47,7 @@ type Request struct {
 	// Query must be for one namespace.
 	Query inspect.Query
 	// Since says that History starts where the operator chose. Without it, a deleted
-	// namespace comes back without what had been deleted from it earlier.
+	// namespace comes back without what was deleted from it well before.
 	Since bool
 	Keys  *encryption.Keys
 	API   *apiserver.Client

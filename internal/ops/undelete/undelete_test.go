@@ -22,7 +22,9 @@ func TestANamespaceComesBackAsItWasWhenItsDeletionBegan(t *testing.T) {
 	w := newWorld(t)
 	settings := w.add("v1 ConfigMap shop/settings", "data: {a: old}")
 	w.remove(w.add("v1 ConfigMap shop/obsolete", ""))
+	w.anHourPasses()
 	w.edit(settings, setData("new"))
+	w.remove(w.add("v1 Secret shop/uninstalled", ""))
 	job := w.add("batch/v1 Job shop/running", "")
 	w.add("batch/v1 Job shop/done", "status: {conditions: [{type: Complete, status: 'True'}]}")
 	w.add("v1 Pod shop/running-1", "", job)
@@ -36,8 +38,8 @@ func TestANamespaceComesBackAsItWasWhenItsDeletionBegan(t *testing.T) {
 	set := w.snapshot(0)
 
 	plan := w.run(w.request(set, ""),
-		"shop=created kube-root-ca.crt=skipped obsolete=skipped settings=created running-1=skipped done=skipped running=created")
-	w.says(plan, "obsolete: deleted before the namespace", "done: finished", "running-1: owned by a controller", "pass --since")
+		"shop=created uninstalled=created kube-root-ca.crt=skipped obsolete=skipped settings=created running-1=skipped done=skipped running=created")
+	w.says(plan, "obsolete: deleted well before the namespace", "done: finished", "running-1: owned by a controller", "pass --since")
 	w.has(settings, "data.a", "new")
 
 	w.written = nil
@@ -78,6 +80,15 @@ func TestObjectsInANamespaceThatStays(t *testing.T) {
 	if w.says(plan, old); !bytes.Contains(w.revisions[plan.Objects[0].Revision-1][remade], []byte("old")) {
 		t.Errorf("the old Secret is not at: %s", old)
 	}
+}
+
+func TestAnObjectThatHasLongBeenStuckIsNoFailure(t *testing.T) {
+	w := newWorld(t)
+	w.beginDeleting(w.add("v1 ConfigMap shop/stuck", ""))
+	settings := w.add("v1 ConfigMap shop/settings", "")
+	start := len(w.changes) - 1
+	w.remove(settings)
+	w.run(w.request(w.snapshot(start), ""), "settings=created stuck=skipped")
 }
 
 func TestASetFromBeforeTheDeletion(t *testing.T) {

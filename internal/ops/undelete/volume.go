@@ -39,7 +39,7 @@ func (p *planner) addVolume(ctx context.Context, claim *Item) error {
 	volume, err := p.live.get(ctx, "v1", id)
 	switch {
 	case isFatal(err):
-		return explainAPI(err)
+		return explainAPI(ctx, err)
 	case err != nil:
 		claim.loses(fmt.Sprintf("cannot read its PersistentVolume (%v)", err))
 	case volume == nil || isDeleting(volume):

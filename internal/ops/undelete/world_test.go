@@ -69,6 +69,7 @@ type world struct {
 	// revisions holds the store after each of changes. Both start at revision 0.
 	revisions []store
 	changes   []timeline.Change
+	clock     time.Time
 	// written names the objects that the API created or updated, in order.
 	written []string
 	// refuse returns the status with which the API refuses to create an object, or 0.
@@ -77,7 +78,8 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{t: t, revisions: []store{{}}, changes: []timeline.Change{{}}, refuse: func(*object.Object) int { return 0 }}
+	w := &world{t: t, revisions: []store{{}}, changes: []timeline.Change{{}}, clock: time.Unix(1_800_000_000, 0)}
+	w.refuse = func(*object.Object) int { return 0 }
 	server := httptest.NewServer(w)
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
@@ -104,11 +106,12 @@ func keyOf(apiVersion, plural, namespace, name string) string {
 
 func (w *world) now() store { return w.revisions[len(w.revisions)-1] }
 
-// write makes a revision, one minute after the last. A nil value deletes the key.
+// write makes a revision, one second after the last. A nil value deletes the key.
 func (w *world) write(key string, value []byte) {
 	change := timeline.Change{Action: timeline.Updated, Key: key, Value: value, Previous: w.now()[key]}
 	change.Revision = int64(len(w.changes))
-	change.Time = time.Unix(1_800_000_000+60*change.Revision, 0)
+	w.clock = w.clock.Add(time.Second)
+	change.Time = w.clock
 	next := maps.Clone(w.now())
 	next[key] = value
 	if value == nil {
@@ -169,6 +172,8 @@ func (w *world) remove(keys ...string) {
 		w.write(key, nil)
 	}
 }
+
+func (w *world) anHourPasses() { w.clock = w.clock.Add(time.Hour) }
 
 const shop = "/registry/namespaces/shop"
 
