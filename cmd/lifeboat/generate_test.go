@@ -68,7 +68,7 @@ func TestRunbookCommandsRestoreAndGoBack(t *testing.T) {
 	env := slices.DeleteFunc(c.Env(), func(v string) bool { return strings.HasPrefix(v, "KOPS_") || strings.HasPrefix(v, "AWS_REGION=") })
 	paste := func(want string, blocks ...string) {
 		t.Helper()
-		shell := exec.CommandContext(t.Context(), "sh", "-exc", "kops() { :; }\n"+sections[0]+strings.Join(blocks, ""))
+		shell := exec.CommandContext(t.Context(), "sh", "-exc", "kops() { :; }\nsh() { command sh -n \"$@\"; }\n"+sections[0]+strings.Join(blocks, ""))
 		shell.Env, shell.Dir = append(env, "AWS_ACCESS_KEY_ID="+roleKey), t.TempDir()
 		if out, err := shell.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)

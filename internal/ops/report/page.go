@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -21,7 +22,7 @@ var (
 	//go:embed report.css
 	style string
 
-	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count})
+	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who})
 )
 
 // view is a report, arranged for the page.
@@ -65,3 +66,9 @@ func (v view) Tone() string {
 func (v view) Newest() Archive { return v.Archives[len(v.Archives)-1] }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// who returns a caller without its AWS identity, which is too long for a row.
+func who(caller string) string {
+	name, _, _ := strings.Cut(caller, " (")
+	return name
+}

@@ -54,6 +54,9 @@ func (r *Report) timeline() timeline {
 		sets.add(classOf(b.Restorable() && !b.Break, b.Restorable()), r.position(b.Time))
 	}
 	archives := lane{Name: "Archives"}
+	if len(r.Archives) > 0 { // older ones may have expired
+		archives.Marks = []mark{r.stretch(unknown, r.Since, r.Archives[0].Time)}
+	}
 	for _, a := range r.Archives {
 		archives.add(classOf(a.Problem == "", false), r.position(a.Time))
 	}

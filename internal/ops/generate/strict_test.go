@@ -1,0 +1,70 @@
+package generate_test
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/ops/generate"
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/restore"
+	"github.com/lifeboat/lifeboat/snapshot"
+)
+
+func restoreAs(t *testing.T, c *sandboxtest.Cluster, as caller) error {
+	t.Helper()
+	cluster := clusterOf(c)
+	cluster.AWS = as.cfg
+	plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Access: restore.Access{CloudOnly: true}})
+	if err != nil {
+		return err
+	}
+	return errorOf(plan.Execute(t.Context()))
+}
+
+func TestVolumesThatVanishDoNotBlockTheNextRestore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true})
+		take(t, c)
+		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore}))
+		disable := func(disabled bool) {
+			for _, key := range c.EC2.Keys.All() {
+				c.EC2.Keys.Edit(key.ID, func(k *fakeaws.Key) { k.Disabled = disabled })
+			}
+		}
+		disable(true)
+		if err := restoreAs(t, c, as); err == nil {
+			t.Fatal("a restore succeeded with a disabled key")
+		}
+		denied := false
+		for _, call := range c.Account.Calls() {
+			denied = denied || call.Action == "DeleteVolume" && call.Error == "UnauthorizedOperation"
+		}
+		disable(false)
+		if err := restoreAs(t, c, as); err != nil || !denied {
+			t.Fatalf("%v; the deletion of a vanished volume was denied: %t", err, denied)
+		}
+	})
+}
+
+func TestRestoreInAStrictAccount(t *testing.T) {
+	const acl = "bucket-owner-full-control"
+	t.Setenv(store.ACLVariable, acl)
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c.Account.Configure(func(s *fakeaws.Settings) { s.Unkindness.OpaqueTagValues = true })
+		c.Account.Buckets.Edit(sandbox.Bucket, func(b *fakeaws.Bucket) { b.DemandsACL, b.DemandsEncryption = acl, "AES256" })
+		take(t, c)
+		grant := generate.Grant{Role: generate.RoleRestore}
+		if err := restoreAs(t, c, assume(t, c, policyOf(t, clusterOf(c), grant))); !cloud.Denied(err) {
+			t.Errorf("without the grant of the ACL: %v", err)
+		}
+		grant.ACL = acl
+		if err := restoreAs(t, c, assume(t, c, policyOf(t, clusterOf(c), grant))); err != nil {
+			t.Error(err)
+		}
+	})
+}
