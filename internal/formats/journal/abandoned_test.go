@@ -1,0 +1,29 @@
+package journal_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+)
+
+func TestAnAbandonedRunOpensWholeAndKeepsFormat2(t *testing.T) {
+	const fixture = "testdata/format2/abandoned.json"
+	s, dir := frozen(t)
+	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
+		t.Fatal(err)
+	}
+	history := must(journal.Load(t.Context(), s))
+	if history.Last().Outcome != journal.Abandoned || history.Unfinished() != nil || history.Current() != history[0] {
+		t.Fatalf("history: %+v", history)
+	}
+	if err := history.Last().Save(t.Context(), s); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(fields(fixture), fields(filepath.Join(dir, "000002.json"))); diff != "" {
+		t.Errorf("it changed on its way through: %s", diff)
+	}
+}
