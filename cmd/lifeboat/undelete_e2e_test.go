@@ -91,7 +91,7 @@ func TestE2EUndelete(t *testing.T) {
 	if conclusion := preview[strings.Index(preview, "This is a preview"):]; !strings.HasSuffix(early, conclusion) {
 		t.Errorf("a set from during the deletion gives another plan:\n%s", early)
 	}
-	t.Log(lifeboat("undelete latest -n shop --yes"))
+	lifeboat("undelete latest -n shop --yes")
 	k.awaitRunning()
 	if diff := cmp.Diff(want, k.state()); diff != "" {
 		t.Errorf("from\n%s\nthe namespace came back as\n%s", want, diff)

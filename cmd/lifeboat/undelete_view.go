@@ -91,6 +91,7 @@ func printUndeleteConclusion(out *ui.Printer, plan *undelete.Plan) {
 	case len(plan.With(undelete.Failed)) > 0:
 		out.Paragraph("Nothing else is missing.")
 	default:
-		out.Paragraph("There is nothing to bring back. If the objects were made and deleted after %s was taken, run `lifeboat snapshot` first.", plan.Source)
+		out.Paragraph("There is nothing to bring back. "+
+			"For objects that were made and deleted after %s was taken, run `lifeboat snapshot` first.", plan.Source)
 	}
 }

@@ -153,5 +153,6 @@ func (k *Keys) Decrypt(etcdKey string, stored []byte) ([]byte, error) {
 
 // isObject tells a plain value from the noise that a wrong aescbc key may give.
 func isObject(plain []byte) bool {
-	return bytes.HasPrefix(plain, []byte(registry.ProtobufMagic)) || bytes.HasPrefix(plain, []byte(registry.CBORMagic)) || json.Valid(plain)
+	return bytes.HasPrefix(plain, []byte(registry.ProtobufMagic)) || bytes.HasPrefix(plain, []byte(registry.CBORMagic)) ||
+		json.Valid(plain)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
@@ -108,7 +107,8 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 		})
 	}
 	// Whatever needs one of these cannot come back without it, whenever it went.
-	essential := slices.Contains([]string{object.Definitions, object.Volumes}, item.Resource) && !p.deletions.selection.Includes(item.Ref)
+	needed := !p.deletions.selection.Includes(item.Ref)
+	essential := needed && (item.Resource == object.Definitions || item.Resource == object.Volumes)
 	if reason == "" && item.Revision > 0 && p.isEarlier(p.deletions.byID[item.ID()].began) && !essential {
 		reason = ReasonEarlier
 	}

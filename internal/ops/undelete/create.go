@@ -99,7 +99,9 @@ func (p *Plan) awaitServed(ctx context.Context, item *Item) error {
 			return false, err
 		}
 		conditions := object.Children(object.Child(definition.Object, "status"), "conditions")
-		return slices.ContainsFunc(conditions, func(c object.Fields) bool { return c["type"] == "Established" && c["status"] == "True" }), nil
+		return slices.ContainsFunc(conditions, func(condition object.Fields) bool {
+			return condition["type"] == "Established" && condition["status"] == "True"
+		}), nil
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		item.live = nil // What waits for it must not go ahead.

@@ -39,7 +39,7 @@ func (p *Plan) Execute(ctx context.Context) error {
 		if err := p.settle(ctx, items, p.bringBack, "bringing objects back"); err != nil {
 			return explainAPI(ctx, err)
 		}
-		orphans := slices.DeleteFunc(slices.Clone(p.Objects), func(item *Item) bool { return !item.awaitsOwner || item.Outcome == Failed })
+		orphans := slices.DeleteFunc(p.With(Created, Update, Exists), func(item *Item) bool { return !item.awaitsOwner })
 		if err := p.settle(ctx, orphans, p.adopt, "pointing objects at their owners"); err != nil {
 			return explainAPI(ctx, err)
 		}
@@ -54,11 +54,13 @@ func (p *Plan) conclude() error {
 		}
 	}
 	p.warnOfDifferences()
-	if failed := p.With(Failed); len(failed) > 0 {
-		return failure.New("%s did not come back whole, starting with %s: %s", text.Count(len(failed), "object"), failed[0].Title(), failed[0].Reason).
-			Next("Fix the causes and run this again: it leaves alone what exists.")
+	failed := p.With(Failed)
+	if len(failed) == 0 {
+		return nil
 	}
-	return nil
+	first := failed[0]
+	return failure.New("%s did not come back whole. %s: %s", text.Count(len(failed), "object"), first.Title(), first.Reason).
+		Next("Fix the causes and run this again: it leaves alone what exists.")
 }
 
 // settle tries the items in order, again and again, until each has worked or has failed for long enough.

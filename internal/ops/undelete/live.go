@@ -87,8 +87,8 @@ func retry(ctx context.Context, request func() error) error {
 	var err error
 	_ = wait.Poll(ctx, retryFor, 2*time.Second, func() (bool, error) {
 		err = request()
-		again := !apiserver.Answered(err) && !errors.Is(err, apiserver.ErrCredential) || apiserver.Status(err) == http.StatusTooManyRequests
-		return !again, nil
+		unanswered := !apiserver.Answered(err) && !errors.Is(err, apiserver.ErrCredential)
+		return !unanswered && apiserver.Status(err) != http.StatusTooManyRequests, nil
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)

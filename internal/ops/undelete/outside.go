@@ -14,6 +14,7 @@ func (p *planner) addServants(ctx context.Context) error {
 	for _, item := range p.With(Create, Update, Exists) {
 		wanted[item.ID()] = true
 	}
+	isWanted := func(id object.ID) bool { return wanted[id] }
 	var servants []object.ID
 	for id, past := range p.deletions.byID {
 		if len(wanted) == 0 || id.Namespace == p.Namespace || !object.CanServe(id.Resource) {
@@ -27,7 +28,7 @@ func (p *planner) addServants(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if v.stored != nil && slices.ContainsFunc(object.Serves(id.Resource, v.stored), func(id object.ID) bool { return wanted[id] }) {
+		if v.stored != nil && slices.ContainsFunc(object.Serves(id.Resource, v.stored), isWanted) {
 			servants = append(servants, id)
 		}
 	}

@@ -3,7 +3,6 @@ package undelete
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
@@ -113,29 +112,4 @@ func (p *planner) addSelected(ctx context.Context) error {
 func (p *planner) ref(id object.ID) inspect.Ref {
 	ref, _ := p.cluster.Identify(p.cluster.Key(id))
 	return ref
-}
-
-func (p *planner) addWarnings() {
-	p.warnOfDifferences()
-	if p.encrypted {
-		p.warn("Some objects are encrypted at rest. %s", inspect.EncryptionHint)
-	}
-	for _, item := range p.With(Skipped) {
-		if item.Reason == ReasonEarlier {
-			p.warn("What was deleted well before the namespace stays deleted. To include it, pass --since with a time before its deletion.")
-			break
-		}
-	}
-	var times []time.Time
-	for _, item := range p.With(Create) {
-		if !item.Deleted.IsZero() {
-			times = append(times, item.Deleted)
-		}
-	}
-	slices.SortFunc(times, time.Time.Compare)
-	if len(times) > 0 && !p.request.Since {
-		if span := times[len(times)-1].Sub(times[0]); span > 2*sameAccident {
-			p.warn("These objects were deleted over %s, some perhaps on purpose. Pass --since to leave out the older ones.", text.Duration(span))
-		}
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // History is the changes that a source holds, and the cluster at each of them.
@@ -137,23 +135,6 @@ func (p *Plan) With(outcomes ...Outcome) (items []*Item) {
 func (p *Plan) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(p.Warnings, warning) {
 		p.Warnings = append(p.Warnings, warning)
-	}
-}
-
-// warnOfDifferences warns, once each, of the objects that exist and do not hold what was deleted.
-func (p *Plan) warnOfDifferences() {
-	for _, item := range p.Objects {
-		if !item.differs {
-			continue
-		}
-		get := []string{"lifeboat", "get", p.Source, item.Resource, item.Name, "-n", item.Namespace}
-		if item.Revision > 0 {
-			get = append(get, "--revision", strconv.FormatInt(item.Revision-1, 10))
-		}
-		if item.Resource == object.Secrets {
-			get = append(get, "--show-secrets")
-		}
-		p.warn("%s was made again with other data, and stays as it is. This prints the old one: `%s`", item.Title(), text.Line(get...))
 	}
 }
 

@@ -97,7 +97,7 @@ func TestASetFromBeforeTheDeletion(t *testing.T) {
 	w.add("v1 ConfigMap shop/settings", "")
 	set := w.snapshot(0)
 	w.deleteShop()
-	w.run(w.request(set, ""), "shop=created obsolete=skipped settings=created")
+	w.says(w.run(w.request(set, ""), "shop=created obsolete=skipped settings=created"), "run `lifeboat snapshot` first")
 	w.run(w.request(set, ""), "shop=exists obsolete=skipped settings=exists")
 }
 
