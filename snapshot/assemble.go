@@ -77,6 +77,8 @@ func (s *Snapshot) showProof() {
 	if proof := s.stamp.Proof; proof != nil {
 		s.Verdict, s.Damage, s.Revision, s.Objects = Unsound, proof.Damage, proof.Revision, proof.Objects
 		s.EtcdVersion = cmp.Or(proof.EtcdVersion, s.EtcdVersion)
+		s.LogFrom = proof.LogFrom
+		s.HistoryFrom = proof.HistoryFrom
 		if proof.Sound() {
 			s.Verdict = Sound
 		}

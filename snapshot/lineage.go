@@ -189,7 +189,7 @@ func (s *Set) collapseFrom(parent *Set) string {
 	if s.lostItsParent(is, parent) || 2*is.Objects >= was.Objects || was.Objects-is.Objects < leastCollapse {
 		return ""
 	}
-	return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects)
+	return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects) + describeOnset(s, is.Onset)
 }
 
 // lostItsParent reports whether s was compared with a later set than parent, which

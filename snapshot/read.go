@@ -39,6 +39,8 @@ type Proof struct {
 
 	// findings holds what Record writes, by snapshot id.
 	findings map[string]*snapshottags.Proof
+	// undated is the Break without its advice, if it is a loss of objects whose moment is not known.
+	undated string
 }
 
 // MemberProof is what a deep read found in one snapshot.
@@ -183,6 +185,7 @@ func finding(report *disk.Report) *snapshottags.Proof {
 	found := &snapshottags.Proof{
 		Token: snapshottags.Digest(report.Token), SystemUID: report.SystemUID, EtcdVersion: report.EtcdVersion,
 		Revision: report.Revision, Objects: report.Objects,
+		LogFrom: report.LogFrom, HistoryFrom: report.HistoryFrom,
 	}
 	for _, key := range report.SecretKeys {
 		found.SecretKeys = append(found.SecretKeys, key.Name)

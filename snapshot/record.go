@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -71,6 +72,7 @@ func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) er
 	var follows time.Time
 	if earlier := set.served(kops.MainEtcd); earlier != nil {
 		follows = earlier.Follows
+		p.setOnset(set, earlier.Onset)
 	}
 	p.follow(follows)
 	proven := p.applyTo(set)
@@ -81,6 +83,9 @@ func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) er
 	}
 	if p.Break, p.BeforeBreak = proven.Break, proven.BeforeBreak; p.Break != "" {
 		c.warnOfHistory("read", "a restore may show as a break")
+	}
+	if cause, ok := strings.CutSuffix(p.Break, describeOnset(set, snapshottags.Onset{})); ok {
+		p.undated = cause
 	}
 	return nil
 }

@@ -129,6 +129,10 @@ type Snapshot struct {
 	Damage   string `json:"damage,omitempty"`
 	Revision int64  `json:"revision,omitempty"`
 	Objects  int    `json:"objects,omitempty"`
+	// LogFrom and HistoryFrom are about when the member's WAL and its database's own
+	// history begin, as Record recorded them. They say how far back the set reaches.
+	LogFrom     time.Time `json:"logFrom,omitzero"`
+	HistoryFrom time.Time `json:"historyFrom,omitzero"`
 
 	stamp *snapshottags.Stamp
 	// created is when this snapshot was begun, even if it is a copy.

@@ -76,7 +76,7 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 			run.BytesRead = report.BytesRead
 			// An old set that was asked for by name is not the newest.
 			if run.Checks = report.Checks; snapshot.IsLatest(opts.Set) {
-				run.Set = setMetrics(report.Set)
+				run.Set = reachMetrics(report.Set, report.Reachable)
 			}
 		}), err
 	})

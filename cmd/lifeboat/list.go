@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,8 @@ func newListCommand(app *app) *cobra.Command {
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
 proof is sound or unsound once --deep has read it. A BREAK is a set in which the
-cluster's data was replaced or collapsed: it may hold a disaster.
+cluster's data was replaced or collapsed: it may hold a disaster. Below the sets
+are the spans of time that --at can go back to, as far as --deep recorded them.
 
 With --archive it lists archives instead, and needs no key. Without a cluster's
 name it lists those of every cluster there.`,
@@ -49,6 +51,13 @@ name it lists those of every cluster there.`,
 type catalogue struct {
 	cluster, region string
 	sets            []*snapshot.Set
+	reach           backup.Reach
+}
+
+// listedSet is a set, and the span that ends with it.
+type listedSet struct {
+	*snapshot.Set
+	Reachable *backup.Span `json:"reachable,omitempty"`
 }
 
 func runList(ctx context.Context, app *app, scope scopeOptions) error {
@@ -60,17 +69,19 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 		if err != nil {
 			return nil, err
 		}
-		return &catalogue{cluster.Name, cluster.AWS.Region, sets}, nil
+		return &catalogue{cluster.Name, cluster.AWS.Region, sets, backup.ReachOf(ctx, cluster, sets)}, nil
 	})
 	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[catalogue]) bool { return o.Result == nil })
 	if len(outcomes) == 0 {
 		return err
 	}
-	var sets []*snapshot.Set
+	var sets []listedSet
 	for _, outcome := range outcomes {
-		sets = append(sets, outcome.Result.sets...)
+		for _, set := range outcome.Result.sets {
+			sets = append(sets, listedSet{set, outcome.Result.reach.Of(set)})
+		}
 	}
-	slices.SortStableFunc(sets, func(a, b *snapshot.Set) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(sets, func(a, b listedSet) int { return b.Time.Compare(a.Time) })
 	app.show(sets, func(out *ui.Printer) {
 		for _, outcome := range outcomes {
 			outcome.Result.print(out)
@@ -92,5 +103,18 @@ func (c *catalogue) print(out *ui.Printer) {
 		warnings = append(warnings, warningsOn(set)...)
 	}
 	out.Table(table)
+	printSpans(out, c.reach.Spans())
 	printWarnings(out, warnings)
+}
+
+func printSpans(out *ui.Printer, spans []backup.Span) {
+	if len(spans) == 0 {
+		return
+	}
+	out.Heading("--at can go back to any second of these spans")
+	table := ui.NewTable("FROM (ABOUT)", "TO", "LENGTH")
+	for _, span := range spans {
+		table.Row(text.Time(span.From), text.Time(span.To), text.Duration(span.To.Sub(span.From).Round(time.Second)))
+	}
+	out.Table(table)
 }

@@ -84,7 +84,7 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printBackup)
 		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) {
-			run.Set = setMetrics(result.Set)
+			run.Set = reachMetrics(result.Set, result.Reachable)
 			run.BytesRead = result.BytesRead
 			run.Archive = archiveMetrics(result.Archive)
 		}), err
@@ -107,7 +107,16 @@ func setMetrics(set *snapshot.Set) *metrics.Set {
 	if set == nil {
 		return nil
 	}
-	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread()}
+	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread(), LogSpan: backup.LogSpan(set)}
+}
+
+// reachMetrics is setMetrics with the span that ends with the set, which may be nil.
+func reachMetrics(set *snapshot.Set, reachable *backup.Span) *metrics.Set {
+	figures := setMetrics(set)
+	if reachable != nil {
+		figures.ReachableFrom = reachable.From
+	}
+	return figures
 }
 
 func printBytesRead(out *ui.Printer, bytes int64) {

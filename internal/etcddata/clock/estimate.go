@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -12,6 +13,8 @@ const (
 	votes = 9
 	// maxLooks is how many writes an Estimate looks at for them.
 	maxLooks = 1000
+	// idleStart is how long a new etcd cluster may wait for Kubernetes's first write.
+	idleStart = 15 * time.Minute
 )
 
 // Estimate tells roughly when a run of writes was made, without replaying them.
@@ -21,25 +24,40 @@ type Estimate struct {
 }
 
 // Add takes in a write, and reports whether more are wanted.
-func (e *Estimate) Add(key string, value []byte) bool {
+func (e *Estimate) Add(key, value []byte) bool {
 	if len(e.seconds) == votes || e.looks == maxLooks {
 		return false
 	}
 	e.looks++
-	if s := StampsOf(key, value); max(s.Changed, s.Renewed) > 0 {
+	if s := StampsOf(string(key), value); max(s.Changed, s.Renewed) > 0 {
 		e.seconds = append(e.seconds, max(s.Changed, s.Renewed))
 	}
 	return true
 }
 
-// AddEntry is Add for the writes of a log entry.
-func (e *Estimate) AddEntry(entry wal.Entry) bool {
-	for _, put := range entry.Puts() {
-		if !e.Add(string(put.GetKey()), put.GetValue()) {
-			return false
+// TimeOf returns about when the first of some entries were written, or zero.
+func TimeOf(entries iter.Seq2[wal.Entry, error]) time.Time {
+	var e Estimate
+	for entry, err := range entries {
+		if err != nil {
+			break // It is reported when the entry is replayed.
+		}
+		for _, put := range entry.Puts() {
+			if !e.Add(put.GetKey(), put.GetValue()) {
+				return e.Time()
+			}
 		}
 	}
-	return true
+	return e.Time()
+}
+
+// StartOf returns the time since which a log holds every write, or zero if it cannot be told.
+func StartOf(log *wal.Log) time.Time {
+	first := TimeOf(log.After(0))
+	if log.First() == 1 && !first.IsZero() {
+		return first.Add(-idleStart)
+	}
+	return first
 }
 
 // Time returns the estimate, or zero if no write held a time.

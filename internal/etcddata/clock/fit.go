@@ -37,6 +37,12 @@ func (r *Readings) Updated(revision int64, was, now Stamps) {
 	}
 }
 
+// Has reports whether the last reading is of the same second as an object's newest time.
+func (r *Readings) Has(s Stamps) bool {
+	n := len(r.server)
+	return n > 0 && r.server[n-1].second == max(s.Changed, s.Renewed)
+}
+
 // add keeps the first and the last of a run of equal times, so that a burst does not outvote the writes around it.
 func add(readings []reading, next reading) []reading {
 	if n := len(readings); n >= 2 && readings[n-1].second == next.second && readings[n-2].second == next.second {

@@ -94,6 +94,7 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 	r.Resources = summary.Resources
 	r.SystemUID = summary.SystemUID
 	r.SecretKeys = summary.SecretKeys
+	r.HistoryFrom = summary.HistoryFrom
 	for _, n := range r.Resources {
 		r.Objects += n
 	}

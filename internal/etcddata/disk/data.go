@@ -10,7 +10,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
 	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
@@ -64,6 +66,35 @@ func (d dataDir) readLog(ctx context.Context) (*wal.Log, error) {
 	return wal.Read(names, func(name string) (string, error) {
 		return d.fetch(ctx, "wal/"+name, maxSegment, BadWAL)
 	})
+}
+
+// logStart dates the oldest WAL file by its first part. etcd does not need
+// that file to start, so one that cannot be read is no problem, and has no time.
+func (d dataDir) logStart(ctx context.Context) time.Time {
+	const headSize = 1 << 20
+	names, _ := list(d.volume, path.Join(d.path, "wal"))
+	segments := wal.Segments(names)
+	if len(segments) == 0 {
+		return time.Time{}
+	}
+	file, err := open(d.volume, path.Join(d.path, "wal", segments[0]), maxSegment, BadWAL)
+	if err != nil {
+		return time.Time{}
+	}
+	defer file.Close()
+	head := io.LimitReader(file, headSize)
+	if at, ok := file.(io.ReaderAt); ok {
+		head = io.NewSectionReader(at, 0, headSize) // It fetches nothing ahead.
+	}
+	local, err := d.scratch.Fill(ctx, "head", head)
+	if err != nil {
+		return time.Time{}
+	}
+	log, err := wal.Head(segments[0], local)
+	if err != nil {
+		return time.Time{}
+	}
+	return clock.StartOf(log)
 }
 
 // checkSnapFiles checks that etcd before 3.7 finds a place to start: a valid

@@ -70,6 +70,7 @@ func (c *Copy) gather(ctx context.Context, dir dataDir) (database string, err er
 	jobs := []func() error{
 		func() (err error) { database, err = dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase); return err },
 		func() error { return r.readLog(ctx, dir) },
+		func() error { r.LogFrom = dir.logStart(ctx); return nil },
 		func() error { return dir.checkSnapFiles(r.EtcdVersion) },
 	}
 	for _, name := range keyFiles {

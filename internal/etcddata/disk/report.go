@@ -8,6 +8,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
 	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
@@ -65,6 +66,10 @@ type Report struct {
 	Resources  map[string]int // "pods", "widgets.example.com"; "other" for keys that are not Kubernetes's
 	SystemUID  string         // of the namespace kube-system
 	SecretKeys []keyspace.SecretKey
+
+	// LogFrom and HistoryFrom are about when the oldest WAL file and the database's
+	// own history begin. They are zero if the writes there hold no times.
+	LogFrom, HistoryFrom time.Time
 
 	log *wal.Log
 }

@@ -13,7 +13,7 @@ import (
 
 // revivedTTL is the life, in seconds, of a lease that ended after the revision
 // that is exported. Its own TTL may no longer be known.
-const revivedTTL = 60
+const revivedTTL = 10
 
 // cut takes what came after the view's revision out of the database. Later
 // revisions cannot be read from then on.

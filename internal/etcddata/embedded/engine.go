@@ -46,6 +46,7 @@ func (e *engine) start(path string) error {
 	config := backend.DefaultBackendConfig(logger)
 	config.Path = path
 	config.UnsafeNoFsync = true
+	config.BatchLimit = 1000 // A batch is held in memory several times over.
 	config.BackendFreelistType = bbolt.FreelistMapType
 	e.backend = backend.New(config)
 

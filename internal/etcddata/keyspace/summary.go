@@ -6,11 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
+	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
 )
@@ -37,6 +39,8 @@ type Summary struct {
 	Alarms []string
 	// SecretKeys holds the encryption keys that the Secrets need.
 	SecretKeys []SecretKey
+	// HistoryFrom is about when the first writes after the last compaction were made, or zero.
+	HistoryFrom time.Time
 }
 
 // item is the newest version of a key.
@@ -58,6 +62,10 @@ type model struct {
 	leases   map[int64]bool
 	alarms   map[alarm]bool
 
+	// compacted is the revision of the last compaction, and oldest dates the writes that follow it.
+	compacted int64
+	oldest    clock.Estimate
+
 	secretKeys   map[string]*SecretKey // by name
 	otherSecrets map[uint64]*SecretKey // for the Secrets among others
 }
@@ -68,6 +76,7 @@ func (db *Database) Summarize(ctx context.Context, requests []*pb.InternalRaftRe
 		revision: max(db.compacted, 1), reach: reachOf(requests), seed: maphash.MakeSeed(),
 		items: map[string]item{}, others: map[uint64]unique.Handle[string]{},
 		leases: maps.Clone(db.leases), alarms: maps.Clone(db.alarms),
+		compacted:  db.compacted,
 		secretKeys: map[string]*SecretKey{}, otherSecrets: map[uint64]*SecretKey{},
 	}
 	err := db.file.Walk(ctx, func(bucket string) bolt.Visitor {
@@ -103,6 +112,9 @@ func (m *model) load(revisionKey, stored []byte) error {
 	delete(m.items, string(key))
 	if deleted {
 		return nil
+	}
+	if revision > m.compacted {
+		m.oldest.Add(key, it.value)
 	}
 	it.secretKey = m.noteSecret(key, it.value)
 	if m.reach.includes(key, it.lease) {
@@ -153,6 +165,7 @@ func ResourceOf(key string) string {
 
 func (m *model) summary() Summary {
 	s := Summary{Revision: m.revision, Resources: map[string]int{}, SystemUID: registry.UID(m.items[KubeSystemKey].value)}
+	s.HistoryFrom = m.oldest.Time()
 	for _, resource := range m.others {
 		s.Resources[resource.Value()]++
 	}

@@ -50,7 +50,7 @@ const maxTries = 4
 // Since returns the timeline that ends with the first set, and reaches back to a
 // time or as near to it as it can with maxLog bytes of log.
 func (c Catalog) Since(ctx context.Context, since time.Time, maxLog int64) (*Timeline, error) {
-	return c.join(ctx, 0, Moment{At: since}, maxLog)
+	return c.join(ctx, 0, Moment{At: since}, Moment{}, maxLog)
 }
 
 // Open returns a timeline that holds a moment, and the revision at it. A time
@@ -101,7 +101,7 @@ func (c Catalog) Before(at time.Time) *Set {
 // joinFrom joins from a set, or from the next newer one if it is corrupt.
 func (c Catalog) joinFrom(ctx context.Context, target int, m Moment) (*Timeline, error) {
 	for ; ; target-- {
-		t, err := c.join(ctx, target, m, MaxLog)
+		t, err := c.join(ctx, target, m, m, MaxLog)
 		if _, corrupt := errors.AsType[*embedded.UnsoundError](err); !corrupt || target == 0 {
 			return t, err
 		}

@@ -19,8 +19,6 @@ const (
 
 	// startSlack allows for the error in the time of a log's first entry.
 	startSlack = 10 * time.Second
-	// idleStart is how long a new etcd cluster may wait for Kubernetes's first write.
-	idleStart = 15 * time.Minute
 	// blindReach is how far back a log is tried whose entries hold no times.
 	blindReach = time.Hour
 )
@@ -88,27 +86,14 @@ func (c *chain) close() error {
 
 func (c *chain) use(log *wal.Log) {
 	c.Log = log
-	first := estimate(log.After(0))
+	first := clock.StartOf(log)
 	taken := c.catalog.Sets[c.oldest].Time
 	switch {
 	case first.IsZero() || first.After(taken.Add(startSlack)):
 		c.start = taken.Add(-blindReach)
-	case log.First() == 1:
-		c.start = first.Add(-idleStart)
 	default:
 		c.start = first.Add(-startSlack)
 	}
-}
-
-// estimate returns about when the first of some entries were written, or zero.
-func estimate(entries iter.Seq2[wal.Entry, error]) time.Time {
-	var e clock.Estimate
-	for entry, err := range entries {
-		if err != nil || !e.AddEntry(entry) {
-			break // An entry that cannot be read is reported when it is replayed.
-		}
-	}
-	return e.Time()
 }
 
 // extend adds older entries, and reports whether it found any: first from the
@@ -187,18 +172,6 @@ func (c *chain) members(ctx context.Context, index int) iter.Seq2[*disk.LogCopy,
 				c.logs[index] = append(c.logs[index], log)
 			}
 			if log := c.logs[index][i]; log.Log != nil && !yield(log, nil) {
-				return
-			}
-		}
-	}
-}
-
-// entries yields what follows a base. The tail of the named set is what a restore
-// would serve, but the tail of an older one may since have been overwritten.
-func (c *chain) entries(after uint64) iter.Seq2[wal.Entry, error] {
-	return func(yield func(wal.Entry, error) bool) {
-		for entry, err := range c.After(after) {
-			if err == nil && c.target > 0 && entry.Index > c.committed || !yield(entry, err) {
 				return
 			}
 		}

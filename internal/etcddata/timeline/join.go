@@ -23,8 +23,9 @@ type joiner struct {
 	damaged []*disk.Report
 }
 
-// join returns the timeline that ends with a set, and reaches back to a moment or as near to it as it can.
-func (c Catalog) join(ctx context.Context, target int, m Moment, maxLog int64) (t *Timeline, err error) {
+// join returns the timeline that reaches back to a moment, or as near to it as it can.
+// It ends with a set, or soon after the moment until if that is not zero.
+func (c Catalog) join(ctx context.Context, target int, from, until Moment, maxLog int64) (t *Timeline, err error) {
 	chain, err := newChain(ctx, c, target, maxLog)
 	if err != nil {
 		return nil, err
@@ -37,11 +38,11 @@ func (c Catalog) join(ctx context.Context, target int, m Moment, maxLog int64) (
 	}()
 	j := &joiner{chain: chain}
 	j.bases = sync.OnceValue(j.listBases)
-	found, err := j.findBase(ctx, m)
+	found, err := j.findBase(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	return j.replay(ctx, found)
+	return j.replay(ctx, found, until)
 }
 
 // findBase returns the newest base that holds or precedes the moment, or else the oldest that the logs reach.
@@ -79,17 +80,17 @@ func (j *joiner) discardedAt(m Moment) (deadline time.Time, compacted bool) {
 		if m.Revision != 0 {
 			return c.Revision > m.Revision
 		}
-		after := estimate(j.After(c.Index))
+		after := clock.TimeOf(j.After(c.Index))
 		return after.IsZero() || !after.Before(m.At.Add(-MaxLoss))
 	})
 	// Before the chain's first compaction there may have been others, unless it is the cluster's whole log.
 	known := j.First() == 1 || len(compactions) > 0 && first != 0
 	if m.Revision == 0 {
-		began := estimate(j.After(0))
+		began := clock.TimeOf(j.After(0))
 		known = known || !began.IsZero() && began.Before(m.At.Add(-MaxLoss))
 		deadline = m.At.Add(-clock.Margin)
 	} else if known && first >= 0 {
-		deadline = estimate(j.BackFrom(compactions[first].Index))
+		deadline = clock.TimeOf(j.BackFrom(compactions[first].Index))
 	}
 	if known && first < 0 {
 		return j.catalog.Sets[j.target].Time, false
@@ -109,20 +110,4 @@ func (j *joiner) firstToJoin(ctx context.Context, bases []*base) (*base, error) 
 		b.rejectedAt = j.First()
 	}
 	return nil, nil
-}
-
-func (j *joiner) replay(ctx context.Context, b *base) (*Timeline, error) {
-	set := j.catalog.Sets[j.target]
-	t := &Timeline{Etcd: b.etcd, Name: set.Name, Base: b.name, Limited: j.limited, end: set.Time, oldest: j.oldest}
-	_, revision := t.Revisions()
-	member := j.logs[j.target][0].Report
-	t.Report = &disk.Report{Etcd: member.Etcd, Member: member.Member, EtcdVersion: member.EtcdVersion, Token: member.Token}
-	if b.set != j.target {
-		j.catalog.Step.Say("replaying the log from %s to set %s", b.name, set.Name)
-	}
-	err := t.Replay(ctx, j.entries(t.Origin.Applied))
-	if err == nil {
-		err = t.setClock(ctx, clock.Anchor{Revision: revision, Time: b.time})
-	}
-	return t, err
 }

@@ -28,6 +28,8 @@ type Timeline struct {
 	first, last int64
 	// end is when the last revision was still the newest, if that is known.
 	end time.Time
+	// unreplayed counts the entries of the log that come after the last revision.
+	unreplayed int64
 	// oldest is the index, in its Catalog, of the oldest set whose whole log is part of this history.
 	oldest int
 }
@@ -61,6 +63,9 @@ func (t *Timeline) setClock(ctx context.Context, anchors ...clock.Anchor) error 
 			readings.Created(v.Revision, now)
 			return nil
 		}
+		if !seen && readings.Has(now) {
+			return nil // Looking up the previous value is not worth what it would add.
+		}
 		if !seen {
 			previous, _, err := t.At(v.Revision-1).Get(ctx, v.Key)
 			if err != nil {
@@ -78,8 +83,11 @@ func (t *Timeline) setClock(ctx context.Context, anchors ...clock.Anchor) error 
 // First returns the oldest revision that can be read.
 func (t *Timeline) First() Point { return t.clock.Point(t.first) }
 
-// Last returns the newest revision.
+// Last returns the newest revision that can be read.
 func (t *Timeline) Last() Point { return t.clock.Point(t.last) }
+
+// Reached returns a revision that the log does not go beyond.
+func (t *Timeline) Reached() int64 { return t.last + t.unreplayed }
 
 // Point returns when a revision was written.
 func (t *Timeline) Point(revision int64) Point { return t.clock.Point(revision) }

@@ -3,7 +3,9 @@ package snapshottags
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +26,16 @@ type Proof struct {
 	Follows time.Time
 	// SecretKeys names the encryption keys that the Secrets need. A tag has all of them or none.
 	SecretKeys []string
+	// LogFrom and HistoryFrom are about when the WAL and the database's own history begin.
+	LogFrom, HistoryFrom time.Time
+	Onset                Onset
+}
+
+// Onset is when the deletions began that made a set a break.
+type Onset struct {
+	// Revision is the last one before them, or zero if it is not known.
+	Revision int64
+	Time     time.Time
 }
 
 // Digest shortens a token to what it takes to tell two apart.
@@ -59,7 +71,33 @@ func (p *Proof) String() string {
 	if len(f.given().String()) >= volumetags.MaxValue || !slices.Equal(f.list("secrets"), p.SecretKeys) {
 		delete(f, "secrets")
 	}
+	f.addIfRoom(fields{"before": number(p.Onset.Revision), "deleted": seconds(p.Onset.Time)})
+	f.addIfRoom(fields{"log": seconds(p.LogFrom), "history": seconds(p.HistoryFrom)})
 	return f.String()
+}
+
+// addIfRoom adds all of some fields, or none if the tag would get too long.
+func (f fields) addIfRoom(more fields) {
+	if len(f.String())+len(more.given().String())+1 < volumetags.MaxValue {
+		maps.Copy(f, more.given())
+	}
+}
+
+func number(n int64) string {
+	if n <= 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+func seconds(t time.Time) string { return number(t.Unix()) }
+
+// unixTime reads what seconds wrote, and takes anything else for no time.
+func (f fields) unixTime(key string) time.Time {
+	if unix, err := f.number(key, 35); err == nil && unix > 0 {
+		return time.Unix(unix, 0).UTC()
+	}
+	return time.Time{}
 }
 
 // parseProof returns nil for a value that it cannot read: such a snapshot is
@@ -73,5 +111,18 @@ func parseProof(value string) *Proof {
 		return nil
 	}
 	follows, _ := parseTime(f["follows"])
-	return &Proof{f["damage"], f["token"], f["uid"], f["etcd"], revision, int(objects), follows, f.list("secrets")}
+	before, _ := f.number("before", 64)
+	return &Proof{
+		Damage:      f["damage"],
+		Token:       f["token"],
+		SystemUID:   f["uid"],
+		EtcdVersion: f["etcd"],
+		Revision:    revision,
+		Objects:     int(objects),
+		Follows:     follows,
+		SecretKeys:  f.list("secrets"),
+		LogFrom:     f.unixTime("log"),
+		HistoryFrom: f.unixTime("history"),
+		Onset:       Onset{max(before, 0), f.unixTime("deleted")},
+	}
 }

@@ -37,6 +37,8 @@ type Result struct {
 	Copies  []*snapshot.Set  `json:"copies"`
 	Pruned  []*Pruning       `json:"pruned"`
 	Archive *archive.Archive `json:"archive,omitempty"`
+	// Reachable is the span that ends with the set, if a deep read has recorded one.
+	Reachable *Span `json:"reachable,omitempty"`
 	// BytesRead is how much the run fetched from snapshots, which AWS bills.
 	BytesRead int64 `json:"bytesRead"`
 }

@@ -23,6 +23,7 @@ const (
 	newestID    = "newest"
 	contentsID  = check.Contents
 	breakID     = "break"
+	reachID     = "reach"
 	preflightID = "preflight"
 	runID       = "unfinished-restore"
 )
@@ -44,6 +45,8 @@ type Report struct {
 	// Set is nil when no set is fit to be the latest.
 	Set   *snapshot.Set   `json:"set,omitempty"`
 	Proof *snapshot.Proof `json:"proof,omitempty"`
+	// Reachable is the span that ends with Set, if a deep read has recorded one.
+	Reachable *Span `json:"reachable,omitempty"`
 	// Checks begins with the check of the set itself.
 	Checks []check.Result `json:"checks"`
 	// BytesRead is how much was fetched from snapshots, which AWS bills.
@@ -91,11 +94,14 @@ func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *
 		}
 		contents = readContents(r.Set, r.Proof)
 	}
+	var reach []check.Result
+	r.Reachable, reach = reachOfSet(ctx, cluster, r.Set)
 	r.Checks = slices.Concat(
 		[]check.Result{wholeness(r.Set), age(r.Set, options.MaxAge)},
 		passedOver(selection, options.Set),
 		contents,
-		[]check.Result{continuity(selection, r.Proof)})
+		[]check.Result{continuity(selection, r.Proof)},
+		reach)
 	return nil
 }
 

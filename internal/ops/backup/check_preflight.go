@@ -15,7 +15,7 @@ import (
 
 // CheckIDs returns the ids of the checks that can fail, in order.
 func CheckIDs() []string {
-	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, preflightID, runID)
+	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, reachID, preflightID, runID)
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }

@@ -23,7 +23,11 @@ func read(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*sna
 		return nil, context.Cause(ctx)
 	}
 	defer reader.Release(1)
-	return snapshot.Read(ctx, cluster, set)
+	proof, err := snapshot.Read(ctx, cluster, set)
+	if err == nil {
+		dateBreak(ctx, cluster, set, proof)
+	}
+	return proof, err
 }
 
 const unreadFix = "A deep read needs the EBS direct API (`lifeboat generate iam` has its permissions), the use of the snapshots' KMS key, and free space in $TMPDIR."
@@ -37,6 +41,7 @@ func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err err
 		return failure.Unhealthy("set %s was taken, but could not be validated: %w", r.ID, err).Next(again, r.ID)
 	}
 	unrecorded := snapshot.Record(ctx, cluster, r.Set, r.Proof)
+	r.Reachable, _ = reachOfSet(ctx, cluster, r.Set)
 	if r.Proof.Break != "" {
 		step.Warn("set %s may hold a disaster: %s; the last set before it is %s", r.ID, r.Proof.Break, r.Proof.BeforeBreak)
 	}

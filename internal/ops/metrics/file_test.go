@@ -40,6 +40,9 @@ func bad(cluster, command string) metrics.Run {
 func full() metrics.Run {
 	run := good("a.example.com", "drill")
 	run.Set = &metrics.Set{Time: noon.Add(-time.Hour), State: "complete", Spread: 1500 * time.Millisecond}
+	run.Archive = &metrics.Archive{Time: noon.Add(-time.Hour), Size: 1 << 20}
+	run.Set.LogSpan = 3 * time.Hour
+	run.Set.ReachableFrom = noon.Add(-24 * time.Hour)
 	run.RecoveryPoint, run.RecoveryTime = time.Hour, 7*time.Minute
 	run.BytesRead = 545 << 20
 	run.Checks = []check.Result{

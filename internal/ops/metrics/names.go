@@ -11,6 +11,8 @@ const (
 	NewestSetAge         = "lifeboat_newest_set_age_seconds"
 	NewestSetState       = "lifeboat_newest_set_state"
 	NewestSetSpread      = "lifeboat_newest_set_spread_seconds"
+	NewestSetLogSpan     = "lifeboat_newest_set_log_span_seconds"
+	ReachableFrom        = "lifeboat_reachable_from_timestamp_seconds"
 	ReadBytes            = "lifeboat_last_read_bytes"
 	ChecksFailed         = "lifeboat_checks_failed"
 	CheckFailed          = "lifeboat_check_failed"
@@ -49,6 +51,8 @@ var Table = []Metric{
 	{NewestSetAge, "", "How old that set was when that run ended."},
 	{NewestSetState, "state", "1 for the state that the set was in, 0 for the other states."},
 	{NewestSetSpread, "", "The longest time between two of the set's snapshots of one etcd cluster."},
+	{NewestSetLogSpan, "", "How much time the log covered in the last set that was read. Sets that are further apart leave gaps."},
+	{ReachableFrom, "", "The start of the span that --at reaches and that ends with that set, as a Unix time."},
 	{ReadBytes, "", "How many bytes the last run that read snapshots fetched from them."},
 	{ChecksFailed, "", "How many checks failed in the last run."},
 	{CheckFailed, "check", "1 if the check failed in the last run that had checks, else 0."},

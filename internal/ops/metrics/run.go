@@ -36,6 +36,9 @@ type Set struct {
 	State string
 	// Spread is the longest time between two snapshots of one etcd cluster.
 	Spread time.Duration
+	// LogSpan and ReachableFrom are zero unless a deep read has recorded how far back the set reaches.
+	LogSpan       time.Duration
+	ReachableFrom time.Time
 }
 
 var setStates = []string{"complete", "pending", "partial", "failed"}
@@ -82,6 +85,12 @@ func (s Set) samples(now time.Time) []sample {
 		gauge(NewestSetTimestamp, unix(s.Time)),
 		gauge(NewestSetAge, max(now.Sub(s.Time), 0).Seconds()),
 		gauge(NewestSetSpread, s.Spread.Seconds()),
+	}
+	if s.LogSpan > 0 {
+		samples = append(samples, gauge(NewestSetLogSpan, s.LogSpan.Seconds()))
+	}
+	if !s.ReachableFrom.IsZero() {
+		samples = append(samples, gauge(ReachableFrom, unix(s.ReachableFrom)))
 	}
 	for _, state := range setStates {
 		samples = append(samples, labelled(NewestSetState, state, truth(state == s.State)))

@@ -115,13 +115,13 @@ func (o Opener) openAt(ctx context.Context, ref Ref, etcd string) (Data, error) 
 	data.Etcd = t.Etcd
 	data.Name = t.Name
 	data.Time = data.Moment.Time
-	data.Reached = max(data.Reached, t.Last().Revision)
+	data.Reached = max(data.Reached, t.Reached())
 	if err := data.MoveTo(ctx, data.Moment.Revision); err != nil {
 		t.Close()
 		return Data{Name: t.Name}, err
 	}
 	o.step().Say("etcd %s goes back to revision %d, written %s", etcd, data.Moment.Revision, When(*data.Moment))
-	if ref.Moment.Revision == 0 && t.MayMiss(*data.Moment, ref.Moment.At) {
+	if etcd == cmp.Or(ref.Moment.Etcd, kops.MainEtcd) && ref.Moment.Revision == 0 && t.MayMiss(*data.Moment, ref.Moment.At) {
 		o.step().Warn("the next revisions of etcd %s hold no time, so writes from between %s and %s may be missing; "+
 			"`lifeboat history` shows them, and --revision is exact", etcd, text.Time(data.Time), text.Time(ref.Moment.At))
 	}

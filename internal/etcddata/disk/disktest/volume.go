@@ -38,11 +38,13 @@ type Volume struct {
 	// Log holds the entries from index 1, all of one Term. The last is not committed.
 	Log  []*pb.InternalRaftRequest
 	Term uint64
+	// SegmentSize is that of the WAL files.
+	SegmentSize int64
 }
 
 // New returns an empty volume of member a, b or c.
 func New(member string) Volume {
-	return Volume{Token: Token, Version: "3.7.0", ClusterID: 0xc1, RaftID: uint64(member[0]), Term: 2}
+	return Volume{Token: Token, Version: "3.7.0", ClusterID: 0xc1, RaftID: uint64(member[0]), Term: 2, SegmentSize: 32 << 10}
 }
 
 // Put returns the request that writes a key.
@@ -62,8 +64,8 @@ func State(token, version string) []byte {
 	return field(field(nil, 2, cluster), 3, []byte(version))
 }
 
-// Write returns a directory that holds the volume's files. Its WAL has
-// segments of 32 KiB, so tests that call it cannot run in parallel.
+// Write returns a directory that holds the volume's files. It sets etcd's
+// segment size, so tests that call it cannot run in parallel.
 func (v Volume) Write(t testing.TB) string {
 	t.Helper()
 	root := t.TempDir()
@@ -130,7 +132,7 @@ func store(tx *bbolt.Tx, puts []*pb.PutRequest, first int) error {
 
 func (v Volume) writeLog(dir string) error {
 	defer func(size int64) { wal.SegmentSizeBytes = size }(wal.SegmentSizeBytes)
-	wal.SegmentSizeBytes = 32 << 10
+	wal.SegmentSizeBytes = v.SegmentSize
 	metadata, err := proto.Marshal(&pb.Metadata{NodeID: &v.RaftID, ClusterID: &v.ClusterID})
 	if err != nil {
 		return err

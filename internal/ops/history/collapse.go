@@ -1,0 +1,39 @@
+package history
+
+import (
+	"context"
+
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
+)
+
+// Collapse returns the largest burst, if before it a source had over twice the objects
+// that it ends with. Otherwise its history does not show the loss, and the result is nil.
+func Collapse(ctx context.Context, in *source.History) (*Burst, error) {
+	reader, err := NewReader(ctx, in, Filter{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := reader.Summarize(ctx)
+	if err != nil || len(summary.Bursts) == 0 {
+		return nil, err
+	}
+	burst := summary.Largest(1)[0]
+	before, err := countObjects(ctx, in.At(burst.Before.Revision))
+	if err != nil {
+		return nil, err
+	}
+	after, err := countObjects(ctx, in)
+	if err != nil || before <= 2*after || burst.BeganEarlier {
+		return nil, err
+	}
+	return burst, nil
+}
+
+func countObjects(ctx context.Context, store inspect.Store) (total int, err error) {
+	counts, err := inspect.Count(ctx, store)
+	for _, n := range counts {
+		total += n
+	}
+	return total, err
+}
