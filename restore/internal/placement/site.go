@@ -38,28 +38,15 @@ func (s *Site) Volume(id string) (volumes.Volume, bool) {
 
 // IsMaster reports whether an instance is one of the cluster's masters.
 func (s *Site) IsMaster(instance string) bool {
-	return slices.ContainsFunc(s.Instances, func(i masters.Instance) bool { return i.ID == instance })
+	_, held := masters.Holder(s.Instances, volumes.Volume{Instance: instance})
+	return held
 }
 
 // serving returns the volume that a member lives on: the one that a master
 // holds, else the one that the set was taken from, else the likeliest.
 func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bool) {
-	live := s.Inventory.Live(member)
-	if len(live) == 0 {
-		return volumes.Volume{}, false
-	}
-	rank := func(v volumes.Volume) int {
-		switch {
-		case s.IsMaster(v.Instance):
-			return 3
-		case v.Mountable && v.ID == source:
-			return 2
-		case v.Mountable:
-			return 1
-		}
-		return 0
-	}
-	return slices.MaxFunc(live, func(a, b volumes.Volume) int { return cmp.Or(rank(a)-rank(b), a.Created.Compare(b.Created)) }), true
+	v, _ := masters.VolumeOf(s.Instances, s.Inventory.Live(member), source)
+	return v, v.ID != ""
 }
 
 // Interrupted returns the unfinished run that a new one would take over from,
