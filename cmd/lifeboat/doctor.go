@@ -35,7 +35,7 @@ It exits 5 if any check fails. It prints the verdict first, then each cause with
 its fix. Every check is listed with -v or -o json.
 
 The verdict is one of healthy, restore, do-not-restore, do-not-scale-down, wait,
-resume and unknown.`,
+resume, recover and unknown.`,
 		Example: `  lifeboat doctor
   lifeboat doctor --cloudonly     # with no way to reach the cluster
   lifeboat doctor --max-age 2h -o json`,
@@ -43,6 +43,7 @@ resume and unknown.`,
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().Var(limitValue(&opts.MaxAge), "max-age", "fail if the newest set is older than this (else warn after 26h)")
+	cmd.Flags().Var(placeValue(&opts.Archive), "archive", "the bucket or directory of the cluster's archives (else where lifeboat's store says that they went)")
 	addSkipCheckFlag(cmd, &opts.SkipChecks, doctor.CheckIDs())
 	opts.access.register(cmd)
 	opts.monitor.register(cmd)

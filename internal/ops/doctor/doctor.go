@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -44,6 +46,7 @@ const (
 	checkJoined     = "not-joined"
 	checkQuorum     = "quorum"
 	checkBackups    = "backups"
+	checkArchives   = "archives"
 	checkConsole    = "console"
 	checkPreflight  = "preflight"
 )
@@ -68,6 +71,8 @@ type Options struct {
 	// MaxAge fails the check of the backups if the newest set is older. With
 	// none, a set older than about a day gets a warning.
 	MaxAge time.Duration
+	// Archive is the URL of the cluster's archives. With none, lifeboat's store may know it.
+	Archive string
 }
 
 // Report is a diagnosis.
@@ -102,25 +107,31 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 	cluster.AWS = cloud.Tune(cluster.AWS)
 	s, err := observe(ctx, cluster, health.Access(options.Access))
 	if err != nil {
-		return nil, err
+		return withoutCluster(ctx, cluster, options.Archive, err)
 	}
 	r := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region, Symptoms: waivers.Apply(s.symptoms()), Latest: s.latest()}
 	if r.Latest != nil {
 		r.Set = r.Latest.ID
 	}
+	var known *knownArchive
+	var unknown error
 	wait.Together(
+		func() { known, unknown = findArchive(ctx, cluster, options.Archive) },
 		func() { r.Causes, r.Consoles = s.causes(ctx, options.MaxAge) },
 		func() { r.Preflight = waivers.Apply(s.preflight(ctx, options.Access)) },
 	)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	r.Causes = waivers.Apply(r.Causes)
+	r.Causes = withArchives(waivers.Apply(r.Causes), known, unknown)
 	r.Verdict, r.Summary = s.judge(slices.Concat(r.Causes, r.Symptoms, r.Preflight))
 	if s.markerMissing() && r.Verdict != Restore {
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
 	}
 	r.next = s.next(r.Verdict)
+	if known != nil && r.Verdict != Resume && s.groupsGone() && errors.Is(s.stateErr, store.ErrNotFound) {
+		r.recommendRecovery(known)
+	}
 	s.dropFixesOfSymptoms(r)
 	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
 	return r, nil

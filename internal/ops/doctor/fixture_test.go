@@ -141,7 +141,7 @@ func (d diagnosis) says(phrases ...string) diagnosis {
 
 func (d diagnosis) hasNoFinding() {
 	d.t.Helper()
-	if d.is(doctor.Healthy); slices.ContainsFunc(d.Checks, func(r check.Result) bool { return r.Status == check.Warn }) {
+	if d.is(doctor.Healthy); slices.ContainsFunc(d.Checks, func(r check.Result) bool { return r.Status == check.Warn && r.ID != "archives" }) {
 		d.t.Errorf("there is a warning in %s", d)
 	}
 }

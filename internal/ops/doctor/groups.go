@@ -50,7 +50,7 @@ func (s *clusterState) createAgain() string {
 		create += " --zones " + list + " --control-plane-zones " + list
 	}
 	restore := strings.TrimSuffix(s.restoreCommand(), "`") + " --skip-check identity`"
-	return "Check --state first. If it is right: (1) Create the cluster again with the same name and etcd members, from your own manifests or with `" + create + "`. " +
+	return "Check --state first. If it is right, and the cluster has archives, run `lifeboat doctor --archive URL`. Otherwise: (1) Create the cluster again with the same name and etcd members, from your own manifests or with `" + create + "`. " +
 		"(2) " + kops.Update() + ". (3) When its API is up, " + restore + ". " +
 		"The new cluster has new keys, so the old service account tokens stop working."
 }

@@ -28,6 +28,8 @@ const (
 	Wait Verdict = "wait"
 	// Resume means that a restore or rollback is unfinished.
 	Resume Verdict = "resume"
+	// Recover means that the cluster was deleted, and that an archive brings it back.
+	Recover Verdict = "recover"
 	// Unknown means that the cause cannot be seen from outside.
 	Unknown Verdict = "unknown"
 )

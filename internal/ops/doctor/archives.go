@@ -1,0 +1,120 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// usualArchiveAge is the oldest that the newest archive of a weekly job gets, with some slack.
+const usualArchiveAge = 8 * 24 * time.Hour
+
+const (
+	elsewhere = "write a spec in another with `kops create cluster`, without --yes, and run `lifeboat recover ARCHIVE --identity FILE` there."
+	breakIn   = "If someone broke in, use another account and an archive from before that (--before), and rotate every key afterwards."
+)
+
+// knownArchive is the newest archive that doctor knows of.
+type knownArchive struct {
+	// url is its own, or that of its directory and /latest.
+	url  string
+	time time.Time
+}
+
+// findArchive looks at url or, with none, at the note in lifeboat's store. It returns nil if it finds no archive.
+func findArchive(ctx context.Context, cluster volumes.Cluster, url string) (*knownArchive, error) {
+	if url == "" {
+		pointer, err := archive.Known(ctx, cluster)
+		if pointer == nil {
+			return nil, err
+		}
+		return &knownArchive{pointer.URL + "/latest", pointer.Time}, nil
+	}
+	query := archive.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name}
+	latest, err := archive.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(volumes.Cluster{}, ""))
+	switch {
+	case errors.Is(err, failure.ErrRefused):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return &knownArchive{latest.URL, latest.Time}, nil
+}
+
+// withArchives adds the check of the archives. Its fix can wait while something has failed, and would distract.
+func withArchives(causes []check.Result, known *knownArchive, err error) []check.Result {
+	result := archives(known, err)
+	if len(check.Failures(causes)) > 0 {
+		result.Fix = ""
+	}
+	return append(causes, result)
+}
+
+// archives only warns: `check --archive` is what holds archives to a limit.
+func archives(known *knownArchive, err error) check.Result {
+	switch {
+	case err != nil:
+		return notChecked(checkArchives, err)[0]
+	case known == nil:
+		return check.Warned(checkArchives, "no archive is known, so the cluster's keys would be lost with its kops state store, region or account").
+			WithFix("Add `--archive-to URL --recipient KEY` to the scheduled `lifeboat snapshot`. If there are archives, pass --archive URL.")
+	case time.Since(known.time) > usualArchiveAge:
+		return check.Warned(checkArchives, "the newest archive that is known, %s, is %s old", known.url, text.Age(known.time)).
+			WithFix("Find out why the scheduled `lifeboat snapshot --archive-to` stopped.")
+	}
+	return check.Passed(checkArchives, "the newest archive that is known, %s, is %s old", known.url, text.Age(known.time))
+}
+
+// recommendRecovery gives the verdict on a cluster that is gone from its region and from the kops state store.
+func (r *Report) recommendRecovery(known *knownArchive) {
+	command := "`" + text.Line("lifeboat", "recover", known.url, "--identity", "FILE") + "`"
+	gone := check.Failed(checkGroups, "the cluster has no master group in %s, and the kops state store does not have it", r.Region).
+		WithFix("Check --state first. If it is right: (1) %s, with --yes. (2) %s. (3) The restore that recover prints.", command, kops.Update())
+	r.Causes = append([]check.Result{gone}, slices.DeleteFunc(r.Causes, func(c check.Result) bool { return c.ID == checkGroups })...)
+	r.Verdict = Recover
+	r.Summary = fmt.Sprintf("The cluster was deleted, and an archive of %s ago brings back its spec, keys and data. Make sure that its bucket is yours. "+
+		"If its volumes or a newer set are left, prefer their data. Persistent volumes and load balancers do not come back. %s",
+		text.Age(known.time), breakIn)
+	r.next = "Read the plan that " + command + " prints."
+}
+
+// withoutCluster is the diagnosis when cause kept doctor from seeing the cluster at all.
+func withoutCluster(ctx context.Context, cluster volumes.Cluster, url string, cause error) (*Report, error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, cause
+	case cloud.Passing(cause):
+		return nil, failure.New("%w", cause).Next("If the region %s is lost, "+elsewhere, cluster.AWS.Region)
+	case cloud.Unauthenticated(cause):
+		return nil, failure.New("%w", cause).Next("If the account is lost, %s %s", elsewhere, breakIn)
+	case !errors.Is(cause, failure.ErrRefused):
+		return nil, cause
+	}
+	_, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNoStore) {
+		return nil, cause
+	}
+	known, _ := findArchive(ctx, cluster, url) // Without one, cause says more than why it was not found.
+	if known == nil {
+		return nil, failure.Refused("%w", cause).Next("If the cluster was deleted and has archives, run `lifeboat doctor --archive URL`.")
+	}
+	r := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
+	r.recommendRecovery(known)
+	r.Checks = r.Causes
+	return r, nil
+}
