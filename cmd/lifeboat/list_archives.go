@@ -37,12 +37,12 @@ func runListArchives(ctx context.Context, app *app, url string, scope scopeOptio
 	listing.Archives = slices.DeleteFunc(listing.Archives, func(a *archive.Archive) bool {
 		return slices.Contains(scope.exclude, path.Base(path.Dir(a.URL)))
 	})
-	allowed, err := listing.ReadLocks(ctx)
+	known, err := listing.ReadLocks(ctx)
 	if err != nil {
 		return err
 	}
-	if !allowed {
-		app.warn("list", "locks are not shown, since this role lacks s3:GetObjectRetention")
+	if !known {
+		app.warn("list", "the locks could not be read, which takes s3:GetObjectRetention; `lifeboat check --archive URL` says why")
 	}
 	for _, url := range listing.Unindexed {
 		app.warn("list", "%s has no index: its run failed, or it was copied alone. To use it anyway, name it in full.", url)

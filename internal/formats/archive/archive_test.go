@@ -63,10 +63,10 @@ func read(file []byte) (*archive.Contents, map[string][]byte, error) {
 	return contents, snapshots, err
 }
 
+var compressor = must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest)))
+
 // seal compresses and encrypts any bytes, as anyone with the public key can.
-func seal(plain []byte) []byte {
-	return encrypt(must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest))).EncodeAll(plain, nil))
-}
+func seal(plain []byte) []byte { return encrypt(compressor.EncodeAll(plain, nil)) }
 
 func encrypt(compressed []byte) []byte {
 	var out bytes.Buffer

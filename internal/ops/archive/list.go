@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
@@ -43,18 +42,16 @@ func List(ctx context.Context, url, cluster string, connect Connect) (*Listing, 
 	return listing, nil
 }
 
-// ReadLocks fills in the Lock of each archive, and reports whether the caller may look them up.
-func (l *Listing) ReadLocks(ctx context.Context) (allowed bool, err error) {
-	err = each(ctx, l.Archives, func(ctx context.Context, a *Archive) error {
+// ReadLocks fills in the Lock of each archive, and reports whether they could be looked up.
+// A role may not be allowed to, and not every service like S3 can. Only an interrupt is an error.
+func (l *Listing) ReadLocks(ctx context.Context) (known bool, err error) {
+	failed := each(ctx, l.Archives, func(ctx context.Context, a *Archive) error {
 		if a.file.Key == "" {
 			return nil
 		}
 		return a.ReadLock(ctx)
 	})
-	if cloud.Denied(err) {
-		return false, nil
-	}
-	return true, err
+	return failed == nil, context.Cause(ctx)
 }
 
 func (a *Archive) standing() time.Time {

@@ -24,8 +24,8 @@ const (
 	Write Action = "write"
 	// Same is for a file that it has already.
 	Same Action = "same"
-	// Keep leaves out the archive's file in favour of what the operator wrote.
-	Keep Action = "keep"
+	// Skip leaves out the archive's file in favour of what the operator wrote.
+	Skip Action = "skip"
 	// Replace is for a key that differs from the archive's.
 	Replace Action = "replace"
 )
@@ -103,17 +103,17 @@ func (p *Plan) decide(ctx context.Context, file *File, owned []string) (err erro
 	case err != nil && !absent:
 		return err
 	case file.Name == format.Config && p.KeptSpec:
-		file.Action = Keep
+		file.Action = Skip
 	case !absent && bytes.Equal(file.old, file.body):
 		file.Action = Same
 	case file.within(owned...):
-		file.Action = Keep
+		file.Action = Skip
 	case absent:
 		file.Action = Write
 	case file.within(format.PKI+"/", format.Secrets+"/"):
 		file.Action = Replace
 	default:
-		file.Action = Keep
+		file.Action = Skip
 	}
 	return nil
 }

@@ -129,12 +129,12 @@ func (r *Report) addArchives(ctx context.Context, cluster volumes.Cluster, url s
 	if err != nil {
 		return err
 	}
-	allowed, err := listing.ReadLocks(ctx)
+	known, err := listing.ReadLocks(ctx)
 	if err != nil {
 		return err
 	}
-	if !allowed {
-		r.Unread = append(r.Unread, "This caller may not look up whether the archives are locked.")
+	if !known {
+		r.Unread = append(r.Unread, "Whether the archives are locked could not be looked up.")
 	}
 	for _, a := range slices.Backward(listing.Archives) {
 		one := Archive{URL: a.URL, Time: a.Uploaded, Problem: a.Problem}
