@@ -42,7 +42,7 @@ func newOperator(t *testing.T, spec sandbox.Spec) *operator {
 	c.SetWriteLoad(false)
 	c.MustPut("greeting", "after")
 
-	_, text, _ := strings.Cut(runbookOf(t, c), "## Without lifeboat")
+	_, text, _ := strings.Cut(runbookOf(t, c), "## Appendix: without lifeboat")
 	var script string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?\n)```").FindAllStringSubmatch(text, -1) {
 		script += strings.Replace(block[1], "THE-ID-OF-THE-SET", set.ID, 1)
