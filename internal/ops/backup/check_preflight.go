@@ -23,7 +23,7 @@ func CheckIDs() []string {
 // preflight adds what a restore would check before it starts.
 func (r *Report) preflight(ctx context.Context, cluster volumes.Cluster) error {
 	if r.onlyCopies {
-		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies, and a restore starts in the cluster's own region", r.Region))
+		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies; once a cluster of this name is there, `lifeboat restore SET` runs the preflight", r.Region))
 		return nil
 	}
 	var options restore.Options
