@@ -47,13 +47,17 @@ type Option struct {
 
 // Command returns the command that plans the restore, in backticks.
 func (o Option) Command(flags ...string) string {
-	return "`" + strings.Join(append([]string{"lifeboat restore", o.Source}, flags...), " ") + "`"
+	line := strings.Join(append([]string{"lifeboat restore", o.Source}, flags...), " ")
+	if o.First != "" {
+		line = o.First + "; " + line // the first fails if a member has no volume, and has still done enough
+	}
+	return "`" + line + "`"
 }
 
 // String says what the option is and how to take it, in whole sentences.
 func (o Option) String() string {
 	if o.First != "" {
-		return fmt.Sprintf("%s To keep that data, run `%s`, and then %s.", o.what, o.First, o.Command())
+		return fmt.Sprintf("%s %s saves that data, and shows the plan to restore it.", o.what, o.Command())
 	}
 	return fmt.Sprintf("%s %s shows the plan for it.", o.what, o.Command())
 }

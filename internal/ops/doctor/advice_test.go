@@ -73,7 +73,7 @@ func TestOneCorruptMemberIsReplacedAndNotRestored(t *testing.T) {
 			says("A member's volume is corrupt", "Replace this one member", newest.Snapshots[1].VolumeID)
 
 		p.MustCause("blank-volumes")
-		p.examine().is(doctor.Restore, "blank-volumes").advises("lifeboat restore " + newest.ID + " --leave-out main/b")
+		p.examine().is(doctor.Restore, "blank-volumes").advises("lifeboat restore " + newest.ID + " --rebuild")
 	})
 }
 

@@ -73,8 +73,15 @@ func leftOut(set *snapshot.Set) []string {
 	return members
 }
 
-// restoreCommand returns, in backticks, the command that plans a restore of the last good set.
+// restoreCommand returns, in backticks, the command that plans the restore that loses least.
 func (s *clusterState) restoreCommand() string {
+	var flags []string
+	if s.controlFilesHarm() {
+		flags = append(flags, "--fix-control-files")
+	}
+	if option, found := s.better(); found {
+		return option.Command(flags...)
+	}
 	set := s.lastGood()
 	if set == nil {
 		return "`lifeboat restore SET`"
@@ -83,13 +90,14 @@ func (s *clusterState) restoreCommand() string {
 	if runs.Decide(s.runState(), runs.Request{Command: runs.Restore, Name: set.ID, Set: set.ID}).Action != runs.Start {
 		words = append(words, "--again")
 	}
-	for _, member := range leftOut(set) {
-		words = append(words, "--leave-out", member)
+	if s.rebuilds(set) {
+		words = append(words, "--rebuild")
+	} else {
+		for _, member := range leftOut(set) {
+			words = append(words, "--leave-out", member)
+		}
 	}
-	if s.controlFilesHarm() {
-		words = append(words, "--fix-control-files")
-	}
-	return "`" + strings.Join(words, " ") + "`"
+	return "`" + strings.Join(append(words, flags...), " ") + "`"
 }
 
 // offer says what there is to restore, and what that loses.
@@ -98,12 +106,14 @@ func (s *clusterState) offer() string {
 	switch {
 	case s.setsErr != nil:
 		return "The sets could not be listed."
+	case set == nil && s.alternatives(nil) != "":
+		return "There is no good set." + s.alternatives(nil)
 	case set == nil:
-		return "But there is no set to restore: make one from other snapshots with `lifeboat adopt`, or use etcd-manager's own backups."
+		return "But there is no set to restore: make one from other snapshots with `lifeboat adopt`, or name a snapshot file to `lifeboat restore`."
 	}
 	offer := fmt.Sprintf("The last good set is %s. Restoring it loses everything written after %s (the last %s).", set.ID, text.Time(set.Time), text.Age(set.Time))
 	if set.Verdict == snapshot.Unread {
 		offer += " Its contents are not checked, so make sure that it is from before the damage."
 	}
-	return offer
+	return offer + s.alternatives(set)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -45,6 +46,7 @@ type clusterState struct {
 	// blank holds the results of the check for blank volumes, and blankVolumes the ids that it found.
 	blank        []check.Result
 	blankVolumes map[string]bool
+	remains      salvage.Remains
 }
 
 func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*clusterState, error) {
@@ -81,6 +83,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 		s.Nodes, s.Serving = nil, nil
 	}
 	s.findBlank(ctx)
+	s.findRemains(ctx)
 	return s, nil
 }
 
