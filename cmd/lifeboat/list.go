@@ -19,6 +19,7 @@ import (
 func newListCommand(app *app) *cobra.Command {
 	var scope scopeOptions
 	var archives string
+	var backups bool
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the sets, newest first",
@@ -33,9 +34,13 @@ With --archive it lists archives instead, and needs no key. Without a cluster's
 name it lists those of every cluster there.`,
 		Example: `  lifeboat list
   lifeboat list --region us-west-2   # the copies there
+  lifeboat list --etcd-manager
   lifeboat list --archive s3://example-vault
   lifeboat list --all-clusters -o json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if backups {
+				return runListBackups(cmd.Context(), app)
+			}
 			if archives != "" {
 				return runListArchives(cmd.Context(), app, archives, scope)
 			}
@@ -43,7 +48,10 @@ name it lists those of every cluster there.`,
 		},
 	}
 	cmd.Flags().Var(placeValue(&archives), "archive", "list the archives in this bucket or directory, and not the sets")
+	cmd.Flags().BoolVar(&backups, "etcd-manager", false, "list etcd-manager's own backups, and not the sets")
 	scope.register(cmd, allclusters.WithVolumesOrSets)
+	cmd.MarkFlagsMutuallyExclusive("etcd-manager", "archive")
+	cmd.MarkFlagsMutuallyExclusive("etcd-manager", "all-clusters")
 	return cmd
 }
 

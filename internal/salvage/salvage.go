@@ -121,17 +121,18 @@ func (r Remains) dated(base *snapshot.Set, since time.Time, volumesLost bool) []
 
 func backupOption(backup kops.Backup, base *snapshot.Set, volumesLost bool) Option {
 	option := Option{Source: "etcd-manager:" + backup.Name, Certain: volumesLost}
-	switch {
-	case base == nil:
+	if base == nil {
 		option.what = fmt.Sprintf("etcd-manager holds a backup from %s, which loses the last %s.", text.Time(backup.Time), text.Age(backup.Time))
-	case volumesLost:
-		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer, and so loses less.", text.Duration(backup.Time.Sub(base.Time)))
-	case base.Import != nil: // it may not exist yet, so there is nothing to compare with
-		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer. It loses less, unless it already holds the damage.", text.Duration(backup.Time.Sub(base.Time)))
-	default:
-		option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer. It loses less, unless it already holds the damage: compare them with `lifeboat diff %s %s`.",
-			text.Duration(backup.Time.Sub(base.Time)), base.ID, option.Source)
+		return option
 	}
+	option.what = fmt.Sprintf("etcd-manager holds a backup that is %s newer. It loses less", text.Duration(backup.Time.Sub(base.Time)))
+	if !volumesLost {
+		option.what += ", unless it already holds the damage"
+	}
+	if !volumesLost && base.Import == nil { // an imported set may not exist yet
+		option.what += fmt.Sprintf(": compare them with `lifeboat diff %s %s`", base.ID, option.Source)
+	}
+	option.what += "."
 	return option
 }
 

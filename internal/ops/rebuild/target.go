@@ -89,7 +89,8 @@ func (t *target) describe(ctx context.Context, etcd *etcdCluster) error {
 	etcd.version = control.Version
 	switch version, known := kops.ParseVersion(control.Version); {
 	case !control.Managed || known && version.Before(salvage.OldestEtcd):
-		return failure.Refused("a rebuild needs etcd-manager and etcd 3.5 or later, and etcd cluster %s runs %s", etcd.name, cmp.Or(control.Version, "under protokube")).
+		return failure.Refused("a rebuild needs etcd-manager and etcd 3.5 or later, and etcd cluster %s runs %s",
+			etcd.name, cmp.Or(control.Version, "under protokube")).
 			Next("Restore a set without --rebuild: `lifeboat restore latest`.")
 	case !known:
 		return failure.Refused("nothing says which version etcd cluster %s runs: %s", etcd.name, cmp.Or(control.SpecProblem, "it has no control spec")).
@@ -113,7 +114,8 @@ func explainDenied(err error) error {
 		return err
 	}
 	return failure.Refused("this role may not rebuild volumes: %s", cloud.Brief(err)).
-		Next("Give it the policy that `lifeboat generate iam --role restore` prints now, and check that the volumes' KMS key is enabled. A set restores without --rebuild under an older policy.")
+		Next("Give it the policy that `lifeboat generate iam --role restore` prints now, and check that the volumes' KMS key is enabled. " +
+			"A set restores without --rebuild under an older policy.")
 }
 
 // model returns the shape and the tags of a member's volume: those of the live one, or
