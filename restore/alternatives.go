@@ -5,11 +5,13 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/salvage"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// alternatives says what would lose less than set does, and whether to rebuild. What cannot be read is left out.
-func (s *survey) alternatives(ctx context.Context, set *snapshot.Set) []string {
+// alternatives says what would lose less than the set does, and whether to rebuild. What cannot be read is left out.
+func (s *survey) alternatives(ctx context.Context, source *placement.Source) []string {
+	set := source.Set
 	remains := salvage.Remains{Inventory: s.Inventory, History: s.History, Serves: s.serves}
 	remains.Sets, _ = snapshot.List(ctx, s.cluster)
 	if s.State != nil {
@@ -20,7 +22,8 @@ func (s *survey) alternatives(ctx context.Context, set *snapshot.Set) []string {
 	for _, option := range remains.Newer(set) {
 		notes = append(notes, option.String())
 	}
-	if set.Import == nil {
+	// A rebuild has to read the snapshots.
+	if set.Import == nil && source.Proof != nil && source.Proof.Verdict != snapshot.Unread {
 		workers, _ := runningWorkers(ctx, s.cluster)
 		if remains.Workers = len(workers) > 0; remains.WhyRebuild() != "" {
 			notes = append(notes, remains.WhyRebuild())

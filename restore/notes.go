@@ -28,7 +28,7 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 	}
 	common := s.commonNotes(ctx, subject.Journal, probe)
 	// The choice of data comes right after what the run costs.
-	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, set), notes...)...)
+	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, subject.Source), notes...)...)
 }
 
 // costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.

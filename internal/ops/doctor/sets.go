@@ -75,14 +75,22 @@ func leftOut(set *snapshot.Set) []string {
 
 // restoreCommand returns, in backticks, the command that plans the restore that loses least.
 func (s *clusterState) restoreCommand() string {
-	var flags []string
-	if s.controlFilesHarm() {
-		flags = append(flags, "--fix-control-files")
-	}
 	if option, found := s.better(); found {
-		return option.Command(flags...)
+		return option.Command(s.restoreFlags()...)
 	}
-	set := s.lastGood()
+	return s.setCommand(s.lastGood())
+}
+
+// restoreFlags returns the flags that a restore of any source needs here.
+func (s *clusterState) restoreFlags() []string {
+	if s.controlFilesHarm() {
+		return []string{"--fix-control-files"}
+	}
+	return nil
+}
+
+// setCommand returns, in backticks, the command that plans a restore of set.
+func (s *clusterState) setCommand(set *snapshot.Set) string {
 	if set == nil {
 		return "`lifeboat restore SET`"
 	}
@@ -97,7 +105,7 @@ func (s *clusterState) restoreCommand() string {
 			words = append(words, "--leave-out", member)
 		}
 	}
-	return "`" + strings.Join(append(words, flags...), " ") + "`"
+	return "`" + strings.Join(append(words, s.restoreFlags()...), " ") + "`"
 }
 
 // offer says what there is to restore, and what that loses.
@@ -111,7 +119,11 @@ func (s *clusterState) offer() string {
 	case set == nil:
 		return "But there is no set to restore: make one from other snapshots with `lifeboat adopt`, or name a snapshot file to `lifeboat restore`."
 	}
-	offer := fmt.Sprintf("The last good set is %s. Restoring it loses everything written after %s (the last %s).", set.ID, text.Time(set.Time), text.Age(set.Time))
+	restoring := "Restoring it"
+	if _, found := s.better(); found {
+		restoring += " with " + s.setCommand(set)
+	}
+	offer := fmt.Sprintf("The last good set is %s. %s loses everything written after %s (the last %s).", set.ID, restoring, text.Time(set.Time), text.Age(set.Time))
 	if set.Verdict == snapshot.Unread {
 		offer += " Its contents are not checked, so make sure that it is from before the damage."
 	}

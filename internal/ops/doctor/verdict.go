@@ -42,7 +42,7 @@ func (s *clusterState) next(verdict Verdict) string {
 		return "Choose one of the commands above, " + again
 	case verdict == Wait:
 		return "Wait with `lifeboat verify --wait 15m`."
-	case verdict == Restore && s.lastGood() == nil:
+	case verdict == Restore && s.lastGood() == nil && len(s.remains.Newer(nil)) == 0:
 		return "See what sets there are with `lifeboat list`."
 	case verdict == Restore && s.groupsGone():
 		return "Follow the steps above, in their order."
