@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -18,10 +19,7 @@ func (s *survey) alternatives(ctx context.Context, source *placement.Source) []s
 		remains.EtcdVersion = s.State.Spec.Etcd(kops.MainEtcd).Version
 		remains.Backups, _ = s.State.ListBackups(ctx, kops.MainEtcd)
 	}
-	var notes []string
-	for _, option := range remains.Newer(set) {
-		notes = append(notes, option.String())
-	}
+	notes := lists.Map(remains.Newer(set), salvage.Option.String)
 	// A rebuild has to read the snapshots.
 	if set.Import == nil && source.Proof != nil && source.Proof.Verdict != snapshot.Unread {
 		workers, _ := runningWorkers(ctx, s.cluster)

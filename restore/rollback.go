@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -39,10 +40,7 @@ func (s *survey) planRollback(ctx context.Context, to string, options Options, p
 			return nil, err
 		}
 	}
-	ids := make([]string, len(undone.Replaced))
-	for i, old := range undone.Replaced {
-		ids[i] = old.Volume
-	}
+	ids := lists.Map(undone.Replaced, func(old journal.Replaced) string { return old.Volume })
 	left, err := volumes.Describe(ctx, s.cluster, ids...)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -69,10 +70,7 @@ func apiServerNotes(j *journal.Journal) []string {
 	if len(j.APIServerGroups) == 0 {
 		return nil
 	}
-	names := make([]string, len(j.APIServerGroups))
-	for i, g := range j.APIServerGroups {
-		names[i] = g.Name
-	}
+	names := lists.Map(j.APIServerGroups, func(g journal.Group) string { return g.Name })
 	return []string{"The API servers of " + strings.Join(names, ", ") + " stop with the masters, and start again after step join. " +
 		"If your role may not scale them, they keep running with stale caches, and the run warns you."}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -46,7 +47,7 @@ func await(ctx context.Context, cluster volumes.Cluster, step progress.Step, sna
 			}
 		}
 		set = assemble(cluster.AWS.Region, snapshots)
-		waiting := count(set.Snapshots, Snapshot.uploading)
+		waiting := lists.Count(set.Snapshots, Snapshot.uploading)
 		step.Count(len(set.Snapshots)-waiting, len(set.Snapshots), "snapshots of set %s in %s", set.ID, set.Region)
 		return waiting == 0, nil
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -50,8 +51,8 @@ func (s *Set) Quorate() bool {
 
 // hasMajority reports whether a majority of an etcd cluster has a snapshot that counts.
 func (s *Set) hasMajority(etcd string, counts func(Snapshot) bool) bool {
-	members := count(s.Roster, func(m volumes.Member) bool { return m.Etcd == etcd })
-	return count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= kops.Majority(members)
+	members := lists.Count(s.Roster, func(m volumes.Member) bool { return m.Etcd == etcd })
+	return lists.Count(s.Snapshots, func(one Snapshot) bool { return one.Etcd == etcd && counts(one) }) >= kops.Majority(members)
 }
 
 func (s *Set) members(is func(Snapshot) bool) []volumes.Member {

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -101,10 +102,7 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 }
 
 func (c *catalogue) find(id string) *Set {
-	if i := slices.IndexFunc(c.sets, func(s *Set) bool { return s.ID == id }); i >= 0 {
-		return c.sets[i]
-	}
-	return nil
+	return lists.First(c.sets, func(s *Set) bool { return s.ID == id })
 }
 
 func (c *catalogue) warnOfHistory(step, consequence string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -78,10 +79,7 @@ type pruning struct {
 }
 
 func (p *pruning) removeAll(ctx context.Context, planned []*Set) (gone []string, err error) {
-	setIDs := make([]string, len(planned))
-	for i, s := range planned {
-		setIDs[i] = s.ID
-	}
+	setIDs := lists.Map(planned, func(s *Set) string { return s.ID })
 	current, err := findSets(ctx, p.cluster, setIDs...)
 	if err != nil {
 		return nil, err

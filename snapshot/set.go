@@ -13,6 +13,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -184,19 +185,5 @@ func (s *Set) usable(cluster volumes.Cluster) error {
 func newestFirst(a, b *Set) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.ID, a.ID)) }
 
 func ids(snapshots []Snapshot) []string {
-	list := make([]string, len(snapshots))
-	for i, one := range snapshots {
-		list[i] = one.SnapshotID
-	}
-	return list
-}
-
-func count[T any](items []T, counts func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
+	return lists.Map(snapshots, func(one Snapshot) string { return one.SnapshotID })
 }

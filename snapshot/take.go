@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -94,10 +95,7 @@ const volumeInterval = 15 * time.Second
 // awaitTurn waits out a snapshot that was just begun of any of the volumes.
 // Waiting for it in the middle of the set would put the members far apart.
 func (t *taking) awaitTurn(ctx context.Context) error {
-	var sources []string
-	for _, source := range t.found.sources {
-		sources = append(sources, source.ID)
-	}
+	sources := lists.Map(t.found.sources, func(source volumes.Volume) string { return source.ID })
 	var pause time.Duration
 	filters := []types.Filter{cloud.Filter("volume-id", sources...), cloud.Filter("status", pending)}
 	err := describe(ctx, t.client, filters, func(other types.Snapshot) {

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // Inventory is a cluster's members and etcd volumes.
@@ -73,10 +74,7 @@ func (inv *Inventory) survey(state *kops.State) {
 		case len(live) == 0:
 			inv.warn("member %s has no live volume", member)
 		case len(live) > 1:
-			ids := make([]string, len(live))
-			for i, v := range live {
-				ids[i] = v.ID
-			}
+			ids := lists.Map(live, func(v Volume) string { return v.ID })
 			inv.warn("member %s has %d live volumes (%s), and a master may mount any of them", member, len(live), strings.Join(ids, ", "))
 		case !live[0].Mountable:
 			inv.warn("volume %s of member %s lacks a tag that a master needs to mount it", live[0].ID, member)

@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // Member is one member of one etcd cluster. It is never a zone or an instance.
@@ -156,9 +157,5 @@ func (v *Volume) readIdentity(cluster string) {
 // peers returns the members that a live volume's tag lists.
 func (v Volume) peers() []Member {
 	_, names, _ := volumetags.ParseMembership(v.Tags[volumetags.EtcdPrefix+v.Etcd])
-	members := make([]Member, len(names))
-	for i, name := range names {
-		members[i] = Member{v.Etcd, name}
-	}
-	return members
+	return lists.Map(names, func(name string) Member { return Member{v.Etcd, name} })
 }

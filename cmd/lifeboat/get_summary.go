@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -53,10 +54,7 @@ func (a *app) describeRefs(refs []inspect.Ref) string {
 	if a.verbose {
 		most = len(refs)
 	}
-	var names []string
-	for _, ref := range refs[:min(len(refs), most)] {
-		names = append(names, ui.Escape(ref.Title()))
-	}
+	names := lists.Map(refs[:min(len(refs), most)], func(ref inspect.Ref) string { return ui.Escape(ref.Title()) })
 	if len(refs) > most {
 		return fmt.Sprintf("%s and %d more (-v names all)", strings.Join(names, ", "), len(refs)-most)
 	}

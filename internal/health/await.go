@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -68,10 +69,7 @@ func unhealthy(failed []check.Result, limit time.Duration) error {
 }
 
 func summary(failed []check.Result, most int) string {
-	var details []string
-	for _, result := range failed[:min(most, len(failed))] {
-		details = append(details, result.Detail)
-	}
+	details := lists.Map(failed[:min(most, len(failed))], func(result check.Result) string { return result.Detail })
 	if more := len(failed) - most; more > 0 {
 		details = append(details, fmt.Sprintf("and %d more", more))
 	}

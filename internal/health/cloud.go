@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -91,10 +92,7 @@ func volumeProblem(live []volumes.Volume, expected string) string {
 	case len(live) == 0:
 		return "has no live volume"
 	case len(live) > 1:
-		ids := make([]string, len(live))
-		for i, v := range live {
-			ids[i] = v.ID
-		}
+		ids := lists.Map(live, func(v volumes.Volume) string { return v.ID })
 		return "has several live volumes: " + strings.Join(ids, ", ")
 	case !live[0].Mountable:
 		return "has volume " + live[0].ID + ", which lacks a tag that a master needs to mount it"

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -142,11 +143,7 @@ func systemUID(want string, observed ...observedUID) check.Result {
 
 // Etcds returns the names of the etcd clusters, main first.
 func (r *Report) Etcds() []string {
-	var names []string
-	for _, member := range r.Roster {
-		names = append(names, member.Etcd)
-	}
-	return slices.Compact(names)
+	return slices.Compact(lists.Map(r.Roster, func(member volumes.Member) string { return member.Etcd }))
 }
 
 // Members returns the members of one etcd cluster.

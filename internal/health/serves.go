@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -62,10 +63,7 @@ func (p *Probe) serving(ctx context.Context, instances []masters.Instance, name 
 		}
 		return c.member
 	})
-	if i := slices.IndexFunc(members, func(m *etcd.Member) bool { return m != nil }); i >= 0 {
-		return members[i]
-	}
-	return nil
+	return lists.First(members, func(m *etcd.Member) bool { return m != nil })
 }
 
 // CountObjects returns how many objects of each resource the etcd cluster main

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -29,11 +30,7 @@ func (a *Authority) Signer() (tls.Certificate, error) {
 
 // Fingerprints returns the SHA-256 of each trusted certificate, the primary first.
 func (a *Authority) Fingerprints() []string {
-	prints := make([]string, len(a.Trusted))
-	for i, certificate := range a.Trusted {
-		prints[i] = fingerprint(certificate.Raw)
-	}
-	return prints
+	return lists.Map(a.Trusted, func(certificate *x509.Certificate) string { return fingerprint(certificate.Raw) })
 }
 
 // ClusterCA returns the Kubernetes CA, under its current name or its old one.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -58,10 +59,7 @@ func (s *State) Nodes(ctx context.Context, cluster, etcd string, members []strin
 
 // managerManifest returns the pod manifest of any of an etcd cluster's members, or nil.
 func (s *State) managerManifest(ctx context.Context, etcd string) ([]byte, error) {
-	var names []string
-	for _, member := range s.Spec.Etcd(etcd).Members {
-		names = append(names, etcd+"-"+member.InstanceGroup)
-	}
+	names := lists.Map(s.Spec.Etcd(etcd).Members, func(member EtcdMember) string { return etcd + "-" + member.InstanceGroup })
 	for _, name := range append(names, etcd) { // older releases write one for all members
 		manifest, _, err := s.dir.Get(ctx, "manifests/etcd/"+name+".yaml")
 		if !errors.Is(err, store.ErrNotFound) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // Member stands for volumes.Member, whose package imports this one.
@@ -13,18 +15,14 @@ type Member[M any] interface {
 	Compare(other M) int
 }
 
-// Roster returns every member that any of lists has, once and in order. It is never nil.
-func Roster[M Member[M]](lists ...[]M) []M {
-	roster := append([]M{}, slices.Concat(lists...)...)
+// Roster returns every member that any of rosters has, once and in order. It is never nil.
+func Roster[M Member[M]](rosters ...[]M) []M {
+	roster := append([]M{}, slices.Concat(rosters...)...)
 	slices.SortFunc(roster, M.Compare)
 	return slices.Compact(roster)
 }
 
 // List returns members as they stand in a sentence: "main/a, main/b".
 func List[M Member[M]](members []M) string {
-	names := make([]string, len(members))
-	for i, member := range members {
-		names[i] = member.String()
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(members, M.String), ", ")
 }

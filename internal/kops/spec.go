@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
@@ -163,12 +164,7 @@ func parseSpec(data []byte) (Spec, error) {
 
 // Etcd returns the named etcd cluster, or the zero value.
 func (s Spec) Etcd(name string) EtcdCluster {
-	for _, etcd := range s.EtcdClusters {
-		if etcd.Name == name {
-			return etcd
-		}
-	}
-	return EtcdCluster{}
+	return lists.First(s.EtcdClusters, func(etcd EtcdCluster) bool { return etcd.Name == name })
 }
 
 var regionOfZone = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)

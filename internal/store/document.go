@@ -1,10 +1,30 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
+
+// Load reads and decodes the document at key.
+func Load[T any](ctx context.Context, s *Store, key string, newest int) (*T, Version, error) {
+	data, version, err := s.Get(ctx, key)
+	if err != nil {
+		return nil, Absent, err
+	}
+	document, err := Decode[T](s.URL(key), data, newest)
+	return document, version, err
+}
+
+// Save writes a document whatever was there.
+func Save[T any](ctx context.Context, s *Store, key string, document *T) error {
+	body, err := Encode(document)
+	if err != nil {
+		return err
+	}
+	return s.Put(ctx, key, body)
+}
 
 // Decode reads the JSON document at url, whose "format" field must lie between
 // 1 and newest.

@@ -3,6 +3,8 @@ package text
 import (
 	"regexp"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 var bare = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./-]+$`)
@@ -17,9 +19,5 @@ func Quote(word string) string {
 
 // Line returns the command line that runs words.
 func Line(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Quote(word)
-	}
-	return strings.Join(quoted, " ")
+	return strings.Join(lists.Map(words, Quote), " ")
 }

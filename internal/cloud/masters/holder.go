@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Holder returns the master among instances that holds a volume. It may be stopped, or on its way down.
 func Holder(instances []Instance, v volumes.Volume) (Instance, bool) {
-	if i := slices.IndexFunc(instances, func(i Instance) bool { return i.ID == v.Instance && i.Role == RoleMaster }); i >= 0 {
-		return instances[i], true
-	}
-	return Instance{}, false
+	return lists.Find(instances, func(i Instance) bool { return i.ID == v.Instance && i.Role == RoleMaster })
 }
 
 // VolumeOf says which of a member's live volumes has its data: the one that a

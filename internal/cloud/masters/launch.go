@@ -18,6 +18,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // errNoTemplate means that what a group launches from is gone.
@@ -50,11 +51,7 @@ type bootable struct {
 // override of a mixed instances policy that brings its own template or image.
 func (f *Fleet) Launches(ctx context.Context, g Group) ([]Launch, error) {
 	found, err := f.bootables(ctx, g)
-	var launches []Launch
-	for _, one := range found {
-		launches = append(launches, one.Launch)
-	}
-	return launches, err
+	return lists.Map(found, func(one bootable) Launch { return one.Launch }), err
 }
 
 func (f *Fleet) bootables(ctx context.Context, g Group) ([]bootable, error) {

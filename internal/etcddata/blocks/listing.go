@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
 	"github.com/aws/aws-sdk-go-v2/service/ebs/types"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 const (
@@ -41,12 +43,7 @@ type listing struct {
 func (l *listing) find(index int32) *span {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, s := range l.spans {
-		if s.first <= index && index <= s.last {
-			return s
-		}
-	}
-	return nil
+	return lists.First(l.spans, func(s *span) bool { return s.first <= index && index <= s.last })
 }
 
 func (l *listing) add(s *span) {

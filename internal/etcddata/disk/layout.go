@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // ErrUnsupported is wrapped by the error for a volume that may well be sound,
@@ -67,11 +69,7 @@ func list(volume fs.FS, dir string) ([]string, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(volume, dir)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	return names, err
+	return lists.Map(entries, fs.DirEntry.Name), err
 }
 
 // open opens a regular file. Anything else, or one over the limit, is damage of the given kind.

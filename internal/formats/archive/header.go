@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // Format is the version that is written, and the newest that is read.
@@ -55,11 +56,7 @@ var (
 
 // EtcdNames returns the names of the etcd clusters, in the archive's order.
 func (h *Header) EtcdNames() []string {
-	names := make([]string, len(h.Etcd))
-	for i, etcd := range h.Etcd {
-		names[i] = etcd.Name
-	}
-	return names
+	return lists.Map(h.Etcd, func(etcd Etcd) string { return etcd.Name })
 }
 
 // Equal reports whether two headers say the same.

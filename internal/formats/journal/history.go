@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -43,12 +44,7 @@ func (h History) Current() *Journal {
 
 // Find returns the run with this id, or nil.
 func (h History) Find(id string) *Journal {
-	for _, j := range h {
-		if j.ID == id {
-			return j
-		}
-	}
-	return nil
+	return lists.First(h, func(j *Journal) bool { return j.ID == id })
 }
 
 // VerifiedSince reports whether j or a later run has seen etcd or the API healthy.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -49,12 +50,7 @@ func (m *Manifest) Tags(member volumes.Member) map[string]string {
 	if m == nil {
 		return nil
 	}
-	for _, v := range m.Volumes {
-		if v.Member == member {
-			return v.Tags
-		}
-	}
-	return nil
+	return lists.First(m.Volumes, func(v Volume) bool { return v.Member == member }).Tags
 }
 
 func key(set string) string { return dir + set + suffix }
@@ -66,11 +62,7 @@ func Load(ctx context.Context, s *store.Store, set string) (*Manifest, error) {
 }
 
 func load(ctx context.Context, s *store.Store, set string) (*Manifest, store.Version, error) {
-	data, version, err := s.Get(ctx, key(set))
-	if err != nil {
-		return nil, version, err
-	}
-	m, err := store.Decode[Manifest](s.URL(key(set)), data, Format)
+	m, version, err := store.Load[Manifest](ctx, s, key(set), Format)
 	if err == nil && m.Set != set {
 		return nil, version, failure.Refused("%s is the manifest of another set, %q", s.URL(key(set)), m.Set).
 			Next("Put back the file that lifeboat wrote, or move this one away.")
@@ -81,11 +73,7 @@ func load(ctx context.Context, s *store.Store, set string) (*Manifest, store.Ver
 // Save writes m.
 func (m *Manifest) Save(ctx context.Context, s *store.Store) error {
 	m.Format = Format
-	body, err := store.Encode(m)
-	if err != nil {
-		return err
-	}
-	return s.Put(ctx, key(m.Set), body)
+	return store.Save(ctx, s, key(m.Set), m)
 }
 
 // Sets returns the ids of the sets that have a manifest.

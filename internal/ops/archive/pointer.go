@@ -21,13 +21,11 @@ func Known(ctx context.Context, cluster volumes.Cluster) (*format.Pointer, error
 	if err != nil {
 		return nil, err
 	}
-	data, _, err := s.Get(ctx, format.PointerFile)
+	pointer, _, err := store.Load[format.Pointer](ctx, s, format.PointerFile, format.PointerFormat)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	return store.Decode[format.Pointer](s.URL(format.PointerFile), data, format.PointerFormat)
+	return pointer, err
 }
 
 // remember notes in lifeboat's store where an archive went, unless that knows of newer data.
@@ -48,9 +46,5 @@ func savePointer(ctx context.Context, cluster volumes.Cluster, pointer *format.P
 	if err != nil {
 		return err
 	}
-	data, err := store.Encode(pointer)
-	if err != nil {
-		return err
-	}
-	return s.Put(ctx, format.PointerFile, data)
+	return store.Save(ctx, s, format.PointerFile, pointer)
 }

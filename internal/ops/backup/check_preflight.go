@@ -50,8 +50,8 @@ func (r *Report) preflight(ctx context.Context, cluster volumes.Cluster) error {
 func (r *Report) merge(found []restore.Check) {
 	whole := r.Checks[0].Status == check.Pass
 	var objections []check.Result
-	for _, c := range found {
-		switch result := check.Result(c); {
+	for _, result := range found {
+		switch {
 		case result.ID != setID && result.ID != contentsID:
 			r.Checks = append(r.Checks, result)
 		case result.ID == setID && whole && result.Status != check.Pass:

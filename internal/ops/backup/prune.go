@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -51,11 +52,5 @@ func Prune(ctx context.Context, cluster volumes.Cluster, rules snapshot.Rules, e
 
 // Kept returns how many sets the rules keep.
 func (p *Pruning) Kept() int {
-	kept := 0
-	for _, d := range p.Sets {
-		if d.Keep {
-			kept++
-		}
-	}
-	return kept
+	return lists.Count(p.Sets, func(d Decision) bool { return d.Keep })
 }

@@ -3,16 +3,14 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
-	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -32,7 +30,7 @@ func (s *clusterState) findBlank(ctx context.Context) {
 		if s.Serving[name] || !s.lacksQuorumWithout(name, s.madeEmptyAfter(name, time.Time{})) {
 			continue
 		}
-		ran, err := s.lastRan(ctx, name)
+		ran, err := s.state.LastRan(ctx, name)
 		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh
 			continue
 		} else if err != nil {
@@ -66,38 +64,8 @@ func (s *clusterState) madeEmptyAfter(name string, after time.Time) []volumes.Vo
 	return found
 }
 
-// lastRan returns the last time at which the state store shows an etcd cluster
-// running: its creation, or etcd-manager's newest backup of it.
-func (s *clusterState) lastRan(ctx context.Context, name string) (time.Time, error) {
-	dir, err := s.state.Backups(name)
-	if err != nil {
-		return time.Time{}, err
-	}
-	data, _, err := dir.Get(ctx, kops.MarkerFile)
-	if err != nil {
-		return time.Time{}, err
-	}
-	backups, err := s.state.ListBackups(ctx, name)
-	if err != nil {
-		return time.Time{}, err
-	}
-	var marker struct{ Timestamp json.Number }
-	_ = json.Unmarshal(data, &marker) // any content counts as a marker
-	nanoseconds, _ := marker.Timestamp.Int64()
-	ran := time.Unix(0, nanoseconds)
-	if len(backups) > 0 && backups[len(backups)-1].Time.After(ran) {
-		return backups[len(backups)-1].Time, nil
-	} else if nanoseconds <= 0 {
-		return ran, fmt.Errorf("%s does not say when etcd was created", dir.URL(kops.MarkerFile))
-	}
-	return ran, nil
-}
-
 func blankResult(name string, blank []volumes.Volume) check.Result {
-	ids := make([]string, len(blank))
-	for i, v := range blank {
-		ids[i] = v.ID
-	}
+	ids := lists.Map(blank, func(v volumes.Volume) string { return v.ID })
 	return check.Failed(checkBlank, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the marker in the state store says that it exists; "+
 		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
 		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).

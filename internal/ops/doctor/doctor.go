@@ -105,7 +105,7 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 		return nil, err
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	s, err := observe(ctx, cluster, health.Access(options.Access))
+	s, err := observe(ctx, cluster, options.Access)
 	if err != nil {
 		return withoutCluster(ctx, cluster, options.Archive, err)
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 func (s *clusterState) groupsGone() bool { return s.groupsErr == nil && len(s.masterGroups()) == 0 }
@@ -41,10 +43,7 @@ func (s *clusterState) missingGroups() []check.Result {
 func (s *clusterState) createAgain() string {
 	create := "kops create cluster --name " + s.cluster.Name
 	if set := s.lastGood(); set != nil {
-		var zones []string
-		for _, one := range set.Snapshots {
-			zones = append(zones, one.Shape.Zone)
-		}
+		zones := lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.Shape.Zone })
 		slices.Sort(zones)
 		list := strings.Join(slices.Compact(zones), ",")
 		create += " --zones " + list + " --control-plane-zones " + list

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -43,11 +44,7 @@ func (s *clusterState) unexplained() bool {
 }
 
 func (s *clusterState) quorum() []check.Result {
-	var results []check.Result
-	for _, name := range s.Etcds() {
-		results = append(results, s.quorumOf(name).On(name))
-	}
-	return results
+	return lists.Map(s.Etcds(), func(name string) check.Result { return s.quorumOf(name).On(name) })
 }
 
 func (s *clusterState) quorumOf(name string) check.Result {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
@@ -64,12 +65,6 @@ func (s *clusterState) preflight(ctx context.Context, access restore.Access) []c
 	if err != nil && len(checks) == 0 {
 		return notChecked(checkPreflight, err)
 	}
-	var results []check.Result
-	for _, c := range checks {
-		// doctor's own check of the control files has fixes that need no restore.
-		if c.ID != check.ControlFiles || !s.controlFilesHarm() {
-			results = append(results, check.Result(c))
-		}
-	}
-	return results
+	// doctor's own check of the control files has fixes that need no restore.
+	return slices.DeleteFunc(checks, func(c check.Result) bool { return c.ID == check.ControlFiles && s.controlFilesHarm() })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/salvage"
@@ -119,11 +120,5 @@ func (s *clusterState) majority(etcd string) int { return kops.Majority(len(s.Me
 
 // count returns how many members of an etcd cluster are as is says.
 func (s *clusterState) count(etcd string, is func(volumes.Member) bool) int {
-	n := 0
-	for _, member := range s.Members(etcd) {
-		if is(member) {
-			n++
-		}
-	}
-	return n
+	return lists.Count(s.Members(etcd), is)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -86,10 +87,7 @@ func (s *clusterState) duplicates() []check.Result {
 		if len(live) < 2 {
 			continue
 		}
-		names := make([]string, len(live))
-		for i, v := range live {
-			names[i] = s.describe(v)
-		}
+		names := lists.Map(live, s.describe)
 		found = append(found, check.Failed(checkDuplicate, "a master may mount any of %d volumes for member %s: %s", len(live), member, strings.Join(names, "; ")).
 			On(member.String()).WithFix("%s", fix))
 	}

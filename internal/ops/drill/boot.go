@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -94,10 +95,7 @@ func (d *drill) compare(ctx context.Context) error {
 		d.found(check.Skip(checkObjects, "no objects were read from the set, so there is nothing to compare"))
 		return nil
 	}
-	resources := make([]string, len(d.Objects))
-	for i, count := range d.Objects {
-		resources[i] = count.Resource
-	}
+	resources := lists.Map(d.Objects, func(count Count) string { return count.Resource })
 	return d.withProbe(ctx, func(ctx context.Context, probe *health.Probe) error {
 		limited, cancel := context.WithTimeout(ctx, countLimit)
 		defer cancel()

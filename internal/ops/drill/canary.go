@@ -46,7 +46,7 @@ func (c canaries) write(name string) error {
 		err = c.remove(c.held)
 	}
 	if err == nil {
-		err = persist(c.held, func() error {
+		err = retry(c.held, func() error {
 			return c.api.CreateConfigMap(c.held, canaryNamespace, name, map[string]string{canaryKey: c.drill})
 		})
 	}
@@ -63,7 +63,7 @@ func (c canaries) write(name string) error {
 
 func (c canaries) remove(ctx context.Context) error {
 	return wait.Each([]string{firstCanary, secondCanary}, func(_ int, name string) error {
-		return persist(ctx, func() error { return c.api.DeleteConfigMap(ctx, canaryNamespace, name) })
+		return retry(ctx, func() error { return c.api.DeleteConfigMap(ctx, canaryNamespace, name) })
 	})
 }
 
@@ -88,7 +88,7 @@ func (c canaries) examine(restore string) []Check {
 // exists reports whether this drill's canary is there. Only the API's word counts as absence.
 func (c canaries) exists(name string) (bool, error) {
 	var data map[string]string
-	err := persist(c.held, func() (err error) {
+	err := retry(c.held, func() (err error) {
 		data, err = c.api.ConfigMap(c.held, canaryNamespace, name)
 		return err
 	})
@@ -98,8 +98,8 @@ func (c canaries) exists(name string) (bool, error) {
 	return data[canaryKey] == c.drill, nil
 }
 
-// persist repeats a call until the API gives an answer that another try would not change.
-func persist(ctx context.Context, call func() error) error {
+// retry repeats a call until the API gives an answer that another try would not change.
+func retry(ctx context.Context, call func() error) error {
 	final := []error{nil, apiserver.ErrNotFound, apiserver.ErrExists, apiserver.ErrForbidden, apiserver.ErrCredential}
 	var last error
 	_ = wait.Poll(ctx, retryLimit, 3*time.Second, func() (bool, error) {

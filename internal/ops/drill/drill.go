@@ -157,7 +157,7 @@ func (d *drill) found(result check.Result) { d.Checks = append(d.Checks, Check{p
 
 func (d *drill) adopt(phase string, checks []restore.Check) {
 	for _, c := range checks {
-		d.Checks = append(d.Checks, Check{phase, check.Result(c)})
+		d.Checks = append(d.Checks, Check{phase, c})
 	}
 }
 

@@ -33,7 +33,7 @@ func live(t *testing.T, test func(*testing.T, *scene)) {
 }
 
 func (s *scene) withAPI(do func(*apiserver.Client)) {
-	probe, err := health.New(s.t.Context(), s.target, health.Access(s.options.Restore.Access))
+	probe, err := health.New(s.t.Context(), s.target, s.options.Restore.Access)
 	s.must(err)
 	defer probe.Close()
 	api, err := probe.API()

@@ -38,12 +38,8 @@ func (d *drill) put(ctx context.Context) error {
 	} else if last != nil {
 		d.Previous = &Previous{ID: last.ID, Kind: last.Kind, Verdict: last.Verdict, Started: last.Started}
 	}
-	body, err := store.Encode(d.Record)
-	if err != nil {
-		return err
-	}
 	key := path.Join(directory, d.ID+".json")
-	if err := s.Put(ctx, key, body); err != nil {
+	if err := store.Save(ctx, s, key, d.Record); err != nil {
 		return err
 	}
 	step.Say("stored in %s", s.URL(key))
@@ -56,7 +52,8 @@ func lastIn(ctx context.Context, s *store.Store) (*Record, error) {
 	if len(keys) == 0 {
 		return nil, err
 	}
-	return load(ctx, s, keys[len(keys)-1])
+	record, _, err := store.Load[Record](ctx, s, keys[len(keys)-1], Format)
+	return record, err
 }
 
 // Since returns the records of the drills that began at t or later, oldest first.
@@ -67,7 +64,7 @@ func Since(ctx context.Context, s *store.Store, t time.Time) ([]*Record, error) 
 	}
 	var records []*Record
 	for _, key := range slices.Backward(keys) {
-		record, err := load(ctx, s, key)
+		record, _, err := store.Load[Record](ctx, s, key, Format)
 		if err != nil {
 			return nil, err
 		}
@@ -93,12 +90,4 @@ func recordKeys(ctx context.Context, s *store.Store) ([]string, error) {
 		}
 	}
 	return keys, nil
-}
-
-func load(ctx context.Context, s *store.Store, key string) (*Record, error) {
-	body, _, err := s.Get(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	return store.Decode[Record](s.URL(key), body, Format)
 }

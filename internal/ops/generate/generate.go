@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -49,9 +50,5 @@ func render[T any](name, source string, data T, more ...string) (File, error) {
 }
 
 func inTemplates(names []string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = "templates/" + name
-	}
-	return paths
+	return lists.Map(names, func(name string) string { return "templates/" + name })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -150,11 +151,7 @@ func (s scope) storing(p places) []Statement {
 }
 
 func within(dirs []place, pattern string) []place {
-	files := make([]place, len(dirs))
-	for i, dir := range dirs {
-		files[i] = dir.sub(pattern)
-	}
-	return files
+	return lists.Map(dirs, func(dir place) place { return dir.sub(pattern) })
 }
 
 func (s scope) inS3(all []place) (arns words) {

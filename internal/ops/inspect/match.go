@@ -61,12 +61,3 @@ func (s Selection) covers(p pick, ref Ref) bool {
 	inNamespace := ref.Namespace == "" || s.query.namespace == "" || ref.Namespace == s.query.namespace
 	return inNamespace && p.kind.Resource == ref.Resource && (p.name == "" || p.name == ref.Name)
 }
-
-// Matcher returns a function that reports whether a key is that of an object which the query selects.
-func (c *Cluster) Matcher(q Query) (func(key string) bool, error) {
-	selection, err := c.Select(q)
-	return func(key string) bool {
-		ref, ok := c.Identify(key)
-		return ok && selection.Includes(ref)
-	}, err
-}

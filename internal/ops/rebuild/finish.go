@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -87,11 +88,7 @@ func (u *uploading) removeLeftovers(ctx context.Context) {
 }
 
 func snapshotIDs(set *snapshot.Set) []string {
-	ids := make([]string, len(set.Snapshots))
-	for i, one := range set.Snapshots {
-		ids[i] = one.SnapshotID
-	}
-	return ids
+	return lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.SnapshotID })
 }
 
 func (u *uploading) deleteSnapshots(ctx context.Context, ids []string) error {

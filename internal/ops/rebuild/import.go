@@ -23,6 +23,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -113,10 +114,7 @@ func (t *target) prepare(ctx context.Context, opener source.Opener, options Opti
 }
 
 func (i *Import) checkEtcd() error {
-	var names []string
-	for _, etcd := range i.etcds {
-		names = append(names, etcd.name)
-	}
+	names := lists.Map(i.etcds, func(etcd etcdCluster) string { return etcd.name })
 	switch name := i.options.Etcd; {
 	case !slices.Contains(names, name):
 		return failure.Usage("cluster %s has no etcd cluster %q", i.cluster.Name, name).Next("Pass --etcd with one of: %s.", strings.Join(names, ", "))

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -101,11 +102,7 @@ func (t *target) describe(ctx context.Context, etcd *etcdCluster) error {
 }
 
 func (e etcdCluster) names() []string {
-	names := make([]string, len(e.members))
-	for i, member := range e.members {
-		names[i] = member.Name
-	}
-	return names
+	return lists.Map(e.members, func(member volumes.Member) string { return member.Name })
 }
 
 // explainDenied turns a missing permission into a refusal. It is for calls before any change.

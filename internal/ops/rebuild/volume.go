@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // walSize is far more than a new log needs. etcdutl makes it 64 MB of zeros, and etcd lets it grow.
@@ -52,10 +53,7 @@ func (g generation) restore(dataDir string, node kops.Node) (err error) {
 			err = fmt.Errorf("etcdutl failed: %v", cause)
 		}
 	}()
-	peers := make([]string, len(g.nodes))
-	for i, peer := range g.nodes {
-		peers[i] = peer.Name + "=" + peer.PeerURL
-	}
+	peers := lists.Map(g.nodes, func(peer kops.Node) string { return peer.Name + "=" + peer.PeerURL })
 	logger := zap.NewNop().WithOptions(zap.WithFatalHook(zapcore.WriteThenPanic))
 	return etcdutl.NewV3(logger).Restore(etcdutl.RestoreConfig{
 		SnapshotPath:        g.data.path,

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,10 +48,7 @@ func merge(logged, existing []setlog.Entry) []Backup {
 		}
 		byID[now.Set] = Backup{Entry: now, Exists: true}
 	}
-	all := make([]Backup, 0, len(byID))
-	for _, b := range byID {
-		all = append(all, b)
-	}
+	all := slices.Collect(maps.Values(byID))
 	slices.SortFunc(all, func(a, b Backup) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Set, b.Set)) })
 	return all
 }

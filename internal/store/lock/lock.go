@@ -55,13 +55,10 @@ func Peek(ctx context.Context, s *store.Store, key string) (*Record, error) {
 }
 
 func read(ctx context.Context, s *store.Store, key string) (*Record, store.Version, error) {
-	data, version, err := s.Get(ctx, key)
+	record, version, err := store.Load[Record](ctx, s, key, Format)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, store.Absent, nil
-	} else if err != nil {
-		return nil, store.Absent, err
 	}
-	record, err := store.Decode[Record](s.URL(key), data, Format)
 	if err != nil || record.Released {
 		return nil, version, err
 	}

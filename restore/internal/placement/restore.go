@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -112,12 +113,7 @@ func (s *Site) fresh(j *journal.Journal, member volumes.Member, roster []volumes
 
 // Serving returns the volume that a member had before a run.
 func Serving(j *journal.Journal, member volumes.Member) (journal.Replaced, bool) {
-	for _, old := range j.Replaced {
-		if old.Member == member && old.Serving {
-			return old, true
-		}
-	}
-	return journal.Replaced{}, false
+	return lists.Find(j.Replaced, func(old journal.Replaced) bool { return old.Member == member && old.Serving })
 }
 
 // guess models a volume that is gone and has no snapshot on its siblings: the

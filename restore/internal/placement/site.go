@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -30,10 +31,7 @@ type Site struct {
 
 // Volume returns the cluster's volume with this id.
 func (s *Site) Volume(id string) (volumes.Volume, bool) {
-	if i := slices.IndexFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
-		return s.Inventory.Volumes[i], true
-	}
-	return volumes.Volume{}, false
+	return lists.Find(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id })
 }
 
 // IsMaster reports whether an instance is one of the cluster's masters.

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -24,10 +25,7 @@ type Source struct {
 
 // Snapshot returns a member's snapshot, in whatever state.
 func (s Source) Snapshot(member volumes.Member) (snapshot.Snapshot, bool) {
-	if i := slices.IndexFunc(s.Set.Snapshots, func(snap snapshot.Snapshot) bool { return snap.Member == member }); i >= 0 {
-		return s.Set.Snapshots[i], true
-	}
-	return snapshot.Snapshot{}, false
+	return lists.Find(s.Set.Snapshots, func(snap snapshot.Snapshot) bool { return snap.Member == member })
 }
 
 // Usable reports whether a volume can, and may, be made from a snapshot.
