@@ -12,13 +12,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -114,10 +115,9 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 	if set.Import != nil {
 		open = disk.OnImported
 	}
-	var reading errgroup.Group
-	reading.SetLimit(readers)
 	var done atomic.Int32
-	for i, one := range set.Snapshots {
+	// Each failure belongs to its snapshot.
+	_ = wait.Limited(ctx, readers, set.Snapshots, func(ctx context.Context, i int, one Snapshot) error {
 		switch {
 		case one.Archived:
 			failures[i] = errors.New("the snapshot is archived")
@@ -126,14 +126,11 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 		case unreachable != nil:
 			failures[i] = unreachable
 		default:
-			reading.Go(func() error {
-				reports[i], failures[i] = open(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
-				step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
-				return nil
-			})
+			reports[i], failures[i] = open(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+			step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
 		}
-	}
-	_ = reading.Wait() // each failure belongs to its snapshot
+		return nil
+	})
 	return reports, failures
 }
 
@@ -170,10 +167,7 @@ func (m *MemberProof) take(report *disk.Report) {
 	for _, key := range report.SecretKeys {
 		m.SecretKeys = append(m.SecretKeys, SecretKey{Name: key.Name, Sample: key.Value, SampleKey: key.Key})
 	}
-	var problems []string
-	for _, problem := range report.Problems {
-		problems = append(problems, problem.Error())
-	}
+	problems := lists.Map(report.Problems, disk.Problem.Error)
 	if !report.Sound() {
 		m.Verdict, m.Detail = Unsound, strings.Join(problems, "; ")
 	} else if m.Etcd == kops.MainEtcd && m.Objects == 0 {

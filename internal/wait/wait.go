@@ -5,7 +5,6 @@ package wait
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 )
 
@@ -40,26 +39,4 @@ func Poll(ctx context.Context, limit, slowest time.Duration, look func() (done b
 			return err
 		}
 	}
-}
-
-// Each calls do for all items at once, lets every call finish, and returns the
-// first error in the order of items.
-func Each[T any](items []T, do func(i int, item T) error) error {
-	errs := make([]error, len(items))
-	var running sync.WaitGroup
-	for i, item := range items {
-		running.Go(func() { errs[i] = do(i, item) })
-	}
-	running.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// All runs jobs as Each does.
-func All(jobs ...func() error) error {
-	return Each(jobs, func(_ int, job func() error) error { return job() })
 }

@@ -8,9 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // LogCopy is a member's log in a private directory. The caller must Close it.
@@ -97,20 +97,14 @@ func (l *LogCopy) Close() error { return l.copy.Close() }
 // agree, most advanced first, and the reports of the other members.
 func RankLogs(ctx context.Context, sources []Source) (ranked []*LogCopy, damaged []*Report, err error) {
 	logs := make([]*LogCopy, len(sources))
-	group, reading := errgroup.WithContext(ctx)
-	for i, source := range sources {
-		group.Go(func() (err error) {
-			logs[i], err = source.KeepLog(reading)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = wait.Limited(ctx, len(sources), sources, func(ctx context.Context, i int, source Source) (err error) {
+		logs[i], err = source.KeepLog(ctx)
+		return err
+	})
+	if err != nil {
 		return nil, nil, errors.Join(err, CloseLogs(logs))
 	}
-	reports := make([]*Report, len(logs))
-	for i, log := range logs {
-		reports[i] = log.Report
-	}
+	reports := lists.Map(logs, func(log *LogCopy) *Report { return log.Report })
 	Compare(reports)
 	slices.SortStableFunc(logs, func(a, b *LogCopy) int { return b.Report.Position.Compare(a.Report.Position) })
 	for _, log := range logs {

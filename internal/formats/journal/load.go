@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // window is how many journals are read at a time, from the newest backwards.
@@ -108,15 +107,11 @@ func list(ctx context.Context, s *store.Store) ([]store.Entry, error) {
 
 func readAll(ctx context.Context, s *store.Store, entries []store.Entry) (History, error) {
 	history := make(History, len(entries))
-	var reads errgroup.Group
-	reads.SetLimit(10)
-	for i, entry := range entries {
-		reads.Go(func() (err error) {
-			history[i], err = read(ctx, s, entry.Key)
-			return err
-		})
-	}
-	return history, reads.Wait()
+	// A read may be shared with other callers, so one that fails does not end the others.
+	return history, wait.Limited(ctx, 10, entries, func(_ context.Context, i int, entry store.Entry) (err error) {
+		history[i], err = read(ctx, s, entry.Key)
+		return err
+	})
 }
 
 // read decodes anew for each caller, since a run changes its journal.

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // readers bounds the days that are read at once.
@@ -41,17 +40,12 @@ func Since(ctx context.Context, s *store.Store, t time.Time) ([]Entry, error) {
 
 func read(ctx context.Context, s *store.Store, keys []string) ([]Entry, error) {
 	days := make([][]Entry, len(keys))
-	reading, ctx := errgroup.WithContext(ctx)
-	reading.SetLimit(readers)
-	for i, key := range keys {
-		reading.Go(func() error {
-			d, _, err := load(ctx, s, key)
-			if err == nil {
-				days[i] = d.Sets
-			}
-			return err
-		})
-	}
-	err := reading.Wait()
+	err := wait.Limited(ctx, readers, keys, func(ctx context.Context, i int, key string) error {
+		d, _, err := store.Load[day](ctx, s, key, Format)
+		if err == nil {
+			days[i] = d.Sets
+		}
+		return err
+	})
 	return slices.Concat(days...), err
 }

@@ -78,7 +78,7 @@ func edit(ctx context.Context, s *store.Store, t time.Time, change func(*day) (c
 }
 
 func editOnce(ctx context.Context, s *store.Store, key string, change func(*day) bool) error {
-	d, version, err := load(ctx, s, key)
+	d, version, err := store.Load[day](ctx, s, key, Format)
 	if errors.Is(err, store.ErrNotFound) {
 		d = &day{Format: Format}
 	} else if err != nil {
@@ -92,13 +92,4 @@ func editOnce(ctx context.Context, s *store.Store, key string, change func(*day)
 		_, err = s.Swap(ctx, key, body, version)
 	}
 	return err
-}
-
-func load(ctx context.Context, s *store.Store, key string) (*day, store.Version, error) {
-	data, version, err := s.Get(ctx, key)
-	if err != nil {
-		return nil, store.Absent, err
-	}
-	d, err := store.Decode[day](s.URL(key), data, Format)
-	return d, version, err
 }

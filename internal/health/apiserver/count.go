@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 const countsAtOnce = 8
@@ -24,26 +24,19 @@ func (c *Client) Count(ctx context.Context, resources []string) (map[string]int,
 	}
 	var mu sync.Mutex
 	counts := map[string]int{}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(countsAtOnce)
-	for _, resource := range resources {
-		if paths[resource] == "" {
-			continue
-		}
-		group.Go(func() error {
-			n, err := c.count(ctx, paths[resource])
-			if errors.Is(err, ErrForbidden) {
-				return nil
-			} else if err != nil {
-				return fmt.Errorf("cannot count %s: %w", resource, err)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			counts[resource] = n
+	listed := slices.DeleteFunc(slices.Clone(resources), func(resource string) bool { return paths[resource] == "" })
+	return counts, wait.Limited(ctx, countsAtOnce, listed, func(ctx context.Context, _ int, resource string) error {
+		n, err := c.count(ctx, paths[resource])
+		if errors.Is(err, ErrForbidden) {
 			return nil
-		})
-	}
-	return counts, group.Wait()
+		} else if err != nil {
+			return fmt.Errorf("cannot count %s: %w", resource, err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		counts[resource] = n
+		return nil
+	})
 }
 
 // count asks for one object, since the server says how many more there are.

@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -47,9 +46,8 @@ func One[R any](ctx context.Context, cluster volumes.Cluster, job Job[R]) Outcom
 // returns an outcome for each, in the order of names. Events name their cluster.
 func Each[R any](ctx context.Context, region volumes.Cluster, names []string, job Job[R]) []Outcome[R] {
 	outcomes := make([]Outcome[R], len(names))
-	var running errgroup.Group
-	running.SetLimit(width)
-	for i, name := range names {
+	// The errors are in the outcomes.
+	_ = wait.Limited(ctx, width, names, func(_ context.Context, i int, name string) error {
 		cluster := region
 		cluster.Name = name
 		if region.Progress != nil {
@@ -58,12 +56,9 @@ func Each[R any](ctx context.Context, region volumes.Cluster, names []string, jo
 				region.Progress(e)
 			}
 		}
-		running.Go(func() error {
-			outcomes[i] = One(ctx, cluster, job)
-			return nil
-		})
-	}
-	_ = running.Wait() // The errors are in the outcomes.
+		outcomes[i] = One(ctx, cluster, job)
+		return nil
+	})
 	return outcomes
 }
 

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -59,16 +58,11 @@ func collectDir(ctx context.Context, dir *store.Store, name string, step progres
 		return !held
 	})
 	files := make([]format.File, len(entries))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
-	for i, entry := range entries {
-		group.Go(func() (err error) {
-			files[i].Name = path.Join(name, entry.Key)
-			files[i].Body, _, err = dir.Get(ctx, entry.Key)
-			return err
-		})
-	}
-	return files, group.Wait()
+	return files, wait.Limited(ctx, readers, entries, func(ctx context.Context, i int, entry store.Entry) (err error) {
+		files[i].Name = path.Join(name, entry.Key)
+		files[i].Body, _, err = dir.Get(ctx, entry.Key)
+		return err
+	})
 }
 
 // checkKeys asks whether today's keys are the ones that the set's data needs.

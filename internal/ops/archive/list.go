@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // readers bounds the indexes that are read at once.
@@ -45,7 +44,7 @@ func List(ctx context.Context, url, cluster string, connect Connect) (*Listing, 
 // ReadLocks fills in the Lock of each archive, and reports whether they could be looked up.
 // A role may not be allowed to, and not every service like S3 can. Only an interrupt is an error.
 func (l *Listing) ReadLocks(ctx context.Context) (known bool, err error) {
-	failed := each(ctx, l.Archives, func(ctx context.Context, a *Archive) error {
+	failed := wait.Limited(ctx, readers, l.Archives, func(ctx context.Context, _ int, a *Archive) error {
 		if a.file.Key == "" {
 			return nil
 		}
@@ -108,22 +107,13 @@ func pair(dir *store.Store, files []store.Original) []*Archive {
 }
 
 func (l *Listing) readIndexes(ctx context.Context, archives []*Archive) error {
-	return each(ctx, archives, func(ctx context.Context, a *Archive) error {
+	return wait.Limited(ctx, readers, archives, func(ctx context.Context, _ int, a *Archive) error {
 		err := a.readIndex(ctx)
 		if a.Index != nil && l.cluster != "" && a.Cluster != l.cluster {
 			a.Problem = "it is of the cluster " + a.Cluster
 		}
 		return err
 	})
-}
-
-func each(ctx context.Context, archives []*Archive, do func(context.Context, *Archive) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
-	for _, a := range archives {
-		group.Go(func() error { return do(ctx, a) })
-	}
-	return group.Wait()
 }
 
 // latest returns the usable archive with the newest data, or nil, and the unusable ones

@@ -81,8 +81,8 @@ func discreet(err error) error {
 	return errors.New("it gave no usable answer")
 }
 
-// persist tries send a few times, unless the server says that the request is wrong.
-func persist(ctx context.Context, send func(context.Context) error) error {
+// retry tries send a few times, unless the server says that the request is wrong.
+func retry(ctx context.Context, send func(context.Context) error) error {
 	for attempt := 1; ; attempt++ {
 		limited, cancel := context.WithTimeout(ctx, attemptTime)
 		err := send(limited)

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/push"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
-	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // gateway is a Pushgateway and the group to push under.
@@ -49,10 +51,8 @@ func parseGateway(typed string) (*gateway, error) {
 }
 
 func groupable(label string) bool {
-	for _, metric := range Table {
-		if label == metric.Label {
-			return false
-		}
+	if slices.ContainsFunc(Table, func(metric Metric) bool { return metric.Label == label }) {
+		return false
 	}
 	return label != "job" && label != ClusterLabel && label != CommandLabel && model.LegacyValidation.IsValidLabelName(label)
 }
@@ -62,12 +62,10 @@ func (g *gateway) push(ctx context.Context, client *http.Client, runs []Run) err
 	// A redirect would turn the POST into a GET, which succeeds and stores nothing.
 	direct := *client
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	var pushes errgroup.Group
-	pushes.SetLimit(8)
-	for _, run := range runs {
-		pushes.Go(func() error { return persist(ctx, g.pusher(caller{&direct}, run).AddContext) })
-	}
-	return pushes.Wait()
+	// One push that fails does not end the others.
+	return wait.Limited(ctx, 8, runs, func(_ context.Context, _ int, run Run) error {
+		return retry(ctx, g.pusher(caller{&direct}, run).AddContext)
+	})
 }
 
 func (g *gateway) pusher(client push.HTTPDoer, run Run) *push.Pusher {

@@ -1,5 +1,7 @@
 package metrics
 
+import "github.com/lifeboat/lifeboat/internal/lists"
+
 // The names of the metrics. Dashboards and alerts depend on them, so they are
 // kept for good. All are gauges.
 const (
@@ -64,10 +66,5 @@ var Table = []Metric{
 }
 
 func describe(name string) (Metric, bool) {
-	for _, metric := range Table {
-		if metric.Name == name {
-			return metric, true
-		}
-	}
-	return Metric{}, false
+	return lists.Find(Table, func(metric Metric) bool { return metric.Name == name })
 }

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // parallel bounds the files that are read or written at once.
@@ -119,19 +119,9 @@ func (p *Plan) decide(ctx context.Context, file *File, owned []string) (err erro
 }
 
 func (f *File) within(dirs ...string) bool {
-	for _, dir := range dirs {
-		if strings.HasPrefix(f.Name, dir) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(f.Name, dir) })
 }
 
 func (p *Plan) eachFile(ctx context.Context, do func(context.Context, *File) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallel)
-	for _, file := range p.Files {
-		group.Go(func() error { return do(ctx, file) })
-	}
-	return group.Wait()
+	return wait.Limited(ctx, parallel, p.Files, func(ctx context.Context, _ int, file *File) error { return do(ctx, file) })
 }

@@ -4,29 +4,24 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // readLive sets the live object of each item.
 func (p *planner) readLive(ctx context.Context, items []*Item) error {
-	group, reading := errgroup.WithContext(ctx)
-	group.SetLimit(requestsAtOnce)
-	for _, item := range items {
+	err := wait.Limited(ctx, requestsAtOnce, items, func(ctx context.Context, _ int, item *Item) (err error) {
 		if item.apiVersion == "" || p.inLostNamespace(item) {
-			continue
+			return nil
 		}
-		group.Go(func() (err error) {
-			item.live, err = p.live.get(reading, item.apiVersion, item.ID())
-			if err != nil && !isFatal(err) {
-				item.unchecked = err
-				return nil
-			}
-			return err
-		})
-	}
-	return explainAPI(ctx, group.Wait())
+		item.live, err = p.live.get(ctx, item.apiVersion, item.ID())
+		if err != nil && !isFatal(err) {
+			item.unchecked = err
+			return nil
+		}
+		return err
+	})
+	return explainAPI(ctx, err)
 }
 
 func (p *planner) inLostNamespace(item *Item) bool {

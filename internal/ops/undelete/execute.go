@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
@@ -99,29 +97,27 @@ func (p *Plan) tryAll(ctx context.Context, items []*Item, try attempt, report fu
 	left := map[*Item]error{}
 	for tried := 0; tried < len(items); {
 		batch := nextBatch(items[tried:])
-		errs := make([]error, len(batch))
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(requestsAtOnce)
-		for i, item := range batch {
-			if item.holdBack() {
-				if item.pending() {
-					left[item] = nil
-				}
-				continue
+		var due []*Item
+		for _, item := range batch {
+			if !item.holdBack() {
+				due = append(due, item)
+			} else if item.pending() {
+				left[item] = nil
 			}
-			group.Go(func() error {
-				if errs[i] = try(ctx, item); isFatal(errs[i]) {
-					return errs[i]
-				}
-				return nil
-			})
 		}
-		if err := group.Wait(); err != nil {
+		errs := make([]error, len(due))
+		err := wait.Limited(ctx, requestsAtOnce, due, func(ctx context.Context, i int, item *Item) error {
+			if errs[i] = try(ctx, item); isFatal(errs[i]) {
+				return errs[i]
+			}
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
 		for i, err := range errs {
 			if err != nil {
-				left[batch[i]] = err
+				left[due[i]] = err
 			}
 		}
 		tried += len(batch)
