@@ -96,7 +96,7 @@ func (w taskWriter) goBack(state runs.State) Task {
 }
 
 func (w taskWriter) cleanUp(state runs.State) Task {
-	task := Task{ID: "clean-up", Why: "When you are sure that you will not go back, let go of what was kept for it:"}
+	task := Task{ID: "clean-up", Why: "When you are sure that you will not go back, delete what was kept for a rollback:"}
 	kept := slices.ContainsFunc(state.Volumes, func(v volumes.Volume) bool { return w.run.Replaces(v.ID) })
 	if kept || len(state.Volumes) == 0 && len(w.run.Replaced) > 0 {
 		task.Commands = append(task.Commands, w.lifeboat("volumes", "prune"))

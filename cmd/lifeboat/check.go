@@ -26,8 +26,8 @@ func newCheckCommand(app *app) *cobra.Command {
 	var opts checkOptions
 	cmd := &cobra.Command{
 		Use:   "check [SET]",
-		Short: "Check that a fresh, sound set could be restored today",
-		Long: `Check that the latest set, or SET, is complete, fresh, sound and not a break,
+		Short: "Check that a fresh, valid set could be restored today",
+		Long: `Check that the latest set, or SET, is complete, fresh, valid and not a break,
 and that a restore of it could start today. It exits 5 if any check fails.
 
 The last part is the preflight of restore, which finds a vanished AMI before a

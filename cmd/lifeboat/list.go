@@ -26,9 +26,10 @@ func newListCommand(app *app) *cobra.Command {
 		Long: `List the cluster's sets in one region, newest first.
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
-proof is sound or unsound once --deep has read it. A BREAK is a set in which the
-cluster's data was replaced or collapsed: it may hold a disaster. Below the sets
-are the spans of time that --at can go back to, as far as --deep recorded them.
+contents are valid or corrupt once --deep has read them. BREAK means that etcd's
+data was reset or mostly deleted before that set, so it may hold a disaster.
+Below the sets are the spans of time that "lifeboat restore --at" can go back
+to, as far as --deep recorded them.
 
 With --archive it lists archives instead, and needs no key. Without a cluster's
 name it lists those of every cluster there.`,
@@ -104,7 +105,7 @@ func (c *catalogue) print(out *ui.Printer) {
 		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", text.Quote(c.cluster))
 		return
 	}
-	table := ui.NewTable("SET", "AGE", "STATE", "PROOF", "LABEL", "NOTES")
+	table := ui.NewTable("SET", "AGE", "STATE", "CONTENTS", "LABEL", "NOTES")
 	var warnings []string
 	for _, set := range c.sets {
 		table.Row(set.ID, text.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))

@@ -31,7 +31,7 @@ func newSnapshotCommand(app *app) *cobra.Command {
 	var opts snapshotOptions
 	cmd := &cobra.Command{
 		Use:   "snapshot",
-		Short: "Take a set; prove, copy and prune in the same run",
+		Short: "Take a set; validate, copy and prune in the same run",
 		Long: `Take a set: one EBS snapshot of each etcd member's volume. The cluster keeps
 running, and the command waits until the set is complete.
 
@@ -55,7 +55,7 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Label, "label", "", "a `LABEL` by which to name the set later")
 	flags.BoolVar(&o.Pin, "pin", false, "never prune the set")
-	flags.BoolVar(&o.Deep, "deep", false, "prove that the etcd inside the snapshots is sound")
+	flags.BoolVar(&o.Deep, "deep", false, "validate the etcd data inside the snapshots")
 	flags.Var(listValue(&o.regions, "REGION", parse.Region), "copy-to", "copy the set to this region; may be repeated")
 	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
 	aliasFlag(cmd, "kms-key", "copy-kms-key")

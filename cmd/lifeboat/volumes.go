@@ -18,7 +18,7 @@ func newVolumesCommand(app *app) *cobra.Command {
 		Short: "Show the cluster's etcd volumes, and the member of each",
 		Long: `Show the cluster's etcd volumes, and the member of each.
 
-A live volume answers for its member: a master would mount it. A staged volume
+A live volume is tagged as its member: a master would mount it. A staged volume
 was made for a restore or a drill and is not in use yet. A retired volume was
 replaced by a restore, and is kept so that the restore can be rolled back.`,
 		Example: `  lifeboat volumes --name prod.example.com

@@ -152,7 +152,9 @@ func (s *clusterState) judgeRest(f findings) (Verdict, string) {
 	case len(check.Failures(f)) == 0 && s.cloudOnly:
 		return Healthy, "AWS shows nothing wrong, and nothing that calls for a restore. Kubernetes and etcd were not asked."
 	case len(check.Failures(f)) == 0:
-		return Healthy, "No problem was found, and nothing calls for a restore. If objects were deleted, `lifeboat get` brings them back from a set with no downtime."
+		return Healthy, "No problem was found, and nothing calls for a restore. " +
+			"Deleted objects are not looked for: to bring them back with no downtime, " +
+			"run `lifeboat snapshot` now, and then `lifeboat undelete latest -n NAMESPACE`."
 	case f.failed(checkContext):
 		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
 	case f.failed(checkRecord):

@@ -178,7 +178,7 @@ func (o Opener) openWhole(ctx context.Context, ref Ref, etcd string) (data Data,
 		return data, err
 	}
 	for _, problem := range data.Report.Problems {
-		o.step().Warn("%s can be read, but is unsound: %s", data.Name, problem)
+		o.step().Warn("%s can be read, but is corrupt: %s", data.Name, problem)
 	}
 	return data, nil
 }

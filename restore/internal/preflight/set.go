@@ -78,7 +78,7 @@ func (s Subject) contents(context.Context) []check.Result {
 		case snapshot.Sound:
 			sound++
 		case snapshot.Unsound:
-			found = append(found, check.Failed(check.Contents, "snapshot %s of %s is unsound: %s", snap.SnapshotID, snap.Member, reading.Detail).
+			found = append(found, check.Failed(check.Contents, "snapshot %s of %s is corrupt: %s", snap.SnapshotID, snap.Member, reading.Detail).
 				On(snap.String()).WithFix("Add --rebuild, which needs only one valid member; or restore another set; or go on without this member: --leave-out %s.", snap.Member))
 		default:
 			unread = append(unread, reading)
@@ -92,5 +92,5 @@ func (s Subject) contents(context.Context) []check.Result {
 	} else if len(unread) > 0 {
 		found = append(found, check.Skip(check.Contents, "%s could not be read: %s", text.Count(len(unread), "snapshot"), unread[0].Detail))
 	}
-	return check.Or(found, check.Passed(check.Contents, "read %s; each holds a sound member", text.Count(sound, "snapshot")))
+	return check.Or(found, check.Passed(check.Contents, "read %s; each holds valid etcd data", text.Count(sound, "snapshot")))
 }

@@ -112,5 +112,5 @@ func (s Subject) encryption(ctx context.Context) []check.Result {
 			found = append(found, plain...)
 		}
 	}
-	return check.Or(found, check.Passed(check.Encryption, "each new volume will be encrypted as the old one is; staging proves the keys"))
+	return check.Or(found, check.Passed(check.Encryption, "each new volume will be encrypted as the old one is; the step stage tests the keys"))
 }
