@@ -143,18 +143,24 @@ func (c *Cluster) stopMember(m *mount) {
 	}
 }
 
-// addBack lets a single blank member join a healthy quorum, as etcd-manager does from kops 1.36.
+// addBack lets a single blank member join a healthy quorum, as etcd-manager does. Before kops 1.36 it waits until
+// someone has removed the old member.
 func (c *Cluster) addBack(ctx context.Context, e *etcdCluster) error {
 	c.mu.Lock()
 	blanks, started := blank(c.mounts(e.name)), c.started(e.name)
 	at := slices.IndexFunc(started, func(m *mount) bool { return m.serves })
-	if c.spec.Kops.minor() < 36 || len(blanks) != 1 || at < 0 || blanks[0].idle != "" {
+	if c.spec.Kops.protokube() || len(blanks) != 1 || at < 0 || blanks[0].idle != "" {
 		c.mu.Unlock()
 		return nil
 	}
 	m, sponsor := blanks[0], started[at].process
 	state, _ := started[at].disk.State()
+	removesOld := c.spec.Kops.minor() >= 36
 	c.mu.Unlock()
+
+	if !removesOld && sponsor.Lists(ctx, nodeName(m.etcd, m.member)) {
+		return nil
+	}
 	if err := sponsor.Replace(ctx, nodeName(m.etcd, m.member)); err != nil {
 		return err
 	}

@@ -59,6 +59,8 @@ type Member interface {
 	Probe(context.Context) error
 	// Replace removes the named node from the etcd cluster and adds it again, so that it can join blank.
 	Replace(ctx context.Context, node string) error
+	// Lists reports whether the named node is in the etcd cluster. A member that cannot tell says that it is.
+	Lists(ctx context.Context, node string) bool
 	// Address returns the host and port at which the member takes clients, or "" if it has none.
 	Address() string
 	// Stop ends the member. What it held stays on its disk.

@@ -78,6 +78,19 @@ func (m *member) Replace(ctx context.Context, node string) error {
 	return err
 }
 
+func (m *member) Lists(ctx context.Context, node string) bool {
+	list, err := m.client.MemberList(ctx)
+	if err != nil {
+		return true
+	}
+	for _, listed := range list.Members {
+		if slices.Contains(listed.PeerURLs, peerURL(node)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *member) List(ctx context.Context, prefix string) ([]engine.Pair, int64, error) {
 	response, err := m.client.Get(ctx, prefix, clientv3.WithPrefix())
 	if err != nil {

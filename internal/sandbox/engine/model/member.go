@@ -33,6 +33,9 @@ func (m *member) Probe(context.Context) error {
 
 func (m *member) Replace(ctx context.Context, _ string) error { return m.Probe(ctx) }
 
+// Lists is always true: nothing can reach a modelled member to remove one.
+func (*member) Lists(context.Context, string) bool { return true }
+
 func (m *member) Address() string { return "" }
 
 func (m *member) List(_ context.Context, prefix string) (pairs []engine.Pair, revision int64, err error) {
