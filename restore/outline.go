@@ -25,6 +25,9 @@ func outline(j *journal.Journal) []PlannedStep {
 	}
 	for _, step := range j.Steps() {
 		api, does := describeStep(j, step)
+		if !j.StopsMasters() {
+			api = "up"
+		}
 		list = append(list, PlannedStep{string(step), api, does})
 	}
 	return list
@@ -51,7 +54,15 @@ func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
 		return "down", "wait until the old volumes are free"
 	case journal.Retire:
 		return "down", "rename the tags of " + text.Count(len(j.Replaced), "volume") + " so that none can be mounted; none is deleted"
+	case journal.Remove:
+		if j.RemovesMember {
+			return "up", "remove the old member from etcd"
+		}
+		return "up", "leave it to etcd-manager to remove the old member"
 	case journal.Release:
+		if j.Kind == journal.Repair {
+			return "up", "activate the blank volume by giving it the member's tags"
+		}
 		does = "activate " + text.Count(len(j.Placements), "volume") + " by giving them the members' tags"
 		if late > 0 {
 			does += fmt.Sprintf(", holding back %d", late)

@@ -83,6 +83,8 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 	case err != nil:
 	case decision.Action != runs.Start:
 		plan, err = s.planExisting(ctx, decision, options, probe)
+	case request.Command == runs.Repair:
+		plan, err = s.planRepair(ctx, parseMember(request.Name), options, probe)
 	case selection == nil:
 		plan, err = s.planRollback(ctx, decision.Undoes, options, probe)
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -29,6 +30,8 @@ func (s *survey) planExisting(ctx context.Context, decision runs.Decision, optio
 	case decision.Action == runs.Close:
 		plan.notes = s.leftAsItIs(j)
 	case decision.Action == runs.Discard:
+	case j.Unfinished() && !j.Disruptive() && j.Kind == journal.Repair:
+		return s.checkRepair(ctx, runs.Continue, j, options, probe)
 	case j.Unfinished() && !j.Disruptive():
 		return s.planBeforeDowntime(ctx, j, options, probe)
 	default:
@@ -79,9 +82,9 @@ func (s *survey) subjectOfResume(ctx context.Context, j *journal.Journal, option
 // leftAsItIs says what is still wrong with the cluster once a run is abandoned.
 func (s *survey) leftAsItIs(j *journal.Journal) []string {
 	var notes []string
-	for _, g := range s.Groups {
+	for _, g := range slices.Concat(s.Groups, s.APIServerGroups) {
 		if g.Size.Desired == 0 {
-			notes = append(notes, fmt.Sprintf("Group %s stays at zero. `kops update cluster --yes` gives it its size back.", g.Name))
+			notes = append(notes, fmt.Sprintf("Group %s stays at zero. Run %s to give it its size back.", g.Name, kops.Update()))
 		}
 	}
 	if j.Pinned {

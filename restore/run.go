@@ -25,7 +25,7 @@ const (
 // Run describes a restore or a rollback, planned or begun.
 type Run struct {
 	ID string `json:"id"`
-	// Kind is "restore" or "rollback".
+	// Kind is "restore", "rollback" or "repair".
 	Kind    string `json:"kind"`
 	Cluster string `json:"cluster"`
 	Region  string `json:"region"`
@@ -38,7 +38,9 @@ type Run struct {
 	Revision int64  `json:"revision,omitempty"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
-	State  string `json:"state"`
+	// Repairs is the member that a repair gives a blank volume.
+	Repairs string `json:"repairs,omitempty"`
+	State   string `json:"state"`
 	// CloudOnly marks a verified run that has seen neither etcd nor the API.
 	CloudOnly bool        `json:"cloudOnly,omitempty"`
 	Started   time.Time   `json:"started"`
@@ -98,6 +100,9 @@ func describe(j *journal.Journal) Run {
 	}
 	if j.Rebuilt != nil {
 		run.Source, run.Revision = j.Rebuilt.Source, j.Rebuilt.Revision
+	}
+	if j.Kind == journal.Repair {
+		run.Repairs = j.Repaired().String()
 	}
 	for i, visit := range j.Trail {
 		step := Step{Name: string(visit.Step), Started: visit.At, Ended: j.Healthy}

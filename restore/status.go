@@ -72,7 +72,11 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	if last := runs.Decide(state, runs.Request{Command: runs.Look}); len(last.Ways) > 0 && last.Run.Outcome != journal.Verified {
 		history.Standing, history.Ways = last.Reason, last.Ways
 	}
-	if current := journals.Current(); current != nil {
+	current := journals.Current()
+	if last := journals.Last(); last != nil && last.Completed() { // a repair leaves tasks too
+		current = last
+	}
+	if current != nil {
 		history.Tasks = tasks(cluster, withoutGoneWorkers(ctx, cluster, current), state)
 	}
 	record, err := lock.Peek(ctx, s, lock.Cluster)

@@ -114,6 +114,9 @@ func descend(s *Set, read []*Set, lastOf map[string]*Set, origins map[string]ori
 func origins(history journal.History) map[string]origin {
 	found := map[string]origin{}
 	for _, run := range history {
+		if run.Kind == journal.Repair {
+			continue
+		}
 		from := origin{asOf: run.SetTime, restored: true}
 		if run.Rebuilt != nil {
 			from.rebuild = run

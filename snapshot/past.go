@@ -39,7 +39,7 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 	}
 	for _, v := range inventory.Volumes {
 		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
-			p.retired[v.ID] = v.Status == volumes.Retired
+			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run)
 		}
 		if stagedByUnknownRun(v, c.history) {
 			p.unfinished = cmp.Or(p.unfinished, v.Run)
@@ -62,7 +62,7 @@ func (c *catalogue) journalledPast() past {
 		case run.Outcome == journal.Abandoned:
 			p.restored = time.Time{} // only the volumes know how the cluster came back
 		}
-		if !run.Completed() {
+		if !run.Completed() || run.Kind == journal.Repair { // a repair goes back to no older data
 			continue
 		}
 		for _, replaced := range run.Replaced {

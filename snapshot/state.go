@@ -70,12 +70,12 @@ func readCluster(ctx context.Context, cluster volumes.Cluster, step progress.Ste
 // that has not stopped the masters changes none. With no journal to go by, it is
 // one that has retired volumes and still has staged ones.
 func unfinished(history journal.History, inventory *volumes.Inventory) string {
-	if run := history.Unfinished(); run != nil && run.Disruptive() {
+	if run := history.Unfinished(); run != nil && run.Disruptive() && run.StopsMasters() {
 		return run.ID
 	}
 	for _, staged := range inventory.Volumes {
 		retiredToo := func(v volumes.Volume) bool { return v.Status == volumes.Retired && v.Run == staged.Run }
-		if stagedByUnknownRun(staged, history) && slices.ContainsFunc(inventory.Volumes, retiredToo) {
+		if !journal.IsRepair(staged.Run) && stagedByUnknownRun(staged, history) && slices.ContainsFunc(inventory.Volumes, retiredToo) {
 			return staged.Run
 		}
 	}

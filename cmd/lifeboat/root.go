@@ -49,6 +49,7 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newStatusCommand(app),
 		newVerifyCommand(app),
 		newRollbackCommand(app),
+		newRepairCommand(app),
 		newRecoverCommand(app),
 	)
 	addGroup(root, "Rehearse", newDrillCommand(app), newReportCommand(app))

@@ -23,12 +23,18 @@ type runOptions struct {
 
 func (o *runOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	addSkipCheckFlag(cmd, &o.skipChecks, restore.CheckIDs())
 	flags.BoolVar(&o.fixControlFiles, "fix-control-files", false, "write etcd-manager's missing marker, and move its queued commands aside")
-	flags.BoolVar(&o.forceDetach, "force-detach", false, "force an old volume off a stuck master, at the risk of its filesystem")
 	flags.StringSliceVar(&o.leaveOutZones, "leave-out-zone", nil, "make no volume in a `ZONE` that has failed, and do not wait for its masters")
-	flags.Int32Var(&o.mastersPerGroup, "masters-per-group", 0, "give `N` masters to a group that is found at zero")
 	flags.Var(durationValue(&o.settle, restore.DefaultSettle), "settle", "activate the late members anyway this long after the first quorum has its volumes")
+	o.registerShared(cmd)
+}
+
+// registerShared adds the flags that a repair has too.
+func (o *runOptions) registerShared(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	addSkipCheckFlag(cmd, &o.skipChecks, restore.CheckIDs())
+	flags.BoolVar(&o.forceDetach, "force-detach", false, "force an old volume off a stuck master, at the risk of its filesystem")
+	flags.Int32Var(&o.mastersPerGroup, "masters-per-group", 0, "give `N` masters to a group that is found at zero")
 	flags.Var(durationValue(&o.wait, restore.DefaultWait), "wait", "how long the cluster may take to turn healthy")
 	o.access.register(cmd)
 }

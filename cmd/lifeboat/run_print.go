@@ -36,6 +36,8 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 		return
 	case plan.Action == "resume":
 		out.Heading("Resume %s, from step %s", plan.ID, lastStep(plan.Run))
+	case plan.Repairs != "":
+		out.Heading("Repair %s of %s in %s", plan.Repairs, plan.Cluster, plan.Region)
 	case plan.Kind == "rollback":
 		out.Heading("Roll back %s in %s", plan.Cluster, plan.Region)
 	default:
@@ -58,13 +60,15 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 func printStakes(out *ui.Printer, plan restore.Summary) {
 	downtime := "The masters are down already, until this starts them."
 	switch {
+	case plan.Repairs != "":
+		downtime = "None: one master is replaced while the others serve."
 	case plan.Downtime:
 		downtime = "This stops the masters. The Kubernetes API is down until new ones have booted, which can take 11 minutes."
 	case slices.Contains([]string{"start", "join"}, lastStep(plan.Run)) && plan.Loses == "":
 		downtime = "None: the masters have been started again."
 	}
 	out.Heading("At stake")
-	out.Fields("Cluster", plan.Cluster+" in "+plan.Region, "Downtime", downtime, "Loses", cmp.Or(plan.Loses, "nothing more"))
+	out.Fields("Cluster", plan.Cluster+" in "+plan.Region, "Downtime", downtime, "Loses", cmp.Or(plan.Loses, "nothing"))
 }
 
 func printList(out *ui.Printer, heading string, sentences []string) {
@@ -85,11 +89,17 @@ func printRunFields(out *ui.Printer, run restore.Run) {
 }
 
 func printPlacements(out *ui.Printer, run restore.Run) {
-	table := ui.NewTable("MEMBER", "STARTS", "GETS", "REPLACES", "ZONE?", "DISK?")
+	table := ui.NewTable("MEMBER", "STARTS?", "GETS", "REPLACES", "ZONE?", "DISK?")
 	for _, m := range run.Members {
 		starts, gets := "first", cmp.Or(m.Volume, m.Snapshot, "a blank volume")
 		if m.Late {
 			starts = "late"
+		}
+		if run.Repairs != "" {
+			starts = ""
+		}
+		if run.Repairs != "" && !m.Blank {
+			continue
 		}
 		table.Row(m.String(), starts, gets, m.Replaces, m.Zone, fmt.Sprintf("%s/%dGiB", m.Type, m.SizeGiB))
 	}
@@ -147,6 +157,8 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	if repeated {
 		out.Paragraph("%s is healthy, and this command changed no data: %s began %s ago, and what was written or deleted since then stands. To do it all once more, add --again.",
 			result.Cluster, result.ID, text.Age(result.Started))
+	} else if result.Repairs != "" {
+		out.Paragraph("%s is repaired, and %s is healthy. It took %s.", result.Repairs, result.Cluster, text.Duration(outage(result.Run)))
 	} else {
 		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, text.Duration(outage(result.Run)))
 	}

@@ -16,4 +16,6 @@ const (
 	Versions     = "versions"
 	// Quorum cannot be waived: without one there is nothing to start.
 	Quorum = "quorum"
+	// Rejoin is a repair's, and cannot be waived either.
+	Rejoin = "rejoin"
 )

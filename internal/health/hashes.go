@@ -64,5 +64,5 @@ func (q *quorum) compare(digests []digest) check.Result {
 		hashes[i] = fmt.Sprintf("%s has %08x", d.member, d.hash)
 	}
 	return check.Failed(CheckEtcdHashes, "the members of %s hold different data at revision %d: %s", q.etcd, revision, strings.Join(hashes, ", ")).
-		WithFix("A member that differs from the majority needs a blank volume. If no two agree, restore a set with `lifeboat restore latest`.")
+		WithFix("Replace a member that differs from the majority with `lifeboat repair member ETCD/MEMBER`. If no two agree, restore a set with `lifeboat restore latest`.")
 }

@@ -121,7 +121,7 @@ func (e *etcdRound) explainNoAnswer(member volumes.Member) check.Result {
 	}
 	host := e.host(member)
 	result := check.Failed(CheckEtcdMembers, "member %s does not answer", member).On(member.String()).
-		WithFix("If this lasts, %s. A member that runs and never answers is wedged, and needs a blank volume.", readLog(member, host))
+		WithFix("If this lasts, %s. A member that runs and never answers is stuck: `lifeboat repair member %s` replaces it.", readLog(member, host), member)
 	for _, c := range e.contacts {
 		if c.etcd == member.Etcd && c.instance == host && c.err != nil {
 			if c.closed() && e.onlyForwarded() { // the API failed, which says nothing of the member

@@ -129,7 +129,7 @@ func TestAWedgedMemberOfRealEtcd(t *testing.T) {
 	b.SetWriteLoad(true)
 	b.restoreNaively(b.take(), "a", "b", "c")
 	b.MustPut("the-rest", "take writes")
-	b.sees(anything, "etcd etcd-members", "fail etcd-members [main/c]", "wedged", "2 members of main hold the same data")
+	b.sees(anything, "etcd etcd-members", "fail etcd-members [main/c]", "lifeboat repair member main/c", "2 members of main hold the same data")
 
 	// From outside, only the load balancer answers, and it sends nothing to the wedged member.
 	b.access = health.Access{Kubeconfig: b.KubeconfigPath()}

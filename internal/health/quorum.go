@@ -46,7 +46,7 @@ func (q *quorum) judge(ctx context.Context) {
 	for _, v := range q.members {
 		if v.err != nil {
 			q.results = append(q.results, check.Failed(CheckEtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
-				WithFix("If this lasts while the others serve, the member is wedged and needs a blank volume; first %s.", readLog(v.name, v.host)))
+				WithFix("If this lasts while the others serve, the member is stuck. First %s; then `lifeboat repair member %s` replaces it.", readLog(v.name, v.host), v.name))
 		}
 	}
 	if len(check.Failures(q.results)) == 0 {
@@ -132,7 +132,7 @@ func (q *quorum) alarms(ctx context.Context) check.Result {
 		return check.Skip(CheckEtcdAlarms, "member %s does not list the alarms: %v", asked.name, err)
 	case len(alarms) > 0:
 		return check.Failed(CheckEtcdAlarms, "%s has raised %s", q.etcd, strings.Join(alarms, ", ")).
-			WithFix("For NOSPACE, compact and defragment, then run `etcdctl alarm disarm`. For CORRUPT, give that member a blank volume, or restore.")
+			WithFix("For NOSPACE, compact and defragment, then run `etcdctl alarm disarm`. For CORRUPT, replace that member with `lifeboat repair member ETCD/MEMBER`, or restore.")
 	}
 	return check.Passed(CheckEtcdAlarms, "%s has no alarm", q.etcd)
 }

@@ -25,6 +25,8 @@ const (
 	Resume
 	Abandon
 	Rollback
+	// Repair has the member in its request's Name.
+	Repair
 )
 
 // Request is a command and its flags.
@@ -89,6 +91,8 @@ func Decide(s State, r Request) Decision {
 		return s.restore(r)
 	case r.Command == Rollback:
 		return s.rollback(r)
+	case r.Command == Repair:
+		return s.repair(r)
 	case r.Command == Resume:
 		return s.resume(r)
 	case r.Command == Abandon:
@@ -223,7 +227,8 @@ func (s State) rollback(r Request) Decision {
 
 // lastToUndo returns the id of the run that a rollback which names none means, or "".
 func (s State) lastToUndo() string {
-	last := s.History.Last()
+	// A repair cannot be undone, so a rollback means the run before it.
+	last := slices.DeleteFunc(slices.Clone(s.History), func(j *journal.Journal) bool { return j.Kind == journal.Repair }).Last()
 	switch unrecorded := s.lastUnrecorded(); {
 	case unrecorded != "":
 		return unrecorded

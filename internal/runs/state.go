@@ -93,6 +93,9 @@ func (s State) stale(j *journal.Journal) string {
 			return fmt.Sprintf("%s, whose journal is in another store, has changed the cluster since", v.Run)
 		}
 	}
+	if j.Kind == journal.Repair && s.repairOvertaken(j) {
+		return "another member has been given a new volume since"
+	}
 	// Blank volumes are what kops or Terraform makes in the middle of a run, and no way on.
 	others := func(v volumes.Volume) bool {
 		return !j.Placed(v.ID) && !j.Replaces(v.ID) && (s.Serves || v.SnapshotID != "")

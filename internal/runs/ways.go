@@ -120,7 +120,7 @@ func (s State) ways(j *journal.Journal) Ways {
 
 // canAbandon reports whether closing a run that reached its downtime leaves a cluster that may work.
 func (s State) canAbandon(j *journal.Journal) bool {
-	return s.stale(j) != "" || s.up() && !started(j)
+	return s.stale(j) != "" || s.up() && j.ScaledUp.IsZero()
 }
 
 func (s State) waysFromFinished(j *journal.Journal) Ways {
@@ -178,8 +178,10 @@ func (s State) mastersOf(j *journal.Journal) string {
 	switch stale := s.stale(j); {
 	case stale != "":
 		return stale
-	case !j.Disruptive() || !j.StopsMasters():
+	case !j.Disruptive():
 		return "the masters were not touched"
+	case !j.StopsMasters():
+		return "the master of " + j.Repaired().String() + " may be down, and the others were not touched"
 	case started(j):
 		return "the masters are starting, and members may be held back"
 	case s.up():

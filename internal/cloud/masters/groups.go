@@ -69,6 +69,11 @@ type Group struct {
 	source types.AutoScalingGroup
 }
 
+// Has reports whether an instance is in the group.
+func (g Group) Has(instance string) bool {
+	return slices.ContainsFunc(g.Seats, func(s Seat) bool { return s.Instance == instance })
+}
+
 // Seat is an instance as its group sees it.
 type Seat struct {
 	Instance string

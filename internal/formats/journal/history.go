@@ -31,11 +31,11 @@ func (h History) Unfinished() *Journal {
 	return nil
 }
 
-// Current returns the newest run that was neither discarded nor abandoned, or nil.
-// It is the one that says what the cluster's volumes should be.
+// Current returns the newest restore or rollback that was neither discarded nor
+// abandoned, or nil. It is the one that says which data the cluster should have.
 func (h History) Current() *Journal {
 	for _, j := range slices.Backward(h) {
-		if j.Outcome != Discarded && j.Outcome != Abandoned {
+		if j.Outcome != Discarded && j.Outcome != Abandoned && j.Kind != Repair {
 			return j
 		}
 	}

@@ -31,6 +31,7 @@ const (
 	Detach    Step = "detach"
 	Retire    Step = "retire"
 	Release   Step = "release"
+	Remove    Step = "remove"
 	Start     Step = "start"
 	Join      Step = "join"
 	Verify    Step = "verify"
@@ -76,6 +77,8 @@ type Journal struct {
 	Rebuilt *Rebuilt `json:"rebuilt,omitempty"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
+	// RemovesMember reports that a repair reached etcd, and so removes the old member itself.
+	RemovesMember bool `json:"removesMember,omitempty"`
 
 	Started time.Time `json:"started"`
 	// ScaledUp is set just before the groups get their sizes back.

@@ -1,11 +1,17 @@
 package journal
 
-import "slices"
+import (
+	"strings"
+
+	"github.com/lifeboat/lifeboat/volumes"
+)
 
 // The kinds of run.
 const (
 	Restore  = "restore"
 	Rollback = "rollback"
+	// A Repair gives one member a blank volume, and stops only its master.
+	Repair = "repair"
 	// A Drill only stages and discards, and its journal is not stored.
 	Drill = "drill"
 )
@@ -19,6 +25,8 @@ type kind struct {
 	again func(*Journal) string
 	// reversible reports whether a rollback can return to the volumes that it replaced.
 	reversible bool
+	// online marks a kind that leaves a quorum serving.
+	online bool
 }
 
 var kinds = map[string]kind{
@@ -31,6 +39,10 @@ var kinds = map[string]kind{
 			return "lifeboat restore " + j.Set + " --again"
 		},
 	},
+	Repair: {
+		format: 2, steps: []Step{Preflight, Stage, Stop, Detach, Retire, Release, Remove, Start, Join, Verify}, online: true,
+		again: func(j *Journal) string { return "lifeboat repair member " + j.Repaired().String() + " --again" },
+	},
 	Rollback: {
 		format: 1, steps: Steps, reversible: true,
 		again: func(j *Journal) string { return "lifeboat rollback --to " + j.Undoes + " --again" },
@@ -41,10 +53,23 @@ var kinds = map[string]kind{
 func (j *Journal) Steps() []Step { return kinds[j.Kind].steps }
 
 // StopsMasters reports whether this kind of run has a downtime.
-func (j *Journal) StopsMasters() bool { return slices.Contains(j.Steps(), Stop) }
+func (j *Journal) StopsMasters() bool { return !kinds[j.Kind].online }
 
 // Reversible reports whether this kind of run can be rolled back.
 func (j *Journal) Reversible() bool { return kinds[j.Kind].reversible }
+
+// Repaired returns the member that a repair gives a blank volume.
+func (j *Journal) Repaired() volumes.Member {
+	for _, p := range j.Placements {
+		if !p.Existing {
+			return p.Member
+		}
+	}
+	return volumes.Member{}
+}
+
+// IsRepair reports whether a run id is a repair's.
+func IsRepair(run string) bool { return strings.HasPrefix(run, Repair+"-") }
 
 // Again returns the command that plans the run once more.
 func (j *Journal) Again() string { return kinds[j.Kind].again(j) }

@@ -2,12 +2,12 @@ package doctor_test
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/controlfiles"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
@@ -70,7 +70,7 @@ func TestOneCorruptMemberIsReplacedAndNotRestored(t *testing.T) {
 
 		newest := p.snapshotRead(map[string]string{"main/b": "bad-wal"})
 		p.examine().is(doctor.DoNotRestore, "corrupt-member").neverSays("Restore another set").
-			says("A member's volume is corrupt", "Replace this one member", newest.Snapshots[1].VolumeID)
+			says("A member's volume is corrupt", "`lifeboat repair member main/b`", newest.Snapshots[1].VolumeID)
 
 		p.MustCause("blank-volumes")
 		p.examine().is(doctor.Restore, "blank-volumes").advises("lifeboat restore " + newest.ID + " --rebuild")
@@ -92,11 +92,13 @@ func TestMissingControlFilesAreFixedWithNoDowntime(t *testing.T) {
 		if len(warnings) != 1 || !strings.Contains(warnings[0], "do not run `kops update cluster`") {
 			p.t.Errorf("the cron warned of %q", warnings)
 		}
-		d := p.examine().is(doctor.DoNotRestore, "control-files").says("Do not run `kops update cluster`").neverSays("--fix-control-files")
+		p.examine().is(doctor.DoNotRestore, "control-files").says("Do not run `kops update cluster`").neverSays("--fix-control-files").
+			says("`lifeboat repair control-files --yes`")
 
-		fix := regexp.MustCompile("`echo '(.*)' \\| aws s3 cp - s3://([^/]+)/(\\S+)`").FindStringSubmatch(d.String())
-		p.Account.PutObject(fix[2], fix[3], []byte(fix[1]))
-		p.examine().is(doctor.Healthy).says("warn control-files", "kops update cluster --yes")
+		plan, err := controlfiles.Prepare(p.t.Context(), p.cluster)
+		p.must(err)
+		p.must(plan.Execute(p.t.Context()))
+		p.examine().is(doctor.Healthy).neverSays("warn control-files")
 	})
 }
 

@@ -3,11 +3,9 @@ package doctor
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // readControls leaves out what cannot be read. The preflight reports that.
@@ -34,23 +32,23 @@ func (s *clusterState) controlFilesHarm() bool {
 // controlFiles judges etcd-manager's control files for a cluster that keeps its
 // volumes. Each fix works while the masters run.
 func (s *clusterState) controlFiles() []check.Result {
-	const id = check.ControlFiles
+	const id, repair = check.ControlFiles, "`lifeboat repair control-files --yes`."
 	var found []check.Result
 	for _, c := range s.controls {
 		if !c.Marker {
 			marker := c.Store.URL(kops.MarkerFile)
 			found = append(found, check.Failed(id, "the marker %s is missing, so etcd-manager may erase etcd cluster %s and start it empty", marker, c.Etcd).On(c.Etcd).
-				WithFix("Write it now, with no downtime: `echo '{\"timestamp\":%d}' | aws s3 cp - %s`.", time.Now().UnixNano(), text.Quote(marker)))
+				WithFix("Write it now, with no downtime: "+repair))
 		}
 		for _, key := range c.Commands {
 			command := c.Store.URL(key)
 			found = append(found, check.Failed(id, "%s is queued, so etcd-manager will restore its own backup over the volumes", command).On(c.Etcd).
-				WithFix("Unless you want that restore, remove it, with no downtime: `aws s3 rm %s`.", text.Quote(command)))
+				WithFix("Unless you want that restore, move it aside, with no downtime: "+repair))
 		}
 	}
 	if slices.ContainsFunc(s.controls, func(c kops.Control) bool { return c.Version == "" && c.SpecProblem == "" }) {
 		found = append(found, check.Warned(id, "an etcd-cluster-spec file is missing, so etcd-manager cannot add or replace a member").
-			WithFix("Only when every marker is there, run %s, which writes it again.", kops.Update()))
+			WithFix("Write it again, with no downtime: "+repair))
 	}
 	return found
 }

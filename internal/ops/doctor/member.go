@@ -1,13 +1,10 @@
 package doctor
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
-	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -72,22 +69,9 @@ func (s *clusterState) corruptMembers() []check.Result {
 		case s.mostlyCorrupt(member.Etcd):
 			result = result.WithFix("Too few members are intact to fill it, so restart no master. If etcd stops, read the plan that %s prints.", s.restoreCommand())
 		default:
-			result = result.WithFix("%s", s.replaceMember(v))
+			result = result.WithFix("Replace this one member, with no downtime and no loss: `lifeboat repair member %s` shows the plan.", member)
 		}
 		found = append(found, result.On(member.String()))
 	}
 	return check.Or(found, check.Passed(checkCorrupt, "no deep read has found a volume in use corrupt"))
-}
-
-// replaceMember says how one member gets a blank volume while the others serve.
-func (s *clusterState) replaceMember(v volumes.Volume) string {
-	region := s.cluster.AWS.Region
-	terminate := "terminate its master"
-	if v.Instance != "" {
-		terminate = fmt.Sprintf("`aws ec2 terminate-instances --region %s --instance-ids %s`", region, v.Instance)
-	}
-	return fmt.Sprintf("Replace this one member; the others fill it, with no downtime and no loss. "+
-		"(1) `aws ec2 delete-tags --region %s --resources %s --tags Key=%s Key=%s%s`. (2) %s, which makes a blank volume. (3) %s. "+
-		"(4) Before kops 1.35.2, remove %s with `etcdctl member remove`. (5) `lifeboat verify --wait 20m`.",
-		region, v.ID, volumetags.Name, volumetags.EtcdPrefix, v.Etcd, kops.Update(), terminate, kops.NodeName(v.Etcd, v.Name))
 }

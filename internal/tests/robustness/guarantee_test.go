@@ -37,6 +37,7 @@ var (
 var (
 	errWedged      = errors.New("a member is wedged")
 	errHeldBack    = errors.New("a member is down or held back")
+	errNoQuorum    = errors.New("a repair stopped a master that it needed")
 	errWrongVolume = errors.New("a member runs on the wrong volume")
 	errWrongData   = errors.New("etcd holds the wrong data")
 	errGroupSize   = errors.New("a group did not get its size back")

@@ -18,6 +18,7 @@ const (
 	cmdAgain        command = "restore-again"
 	cmdResume       command = "resume"
 	cmdRollback     command = "rollback"
+	cmdRepair       command = "repair"
 	cmdSnapshot     command = "snapshot"
 	cmdLatest       command = "show-latest"
 	cmdPruneSets    command = "prune"
@@ -26,7 +27,7 @@ const (
 
 // journalled reports whether a command makes its changes under the lock and a journal.
 func (c command) journalled() bool {
-	return c == cmdRestore || c == cmdAgain || c == cmdResume || c == cmdRollback
+	return c == cmdRestore || c == cmdAgain || c == cmdResume || c == cmdRollback || c == cmdRepair
 }
 
 func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) error {
@@ -75,6 +76,8 @@ func (w *world) prepare(ctx context.Context, c command, target volumes.Cluster) 
 	switch c {
 	case cmdResume:
 		return restore.PrepareResume(ctx, target, options)
+	case cmdRepair:
+		return restore.PrepareRepair(ctx, target, repaired, options)
 	case cmdRollback:
 		return restore.PrepareRollback(ctx, target, "", options)
 	}

@@ -52,7 +52,7 @@ func resizeIntended(j journalFile, group string, from, to size) bool {
 }
 
 func retagIntended(e event, j journalFile, id string) bool {
-	steps := []string{"retire", "release", "start", "join", "verify"}
+	steps := []string{"retire", "release", "remove", "start", "join", "verify"}
 	if old, replaced := named(j.Replaced, id); replaced {
 		return len(old.Tags) > 0 && slices.Contains(steps, j.step())
 	}

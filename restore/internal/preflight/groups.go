@@ -21,7 +21,10 @@ func (s Subject) groups(ctx context.Context) []check.Result {
 		return []check.Result{check.Skip(check.Groups, "there is no master group to look at")}
 	}
 	each := wait.Gather(s.Groups, func(g masters.Group) []check.Result { return append(groupState(g), s.groupPlans(ctx, g)...) })
-	found := slices.Concat(s.zones(), slices.Concat(each...), s.strays(), s.drains(), s.apiServers())
+	found := slices.Concat(each...)
+	if s.Journal.StopsMasters() { // these are about all masters at once
+		found = slices.Concat(s.zones(), found, s.strays(), s.drains(), s.apiServers())
+	}
 	return check.Or(found, check.Passed(check.Groups, "%s can go to zero and back", text.Count(len(s.Groups), "master group")))
 }
 
@@ -131,9 +134,7 @@ func (s Subject) zones() []check.Result {
 func (s Subject) strays() []check.Result {
 	var found []check.Result
 	for _, instance := range s.Instances {
-		seated := slices.ContainsFunc(s.Groups, func(g masters.Group) bool {
-			return slices.ContainsFunc(g.Seats, func(seat masters.Seat) bool { return seat.Instance == instance.ID })
-		})
+		seated := slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return g.Has(instance.ID) })
 		// Just after a scale-up, an instance may be too new for its group to list it.
 		launchedByGroup := instance.Group() != ""
 		if instance.Leaving() && s.Interrupted() == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
@@ -34,6 +35,8 @@ type Subject struct {
 	// Source and Selection are nil when there is no set to look at.
 	Source    *placement.Source
 	Selection *snapshot.Selection
+	// Health is what serves now. Only a repair needs it.
+	Health *health.Report
 	// Onlooker marks a caller that only asks whether someone could restore. Its
 	// own permissions say nothing about that.
 	Onlooker bool
@@ -53,7 +56,11 @@ func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 		s.needsSet(check.Encryption, s.encryption), s.controlFiles, s.needsSet(check.Identity, s.identity), s.needsSet(check.Versions, s.versions),
 	}
 	found := wait.Gather(checks, func(run func(context.Context) []check.Result) []check.Result { return run(ctx) })
-	return append(s.Journal.Options.Waivers.Apply(slices.Concat(found...)), s.quorum()...), context.Cause(ctx)
+	unwaivable := s.quorum
+	if s.Journal.Kind == journal.Repair {
+		unwaivable = s.repair
+	}
+	return append(s.Journal.Options.Waivers.Apply(slices.Concat(found...)), unwaivable()...), context.Cause(ctx)
 }
 
 // needsSet leaves a check out of a rollback, and skips it where no set is given.

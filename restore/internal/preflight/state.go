@@ -13,6 +13,11 @@ import (
 
 func (s Subject) controlFiles(context.Context) []check.Result {
 	problems := ControlProblems(s.controls, s.unread)
+	if s.unread == nil && s.Journal.Kind == journal.Repair {
+		for i := range problems {
+			problems[i].Fix = repairControlFiles
+		}
+	}
 	if s.unread == nil && s.Journal.Options.FixControlFiles {
 		for i := range problems {
 			problems[i].Status, problems[i].Fix = check.Warn, "--fix-control-files fixes this while the masters are down."

@@ -55,7 +55,7 @@ func (r *Run) awaitFree(ctx context.Context, limit time.Duration) (attached []vo
 				all = append(all, other)
 			}
 		}
-		attached = slices.DeleteFunc(slices.Clone(all), func(v volumes.Volume) bool { return v.Instance == "" || r.leftOut(v.Zone) })
+		attached = slices.DeleteFunc(slices.Clone(all), func(v volumes.Volume) bool { return v.Instance == "" || r.leftOut(v.Zone) || r.servesOn(v) })
 		r.tell().Count(len(all)-len(attached), len(all), "volumes free")
 		return len(attached) == 0, nil
 	})

@@ -1,5 +1,5 @@
 // Package steps carries out a journal: it takes a cluster from whatever volumes
-// it has to the ones that the journal places. Restore and rollback differ only
+// it has to the ones that the journal places. Restore, rollback and repair differ
 // in the journal they write.
 //
 // Every step looks at the real world, does what is missing, and is safe to
@@ -83,7 +83,7 @@ func (r *Run) Drive(ctx context.Context) error {
 	r.connect()
 	work := map[journal.Step]func(context.Context) error{
 		journal.Preflight: r.pin, journal.Stage: r.stage, journal.Stop: r.stop, journal.Detach: r.detach, journal.Retire: r.retire,
-		journal.Release: r.release, journal.Start: r.start, journal.Join: r.join, journal.Verify: r.verify,
+		journal.Release: r.release, journal.Remove: r.remove, journal.Start: r.start, journal.Join: r.join, journal.Verify: r.verify,
 	}
 	var step journal.Step
 	err := r.retry(ctx, func() (err error) {
@@ -95,6 +95,11 @@ func (r *Run) Drive(ctx context.Context) error {
 	}
 	// Each attempt enters the step anew, which also saves what a failed one could not.
 	attempt := func() error {
+		if r.repairs() && (step == journal.Stop || step == journal.Retire) { // before the journal says so
+			if err := r.requireQuorum(ctx); err != nil {
+				return err
+			}
+		}
 		if err := r.enter(ctx, step); err != nil {
 			return err
 		}
@@ -136,7 +141,7 @@ func (r *Run) resumePoint(ctx context.Context) (journal.Step, error) {
 		if err != nil {
 			return step, err
 		}
-		if slices.ContainsFunc(groups, func(g masters.Group) bool { return g.Size.Desired > 0 }) {
+		if slices.ContainsFunc(r.ownGroups(groups), func(g masters.Group) bool { return g.Size.Desired > 0 }) {
 			return step, nil
 		}
 	}

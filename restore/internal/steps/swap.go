@@ -72,11 +72,12 @@ func (r *Run) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.activateVolumes(ctx, r.Journal.Placements, v); err != nil {
+	own := slices.DeleteFunc(slices.Clone(r.Journal.Placements), func(p journal.Placement) bool { return r.repairs() && p.Existing })
+	if err := r.activateVolumes(ctx, own, v); err != nil {
 		return err
 	}
 	late := len(r.placements(heldBack))
-	said := "activated " + text.Count(len(r.Journal.Placements)-late, "volume")
+	said := "activated " + text.Count(len(own)-late, "volume")
 	if late > 0 {
 		said += fmt.Sprintf(", and held back %d until the first quorum serves", late)
 	}

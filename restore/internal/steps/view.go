@@ -31,6 +31,7 @@ func (r *Run) look(ctx context.Context) (v view, err error) {
 }
 
 func (r *Run) lookAtMasters(ctx context.Context, v *view) error {
+	defer r.narrow(v)
 	return wait.All(
 		func() (err error) { v.groups, err = r.fleet.Groups(ctx); return err },
 		func() (err error) { v.instances, err = r.fleet.Instances(ctx); return err },
@@ -121,5 +122,5 @@ func (r *Run) lookWhileDown(ctx context.Context) (view, error) {
 	if up := v.up(r.gone); len(up) > 0 {
 		return v, fmt.Errorf("%w: %s", errMastersBack, strings.Join(up, ", "))
 	}
-	return v, nil
+	return v, r.leaveOthersAlone(v.unplanned(r.Journal))
 }
