@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/once"
@@ -141,12 +142,33 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 			hold(s, "may be the last set before the damage")
 		}
 	}
+	if s := c.onlyForRebuild(); s != nil {
+		hold(s, "newest data, for a rebuild")
+	}
 	// Latest is a reason of its own only where it is not the newest restorable set.
 	latest := slices.IndexFunc(c.sets, func(s *Set) bool { return p.passOver(s) == "" })
 	if latest > slices.IndexFunc(c.sets, func(s *Set) bool { return s.Unfit == "" }) {
 		hold(c.sets[latest], "what "+Latest+" selects")
 	}
 	return holds
+}
+
+// onlyForRebuild returns the newest set with a usable member of main, if that
+// set has no quorum. An alarm leaves the data readable.
+func (c *catalogue) onlyForRebuild() *Set {
+	usable := func(one Snapshot) bool {
+		return one.Etcd == kops.MainEtcd && one.Usable() && (!one.corrupt() || one.Damage == string(disk.Alarm))
+	}
+	for _, s := range c.sets {
+		if s.problem != nil || !slices.ContainsFunc(s.Snapshots, usable) {
+			continue
+		}
+		if s.Quorate() {
+			return nil
+		}
+		return s
+	}
+	return nil
 }
 
 // standIns returns the sets that a restore may need in place of parent, the last

@@ -45,7 +45,7 @@ restored, or after a day.`,
 	}
 	opts.register(cmd)
 	cmd.Flags().Lookup("etcd").Usage = fileEtcdUsage
-	addSkipCheckFlag(cmd, &opts.skipChecks, []string{check.Identity, check.Set})
+	addSkipCheckFlag(cmd, &opts.skipChecks, []string{check.Set, check.Contents, check.Identity})
 	return cmd
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
@@ -31,6 +32,8 @@ type content struct {
 	// reached is the highest revision that its source shows.
 	reached  int64
 	identity identity
+	// problems is the damage that still let the data be read.
+	problems []disk.Problem
 	// archive is nil unless it came from one.
 	archive *archive.Header
 }
@@ -112,6 +115,7 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 	}
 	defer data.Close()
 	found := &content{exact: exactly(ref, data), time: data.Time, objects: data.Report.Objects, reached: data.Reached}
+	found.problems = data.Report.Problems
 	if data.Archive != nil {
 		found.archive = &data.Archive.Header
 		ref = found.exact

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"syscall"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"golang.org/x/sys/unix"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/mkfs"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -29,19 +31,36 @@ func (i *Import) refusal(ctx context.Context) error {
 		if err := i.misfit(etcd, i.contents[etcd.name]); err != nil {
 			return err
 		}
+		if err := i.doubtful(etcd.name, i.contents[etcd.name]); err != nil {
+			return err
+		}
 	}
 	if reason := i.foreign(ctx); reason != "" && !i.waived(check.Identity, "data") {
 		return failure.Refused("%s is not this cluster's data: %s", i.primary.from, reason).
 			Next("Check the source, --name and --etcd. To use it all the same, pass --skip-check identity; its service account tokens may not work.")
 	}
 	if reason, instead := i.disaster(ctx); reason != "" && !i.waived(check.Set, "break") {
-		return failure.Refused("%s, the latest, may hold the disaster: %s", i.primary.from, reason).Next("%s Or name the source in full, if you do want it.", instead)
+		return failure.Refused("%s, the latest, may hold the disaster: %s", i.contents[kops.MainEtcd].from, reason).
+			Next("%s To use it all the same, pass --skip-check set:break.", instead)
 	}
 	return i.scratchShortage()
 }
 
 func (i *Import) waived(id, resource string) bool {
 	return i.waivers.Cover(check.Result{ID: id, Resource: resource})
+}
+
+// doubtful refuses data that can be read and may be wrong. A rebuild would give
+// it to every member, and leave no sign of the doubt.
+func (i *Import) doubtful(etcd string, data *content) error {
+	for _, problem := range data.problems {
+		alarmed := problem.Kind == disk.Alarm && !strings.Contains(problem.Detail, pb.AlarmType_NOSPACE.String())
+		if (alarmed || problem.Kind == disk.Quarantined || problem.Kind == disk.ForeignMember) && !i.waived(check.Contents, etcd) {
+			return failure.Refused("the data of etcd cluster %s in %s may be wrong: %s", etcd, data.from, problem).
+				Next("Use an earlier backup. To use this one all the same, pass --skip-check contents:%s.", etcd)
+		}
+	}
+	return nil
 }
 
 // misfit refuses data that the members of an etcd cluster could not start from.
@@ -118,6 +137,9 @@ func (i *Import) sharedAuthority(ctx context.Context) (fingerprint string, compa
 // disaster guards "latest" alone, as a plain restore does: whoever names a source has chosen it.
 func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 	ref := i.options.Source
+	if i.options.Etcd != kops.MainEtcd { // main then comes from the latest set
+		ref = source.Ref{Kind: source.Set, Name: snapshot.Latest}
+	}
 	if !ref.IsLatest() || ref.IsMoment() {
 		return "", ""
 	}
@@ -172,12 +194,12 @@ func (i *Import) scratchShortage() error {
 	for _, data := range i.contents {
 		largest = max(largest, data.size)
 	}
-	var disk unix.Statfs_t
-	if err := unix.Statfs(i.scratch.Path(), &disk); err != nil {
+	var space unix.Statfs_t
+	if err := unix.Statfs(i.scratch.Path(), &space); err != nil {
 		return fmt.Errorf("measure the free space in %s: %w", os.TempDir(), err)
 	}
 	const newLog = 128 << 20
-	if need, free := 2*largest+newLog, int64(disk.Bavail)*int64(disk.Bsize); free < need { //nolint:unconvert // The types differ by system.
+	if need, free := 2*largest+newLog, int64(space.Bavail)*int64(space.Bsize); free < need { //nolint:unconvert // The types differ by system.
 		return noSpace(fmt.Errorf("%s more is needed, and %s is free", text.Bytes(need), text.Bytes(free)))
 	}
 	return nil
