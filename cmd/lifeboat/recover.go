@@ -85,7 +85,8 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 		return err
 	}
 	app.say(readStep, "reading %s", from.URL)
-	plan, err := recovery.Prepare(ctx, cluster, from, recovery.Options{Identity: identity, Region: app.region, ReplaceKeys: opts.replaceKeys})
+	options := recovery.Options{Identity: identity, Region: app.region, Latest: archive.IsLatest(name), ReplaceKeys: opts.replaceKeys}
+	plan, err := recovery.Prepare(ctx, cluster, from, options)
 	if plan == nil {
 		return err
 	}

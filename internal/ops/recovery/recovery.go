@@ -25,6 +25,8 @@ type Options struct {
 	Identity format.Identity
 	// Region is the one that the operator named, if any. The spec must be for it.
 	Region string
+	// Latest means that the operator did not choose the archive by its name.
+	Latest bool
 	// ReplaceKeys lets the archive's keys take the place of other ones.
 	ReplaceKeys bool
 }
@@ -66,6 +68,10 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 	if cluster.Name != "" && cluster.Name != header.Cluster {
 		return nil, failure.Refused("%s is an archive of %s, and not of %s", from.URL, header.Cluster, cluster.Name).
 			Next("Check --name and KOPS_CLUSTER_NAME. A cluster comes back only under its own name.")
+	}
+	if header.Break && options.Latest {
+		return nil, failure.Refused("%s, the latest, may hold the disaster: most of etcd's data was deleted or reset before it", from.URL).
+			Next("Name the newest archive that `lifeboat list --archive URL` does not mark BREAK. Or name this one in full, if you do want it.")
 	}
 	cluster.Name = header.Cluster
 	root, err := store.OpenState(cluster.State, cluster.Name, cluster.AWS)
