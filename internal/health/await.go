@@ -27,6 +27,8 @@ const (
 // kind failure.ErrUnhealthy. An error from round ends it at once.
 func Await(ctx context.Context, limit time.Duration, step progress.Step, round func(context.Context) ([]check.Result, error)) ([]check.Result, error) {
 	started, clean, reassured := time.Now(), 0, false
+	// The pauses grow only while nothing changes, so that the last check to pass is seen soon.
+	changed, failing := started, 0
 	for {
 		results, err := round(ctx)
 		if err == nil {
@@ -36,6 +38,9 @@ func Await(ctx context.Context, limit time.Duration, step progress.Step, round f
 			return results, err
 		}
 		failed, waited := check.Failures(results), time.Since(started)
+		if len(failed) != failing {
+			changed, failing = time.Now(), len(failed)
+		}
 		pause := fastest
 		switch {
 		case len(failed) == 0:
@@ -51,7 +56,7 @@ func Await(ctx context.Context, limit time.Duration, step progress.Step, round f
 			}
 			clean, reassured = 0, true
 			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
-			pause = min(max(waited/10, fastest), slowest, limit-waited)
+			pause = min(max(time.Since(changed)/10, fastest), slowest, limit-waited)
 		}
 		if err := wait.Sleep(ctx, pause); err != nil {
 			return results, err

@@ -66,3 +66,22 @@ func TestAwait(t *testing.T) {
 		})
 	}
 }
+
+func TestAwaitLooksSoonAfterProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const healthyAfter = 10*time.Minute + 20*time.Second
+		started, down := time.Now(), check.Failed("api", "down")
+		_, err := health.Await(t.Context(), time.Hour, progress.Of(volumes.Cluster{}, "verify"), func(context.Context) ([]check.Result, error) {
+			switch waited := time.Since(started); {
+			case waited < 10*time.Minute:
+				return []check.Result{down, down}, nil
+			case waited < healthyAfter:
+				return []check.Result{down}, nil
+			}
+			return nil, nil
+		})
+		if late := time.Since(started) - healthyAfter; err != nil || late > 4*time.Second {
+			t.Errorf("verified %s late: %v", late, err)
+		}
+	})
+}

@@ -37,7 +37,7 @@ type Options struct {
 	Source source.Ref
 	// Etcd is the etcd cluster that a file holds. The default is main.
 	Etcd string
-	// SkipChecks holds the waivers of a restore. "identity" and "set:break" apply to an import.
+	// SkipChecks holds the waivers of a restore. "contents", "identity" and "set:break" apply to an import.
 	SkipChecks []string
 }
 
