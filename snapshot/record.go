@@ -23,7 +23,7 @@ func Record(ctx context.Context, cluster volumes.Cluster, set *Set, proof *Proof
 		return err
 	}
 	if proof.findings == nil || !slices.EqualFunc(set.Snapshots, proof.Members, func(s Snapshot, m MemberProof) bool { return s.SnapshotID == m.SnapshotID }) {
-		return failure.Usage("the proof is not one that Read gave for set %s", set.ID)
+		return failure.Usage("the result is not one that Read gave for set %s", set.ID)
 	}
 	defer forgetSets(ctx, cluster)
 	client := cloud.EC2(cluster.AWS)

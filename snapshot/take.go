@@ -54,7 +54,7 @@ func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*S
 	if err := t.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
-	prepaid, err := cloud.Prepay(ctx, cluster.AWS, "CreateSnapshot", len(t.requests))
+	prepaid, err := cloud.Reserve(ctx, cluster.AWS, "CreateSnapshot", len(t.requests))
 	if err != nil {
 		return nil, err
 	}

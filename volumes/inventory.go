@@ -65,7 +65,7 @@ func (inv *Inventory) survey(state *kops.State) {
 		case v.Status == Live:
 			inv.Roster = append(inv.Roster, v.peers()...)
 		case v.Status == Stray:
-			inv.warn("volume %s has some tags of an etcd volume and answers for no member", v.ID)
+			inv.warn("volume %s has some tags of an etcd volume and is not tagged as any member", v.ID)
 		}
 	}
 	inv.Roster = kops.Roster(inv.Roster)

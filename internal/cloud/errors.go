@@ -53,10 +53,10 @@ func Rejected(err error) bool {
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && !Throttled(err)
 }
 
-// Passing reports whether err is a call to AWS that may well succeed in a while.
-func Passing(err error) bool {
+// Transient reports whether err is a call to AWS that may well succeed in a while.
+func Transient(err error) bool {
 	var operation *smithy.OperationError
-	var shut shutOut
+	var shut gateError
 	return errors.As(err, &operation) && !errors.As(err, &shut) && !Rejected(err) && !noCredentials(err)
 }
 
@@ -83,7 +83,7 @@ func Brief(err error) string {
 	cause := operation.Err.Error()
 	var api smithy.APIError
 	var send *smithyhttp.RequestSendError
-	var shut shutOut
+	var shut gateError
 	switch {
 	case errors.As(operation, &shut):
 		cause = shut.Error()

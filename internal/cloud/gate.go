@@ -46,15 +46,15 @@ func addGate(stack *middleware.Stack) error {
 func passGate(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 	if gate, ok := ctx.Value(gateKey{}).(Gate); ok {
 		if err := gate.Admit(ctx); err != nil {
-			return middleware.FinalizeOutput{}, middleware.Metadata{}, shutOut{err}
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, gateError{err}
 		}
 		ctx = WithPatience(context.WithoutCancel(ctx), gate.Limit)
 	}
 	return next.HandleFinalize(ctx, in)
 }
 
-// shutOut tells the SDK not to retry a change that the gate stopped.
-type shutOut struct{ error }
+// gateError tells the SDK not to retry a change that the gate stopped.
+type gateError struct{ error }
 
-func (shutOut) RetryableError() bool { return false }
-func (s shutOut) Unwrap() error      { return s.error }
+func (gateError) RetryableError() bool { return false }
+func (s gateError) Unwrap() error      { return s.error }

@@ -38,9 +38,9 @@ func Limit(cfg aws.Config) aws.Config {
 
 type creditKey struct{}
 
-// Prepay waits until cfg's Limit, if it has one, allows n calls of an action.
+// Reserve waits until cfg's Limit, if it has one, allows n calls of an action.
 // The first n calls made with the returned context then go out with no pause.
-func Prepay(ctx context.Context, cfg aws.Config, action string, n int) (context.Context, error) {
+func Reserve(ctx context.Context, cfg aws.Config, action string, n int) (context.Context, error) {
 	l := limitsOf(cfg)
 	if l == nil {
 		return ctx, nil
@@ -68,7 +68,7 @@ func (l *limits) charge(ctx context.Context, in middleware.FinalizeInput, next m
 	credit, _ := ctx.Value(creditKey{}).(*atomic.Int64)
 	if awsmiddleware.GetServiceID(ctx) == ec2.ServiceID && (credit == nil || credit.Add(-1) < 0) {
 		if err := l.pay(ctx, awsmiddleware.GetRegion(ctx), awsmiddleware.GetOperationName(ctx), 1); err != nil {
-			return middleware.FinalizeOutput{}, middleware.Metadata{}, shutOut{err}
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, gateError{err}
 		}
 	}
 	return next.HandleFinalize(ctx, in)

@@ -98,7 +98,7 @@ func withoutCluster(ctx context.Context, cluster volumes.Cluster, url string, ca
 	switch {
 	case ctx.Err() != nil:
 		return nil, cause
-	case cloud.Passing(cause):
+	case cloud.Transient(cause):
 		return nil, failure.New("%w", cause).Next("If the region %s is lost, "+elsewhere, cluster.AWS.Region)
 	case cloud.Unauthenticated(cause):
 		return nil, failure.New("%w", cause).Next("If the account is lost, %s %s", elsewhere, breakIn)

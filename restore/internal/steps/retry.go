@@ -22,7 +22,7 @@ const (
 )
 
 // transient reports whether err may well go away by itself.
-func transient(err error) bool { return cloud.Passing(err) || errors.Is(err, lock.ErrNotRenewed) }
+func transient(err error) bool { return cloud.Transient(err) || errors.Is(err, lock.ErrNotRenewed) }
 
 // retry repeats work through trouble at AWS, once giving up would leave the
 // masters down or members held back.
