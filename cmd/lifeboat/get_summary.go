@@ -41,11 +41,9 @@ func warnOfGaps(app *app, found *inspect.Summary) {
 }
 
 // describeGroups returns "OBJECTS: REASON" for each reason.
-func (a *app) describeGroups(byReason map[string][]inspect.Ref) (clauses []string) {
-	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		clauses = append(clauses, a.describeRefs(byReason[reason])+": "+reason)
-	}
-	return clauses
+func (a *app) describeGroups(byReason map[string][]inspect.Ref) []string {
+	reasons := slices.Sorted(maps.Keys(byReason))
+	return lists.Map(reasons, func(reason string) string { return a.describeRefs(byReason[reason]) + ": " + reason })
 }
 
 // describeRefs names the first objects, or all of them with -v.

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 var wildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
@@ -41,21 +43,14 @@ func TagMap(list []types.Tag) map[string]string {
 
 // TagList returns tags in key order, so that a repeated request is the same request.
 func TagList(tags map[string]string) []types.Tag {
-	list := make([]types.Tag, 0, len(tags))
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: aws.String(tags[key])})
-	}
-	return list
+	keys := slices.Sorted(maps.Keys(tags))
+	return lists.Map(keys, func(key string) types.Tag { return types.Tag{Key: &key, Value: aws.String(tags[key])} })
 }
 
 // TagKeys returns tags that name keys whatever their values, for DeleteTags.
 // The caller must not pass none: EC2 takes an empty list to mean every tag.
 func TagKeys(keys []string) []types.Tag {
-	list := make([]types.Tag, len(keys))
-	for i := range keys {
-		list[i].Key = &keys[i]
-	}
-	return list
+	return lists.Map(keys, func(key string) types.Tag { return types.Tag{Key: &key} })
 }
 
 // Volumes returns every volume that matches all filters.

@@ -42,21 +42,16 @@ type need struct {
 // It returns a result for each thing that is wrong or could not be looked at.
 // With Public access it sees whether a keyset exists, and not which keys it holds.
 func CheckBoots(ctx context.Context, boots []Boot, access Access, cfg aws.Config) []check.Result {
-	type found struct {
-		needs  []need
-		result check.Result
-	}
-	var results []check.Result
+	needs := make([][]need, len(boots))
+	results := make([]check.Result, len(boots))
+	_ = wait.Each(boots, func(i int, boot Boot) error {
+		needs[i], results[i] = boot.needs(ctx, cfg)
+		return nil
+	})
 	needsIn := map[string][]need{}
-	for _, one := range wait.Gather(boots, func(boot Boot) found {
-		needs, result := boot.needs(ctx, cfg)
-		return found{needs, result}
-	}) {
-		results = append(results, one.result)
-		for _, n := range one.needs {
-			if !slices.Contains(needsIn[n.dir], n) {
-				needsIn[n.dir] = append(needsIn[n.dir], n)
-			}
+	for _, n := range slices.Concat(needs...) {
+		if !slices.Contains(needsIn[n.dir], n) {
+			needsIn[n.dir] = append(needsIn[n.dir], n)
 		}
 	}
 	inDirs := wait.Gather(slices.Sorted(maps.Keys(needsIn)), func(dir string) []check.Result {

@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
@@ -114,17 +115,11 @@ func fingerprint(certificate []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func fingerprints(keys []keysetKey) (sums []string) {
-	for _, certificate := range certificates(keys) {
-		sums = append(sums, fingerprint(certificate.Raw))
-	}
-	return sums
+func fingerprints(keys []keysetKey) []string {
+	return lists.Map(certificates(keys), func(c *x509.Certificate) string { return fingerprint(c.Raw) })
 }
 
 // publicKeys returns the Digest of each public key, as a nodeup config gives it.
-func publicKeys(keys []keysetKey) (digests []string) {
-	for _, certificate := range certificates(keys) {
-		digests = append(digests, Digest(certificate.RawSubjectPublicKeyInfo))
-	}
-	return digests
+func publicKeys(keys []keysetKey) []string {
+	return lists.Map(certificates(keys), func(c *x509.Certificate) string { return Digest(c.RawSubjectPublicKeyInfo) })
 }

@@ -18,6 +18,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // bucket is a store in S3, in whichever region the bucket is.
@@ -141,18 +142,9 @@ func (b *bucket) put(ctx context.Context, key string, body []byte, over Version,
 func (b *bucket) list(ctx context.Context, dir string) (entries []Entry, err error) {
 	prefix := strings.TrimPrefix(dir+"/", "/")
 	err = b.call(ctx, func(region func(*s3.Options)) error {
-		entries = nil
-		pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix})
-		for pages.HasMorePages() {
-			page, err := pages.NextPage(ctx, region)
-			if err != nil {
-				return err
-			}
-			for _, object := range page.Contents {
-				entries = append(entries, Entry{aws.ToString(object.Key), aws.ToInt64(object.Size), aws.ToTime(object.LastModified)})
-			}
-		}
-		return nil
+		files, err := b.currentVersions(ctx, prefix, region)
+		entries = lists.Map(files, func(file Original) Entry { return file.Entry })
+		return err
 	})
 	return entries, err
 }

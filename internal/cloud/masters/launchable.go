@@ -23,21 +23,16 @@ const remake = "Run %s to make it again."
 // that nodeup needs to boot it. It returns a result for each thing that is wrong
 // or could not be looked at.
 func (f *Fleet) Launchable(ctx context.Context, groups []Group, access kops.Access) []check.Result {
-	type found struct {
-		results []check.Result
-		boots   []kops.Boot
-	}
-	var all found
-	for _, one := range wait.Gather(groups, func(g Group) found {
-		results, boots := f.launchable(ctx, g)
-		return found{results, boots}
-	}) {
-		all.results = append(all.results, one.results...)
-		all.boots = append(all.boots, one.boots...)
-	}
+	found := make([][]check.Result, len(groups))
+	boots := make([][]kops.Boot, len(groups))
+	_ = wait.Each(groups, func(i int, g Group) error {
+		found[i], boots[i] = f.launchable(ctx, g)
+		return nil
+	})
+	found = append(found, kops.CheckBoots(ctx, slices.Concat(boots...), access, f.cfg))
 	// Groups share an AMI and a profile: say each thing once.
 	var results []check.Result
-	for _, result := range slices.Concat(all.results, kops.CheckBoots(ctx, all.boots, access, f.cfg)) {
+	for _, result := range slices.Concat(found...) {
 		if result.Status != "" && !slices.Contains(results, result) {
 			results = append(results, result)
 		}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // fields are several facts in one tag's value: "key=value key=value".
@@ -17,10 +18,7 @@ type fields map[string]string
 var escaper = volumetags.Escaper
 
 func (f fields) String() string {
-	pairs := make([]string, 0, len(f))
-	for _, key := range sortedKeys(f) {
-		pairs = append(pairs, escaper.Replace(key)+"="+escaper.Replace(f[key]))
-	}
+	pairs := lists.Map(sortedKeys(f), func(key string) string { return escaper.Replace(key) + "=" + escaper.Replace(f[key]) })
 	return strings.Join(pairs, " ")
 }
 

@@ -70,7 +70,7 @@ func scan(ctx context.Context, url, cluster string, connect Connect) (*Listing, 
 	if err != nil {
 		return nil, explainDir(dir, err)
 	}
-	listing := &Listing{URL: dir.URL(""), Archives: []*Archive{}, cluster: cluster}
+	listing := &Listing{URL: dir.URL(""), cluster: cluster}
 	for _, a := range pair(dir, files) {
 		if a.indexFile.Key == "" {
 			listing.Unindexed = append(listing.Unindexed, a.URL)

@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -77,10 +78,8 @@ func (s *clusterState) joined() []check.Result {
 		found = append(found, check.Failed(checkJoined, "master %s was launched %s ago and %s", master.ID, text.Age(master.Launched), s.lag(master)).On(master.ID).
 			WithFix("If no cause is named, read %s on %s, then /var/log/etcd.log.", logs, master.ID))
 	}
-	var ids []string
-	for _, worker := range s.stuck(masters.RoleNode, masters.RoleAPIServer) {
-		ids = append(ids, worker.ID)
-	}
+	workers := s.stuck(masters.RoleNode, masters.RoleAPIServer)
+	ids := lists.Map(workers, func(worker masters.Instance) string { return worker.ID })
 	if len(ids) > 0 {
 		found = append(found, check.Failed(checkJoined, "after more than %s, these workers have not joined or are not Ready: %s", text.Duration(bootTime), health.Some(ids)).On("workers").
 			WithFix("If no cause is named, read %s on %s.", logs, ids[0]))

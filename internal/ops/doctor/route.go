@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -65,7 +66,6 @@ type network struct {
 
 func readNetwork(ctx context.Context, client *ec2.Client, subnets []string) (*network, error) {
 	n := &network{}
-	var vpcs []string
 	for pages := ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{Filters: []types.Filter{cloud.Filter("subnet-id", subnets...)}}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -74,9 +74,7 @@ func readNetwork(ctx context.Context, client *ec2.Client, subnets []string) (*ne
 		n.subnets = append(n.subnets, page.Subnets...)
 	}
 	slices.SortFunc(n.subnets, func(a, b types.Subnet) int { return cmp.Compare(aws.ToString(a.SubnetId), aws.ToString(b.SubnetId)) })
-	for _, subnet := range n.subnets {
-		vpcs = append(vpcs, aws.ToString(subnet.VpcId))
-	}
+	vpcs := lists.Map(n.subnets, func(subnet types.Subnet) string { return aws.ToString(subnet.VpcId) })
 	if len(vpcs) == 0 {
 		return nil, fmt.Errorf("subnets %s do not exist", strings.Join(subnets, ", "))
 	}

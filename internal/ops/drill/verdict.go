@@ -94,15 +94,7 @@ func withStatus(results []check.Result, status string) []check.Result {
 	return slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return r.Status != status })
 }
 
-func ids(results []check.Result) string {
-	var list []string
-	for _, r := range results {
-		if !slices.Contains(list, r.ID) {
-			list = append(list, r.ID)
-		}
-	}
-	return strings.Join(list, ", ")
-}
+func ids(results []check.Result) string { return strings.Join(check.IDs(results), ", ") }
 
 func firstFix(failures []check.Result) string {
 	return cmp.Or(failures[0].Fix, askDoctor)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -38,11 +39,9 @@ func (m runbookMember) Key() string { return cmp.Or(m.KMSKey, "None") }
 func (m runbookMember) Address() string { return volumetags.TerraformAddress(m.Tags[volumetags.Name]) }
 
 // TagList returns the volume's tags for people to read.
-func (m runbookMember) TagList() (lines []string) {
-	for _, key := range slices.Sorted(maps.Keys(m.final)) {
-		lines = append(lines, fmt.Sprintf("%q = %q", key, m.final[key]))
-	}
-	return lines
+func (m runbookMember) TagList() []string {
+	keys := slices.Sorted(maps.Keys(m.final))
+	return lists.Map(keys, func(key string) string { return fmt.Sprintf("%q = %q", key, m.final[key]) })
 }
 
 // Shape returns the arguments of create-volume that make a volume like this one.

@@ -45,7 +45,7 @@ func Diff(ctx context.Context, before, after *Cluster, q Query, options DiffOpti
 	if err != nil {
 		return nil, err
 	}
-	d := &differ{before: before, after: after, options: options, changes: []Change{}}
+	d := &differ{before: before, after: after, options: options}
 	for _, p := range picks {
 		if p.implied && slices.Contains(volatile, p.kind.Resource) {
 			continue

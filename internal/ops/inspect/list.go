@@ -21,7 +21,7 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	items := []Item{}
+	var items []Item
 	err = c.walk(ctx, picks, func(s stored) error {
 		item := Item{Ref: s.Ref}
 		if o, err := c.Decode(s.key, s.value); err != nil {
@@ -48,7 +48,7 @@ func (c *Cluster) Totals(ctx context.Context, q Query) ([]Total, error) {
 	if err != nil {
 		return nil, err
 	}
-	totals := []Total{}
+	var totals []Total
 	for _, p := range picks {
 		n, err := c.count(ctx, p)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -45,13 +46,8 @@ type File struct {
 }
 
 // Count returns how many files have an action.
-func (p *Plan) Count(action Action) (n int) {
-	for _, file := range p.Files {
-		if file.Action == action {
-			n++
-		}
-	}
-	return n
+func (p *Plan) Count(action Action) int {
+	return lists.Count(p.Files, func(file *File) bool { return file.Action == action })
 }
 
 func (p *Plan) planFiles(ctx context.Context, archived []format.File) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -20,26 +21,17 @@ type Counts struct {
 // Count counts the restorable sets, the usable archives and the drills that passed.
 func (r *Report) Count() Counts {
 	good := func(also func(Backup) bool) int {
-		return count(r.Backups, func(b Backup) bool { return b.Restorable() && also(b) })
+		return lists.Count(r.Backups, func(b Backup) bool { return b.Restorable() && also(b) })
 	}
 	return Counts{
-		Restorable: count(r.Backups, Backup.Restorable),
+		Restorable: lists.Count(r.Backups, Backup.Restorable),
 		Validated:  good(func(b Backup) bool { return b.Verdict == snapshot.Sound }),
 		Copied:     good(func(b Backup) bool { return len(b.Copies) > 0 }),
 		Existing:   good(func(b Backup) bool { return b.Exists }),
-		Archives:   count(r.Archives, func(a Archive) bool { return a.Problem == "" }),
-		Locked:     count(r.Archives, func(a Archive) bool { return a.Problem == "" && a.LockedUntil != nil }),
-		Passed:     count(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed }),
+		Archives:   lists.Count(r.Archives, func(a Archive) bool { return a.Problem == "" }),
+		Locked:     lists.Count(r.Archives, func(a Archive) bool { return a.Problem == "" && a.LockedUntil != nil }),
+		Passed:     lists.Count(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed }),
 	}
-}
-
-func count[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
 }
 
 // RecoveryTime returns the longest time that a live drill or a verified restore took, or nil.

@@ -2,7 +2,9 @@ package preflight
 
 import (
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -27,12 +29,9 @@ func (s Subject) whyNotAddedBack(etcd string) string {
 	if image := s.State.Spec.Etcd(etcd).Manager.Image; image != "" {
 		return "the spec pins it to " + image
 	}
-	blanks := 0
-	for _, p := range s.Journal.Placements {
-		if p.Etcd == etcd && !p.Existing && p.Snapshot == "" {
-			blanks++
-		}
-	}
+	blanks := lists.Count(s.Journal.Placements, func(p journal.Placement) bool {
+		return p.Etcd == etcd && !p.Existing && p.Snapshot == ""
+	})
 	if blanks > 1 {
 		return "it does so for one blank member only"
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -72,10 +73,8 @@ func (r *Run) deleteStaged(ctx context.Context) error {
 			}
 		}
 	}
-	var ids []string
-	for _, p := range r.placements(func(p *journal.Placement) bool { return !p.Existing && p.Volume != "" }) {
-		ids = append(ids, p.Volume)
-	}
+	staged := r.placements(func(p *journal.Placement) bool { return !p.Existing && p.Volume != "" })
+	ids := lists.Map(staged, func(p *journal.Placement) string { return p.Volume })
 	return r.deleteWith(ctx, ids, func(run string) bool { return run == r.Journal.ID })
 }
 
