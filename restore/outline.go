@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -34,8 +35,8 @@ func outline(j *journal.Journal) []PlannedStep {
 }
 
 func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
-	made := countPlacements(j, func(p journal.Placement) bool { return p.Volume == "" })
-	late := countPlacements(j, func(p journal.Placement) bool { return p.Late })
+	made := lists.Count(j.Placements, func(p journal.Placement) bool { return p.Volume == "" })
+	late := lists.Count(j.Placements, func(p journal.Placement) bool { return p.Late })
 	switch step {
 	case journal.Preflight:
 		return "as is", "take the lock; journal the group sizes and every volume's tags"
@@ -45,10 +46,7 @@ func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
 		}
 		return "as is", "create " + text.Count(made, "volume") + " that no master can mount yet"
 	case journal.Stop:
-		names := make([]string, len(j.Groups))
-		for i, g := range j.Groups {
-			names[i] = g.Name
-		}
+		names := lists.Map(j.Groups, func(g journal.Group) string { return g.Name })
 		return "down", "scale to zero: " + strings.Join(names, ", ")
 	case journal.Detach:
 		return "down", "wait until the old volumes are free"
@@ -77,14 +75,4 @@ func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
 		return "up", "wait until the masters hold the volumes"
 	}
 	return "up", "wait until the cluster is shown healthy"
-}
-
-func countPlacements(j *journal.Journal, want func(journal.Placement) bool) int {
-	n := 0
-	for _, p := range j.Placements {
-		if want(p) {
-			n++
-		}
-	}
-	return n
 }

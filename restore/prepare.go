@@ -94,7 +94,7 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 		return nil, err
 	}
 	if plan.action != runs.Discard && plan.action != runs.Close {
-		plan.means = probe.Means()
+		plan.means = probe.Describe()
 	}
 	return plan, nil
 }

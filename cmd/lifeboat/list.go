@@ -108,7 +108,7 @@ func (c *catalogue) print(out *ui.Printer) {
 	table := ui.NewTable("SET", "AGE", "STATE", "CONTENTS", "LABEL", "NOTES")
 	var warnings []string
 	for _, set := range c.sets {
-		table.Row(set.ID, text.Age(set.Time), string(set.State), proven(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
+		table.Row(set.ID, text.Age(set.Time), string(set.State), verdictWord(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
 		warnings = append(warnings, warningsOn(set)...)
 	}
 	out.Table(table)

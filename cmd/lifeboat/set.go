@@ -33,7 +33,7 @@ func printSet(out *ui.Printer, set *snapshot.Set) {
 		"Region", set.Region,
 		"Label", set.Label,
 		"Versions", versionsOf(set),
-		"Contents", cmp.Or(proven(set.Verdict), "not checked"),
+		"Contents", cmp.Or(verdictWord(set.Verdict), "not checked"),
 		"Notes", strings.Join(notesOn(set), ", "))
 	out.Gap()
 	table := ui.NewTable("MEMBER", "SNAPSHOT", "STATE", "CONTENTS?", "OBJECTS?", "VOLUME?", "ZONE?")
@@ -45,7 +45,7 @@ func printSet(out *ui.Printer, set *snapshot.Set) {
 		if s.Verdict == snapshot.Sound {
 			objects = fmt.Sprint(s.Objects)
 		}
-		table.Row(s.String(), s.SnapshotID, state, cmp.Or(s.Damage, proven(s.Verdict)), objects, s.VolumeID, s.Shape.Zone)
+		table.Row(s.String(), s.SnapshotID, state, cmp.Or(s.Damage, verdictWord(s.Verdict)), objects, s.VolumeID, s.Shape.Zone)
 	}
 	for _, member := range set.Missing() {
 		table.Row(member.String(), "", "missing")
@@ -68,8 +68,8 @@ func versionsOf(set *snapshot.Set) string {
 	return strings.Join(known, ", ")
 }
 
-// proven returns the word for a verdict, or "" if there is none.
-func proven(verdict string) string {
+// verdictWord returns the word for a verdict, or "" if there is none.
+func verdictWord(verdict string) string {
 	return map[string]string{snapshot.Sound: "valid", snapshot.Unsound: "corrupt"}[verdict]
 }
 

@@ -34,7 +34,7 @@ func TestAnExpiredKubeconfigIsNamedAheadAndCanBeRenewedMeanwhile(t *testing.T) {
 		b.must(clientcmd.WriteToFile(*config, b.access.Kubeconfig))
 
 		probe := b.probe()
-		if means := strings.Join(probe.Means(), " "); !strings.Contains(means, "so verification would fail") || probe.Serves(b.t.Context(), "main") {
+		if means := strings.Join(probe.Describe(), " "); !strings.Contains(means, "so verification would fail") || probe.Serves(b.t.Context(), "main") {
 			b.t.Errorf("with an expired certificate: %s", means)
 		}
 		b.must(os.WriteFile(b.access.Kubeconfig, b.Kubeconfig(), 0o600))

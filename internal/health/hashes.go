@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -59,10 +60,7 @@ func (q *quorum) compare(digests []digest) check.Result {
 	if !slices.ContainsFunc(digests, func(d digest) bool { return d.hash != digests[0].hash }) {
 		return check.Passed(CheckEtcdHashes, "%d members of %s hold the same data at revision %d", len(digests), q.etcd, revision)
 	}
-	hashes := make([]string, len(digests))
-	for i, d := range digests {
-		hashes[i] = fmt.Sprintf("%s has %08x", d.member, d.hash)
-	}
+	hashes := lists.Map(digests, func(d digest) string { return fmt.Sprintf("%s has %08x", d.member, d.hash) })
 	return check.Failed(CheckEtcdHashes, "the members of %s hold different data at revision %d: %s", q.etcd, revision, strings.Join(hashes, ", ")).
 		WithFix("Replace a member that differs from the majority with `lifeboat repair member ETCD/MEMBER`. If no two agree, restore a set with `lifeboat restore latest`.")
 }

@@ -29,7 +29,7 @@ func (p *Probe) masterAPIs(instances ...masters.Instance) []*apiserver.Client {
 }
 
 // eachMaster asks every master's own API server. Each uses the members on its
-// own machine, and the load balancer hides one whose member is wedged.
+// own machine, and the load balancer hides one whose member is stuck.
 func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 	instances := slices.DeleteFunc(a.report.Current(masters.RoleMaster), func(i masters.Instance) bool { return len(a.probe.masterAPIs(i)) == 0 })
 	if len(instances) == 0 {
@@ -85,7 +85,7 @@ func (a *apiRound) askMaster(ctx context.Context, client *apiserver.Client, mark
 	}
 	data, err := client.ConfigMap(ctx, markNamespace, markName)
 	if errors.Is(err, apiserver.ErrNotFound) || err == nil && data[markKey] != mark {
-		return errors.New("it does not show a write that the cluster took, so its etcd member may be wedged")
+		return errors.New("it does not show a write that the cluster took, so its etcd member may be stuck")
 	}
 	return err
 }

@@ -131,7 +131,7 @@ func TestAWedgedMemberOfRealEtcd(t *testing.T) {
 	b.MustPut("the-rest", "take writes")
 	b.sees(anything, "etcd etcd-members", "fail etcd-members [main/c]", "lifeboat repair member main/c", "2 members of main hold the same data")
 
-	// From outside, only the load balancer answers, and it sends nothing to the wedged member.
+	// From outside, only the load balancer answers, and it sends nothing to the stuck member.
 	b.access = health.Access{Kubeconfig: b.KubeconfigPath()}
 	b.intercept(func(address string) bool { return !b.isBalancer(address) }, refuse)
 	b.sees(anything, "master-nodes api-endpoints", "pass api-write", "member main/c was not reached", "2 members of main hold the same data")

@@ -208,8 +208,8 @@ func (p *Probe) API() (*apiserver.Client, error) {
 	return nil, p.noAPI
 }
 
-// Means says, a sentence each, how the cluster will be verified and what cannot be.
-func (p *Probe) Means() []string {
+// Describe says, a sentence each, how the cluster will be verified and what cannot be.
+func (p *Probe) Describe() []string {
 	means := []string{"lifeboat will check that AWS shows each member's volume on a running master."}
 	if p.cloudOnly {
 		return append(means, "With --cloudonly, nothing will show that etcd or the Kubernetes API works.")

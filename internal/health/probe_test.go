@@ -211,7 +211,7 @@ func TestMeansSayWhatCannotBeVerified(t *testing.T) {
 			"at --etcd-endpoints": {EtcdEndpoints: []string{"127.0.0.1:4001"}, Dial: b.Dial},
 		} {
 			b.access = access
-			if means := strings.Join(b.probe().Means(), " "); !strings.Contains(means, phrase) {
+			if means := strings.Join(b.probe().Describe(), " "); !strings.Contains(means, phrase) {
 				b.t.Errorf("no word of %q in %s", phrase, means)
 			}
 		}
@@ -279,8 +279,8 @@ func TestAKubeconfigThatDoesNotWorkIsReplacedInMidRun(t *testing.T) {
 			modelled(t, sandbox.Spec{Masters: 1}, func(b *bench) {
 				b.access.Kubeconfig = b.file(regexp.MustCompile(`(?s)  user:\n    client-cert.*`).ReplaceAll(b.Kubeconfig(), []byte("  user: "+user+"\n")))
 				probe := b.probe()
-				if warned := strings.Contains(strings.Join(probe.Means(), " "), "has no user"); warned != (name == "no user") {
-					b.t.Errorf("the plan says %q", probe.Means())
+				if warned := strings.Contains(strings.Join(probe.Describe(), " "), "has no user"); warned != (name == "no user") {
+					b.t.Errorf("the plan says %q", probe.Describe())
 				}
 				if got := results(probe.Check(b.t.Context(), anything)); !got.match("api", nil) {
 					b.t.Errorf("before the export:\n%s", got)

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -99,10 +100,7 @@ func (q *quorum) readAndWrite(ctx context.Context) {
 func (q *quorum) leader() check.Result {
 	first := q.members[0]
 	views := func(view func(*memberStatus) string) string {
-		parts := make([]string, len(q.members))
-		for i, v := range q.members {
-			parts[i] = v.name.Name + " says " + view(v)
-		}
+		parts := lists.Map(q.members, func(v *memberStatus) string { return v.name.Name + " says " + view(v) })
 		return strings.Join(parts, ", ")
 	}
 	switch {
@@ -124,7 +122,7 @@ func (v *memberStatus) leaderName() string {
 }
 
 func (q *quorum) alarms(ctx context.Context) check.Result {
-	// The leader is the member least likely to be wedged.
+	// The leader is the member least likely to be stuck.
 	asked := q.members[max(0, slices.IndexFunc(q.members, func(v *memberStatus) bool { return v.ID == v.Leader }))]
 	alarms, err := asked.Alarms(ctx)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -39,10 +40,7 @@ type Break struct {
 }
 
 func (s State) volume(id string) (volumes.Volume, bool) {
-	if i := slices.IndexFunc(s.Volumes, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
-		return s.Volumes[i], true
-	}
-	return volumes.Volume{}, false
+	return lists.Find(s.Volumes, func(v volumes.Volume) bool { return v.ID == id })
 }
 
 // quorumOn reports whether a majority of main's members have an attached live volume that want accepts.
@@ -57,13 +55,8 @@ func (s State) quorumOn(j *journal.Journal, want func(volumes.Volume) bool) bool
 }
 
 func majority(j *journal.Journal, etcd string) int {
-	members := 0
-	for _, member := range slices.AppendSeq(slices.Clone(j.Absent), maps.Keys(j.Expected())) {
-		if member.Etcd == etcd {
-			members++
-		}
-	}
-	return kops.Majority(members)
+	members := slices.AppendSeq(slices.Clone(j.Absent), maps.Keys(j.Expected()))
+	return kops.Majority(lists.Count(members, func(m volumes.Member) bool { return m.Etcd == etcd }))
 }
 
 // MayServe reports whether masters hold enough volumes for a quorum while a run
@@ -156,12 +149,7 @@ func (s State) Expected(j *journal.Journal) map[volumes.Member]string {
 		})
 	})
 	for _, etcd := range j.Etcds() {
-		kept := 0
-		for member := range expected {
-			if member.Etcd == etcd {
-				kept++
-			}
-		}
+		kept := lists.Count(slices.Collect(maps.Keys(expected)), func(m volumes.Member) bool { return m.Etcd == etcd })
 		if kept < majority(j, etcd) {
 			return nil
 		}

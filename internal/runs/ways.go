@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -50,11 +51,7 @@ type Ways []Way
 
 // String returns the ways as a paragraph.
 func (ways Ways) String() string {
-	sentences := make([]string, len(ways))
-	for i, way := range ways {
-		sentences[i] = way.String()
-	}
-	return strings.Join(sentences, " ")
+	return strings.Join(lists.Map(ways, Way.String), " ")
 }
 
 // Cost returns the cost of taking a run, planned or unfinished, to its end.

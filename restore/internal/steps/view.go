@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -60,10 +61,7 @@ func (r *Run) describe(ctx context.Context) ([]volumes.Volume, error) {
 }
 
 func find(list []volumes.Volume, id string) (volumes.Volume, bool) {
-	if i := slices.IndexFunc(list, func(v volumes.Volume) bool { return v.ID == id }); i >= 0 {
-		return list[i], true
-	}
-	return volumes.Volume{}, false
+	return lists.Find(list, func(v volumes.Volume) bool { return v.ID == id })
 }
 
 // up returns the masters that run or are about to, by either source, but for those in gone.
