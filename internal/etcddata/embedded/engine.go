@@ -31,6 +31,7 @@ type engine struct {
 	kv      mvcc.KV
 	auth    auth.AuthStore
 	applier apply.UberApplier
+	applied applierStore
 	closing sync.Once
 }
 
@@ -64,9 +65,10 @@ func (e *engine) start(path string) error {
 	if err != nil {
 		return err
 	}
+	e.applied.KV = e.kv
 	e.applier = apply.NewUberApplier(apply.ApplierOptions{
 		Logger:                       logger,
-		KV:                           e.kv,
+		KV:                           &e.applied,
 		AlarmStore:                   alarms,
 		AuthStore:                    e.auth,
 		Lessor:                       e.lessor,
@@ -103,14 +105,19 @@ func (e *Etcd) Replay(ctx context.Context, entries iter.Seq2[wal.Entry, error]) 
 				return context.Cause(ctx)
 			}
 			if !skipped(entry.Request) {
-				request := &apply.InternalRaftRequestWrapper{InternalRaftRequest: entry.Request, SkipRangeExecution: true}
-				e.engine.applier.Apply(request, membership.ApplyBoth) // A request that fails here failed in the cluster too.
+				e.engine.apply(entry.Request)
 			}
 		}
 		e.engine.backend.ForceCommit()
 		e.revision = e.engine.kv.Rev()
 		return nil
 	})
+}
+
+func (e *engine) apply(r *pb.InternalRaftRequest) {
+	e.applied.indexOnly = comparesOnlyRevisions(r.Txn)
+	request := &apply.InternalRaftRequestWrapper{InternalRaftRequest: r, SkipRangeExecution: true}
+	e.applier.Apply(request, membership.ApplyBoth) // A request that fails here failed in the cluster too.
 }
 
 // skipped reports whether a request is a compaction, or is about the cluster that was left behind.

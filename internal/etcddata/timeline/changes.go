@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -54,7 +55,7 @@ func (t *Timeline) Changes(ctx context.Context, since time.Time, match func(key 
 		if match != nil && !match(v.Key) {
 			return nil
 		}
-		change := Change{Point: t.clock.Point(v.Revision), Action: ActionOf(v), Key: v.Key, Value: v.Value}
+		change := Change{Point: t.clock.Point(v.Revision), Action: ActionOf(v), Key: v.Key, Value: bytes.Clone(v.Value)}
 		if v.Created {
 			return visit(change)
 		}

@@ -63,6 +63,7 @@ func lastPut(ctx context.Context, db *embedded.Etcd) (put embedded.Version, err 
 		err = db.Versions(ctx, after, func(v embedded.Version) error {
 			if !v.Deleted && v.Key != "" {
 				put = v
+				put.Value = bytes.Clone(v.Value)
 			}
 			return nil
 		})

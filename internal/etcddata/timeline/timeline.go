@@ -49,16 +49,17 @@ func (t *Timeline) setClock(ctx context.Context, anchors ...clock.Anchor) error 
 	t.first, t.last = t.Revisions()
 	var readings clock.Readings
 	seed := maphash.MakeSeed()
-	known := map[uint64]clock.Stamps{} // by the hash of the key
+	type times struct{ changed, renewed int64 }
+	known := map[uint64]times{} // by the hash of the key
 	err := t.Versions(ctx, t.first, func(v embedded.Version) error {
 		key := maphash.String(seed, v.Key)
-		was, seen := known[key]
+		last, seen := known[key]
 		now := clock.StampsOf(v.Key, v.Value)
 		if v.Deleted || now == (clock.Stamps{}) {
 			delete(known, key)
 			return nil
 		}
-		known[key] = now
+		known[key] = times{now.Changed, now.Renewed}
 		if v.Created {
 			readings.Created(v.Revision, now)
 			return nil
@@ -66,6 +67,7 @@ func (t *Timeline) setClock(ctx context.Context, anchors ...clock.Anchor) error 
 		if !seen && readings.Has(now) {
 			return nil // Looking up the previous value is not worth what it would add.
 		}
+		was := clock.Stamps{Changed: last.changed, Renewed: last.renewed}
 		if !seen {
 			previous, _, err := t.At(v.Revision-1).Get(ctx, v.Key)
 			if err != nil {

@@ -91,8 +91,13 @@ func load(entries iter.Seq2[int, entry]) iter.Seq2[Entry, error] {
 type reader struct {
 	segment *segment
 	file    *os.File
-	buffer  []byte
+	// buffer holds the bytes of the segment from offset on.
+	buffer []byte
+	offset int64
 }
+
+// readAhead is how much is read at once when entries are asked for in order.
+const readAhead = 64 << 10
 
 func (r *reader) close() {
 	if r.file != nil {
@@ -100,21 +105,40 @@ func (r *reader) close() {
 	}
 }
 
-// request returns nil for an entry that holds no v3 request.
-func (r *reader) request(e entry) (*pb.InternalRaftRequest, error) {
+// read returns an entry's record, which is valid until the next call.
+func (r *reader) read(e entry) ([]byte, error) {
 	if r.segment != e.segment {
 		file, err := os.Open(e.segment.path)
 		if err != nil {
 			return nil, err
 		}
 		r.close()
-		r.segment, r.file = e.segment, file
+		*r = reader{segment: e.segment, file: file, buffer: r.buffer[:0]}
 	}
-	r.buffer = slices.Grow(r.buffer[:0], int(e.size))[:e.size]
-	if _, err := r.file.ReadAt(r.buffer, e.offset); err != nil {
+	start, size := e.offset-r.offset, int(e.size)
+	if start >= 0 && start+int64(size) <= int64(len(r.buffer)) {
+		return r.buffer[start:][:size], nil
+	}
+	wanted := size
+	if start > 0 && len(r.buffer) > 0 {
+		wanted = max(size, readAhead)
+	}
+	r.buffer = slices.Grow(r.buffer[:0], wanted)
+	n, err := r.file.ReadAt(r.buffer[:wanted], e.offset)
+	r.buffer, r.offset = r.buffer[:n], e.offset
+	if n < size {
 		return nil, err
 	}
-	record, _ := parseRecord(r.buffer) // scan has parsed the same bytes.
+	return r.buffer[:size], nil
+}
+
+// request returns nil for an entry that holds no v3 request.
+func (r *reader) request(e entry) (*pb.InternalRaftRequest, error) {
+	raw, err := r.read(e)
+	if err != nil {
+		return nil, err
+	}
+	record, _ := parseRecord(raw) // scan has parsed the same bytes.
 	field, _ := numbers(record.data)
 	data := wire.Find(record.data, entryData)
 	if !holdsRequest(field[1], data) {
