@@ -6,8 +6,7 @@ import (
 	"context"
 	"net/http/httptest"
 	"os"
-	"runtime"
-	"runtime/metrics"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,6 +27,7 @@ import (
 )
 
 const (
+	region  = "us-east-1"
 	mib     = 1 << 20
 	maxHeap = 256 * mib
 	// oneDatabase is what a database and three members' logs come to. A second database would add 500 MiB.
@@ -37,27 +37,46 @@ const (
 // BenchmarkGoingBack reads a set of three members, with a database of 500 MiB
 // and 256 MiB of log, through the EBS direct API with 50 ms of latency.
 func BenchmarkGoingBack(b *testing.B) {
+	if encoded := os.Getenv(jobVariable); encoded != "" {
+		runJob(b, encoded)
+		return
+	}
 	s := newScene(b)
-	late := timeline.Moment{At: timeOfWrite(loggedWrites).Add(-10 * time.Minute)}
+	debug.FreeOSMemory() // Collecting the workload must not slow the first command.
 	for b.Loop() {
-		plain := s.measure(b, "ls", func(ctx context.Context) {
-			etcd, _, err := embedded.OpenMembers(ctx, s.set.Members)
-			must(b, err)
-			list(b, etcd)
-		})
-		for name, catalog := range map[string]timeline.Catalog{"set": s.withSet(), "backup": s.withBackup()} {
-			took := s.measure(b, "moment-from-"+name, func(ctx context.Context) {
-				t, point, err := catalog.Open(ctx, late)
-				must(b, err)
-				must(b, t.MoveTo(ctx, point.Revision))
-				list(b, t.Etcd)
-			})
-			if took > 2*plain {
-				b.Errorf("a moment from a %s takes %.1f times as long as ls", name, took.Seconds()/plain.Seconds())
+		plain := measure(b, s, "ls")
+		for _, base := range []string{"set", "backup"} {
+			if took := measure(b, s, "moment-from-"+base); took > 2*plain {
+				b.Errorf("a moment from a %s takes %.1f times as long as ls", base, took.Seconds()/plain.Seconds())
 			}
 		}
-		s.measure(b, "history", func(ctx context.Context) { summarize(ctx, b, s.withSet()) })
+		measure(b, s, "history")
 	}
+}
+
+func (c *copies) run(b *testing.B, command string) {
+	switch command {
+	case "ls":
+		etcd, _, err := embedded.OpenMembers(b.Context(), c.set.Members)
+		must(b, err)
+		list(b, etcd)
+	case "moment-from-set":
+		listMoment(b, c.withSet())
+	case "moment-from-backup":
+		listMoment(b, c.withBackup())
+	case "history":
+		summarize(b.Context(), b, c.withSet())
+	default:
+		b.Fatalf("there is no command %q", command)
+	}
+}
+
+func listMoment(b *testing.B, catalog timeline.Catalog) {
+	late := timeline.Moment{At: timeOfWrite(loggedWrites).Add(-10 * time.Minute)}
+	t, point, err := catalog.Open(b.Context(), late)
+	must(b, err)
+	must(b, t.MoveTo(b.Context(), point.Revision))
+	list(b, t.Etcd)
 }
 
 func list(b *testing.B, etcd *embedded.Etcd) {
@@ -84,89 +103,79 @@ func summarize(ctx context.Context, b *testing.B, catalog timeline.Catalog) {
 
 // scene is a set, and an earlier set and a backup that both can be its base.
 type scene struct {
+	Endpoint string
+	// Latest and Earlier have the ids of the snapshots of members a, b and c, or of the first of them.
+	Latest, Earlier []string
+	Backup          string
+}
+
+func newScene(b *testing.B) scene {
+	account := fakeaws.New(fakeaws.Settings{NoLog: true, Unkindness: fakeaws.Unkindness{Latency: 50 * time.Millisecond}})
+	server := httptest.NewServer(account)
+	b.Cleanup(account.Close)
+	b.Cleanup(server.Close)
+	snapshotOf := func(dir string) string {
+		content, err := fakeaws.FileContent(image(b, dir))
+		must(b, err)
+		_, err = content.Blocks() // The first call reads the whole image.
+		must(b, err)
+		return account.Region(region).Snapshots.Add(fakeaws.Snapshot{Content: content, Size: 1}).ID
+	}
+
+	w := newWorkload(b)
+	base := volume(b, "a", w.stored, w.log[:overlap])
+	s := scene{Endpoint: server.URL, Backup: backupOf(b, base)}
+	s.Earlier = []string{snapshotOf(base)}
+	// Only the most advanced member's database is ever read, so the others need none.
+	s.Latest = []string{
+		snapshotOf(volume(b, "a", w.stored, w.log)),
+		snapshotOf(volume(b, "b", nil, w.log[:len(w.log)-1])),
+		snapshotOf(volume(b, "c", nil, w.log[:len(w.log)-1])),
+	}
+	return s
+}
+
+// copies is a scene as a command sees it.
+type copies struct {
 	set, earlier timeline.Set
 	backup       string
 	fetched      *atomic.Int64
 }
 
-func newScene(b *testing.B) *scene {
-	const region = "us-east-1"
-	account := fakeaws.New(fakeaws.Settings{NoLog: true, Unkindness: fakeaws.Unkindness{Latency: 50 * time.Millisecond}})
-	server := httptest.NewServer(account)
-	b.Cleanup(account.Close)
-	b.Cleanup(server.Close)
-	config := aws.Config{Region: region, BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("AKIAEXAMPLE", "secret", "")}
-	s := &scene{fetched: cloud.Meter(&config)}
+func (s scene) connect() *copies {
+	config := aws.Config{Region: region, BaseEndpoint: &s.Endpoint, Credentials: credentials.NewStaticCredentialsProvider("AKIAEXAMPLE", "secret", "")}
+	fetched := cloud.Meter(&config)
 	client := cloud.EBS(config)
-	snapshotOf := func(member, dir string) disk.Source {
-		content, err := fakeaws.FileContent(image(b, dir))
-		must(b, err)
-		_, err = content.Blocks() // The first call reads the whole image.
-		must(b, err)
-		return disk.OnSnapshot(client, account.Region(region).Snapshots.Add(fakeaws.Snapshot{Content: content, Size: 1}).ID, "main", member)
+	members := func(snapshots []string) (sources []disk.Source) {
+		for i, id := range snapshots {
+			sources = append(sources, disk.OnSnapshot(client, id, "main", "abc"[i:i+1]))
+		}
+		return sources
 	}
-
-	w := newWorkload(b)
-	base := volume(b, "a", w.stored, w.log[:overlap])
-	s.backup = backupOf(b, base)
-	s.earlier = timeline.Set{Name: "earlier", Time: baseTime, Members: []disk.Source{snapshotOf("a", base)}}
-	// Only the most advanced member's database is ever read, so the others need none.
-	s.set = timeline.Set{Name: "latest", Time: timeOfWrite(loggedWrites), Members: []disk.Source{
-		snapshotOf("a", volume(b, "a", w.stored, w.log)),
-		snapshotOf("b", volume(b, "b", nil, w.log[:len(w.log)-1])),
-		snapshotOf("c", volume(b, "c", nil, w.log[:len(w.log)-1])),
-	}}
-	return s
+	return &copies{
+		set:     timeline.Set{Name: "latest", Time: timeOfWrite(loggedWrites), Members: members(s.Latest)},
+		earlier: timeline.Set{Name: "earlier", Time: baseTime, Members: members(s.Earlier)},
+		backup:  s.Backup,
+		fetched: fetched,
+	}
 }
 
-func (s *scene) withSet() timeline.Catalog {
-	return timeline.Catalog{Sets: []timeline.Set{s.set, s.earlier}, Step: progress.Of(volumes.Cluster{}, "read")}
+func (c *copies) withSet() timeline.Catalog {
+	return timeline.Catalog{Sets: []timeline.Set{c.set, c.earlier}, Step: progress.Of(volumes.Cluster{}, "read")}
 }
 
-func (s *scene) withBackup() timeline.Catalog {
+func (c *copies) withBackup() timeline.Catalog {
 	open := func(ctx context.Context) (*embedded.Etcd, error) {
-		file, err := os.Open(s.backup)
+		file, err := os.Open(c.backup)
 		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
-		s.fetched.Add(500 * mib)
+		c.fetched.Add(500 * mib)
 		return embedded.OpenFile(ctx, file)
 	}
-	c := s.withSet()
-	c.Sets = c.Sets[:1]
-	c.Backups = func() []timeline.Backup { return []timeline.Backup{{Name: "backup", Time: baseTime, Open: open}} }
-	return c
-}
-
-// measure holds work to the budgets for heap and bytes, and returns how long it took.
-func (s *scene) measure(b *testing.B, name string, work func(context.Context)) time.Duration {
-	runtime.GC()
-	runtime.GC() // The second empties the pools.
-	s.fetched.Store(0)
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	done, peak := make(chan struct{}), make(chan uint64)
-	go func() {
-		for most := uint64(0); ; {
-			metrics.Read(sample)
-			most = max(most, sample[0].Value.Uint64())
-			select {
-			case <-done:
-				peak <- most
-				return
-			case <-time.After(5 * time.Millisecond):
-			}
-		}
-	}()
-	start := time.Now()
-	work(b.Context())
-	took := time.Since(start)
-	close(done)
-	heap, fetched := <-peak, s.fetched.Load()
-	b.Logf("%s: %.1f s, %d MiB read, a heap of %d MiB", name, took.Seconds(), fetched/mib, heap/mib)
-	b.ReportMetric(took.Seconds(), "s-"+name)
-	if heap > maxHeap || fetched > oneDatabase {
-		b.Errorf("%s is over its budget", name)
-	}
-	return took
+	catalog := c.withSet()
+	catalog.Sets = catalog.Sets[:1]
+	catalog.Backups = func() []timeline.Backup { return []timeline.Backup{{Name: "backup", Time: baseTime, Open: open}} }
+	return catalog
 }
