@@ -2,6 +2,7 @@ package restore_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -240,6 +241,16 @@ func TestPreflightWithoutASetOrTheRightToRestore(t *testing.T) {
 		}
 		if failed := slices.DeleteFunc(checks, func(c restore.Check) bool { return c.Status != "fail" }); len(failed) != 1 || failed[0].Resource != s.ImageID {
 			s.t.Errorf("failed: %+v", failed)
+		}
+	})
+}
+
+func TestThePlanNamesAZoneThatIsDown(t *testing.T) {
+	play(t, sandbox.Spec{}, func(s *scene) {
+		s.MustCause("zone-down")
+		found := s.finding(s.prepare(restore.Options{}).Summary().Checks, "launch", "warn", "its last launch failed")
+		if !strings.Contains(found.Fix, "--leave-out-zone us-east-1c") {
+			s.t.Errorf("the fix is %q", found.Fix)
 		}
 	})
 }
