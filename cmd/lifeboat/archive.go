@@ -85,7 +85,7 @@ Without it the archives are useless.
 
 It goes to URL/CLUSTER/SET.tar.zst.age, beside a small plain index. Nothing is
 ever replaced or deleted. For a schedule, use "lifeboat snapshot --archive-to".`,
-		Example: `  lifeboat archive latest --to s3://example-vault --recipient public-keys.txt --lock 30d
+		Example: `  lifeboat archive latest --to s3://vault --recipient keys.txt --lock 30d
   lifeboat archive pre-upgrade --to /mnt/backups --recipient public-keys.txt`,
 		Args:              arguments("SET"),
 		ValidArgsFunction: app.completeSets(1),

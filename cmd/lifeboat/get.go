@@ -37,7 +37,8 @@ To bring back what was deleted, use "lifeboat undelete".
 
 ` + sourceHelp,
 		Example: `  lifeboat get latest configmap settings -n shop
-  lifeboat get latest all -n shop --show-secrets | kubectl apply --server-side -f -`,
+  lifeboat get latest all -n shop --show-secrets |
+    kubectl apply --server-side -f -`,
 		Args:              arguments("SET", "KIND", "[NAME...]"),
 		ValidArgsFunction: app.completeSets(1),
 		Annotations:       map[string]string{moreOutputs: "yaml"},

@@ -28,9 +28,9 @@ func newImportCommand(app *app) *cobra.Command {
 		Long: `Build a set from one copy of etcd's data, and do not restore it. The cluster is
 not touched. "lifeboat restore SOURCE" does the same and then restores the set.
 
-SOURCE is a set, etcd-manager:latest, etcd-manager:NAME, or the path or s3:// URL
-of an etcd snapshot file or, with --identity, of an archive. One valid member of
-each etcd cluster is enough.
+SOURCE is a set, etcd-manager:latest, etcd-manager:NAME, or the path or s3://
+URL of an etcd snapshot file or, with --identity, of an archive. One valid
+member of each etcd cluster is enough.
 
 Each member gets a snapshot for this cluster's names, sizes and keys, with the
 revision raised so that watchers list again. The set is read back before it

@@ -47,7 +47,7 @@ cluster", under the same name and without --yes. That spec is then kept.
 It refuses while masters of the cluster run. Persistent volumes and load
 balancers do not come back.`,
 		Example: `  lifeboat list --archive s3://example-vault
-  lifeboat recover s3://example-vault/latest --identity key.txt         # read the plan
+  lifeboat recover s3://example-vault/latest --identity key.txt
   lifeboat recover s3://example-vault/latest --identity key.txt --yes`,
 		Args: arguments("ARCHIVE"),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -31,8 +31,8 @@ func newReportCommand(app *app) *cobra.Command {
 between them, archives, drills and real restores, the worst recovery point that
 the schedule gave, and what was never tested. It changes nothing.
 
---file writes one HTML page that needs no other file, and -o json prints the same
-facts. Nothing is claimed for a time from before the log of sets began.`,
+--file writes one HTML page that needs no other file, and -o json prints the
+same facts. Nothing is claimed for a time from before the log of sets began.`,
 		Example: `  lifeboat report --since 90d --file report.html
   lifeboat report --since 2026-01-01T00:00Z --max-rpo 2h -o json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -59,12 +59,12 @@ func TestRecordNamesThePreviousDrill(t *testing.T) {
 	})
 }
 
-func TestUnwritableStoreWarns(t *testing.T) {
+func TestUnwritableStoreFailsTheDrill(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(_ *testing.T, s *scene) {
 		s.take()
 		s.Account.Deny("", "s3:PutObject")
 		unchanged := s.watchAccount()
-		record := s.drill(drill.Partial)
+		record := s.drill(drill.Failed)
 		unchanged()
 		s.wantCheck(record, "new-volumes", check.Pass, "")
 		s.wantText(strings.Join(record.Warnings, " "), "the drill's record was not stored")
