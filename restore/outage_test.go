@@ -68,7 +68,7 @@ func TestOnlyKopsOwnHookIsCompleted(t *testing.T) {
 		play(t, sandbox.Spec{}, func(s *scene) {
 			s.Account.Deny("", "autoscaling:CompleteLifecycleAction")
 			s.mustRestore(restore.Options{})
-			s.warned("must wait out")
+			s.warned("may have to wait out")
 		})
 	})
 }

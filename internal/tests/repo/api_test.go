@@ -28,7 +28,7 @@ func api(t *testing.T) []string {
 		exports[path] = file
 	}
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	var lines []string
+	var lines, aliases []string
 	for _, name := range public {
 		pkg, err := compiled.Import(module + name)
 		if err != nil {
@@ -36,11 +36,18 @@ func api(t *testing.T) []string {
 		}
 		for _, exported := range pkg.Scope().Names() {
 			if object := pkg.Scope().Lookup(exported); object.Exported() {
+				if alias, ok := object.Type().(*types.Alias); ok && alias.Obj() == object {
+					aliases = append(aliases, spell(types.Unalias(alias)), name+"."+exported)
+				}
 				for _, feature := range features(object) {
 					lines = append(lines, name+"."+exported+feature)
 				}
 			}
 		}
+	}
+	// A caller knows an internal type by the name that a public package gives it.
+	for i := range lines {
+		lines[i] = strings.NewReplacer(aliases...).Replace(lines[i])
 	}
 	slices.Sort(lines)
 	return lines

@@ -49,6 +49,8 @@ func runChild(encoded string) error {
 	// The linked-in etcd then writes the files of the older one that the cluster claims to run.
 	if strings.HasPrefix(config.Version, "3.5.") || strings.HasPrefix(config.Version, "3.6.") {
 		version.Version = config.Version
+	} else if strings.HasPrefix(config.Version, "3.4.") { // the oldest that it can be, so that an upgrade is no downgrade
+		version.Version = "3.5.0"
 	}
 	settings, err := config.settings()
 	if err != nil {

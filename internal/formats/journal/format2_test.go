@@ -27,3 +27,21 @@ func TestAnAbandonedRunOpensWholeAndKeepsFormat2(t *testing.T) {
 		t.Errorf("it changed on its way through: %s", diff)
 	}
 }
+
+func TestARepairOpensWholeAndKeepsFormat2(t *testing.T) {
+	const fixture = "testdata/format2/repair.json"
+	s, dir := frozen(t)
+	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
+		t.Fatal(err)
+	}
+	history := must(journal.Load(t.Context(), s))
+	if last := history.Last(); last.Repaired().String() != "main/b" || last.StopsMasters() || history.Current() != history[0] {
+		t.Fatalf("history: %+v", history)
+	}
+	if err := history.Last().Save(t.Context(), s); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(fields(fixture), fields(filepath.Join(dir, "000002.json"))); diff != "" {
+		t.Errorf("it changed on its way through: %s", diff)
+	}
+}
