@@ -32,15 +32,7 @@ func TestRepairReplacesOneMemberAndLosesNothing(t *testing.T) {
 				result, err := s.repair(" main/b/ ")
 				s.must(err)
 				s.holds("later")
-				for member, v := range s.live() {
-					if kept := v.ID == s.old[member].ID; kept == (member == "main/b") {
-						s.t.Errorf("%s has volume %s, and had %s", member, v.ID, s.old[member].ID)
-					}
-				}
-				stopped := slices.DeleteFunc(s.changes(), func(c fakeaws.Call) bool { return c.Params["DesiredCapacity"] != "0" })
-				if len(stopped) != 1 {
-					s.t.Errorf("groups were set to zero by %+v", stopped)
-				}
+				s.replacedOnly("main/b")
 				if result.Kind != "repair" || result.State != "verified" || slices.ContainsFunc(result.Tasks, func(task restore.Task) bool { return task.ID == "workers" || task.ID == "go-back" }) {
 					s.t.Errorf("result = %+v", result)
 				}
@@ -180,4 +172,17 @@ func TestAResumedRepairGivesBackAMemberThatIsNeeded(t *testing.T) {
 			s.t.Errorf("the cluster holds %q, with main/b on %s", got, s.live()["main/b"].ID)
 		}
 	})
+}
+
+// replacedOnly asserts that one member has a new volume, and that one group was stopped.
+func (s *scene) replacedOnly(repaired string) {
+	for member, v := range s.live() {
+		if kept := v.ID == s.old[member].ID; kept == (member == repaired) {
+			s.t.Errorf("%s has volume %s, and had %s", member, v.ID, s.old[member].ID)
+		}
+	}
+	stopped := slices.DeleteFunc(s.changes(), func(c fakeaws.Call) bool { return c.Params["DesiredCapacity"] != "0" })
+	if len(stopped) != 1 {
+		s.t.Errorf("groups were set to zero by %+v", stopped)
+	}
 }

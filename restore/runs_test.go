@@ -129,21 +129,7 @@ func TestARunThatTheClusterWentOnWithoutCanOnlyBeAbandoned(t *testing.T) {
 					s.fails(err, volumes.ErrRefused, "is unfinished")
 					s.advises(err, "lifeboat restore --abandon --yes")
 				}
-				s.Account.ClearCalls()
-				for range 2 {
-					result, err := s.execute(restore.PrepareAbandon, restore.Options{})
-					if err != nil || result.State != restore.Abandoned {
-						s.t.Fatalf("abandoning gave %+v and %v", result, err)
-					}
-				}
-				for _, call := range s.changes() {
-					if call.Action != "PutObject" {
-						s.t.Errorf("abandoning called %s", call.Action)
-					}
-				}
-				if format := s.journalFormat(); format != 2 {
-					s.t.Errorf("the journal has format %d, which older releases would resume", format)
-				}
+				s.abandonTwice()
 				_, err = s.prune(0)
 				s.must(err)
 				s.holds("since")
@@ -308,4 +294,23 @@ func TestARestoreReadsEachFactOnce(t *testing.T) {
 			s.t.Errorf("read the spec %d times, the snapshots %d times, and while planning the volumes %d times", specs, listings, inventories)
 		}
 	})
+}
+
+// abandonTwice asserts that abandoning can be repeated, and writes nothing but a journal that older releases refuse.
+func (s *scene) abandonTwice() {
+	s.Account.ClearCalls()
+	for range 2 {
+		result, err := s.execute(restore.PrepareAbandon, restore.Options{})
+		if err != nil || result.State != restore.Abandoned {
+			s.t.Fatalf("abandoning gave %+v and %v", result, err)
+		}
+	}
+	for _, call := range s.changes() {
+		if call.Action != "PutObject" {
+			s.t.Errorf("abandoning called %s", call.Action)
+		}
+	}
+	if format := s.journalFormat(); format != 2 {
+		s.t.Errorf("the journal has format %d, which older releases would resume", format)
+	}
 }

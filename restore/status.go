@@ -44,11 +44,12 @@ type Holder struct {
 // Status reads the cluster's journals and lock.
 func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	ctx = once.Scope(ctx)
-	s, journals, err := openStore(ctx, cluster)
+	s, _, err := openStore(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	if journals, err = journal.Load(ctx, s); err != nil {
+	journals, err := journal.Load(ctx, s)
+	if err != nil {
 		return nil, err
 	}
 	if len(journals) == 0 {

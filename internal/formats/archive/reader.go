@@ -148,7 +148,7 @@ func (u *unpacker) unpack() error {
 	seen := newTally(&u.contents.Header)
 	for {
 		entry, err := u.nextFile()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a damaged archive, not its end.
 			break
 		}
 		if err == nil {

@@ -44,7 +44,7 @@ func (c *Client) upgrade(ctx context.Context, path string) (net.Conn, error) {
 	if err := c.authorize(ctx, request.Header); err != nil {
 		return nil, err
 	}
-	response, err := c.transport.RoundTrip(request) //nolint:bodyclose // An upgraded body ends with its connection.
+	response, err := c.transport.RoundTrip(request) // An upgraded body ends with its connection.
 	if err != nil {
 		return nil, c.explain(err)
 	}

@@ -75,8 +75,8 @@ func callsIn(file *ast.File) (calls []string) {
 	return calls
 }
 
-func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
-	needed := productActions(t)
+// grantedActions returns the actions in each role's policy.
+func grantedActions(t *testing.T) map[string]map[string]bool {
 	granted := map[string]map[string]bool{}
 	synctest.Test(t, func(t *testing.T) {
 		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
@@ -97,6 +97,11 @@ func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
 			}
 		}
 	})
+	return granted
+}
+
+func TestPoliciesGrantExactlyTheCallsInTheSource(t *testing.T) {
+	needed, granted := productActions(t), grantedActions(t)
 	looks := regexp.MustCompile(`:(Describe|Get|List|Decrypt)`)
 	for action, file := range needed {
 		if !granted[generate.RoleRestore][action] {

@@ -81,7 +81,7 @@ func (g *getter) add(ctx context.Context, s stored) error {
 	if unreadable != nil {
 		g.Unreadable[unreadable.Error()] = append(g.Unreadable[unreadable.Error()], s.Ref)
 		g.Encrypted = g.Encrypted || errors.Is(unreadable, object.ErrEncrypted)
-		return nil //nolint:nilerr // One object that cannot be read must not hide the others.
+		return nil // One object that cannot be read must not hide the others.
 	}
 	if g.options.Raw {
 		g.hideSecret(s, o)

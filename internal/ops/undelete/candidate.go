@@ -125,7 +125,7 @@ func (p *planner) setManifest(ctx context.Context, item *Item, stored *object.Ob
 	notes, refused := object.ToManifest(item.Resource, item.manifest, object.Target{Minor: p.minor, Definition: definition})
 	if refused != nil {
 		item.set(Failed, refused.Error())
-		return nil //nolint:nilerr // One object that cannot come back must not stop the others.
+		return nil // One object that cannot come back must not stop the others.
 	}
 	item.apiVersion = item.manifest.GetAPIVersion()
 	for _, note := range notes {

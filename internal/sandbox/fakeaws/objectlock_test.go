@@ -19,15 +19,15 @@ func (c clients) putLocked(key string, mode types.ObjectLockMode, d time.Duratio
 	})
 }
 
-func (c clients) removeVersion(key string, version *string, bypass bool) (*s3.DeleteObjectOutput, error) {
-	return c.s3.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: bucket, Key: &key, VersionId: version, BypassGovernanceRetention: &bypass})
+func (c clients) removeVersion(version *string, bypass bool) (*s3.DeleteObjectOutput, error) {
+	return c.s3.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: bucket, Key: new("a"), VersionId: version, BypassGovernanceRetention: &bypass})
 }
 
 func TestALockedVersionOutlastsEveryDeleteUntilItsDate(t *testing.T) {
 	inWorld(t, fakeaws.Settings{}, func(w world) {
 		w.account.Buckets.Add(fakeaws.Bucket{Name: *bucket, Region: home, ObjectLock: true})
 		version := must(w.putLocked("a", types.ObjectLockModeCompliance, time.Hour)).VersionId
-		w.equal(code(w.removeVersion("a", version, true)), "AccessDenied")
+		w.equal(code(w.removeVersion(version, true)), "AccessDenied")
 		shorter := &types.ObjectLockRetention{Mode: types.ObjectLockRetentionModeCompliance, RetainUntilDate: new(time.Now().Add(time.Minute))}
 		w.equal(code(w.s3.PutObjectRetention(ctx, &s3.PutObjectRetentionInput{Bucket: bucket, Key: new("a"), Retention: shorter})), "AccessDenied")
 
@@ -47,7 +47,7 @@ func TestALockedVersionOutlastsEveryDeleteUntilItsDate(t *testing.T) {
 		w.equal(sizes, []int64{5, 4})
 
 		pass(time.Hour)
-		must(w.removeVersion("a", version, false))
+		must(w.removeVersion(version, false))
 		w.equal(code(w.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: bucket, Key: new("a"), VersionId: version})), "NoSuchKey")
 	})
 }
@@ -56,11 +56,11 @@ func TestGovernanceYieldsOnlyToThoseWhoMayBypassIt(t *testing.T) {
 	inWorld(t, fakeaws.Settings{}, func(w world) {
 		w.account.Buckets.Add(fakeaws.Bucket{Name: *bucket, Region: home, ObjectLock: true})
 		version := must(w.putLocked("a", types.ObjectLockModeGovernance, time.Hour)).VersionId
-		w.equal(code(w.removeVersion("a", version, false)), "AccessDenied")
+		w.equal(code(w.removeVersion(version, false)), "AccessDenied")
 		w.account.Deny("", "s3:BypassGovernanceRetention")
-		w.equal(code(w.removeVersion("a", version, true)), "AccessDenied")
+		w.equal(code(w.removeVersion(version, true)), "AccessDenied")
 		w.account.Deny("")
-		must(w.removeVersion("a", version, true))
+		must(w.removeVersion(version, true))
 	})
 }
 

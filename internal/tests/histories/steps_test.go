@@ -26,7 +26,7 @@ var steps = map[string]func(*world){
 	"clock ahead":   func(w *world) { w.skew = pick(w, 30*time.Minute, 400*24*time.Hour) },
 	"clock behind":  func(w *world) { w.skew = -pick(w, 30*time.Minute, 400*24*time.Hour) },
 	"clock right":   func(w *world) { w.skew = 0 },
-	"a day passes":  func(w *world) { time.Sleep(25 * time.Hour) },
+	"a day passes":  func(*world) { time.Sleep(25 * time.Hour) },
 
 	"restore":                  func(w *world) { w.restore(snapshot.Latest, "") },
 	"restore a good set":       func(w *world) { w.restore(w.lastGood(), "") },
