@@ -64,5 +64,5 @@ func TestE2EAClusterThatStartedEmpty(t *testing.T) {
 	p.MustBeHealthy()
 	p.settled(doctor.Restore).is(doctor.Restore).says("fail system-uid")
 	p.prove() // the cron goes on
-	p.settled(doctor.Unknown).is(doctor.Unknown).says("the last set from before it")
+	p.settled(doctor.Unknown).is(doctor.Unknown).says("The last good set is")
 }
