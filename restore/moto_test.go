@@ -103,6 +103,11 @@ func TestE2ERestoreAndRollBackOnMoto(t *testing.T) {
 		}
 	}
 
+	// No etcd has run on moto's volumes, so a rollback to them has to be insisted on.
+	if err := got(restore.PrepareRollback(ctx, cluster, "", options)).Err(); err == nil || !strings.Contains(err.Error(), "blank") {
+		t.Errorf("a rollback onto blank volumes gives %v", err)
+	}
+	options.SkipChecks = append(options.SkipChecks, "old-volumes:main")
 	got(got(restore.PrepareRollback(ctx, cluster, "", options)).Execute(ctx))
 	after = got(volumes.List(ctx, cluster))
 	for _, old := range before.Volumes {
@@ -110,7 +115,8 @@ func TestE2ERestoreAndRollBackOnMoto(t *testing.T) {
 			t.Errorf("%s has %+v, want %+v back", old.Member, now, old)
 		}
 	}
-	if deleted := got(got(restore.PreparePrune(ctx, cluster, 0)).Execute(ctx)); len(deleted) != 3 {
+	// Only AWS was checked, so the retired volumes are still the way back.
+	if deleted := got(got(restore.PreparePrune(ctx, cluster, 0)).Execute(ctx)); len(deleted) != 0 {
 		t.Errorf("pruned %v", deleted)
 	}
 }
