@@ -13,22 +13,22 @@ import (
 
 // markBlank marks the volumes that a run replaces and that were blank when it
 // began: they were made from no snapshot, and nothing shows that etcd ran on them.
-func (s *survey) markBlank(ctx context.Context, j *journal.Journal) {
-	if s.State == nil {
+func (s *planner) markBlank(ctx context.Context, j *journal.Journal) {
+	if s.Kops == nil {
 		return
 	}
 	for i := range j.Replaced {
 		old := &j.Replaced[i]
 		v, exists := s.Volume(old.Volume)
-		if exists && old.Serving && v.SnapshotID == "" && s.State.Idle(ctx, old.Etcd, v.Created, j.Started) {
+		if exists && old.Serving && v.SnapshotID == "" && s.Kops.Idle(ctx, old.Etcd, v.Created, j.Started) {
 			old.Blank = !s.heldData(ctx, v.ID)
 		}
 	}
 }
 
 // heldData reports whether a snapshot of a volume has been read and found valid.
-func (s *survey) heldData(ctx context.Context, volume string) bool {
-	sets, _ := snapshot.List(ctx, s.cluster) // with none, the other evidence stands
+func (s *planner) heldData(ctx context.Context, volume string) bool {
+	sets, _ := snapshot.List(ctx, s.Cluster) // with none, the other evidence stands
 	return slices.ContainsFunc(sets, func(set *snapshot.Set) bool {
 		return slices.ContainsFunc(set.Snapshots, func(one snapshot.Snapshot) bool {
 			return one.VolumeID == volume && one.Verdict == snapshot.Sound

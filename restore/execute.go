@@ -45,7 +45,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if err := p.upload(ctx); err != nil {
 		return nil, err
 	}
-	s, j := p.survey, p.journal
+	s, j := p.planner, p.journal
 	run := p.newRun(j)
 	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {
 		return p.result(nil), nil
@@ -58,11 +58,11 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	run.Probe = probe
 	if j.Outcome == journal.Verified || !j.Healthy.IsZero() && run.CloudOnly {
 		// Nothing is booting, so a long wait would only keep a second disaster's operator from --again.
-		checks, err := await(ctx, s.cluster, probe, run.Expectation(), min(run.Wait, recheckLimit))
+		checks, err := await(ctx, s.Cluster, probe, run.Expectation(), min(run.Wait, recheckLimit))
 		return p.result(checks), p.explain(err)
 	}
-	caller := cloud.Caller(ctx, s.cluster.AWS)
-	held, err := lock.Acquire(ctx, s.store, lock.Cluster, caller, j.ID, waitingFor(s.cluster))
+	caller := cloud.Caller(ctx, s.Cluster.AWS)
+	held, err := lock.Acquire(ctx, s.Store, lock.Cluster, caller, j.ID, waitingFor(s.Cluster))
 	if err != nil {
 		return nil, err
 	}
@@ -76,24 +76,24 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 }
 
 func (p *Plan) newRun(j *journal.Journal) *steps.Run {
-	s := p.survey
+	s := p.planner
 	run := &steps.Run{
-		Cluster: s.cluster, Store: s.store, Journal: j, State: s.State, StateErr: s.StateErr, LastScaleUp: s.lastScaleUp(),
+		Cluster: s.Cluster, Store: s.Store, Journal: j, State: s.Kops, StateErr: s.KopsErr, LastScaleUp: s.lastScaleUp(),
 		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait), CloudOnly: p.options.Access.CloudOnly,
 	}
 	if p.set != nil && p.set.ID == j.Set {
 		run.Set = p.set
 	}
 	if p.action == runs.Verify {
-		run.Expected = s.state().Expected(j)
+		run.Expected = s.forRuns().Expected(j)
 	}
 	return run
 }
 
 // refusal prefers "another run is at work" to a preflight that failed on what that run is doing.
 func (p *Plan) refusal(ctx context.Context, err error) error {
-	if p.survey.History.Unfinished() != nil {
-		if _, busy := lock.Free(ctx, p.survey.store, lock.Cluster, waitingFor(p.survey.cluster)); errors.Is(busy, failure.ErrLocked) {
+	if p.planner.History.Unfinished() != nil {
+		if _, busy := lock.Free(ctx, p.planner.Store, lock.Cluster, waitingFor(p.planner.Cluster)); errors.Is(busy, failure.ErrLocked) {
 			return busy
 		}
 	}
@@ -108,7 +108,7 @@ func waitingFor(cluster volumes.Cluster) func(lock.Record) {
 
 // begin makes sure, under the lock, that the plan still stands.
 func (p *Plan) begin(ctx context.Context, caller string) error {
-	s, j := p.survey, p.journal
+	s, j := p.planner, p.journal
 	if err := s.unchanged(ctx); err != nil {
 		return err
 	}
@@ -134,13 +134,13 @@ func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
 	case runs.Discard:
 		return p.explain(run.Discard(ctx))
 	case runs.Close:
-		return run.Abandon(ctx, p.survey.serves)
+		return run.Abandon(ctx, p.planner.serves)
 	}
 	err := run.Drive(ctx)
 	if err == nil || ctx.Err() != nil || j.Disruptive() {
 		return p.explain(err)
 	}
-	progress.Of(p.survey.cluster, string(j.Step())).Warn("%s; discarding what was staged", cloud.Brief(err))
+	progress.Of(p.planner.Cluster, string(j.Step())).Warn("%s; discarding what was staged", cloud.Brief(err))
 	if stuck := run.Discard(ctx); stuck != nil {
 		return p.explain(errors.Join(err, stuck))
 	}
@@ -158,7 +158,7 @@ func (p *Plan) explainRun(j *journal.Journal, err error) error {
 	if err == nil {
 		return nil
 	}
-	standing := p.survey.standing(j)
+	standing := p.planner.standing(j)
 	switch {
 	case j.Completed() && errors.Is(err, failure.ErrUnhealthy):
 		// The cause goes in as text, so that its own next step does not compete with this one.
@@ -172,14 +172,14 @@ func (p *Plan) explainRun(j *journal.Journal, err error) error {
 
 func (p *Plan) result(checks []check.Result) *Result {
 	j := p.journal
-	state := runs.State{History: p.survey.History} // the survey's volumes are older than the run
+	state := runs.State{History: p.planner.History} // the volumes were read before the run
 	if p.action == runs.Verify {
-		state = p.survey.state()
+		state = p.planner.forRuns()
 	}
-	return &Result{Action: string(p.action), Run: describe(j), Preflight: j.Checks, Checks: checks, Tasks: tasks(p.survey.cluster, j, state)}
+	return &Result{Action: string(p.action), Run: describe(j), Preflight: j.Checks, Checks: checks, Tasks: tasks(p.planner.Cluster, j, state)}
 }
 
-func (s *survey) lastScaleUp() (last time.Time) {
+func (s *planner) lastScaleUp() (last time.Time) {
 	for _, j := range s.History {
 		if j.ScaledUp.After(last) {
 			last = j.ScaledUp

@@ -19,9 +19,9 @@ type Importer interface {
 }
 
 // choose returns the set that options stand for, and the name under which earlier runs would know it.
-func (s *survey) choose(ctx context.Context, options Options) (selection *snapshot.Selection, name string, err error) {
+func (s *planner) choose(ctx context.Context, options Options) (selection *snapshot.Selection, name string, err error) {
 	if options.Import == nil {
-		if selection, err = snapshot.Select(ctx, s.cluster, options.Set, options.Before); err != nil {
+		if selection, err = snapshot.Select(ctx, s.Cluster, options.Set, options.Before); err != nil {
 			return nil, "", err
 		}
 		return selection, selection.Set.ID, nil
@@ -39,7 +39,7 @@ func (s *survey) choose(ctx context.Context, options Options) (selection *snapsh
 }
 
 // recordImport notes in j what is special about an imported set. It needs no pin: prune goes by the journal.
-func (s *survey) recordImport(j *journal.Journal, set *snapshot.Set) {
+func (s *planner) recordImport(j *journal.Journal, set *snapshot.Set) {
 	if set.Import == nil {
 		return
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
-func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
+func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
 	set := subject.Source.Set
 	notes := slices.Clone(subject.Selection.Skipped)
 	if set.Break != "" {
@@ -32,9 +32,9 @@ func (s *survey) restoreNotes(ctx context.Context, subject preflight.Subject, pr
 }
 
 // costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.
-func (s *survey) costNotes(j *journal.Journal) []string {
+func (s *planner) costNotes(j *journal.Journal) []string {
 	var notes []string
-	cost := s.state().Cost(j)
+	cost := s.forRuns().Cost(j)
 	if cost.Loses != "" {
 		notes = append(notes, "This loses "+cost.Loses+".")
 	}
@@ -44,7 +44,7 @@ func (s *survey) costNotes(j *journal.Journal) []string {
 	return notes
 }
 
-func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *health.Probe) []string {
+func (s *planner) commonNotes(ctx context.Context, j *journal.Journal, probe *health.Probe) []string {
 	s.serves = s.serves || probe.Serves(ctx, kops.MainEtcd)
 	notes := s.costNotes(j)
 	for _, warning := range s.Inventory.Warnings {
@@ -55,11 +55,11 @@ func (s *survey) commonNotes(ctx context.Context, j *journal.Journal, probe *hea
 }
 
 // launchChanges says what new masters will boot that those of the set's time did not.
-func (s *survey) launchChanges(ctx context.Context, recorded *manifest.Manifest) []string {
+func (s *planner) launchChanges(ctx context.Context, recorded *manifest.Manifest) []string {
 	if recorded == nil {
 		return []string{"The set has no manifest, so changes to the masters' launch template since then cannot be shown."}
 	}
-	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
 	var notes []string
 	for _, g := range s.Groups {
 		i := slices.IndexFunc(recorded.Launches, func(l masters.Launch) bool { return l.Group == g.Name })

@@ -12,7 +12,7 @@ import (
 
 // Plan is a restore or rollback that is ready to be shown and executed, once.
 type Plan struct {
-	survey  *survey
+	planner *planner
 	action  runs.Action
 	journal *journal.Journal
 	// discards is an unfinished run that makes way first, or nil.
@@ -44,19 +44,19 @@ type Summary struct {
 	Verification []string `json:"verification"`
 }
 
-func (s *survey) plan(action runs.Action, j *journal.Journal, options Options) *Plan {
-	return &Plan{survey: s, action: action, journal: j, options: options}
+func (s *planner) plan(action runs.Action, j *journal.Journal, options Options) *Plan {
+	return &Plan{planner: s, action: action, journal: j, options: options}
 }
 
-func (s *survey) probe(options Options) (*health.Probe, error) {
-	return health.NewWith(s.cluster, options.Access, s.State, s.StateErr)
+func (s *planner) probe(options Options) (*health.Probe, error) {
+	return health.NewWith(s.Cluster, options.Access, s.Kops, s.KopsErr)
 }
 
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
 	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.means}
 	if p.action == runs.Start || p.action == runs.Continue {
-		summary.Cost = p.survey.state().Cost(p.journal)
+		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}
 	if p.action == runs.Start {
 		summary.Outline = outline(p.journal)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
@@ -52,13 +51,12 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 	if _, err := options.journalled(journal.Options{}); err != nil {
 		return nil, err
 	}
-	s, err := surveyForRun(ctx, cluster)
+	s, err := plannerForRun(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	once.Share(ctx, cloud.InventoryOf{Cluster: cluster.Name, Region: cluster.AWS.Region}, s.Inventory)
 	if request.Command == runs.Rollback { // it may go back to any run
-		if s.History, err = journal.Load(ctx, s.store); err != nil {
+		if s.History, err = journal.Load(ctx, s.Store); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +98,7 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 }
 
 // planRestore plans a new restore, which first discards the run replaced, if there is one.
-func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection, replaced *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+func (s *planner) planRestore(ctx context.Context, selection *snapshot.Selection, replaced *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
 	if err := s.Inventory.Malformed(); err != nil {
 		return nil, err
 	}
@@ -123,7 +121,7 @@ func (s *survey) planRestore(ctx context.Context, selection *snapshot.Selection,
 	return plan, nil
 }
 
-func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection, options Options, read bool) (preflight.Subject, error) {
+func (s *planner) draftRestore(ctx context.Context, selection *snapshot.Selection, options Options, read bool) (preflight.Subject, error) {
 	j, err := s.draft(journal.Restore, options)
 	if err != nil {
 		return preflight.Subject{}, err
@@ -151,7 +149,7 @@ func (s *survey) draftRestore(ctx context.Context, selection *snapshot.Selection
 }
 
 // runPreflight runs the preflight, and returns the plan with its results.
-func (s *survey) runPreflight(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
+func (s *planner) runPreflight(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
 	checks, err := preflight.Run(ctx, subject)
 	if err != nil {
 		return nil, err
@@ -169,13 +167,13 @@ func (s *survey) runPreflight(ctx context.Context, action runs.Action, subject p
 // and the caller's own permissions do not count against the answer.
 func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([]Check, error) {
 	ctx = once.Scope(ctx)
-	s, err := takeSurvey(ctx, cluster)
+	s, err := newPlanner(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	var selection *snapshot.Selection
 	if options.Set != "" {
-		if selection, err = snapshot.Select(ctx, s.cluster, options.Set, options.Before); err != nil {
+		if selection, err = snapshot.Select(ctx, s.Cluster, options.Set, options.Before); err != nil {
 			return nil, err
 		}
 	}
@@ -183,7 +181,7 @@ func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([
 	if err != nil {
 		return nil, err
 	}
-	subject.Onlooker = true
+	subject.OnlyAsks = true
 	results, err := preflight.Run(ctx, subject)
 	if malformed := s.Inventory.Malformed(); malformed != nil {
 		results = append(results, check.Failed(check.OldVolumes, "%v", malformed).WithFix("%s", strings.Join(failure.Steps(malformed), " ")))

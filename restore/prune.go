@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
@@ -18,6 +19,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -26,7 +28,7 @@ const drillLifetime = time.Hour
 
 // PrunePlan is the deletion of retired and abandoned volumes, ready to be shown and executed.
 type PrunePlan struct {
-	survey    *survey
+	planner   *planner
 	olderThan time.Duration
 	decisions []Decision
 }
@@ -44,11 +46,11 @@ type Decision struct {
 // attached live volume; and it keeps those retired since the last verified run.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.Duration) (*PrunePlan, error) {
 	ctx = once.Scope(ctx)
-	s, err := surveyForRun(ctx, cluster)
+	s, err := plannerForRun(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	if s.History, err = journal.Load(ctx, s.store); err != nil { // any run may have retired a volume
+	if s.History, err = journal.Load(ctx, s.Store); err != nil { // any run may have retired a volume
 		return nil, err
 	}
 	if _, err := s.decide(ctx, runs.Request{Command: runs.Other}, nil); err != nil {
@@ -57,16 +59,16 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.D
 	return s.planPrune(olderThan)
 }
 
-func (s *survey) planPrune(olderThan time.Duration) (*PrunePlan, error) {
+func (s *planner) planPrune(olderThan time.Duration) (*PrunePlan, error) {
 	if len(s.Inventory.Roster) == 0 {
-		return nil, failure.Refused("%s has no live volume, so its retired ones may be all that is left", s.cluster.Name).Next("Run `lifeboat doctor`.")
+		return nil, failure.Refused("%s has no live volume, so its retired ones may be all that is left", s.Cluster.Name).Next("Run `lifeboat doctor`.")
 	}
 	for _, member := range s.Inventory.Roster {
-		if !slices.ContainsFunc(s.Inventory.Live(member), func(v volumes.Volume) bool { return s.IsMaster(v.Instance) }) {
+		if !slices.ContainsFunc(s.Inventory.Live(member), s.Held) {
 			return nil, failure.Refused("no master holds a live volume of %s, so the retired ones may yet be needed", member).Next("Run `lifeboat doctor`.")
 		}
 	}
-	plan := &PrunePlan{survey: s, olderThan: olderThan}
+	plan := &PrunePlan{planner: s, olderThan: olderThan}
 	for _, v := range s.Inventory.Volumes {
 		if v.Status == volumes.Retired || v.Status == volumes.Staged {
 			keep, reason := plan.judge(v)
@@ -77,7 +79,7 @@ func (s *survey) planPrune(olderThan time.Duration) (*PrunePlan, error) {
 }
 
 func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
-	s := p.survey
+	s := p.planner
 	run, current := s.History.Find(v.Run), s.History.Current()
 	since := v.Created
 	if run != nil {
@@ -98,7 +100,7 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
 		return true, "a drill may be using it"
 	case journal.IsDrill(v.Run):
-	case run == nil && v.Status == volumes.Staged && v.Tags[volumetags.StoreKey] != volumetags.StoreValue(s.store.URL("")):
+	case run == nil && v.Status == volumes.Staged && v.Tags[volumetags.StoreKey] != volumetags.StoreValue(s.StoreURL()):
 		return true, "its journal is in " + v.Tags[volumetags.StoreKey]
 	case run == nil && p.olderThan > 0:
 		return true, "no journal says how long it has been " + string(v.Status)
@@ -119,27 +121,25 @@ func (p *PrunePlan) Decisions() []Decision { return slices.Clone(p.decisions) }
 // go, and returns their ids, also beside an error.
 func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 	var deleted []string
-	cluster := p.survey.cluster
+	cluster := p.planner.Cluster
 	if !slices.ContainsFunc(p.decisions, func(d Decision) bool { return d.Delete }) {
 		return deleted, nil
 	}
-	held, err := lock.Acquire(ctx, p.survey.store, lock.Cluster, cloud.Caller(ctx, cluster.AWS), "volumes prune", waitingFor(cluster))
+	held, err := lock.Acquire(ctx, p.planner.Store, lock.Cluster, cloud.Caller(ctx, cluster.AWS), "volumes prune", waitingFor(cluster))
 	if err != nil {
 		return deleted, err
 	}
 	defer held.Release()
 	ctx = held.Context()
-	if err := p.survey.unchanged(ctx); err != nil {
+	if err := p.planner.unchanged(ctx); err != nil {
 		return deleted, err
 	}
-	s := *p.survey // with the same journals, and the volumes and masters as they are now
-	if s.Inventory, err = volumes.List(ctx, cluster); err != nil {
+	found := *p.planner.State // with the same journals, and the volumes and masters as they are now
+	found.Read(ctx, clusterstate.Volumes|clusterstate.Instances)
+	if err := cmp.Or(found.InventoryErr, found.InstancesErr); err != nil {
 		return deleted, err
 	}
-	if s.Instances, err = masters.Of(cluster.Name, cluster.AWS).Instances(ctx); err != nil {
-		return deleted, err
-	}
-	now, err := s.planPrune(p.olderThan)
+	now, err := (&planner{Planner: placement.Planner{State: &found}}).planPrune(p.olderThan)
 	if err != nil {
 		return deleted, err
 	}
@@ -159,6 +159,6 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 }
 
 // retiredAfter reports whether a run that came after j, and was abandoned, retired a volume.
-func (s *survey) retiredAfter(v volumes.Volume, j *journal.Journal) bool {
+func (s *planner) retiredAfter(v volumes.Volume, j *journal.Journal) bool {
 	return v.Status == volumes.Retired && slices.Index(s.History, s.History.Find(v.Run)) > slices.Index(s.History, j)
 }

@@ -19,14 +19,14 @@ import (
 // zones without touching the cluster. It deletes them even after ctx ends, with
 // any that a killed rehearsal left, and goes ahead despite a failed preflight.
 func (p *Plan) Rehearse(ctx context.Context) error {
-	s := p.survey
+	s := p.planner
 	if p.action != runs.Start || p.journal.Kind != journal.Restore {
 		return failure.Refused("only a restore that has not begun can be rehearsed, and this plan would %s %s", p.action, p.journal.ID).Next("See `lifeboat status`.")
 	}
 	if err := p.upload(ctx); err != nil {
 		return err
 	}
-	j := &journal.Journal{ID: journal.NewID(journal.Drill), Kind: journal.Drill, Cluster: s.cluster.Name, Options: p.journal.Options}
+	j := &journal.Journal{ID: journal.NewID(journal.Drill), Kind: journal.Drill, Cluster: s.Cluster.Name, Options: p.journal.Options}
 	for _, placed := range p.journal.Placements {
 		if !placed.Existing {
 			j.Placements = append(j.Placements, placed)
@@ -36,19 +36,19 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 	cleanUp, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer end(nil)
 	abort := context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })
-	held, err := lock.Acquire(cleanUp, s.store, lock.Drill, cloud.Caller(ctx, s.cluster.AWS), j.ID, waitingFor(s.cluster))
+	held, err := lock.Acquire(cleanUp, s.Store, lock.Drill, cloud.Caller(ctx, s.Cluster.AWS), j.ID, waitingFor(s.Cluster))
 	abort()
 	switch {
 	case err == nil:
 		defer held.Release()
 		cleanUp = held.Context()
 	case cloud.Denied(err) || errors.Is(err, fs.ErrPermission): // at worst, two rehearsals delete each other's volumes
-		progress.Of(s.cluster, "lock").Warn("rehearsing without the lock, which a restore could not do: %s", cloud.Brief(err))
+		progress.Of(s.Cluster, "lock").Warn("rehearsing without the lock, which a restore could not do: %s", cloud.Brief(err))
 	default:
 		return err
 	}
 	work, interrupt := context.WithCancelCause(cleanUp)
 	defer interrupt(nil)
 	defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
-	return (&steps.Run{Cluster: s.cluster, Store: s.store, Journal: j}).Rehearse(cleanUp, work)
+	return (&steps.Run{Cluster: s.Cluster, Store: s.Store, Journal: j}).Rehearse(cleanUp, work)
 }

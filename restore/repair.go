@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -30,9 +31,9 @@ func parseMember(typed string) volumes.Member {
 	return volumes.Member{Etcd: strings.TrimSpace(etcd), Name: strings.TrimSpace(name)}
 }
 
-func (s *survey) planRepair(ctx context.Context, member volumes.Member, options Options, probe *health.Probe) (*Plan, error) {
+func (s *planner) planRepair(ctx context.Context, member volumes.Member, options Options, probe *health.Probe) (*Plan, error) {
 	if !slices.Contains(s.Inventory.Roster, member) {
-		return nil, failure.Usage("%s has no member %q", s.cluster.Name, strings.TrimSuffix(member.String(), "/")).
+		return nil, failure.Usage("%s has no member %q", s.Cluster.Name, strings.TrimSuffix(member.String(), "/")).
 			Next("Name one of: %s.", kops.List(s.Inventory.Roster))
 	}
 	if err := s.Inventory.Malformed(); err != nil {
@@ -50,11 +51,11 @@ func (s *survey) planRepair(ctx context.Context, member volumes.Member, options 
 }
 
 // checkRepair runs the preflight for the one group that a repair stops.
-func (s *survey) checkRepair(ctx context.Context, action runs.Action, j *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
-	member, site, subject := j.Repaired(), s.Site, s.subject(j)
-	site.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g masters.Group) bool { return g.Name != j.Groups[0].Name })
-	subject.Site = &site
-	subject.Health = probe.Look(ctx, health.Expectation{ReadOnly: true})
+func (s *planner) checkRepair(ctx context.Context, action runs.Action, j *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+	member, narrowed := j.Repaired(), *s.State
+	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g masters.Group) bool { return g.Name != j.Groups[0].Name })
+	subject := preflight.Subject{State: &narrowed, Journal: j}
+	subject.Health = probe.Judge(ctx, s.State, health.Expectation{ReadOnly: true})
 	j.RemovesMember = subject.Health.ReachedEtcd(member.Etcd)
 	plan, err := s.runPreflight(ctx, action, subject, options)
 	if err != nil {

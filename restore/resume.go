@@ -17,10 +17,10 @@ import (
 )
 
 // planExisting plans what is decided for a run that has a journal.
-func (s *survey) planExisting(ctx context.Context, decision runs.Decision, options Options, probe *health.Probe) (plan *Plan, err error) {
+func (s *planner) planExisting(ctx context.Context, decision runs.Decision, options Options, probe *health.Probe) (plan *Plan, err error) {
 	j := decision.Run
-	if j.Region != s.cluster.AWS.Region {
-		return nil, failure.Refused("%s ran in %s, and this is %s", j.ID, j.Region, s.cluster.AWS.Region).Next("Pass --region %s.", j.Region)
+	if j.Region != s.Cluster.AWS.Region {
+		return nil, failure.Refused("%s ran in %s, and this is %s", j.ID, j.Region, s.Cluster.AWS.Region).Next("Pass --region %s.", j.Region)
 	}
 	if j.Options, err = options.journalled(j.Options); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (s *survey) planExisting(ctx context.Context, decision runs.Decision, optio
 
 // planBeforeDowntime resumes a run that has not stopped the masters. Anything
 // may have changed since it began, so it gets the whole preflight again.
-func (s *survey) planBeforeDowntime(ctx context.Context, j *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+func (s *planner) planBeforeDowntime(ctx context.Context, j *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
 	subject, err := s.subjectOfResume(ctx, j, options)
 	if err != nil {
 		return nil, failure.Refused("%s cannot be resumed: %w", j.ID, err).Next("%s", s.standing(j).Ways[:1])
@@ -59,12 +59,12 @@ func (s *survey) planBeforeDowntime(ctx context.Context, j *journal.Journal, opt
 	return plan, nil
 }
 
-func (s *survey) subjectOfResume(ctx context.Context, j *journal.Journal, options Options) (subject preflight.Subject, err error) {
+func (s *planner) subjectOfResume(ctx context.Context, j *journal.Journal, options Options) (subject preflight.Subject, err error) {
 	subject = s.subject(j)
 	if j.Set == "" {
 		return subject, nil
 	}
-	if subject.Selection, err = snapshot.Select(ctx, s.cluster, j.Set, time.Time{}); err != nil {
+	if subject.Selection, err = snapshot.Select(ctx, s.Cluster, j.Set, time.Time{}); err != nil {
 		return subject, err
 	}
 	if subject.Source, err = s.source(ctx, subject.Selection.Set, options, !slices.Contains(j.Options.Waivers, check.Contents)); err != nil {
@@ -80,7 +80,7 @@ func (s *survey) subjectOfResume(ctx context.Context, j *journal.Journal, option
 }
 
 // leftAsItIs says what is still wrong with the cluster once a run is abandoned.
-func (s *survey) leftAsItIs(j *journal.Journal) []string {
+func (s *planner) leftAsItIs(j *journal.Journal) []string {
 	var notes []string
 	for _, g := range slices.Concat(s.Groups, s.APIServerGroups) {
 		if g.Size.Desired == 0 {

@@ -28,7 +28,7 @@ func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, op
 	return prepare(ctx, cluster, runs.Request{Command: runs.Rollback, To: strings.TrimSpace(to)}, options)
 }
 
-func (s *survey) planRollback(ctx context.Context, to string, options Options, probe *health.Probe) (*Plan, error) {
+func (s *planner) planRollback(ctx context.Context, to string, options Options, probe *health.Probe) (*Plan, error) {
 	j, err := s.draft(journal.Rollback, options)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (s *survey) planRollback(ctx context.Context, to string, options Options, p
 		}
 	}
 	ids := lists.Map(undone.Replaced, func(old journal.Replaced) string { return old.Volume })
-	left, err := volumes.Describe(ctx, s.cluster, ids...)
+	left, err := volumes.Describe(ctx, s.Cluster, ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (s *survey) planRollback(ctx context.Context, to string, options Options, p
 	if byTags {
 		sizes = s.recordedSizes(ctx)
 		s.RetireStaged(j, to)
-		notes = append(notes, fmt.Sprintf("%s holds no journal of %s, so its volumes were found by their tags.", s.store.URL(""), to))
+		notes = append(notes, fmt.Sprintf("%s holds no journal of %s, so its volumes were found by their tags.", s.Store.URL(""), to))
 	}
 	s.Rollback(j, undone, left, sizes, options.MastersPerGroup)
 	s.markBlank(ctx, j)
@@ -76,10 +76,10 @@ func withFindings(checks, findings []check.Result) []check.Result {
 }
 
 // recordedSizes returns the sizes of the master groups in the newest manifest that can be read.
-func (s *survey) recordedSizes(ctx context.Context) map[string]masters.Size {
-	sets, _ := snapshot.List(ctx, s.cluster) // with none, the preflight asks for --masters-per-group
+func (s *planner) recordedSizes(ctx context.Context) map[string]masters.Size {
+	sets, _ := snapshot.List(ctx, s.Cluster) // with none, the preflight asks for --masters-per-group
 	for _, set := range sets {
-		if recorded, err := manifest.Load(ctx, s.store, set.ID); err == nil && set.During == "" {
+		if recorded, err := manifest.Load(ctx, s.Store, set.ID); err == nil && set.During == "" {
 			return recorded.Groups
 		}
 	}

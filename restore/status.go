@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/once"
@@ -44,11 +44,11 @@ type Holder struct {
 // Status reads the cluster's journals and lock.
 func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	ctx = once.Scope(ctx)
-	s, _, err := openStore(ctx, cluster)
-	if err != nil {
-		return nil, err
+	found := clusterstate.Read(ctx, cluster, clusterstate.Journals)
+	if found.StoreErr != nil {
+		return nil, found.StoreErr
 	}
-	journals, err := journal.Load(ctx, s)
+	journals, err := journal.Load(ctx, found.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -57,19 +57,15 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 			return nil, err
 		}
 	}
-	history := &History{Cluster: cluster.Name, Store: s.URL("")}
+	history := &History{Cluster: cluster.Name, Store: found.StoreURL()}
 	for _, j := range slices.Backward(journals) {
 		history.Runs = append(history.Runs, describe(j))
 	}
-	state := runs.State{History: journals, Now: time.Now()}
 	if len(journals) > 0 { // the status needs only the store, so these may fail
-		if inventory, err := volumes.List(ctx, cluster); err == nil {
-			state.Volumes = inventory.Volumes
-		}
+		found.Read(ctx, clusterstate.Volumes|clusterstate.Groups)
 	}
-	if journals.Unfinished() != nil {
-		state.Groups, _ = masters.Of(cluster.Name, cluster.AWS).Groups(ctx)
-	}
+	found.History = journals
+	state := found.ForRuns()
 	if last := runs.Decide(state, runs.Request{Command: runs.Look}); len(last.Ways) > 0 && last.Run.Outcome != journal.Verified {
 		history.Standing, history.Ways = last.Reason, last.Ways
 	}
@@ -80,7 +76,7 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 	if current != nil {
 		history.Tasks = tasks(cluster, withoutGoneWorkers(ctx, cluster, current), state)
 	}
-	record, err := lock.Peek(ctx, s, lock.Cluster)
+	record, err := lock.Peek(ctx, found.Store, lock.Cluster)
 	if err != nil {
 		return nil, err
 	}

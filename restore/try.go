@@ -22,10 +22,10 @@ const writeTest = "lifeboat-write-test"
 // each master group without resizing it, and writes and deletes a file in
 // lifeboat's store and beside etcd-manager's control files.
 func (p *Plan) TryChanges(ctx context.Context) []Check {
-	s := p.survey
-	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	s := p.planner
+	fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
 	found := groupProblems(wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Touch(ctx, g.Name) }))
-	if err := tryWrite(ctx, s.store, "journals/"+writeTest, false); err != nil {
+	if err := tryWrite(ctx, s.Store, "journals/"+writeTest, false); err != nil {
 		found = append(found, check.Failed(check.Store, "a restore could not keep its lock and journal: %s", cloud.Brief(err)).On("write").
 			WithFix("Use a role that may write there, or name another store with --store."))
 	}
@@ -37,11 +37,11 @@ func (p *Plan) TryChanges(ctx context.Context) []Check {
 // tryChanges is TryChanges for a run that holds the lock, which has shown that
 // lifeboat's store takes writes. It tries only what the run will need.
 func (p *Plan) tryChanges(ctx context.Context) error {
-	s, options := p.survey, p.journal.Options
+	s, options := p.planner, p.journal.Options
 	var found []check.Result
 	// In a downtime, a size that was read a moment ago may start masters.
 	if s.Interrupted() == nil && !options.Waivers.Cover(check.Result{ID: check.Permissions, Resource: "groups"}) {
-		fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+		fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
 		err := wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
 		if err != nil && !cloud.Rejected(err) {
 			return err
@@ -70,7 +70,7 @@ func groupProblems(err error) []check.Result {
 // controlWriteProblems tries the writes of --fix-control-files, for every etcd
 // cluster or only for those that need the fix now.
 func (p *Plan) controlWriteProblems(ctx context.Context, all bool) []check.Result {
-	state := p.survey.State
+	state := p.planner.Kops
 	if state == nil {
 		return nil // the check control-files says so
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/progress"
@@ -30,14 +31,13 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	defer probe.Close()
 	var expect health.Expectation
 	if cluster.State+cluster.Store != "" {
-		_, history, err := openStore(ctx, cluster)
-		if err != nil {
-			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(err))
+		found := clusterstate.Read(ctx, cluster, clusterstate.Journals)
+		if found.StoreErr != nil {
+			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
 		}
-		expect = expectation(history.Current(), inventory)
+		expect = expectation(found.History.Current(), inventory)
 	}
-	results, err := await(ctx, cluster, probe, expect, wait)
-	return results, err
+	return await(ctx, cluster, probe, expect, wait)
 }
 
 // expectation returns what the last run left, as far as the cluster still stands on it.

@@ -17,12 +17,12 @@ import (
 
 // planWorkers finds the workers that are newer than the data that j goes back to, and
 // so have no Node in it. It records them in j, and says what becomes of them.
-func (s *survey) planWorkers(ctx context.Context, j *journal.Journal) []string {
+func (s *planner) planWorkers(ctx context.Context, j *journal.Journal) []string {
 	since := s.dataTime(j)
 	if since.IsZero() || !j.StopsMasters() {
 		return nil
 	}
-	workers, err := runningWorkers(ctx, s.cluster)
+	workers, err := runningWorkers(ctx, s.Cluster)
 	if err != nil {
 		return []string{"The workers that are newer than the data could not be counted: " + cloud.Brief(err) + "."}
 	}
@@ -58,7 +58,7 @@ func runningWorkers(ctx context.Context, cluster volumes.Cluster) ([]masters.Ins
 }
 
 // dataTime returns when the data that a run goes back to was current, or the zero time.
-func (s *survey) dataTime(j *journal.Journal) time.Time {
+func (s *planner) dataTime(j *journal.Journal) time.Time {
 	if undone := s.History.Find(j.Undoes); undone != nil {
 		return undone.Started
 	}

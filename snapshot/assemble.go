@@ -27,28 +27,34 @@ const (
 func fromEC2(source types.Snapshot) Snapshot {
 	all := cloud.TagMap(source.Tags)
 	mark, err := snapshottags.Parse(all)
-	_, user := snapshottags.Split(all, mark.Cluster)
-	maps.Copy(user, mark.Identity)
-	one := Snapshot{
-		Member:            mark.Member,
-		SnapshotID:        aws.ToString(source.SnapshotId),
-		State:             string(source.State),
-		StateMessage:      aws.ToString(source.StateMessage),
-		Archived:          source.StorageTier == types.StorageTierArchive,
-		Order:             mark.Order,
-		VolumeID:          mark.Volume,
-		Shape:             mark.Shape,
-		Tags:              user,
-		SnapshotEncrypted: aws.ToBool(source.Encrypted),
-		SnapshotKMSKey:    aws.ToString(source.KmsKeyId),
-		stamp:             mark,
-		created:           aws.ToTime(source.StartTime).UTC(),
-		own:               aws.ToString(source.Description) == mark.Description(),
-	}
-	one.Time = cmp.Or(mark.Started, one.created)
+	one := stamped(aws.ToString(source.SnapshotId), mark, all, aws.ToTime(source.StartTime))
+	one.State, one.StateMessage = string(source.State), aws.ToString(source.StateMessage)
+	one.Archived = source.StorageTier == types.StorageTierArchive
+	one.SnapshotEncrypted, one.SnapshotKMSKey = aws.ToBool(source.Encrypted), aws.ToString(source.KmsKeyId)
 	one.Shape.SizeGiB = max(one.Shape.SizeGiB, aws.ToInt32(source.VolumeSize))
+	one.own = aws.ToString(source.Description) == mark.Description()
 	if err != nil {
 		one.problem = fmt.Errorf("snapshot %s: %w", one.SnapshotID, err)
+	}
+	return one
+}
+
+// stamped returns a snapshot of lifeboat's own that has just been begun, with this stamp and these tags.
+func stamped(id string, mark *snapshottags.Stamp, tags map[string]string, created time.Time) Snapshot {
+	_, user := snapshottags.Split(tags, mark.Cluster)
+	maps.Copy(user, mark.Identity)
+	one := Snapshot{
+		Member:     mark.Member,
+		SnapshotID: id,
+		State:      pending,
+		Time:       cmp.Or(mark.Started, created.UTC()),
+		Order:      mark.Order,
+		VolumeID:   mark.Volume,
+		Shape:      mark.Shape,
+		Tags:       user,
+		stamp:      mark,
+		created:    created.UTC(),
+		own:        true,
 	}
 	if mark.Import != nil {
 		one.ImportedFrom = mark.Import.From

@@ -143,10 +143,7 @@ func made(requests []*request) []Snapshot {
 	var snapshots []Snapshot
 	for _, r := range requests {
 		if r.id != "" {
-			snapshots = append(snapshots, fromEC2(types.Snapshot{
-				SnapshotId: &r.id, State: types.SnapshotStatePending, StartTime: &r.stamp.Time,
-				Description: aws.String(r.stamp.Description()), Tags: cloud.TagList(r.stamp.NewTags(r.user)),
-			}))
+			snapshots = append(snapshots, stamped(r.id, r.stamp, r.stamp.NewTags(r.user), r.stamp.Time))
 		}
 	}
 	return snapshots

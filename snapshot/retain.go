@@ -58,13 +58,13 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 		return nil, err
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	forgetSets(ctx, cluster) // what is deleted is never decided from an older listing
+	ctx = once.Fresh(ctx) // what is deleted is never decided from what was read before a long snapshot
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	c.warnOfHistory("prune", "an unfinished restore shows only by its staged volumes")
-	p := c.loadPast(once.Outside(ctx))
+	p := c.loadPast(ctx)
 	if p.unfinished != "" {
 		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)
 	}

@@ -9,16 +9,16 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// storePatience bounds each use of a store, which a set can always do without.
-const storePatience = 20 * time.Second
+// storeTimeout bounds each use of a store, which a set can always do without.
+const storeTimeout = 20 * time.Second
 
-// withStore calls use with the cluster's store, for at most storePatience.
+// withStore calls use with the cluster's store, for at most storeTimeout.
 func withStore(ctx context.Context, cluster volumes.Cluster, use func(context.Context, *store.Store) error) error {
 	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	return use(ctx, s)
 }

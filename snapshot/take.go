@@ -3,8 +3,8 @@ package snapshot
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -43,10 +43,10 @@ func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*S
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
 	t := &taking{cluster: cluster, step: progress.Of(cluster, "snapshot"), client: cloud.EC2(cluster.AWS), order: map[string]int{}}
-	if t.found, err = readCluster(ctx, cluster, t.step); err != nil {
+	if t.plan, err = planSet(ctx, cluster, t.step); err != nil {
 		return nil, err
 	}
-	for _, source := range t.found.sources {
+	for _, source := range t.plan.sources {
 		r := t.newRequest(source)
 		r.stamp.Label, r.stamp.Pinned = label, options.Pin
 		t.requests = append(t.requests, r)
@@ -68,15 +68,15 @@ type taking struct {
 	cluster  volumes.Cluster
 	step     progress.Step
 	client   *ec2.Client
-	found    *clusterState
+	plan     *setPlan
 	requests []*request
 	// order holds the last position given out in each etcd cluster.
 	order map[string]int
 }
 
 func (t *taking) newRequest(source volumes.Volume) *request {
-	mark := t.found.common
-	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.found.etcdVersions[source.Etcd]
+	mark := t.plan.common
+	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.plan.etcdVersions[source.Etcd]
 	r := &request{stamp: &mark}
 	mark.Identity, r.user = snapshottags.Split(source.Tags, t.cluster.Name)
 	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
@@ -95,7 +95,7 @@ const volumeInterval = 15 * time.Second
 // awaitTurn waits out a snapshot that was just begun of any of the volumes.
 // Waiting for it in the middle of the set would put the members far apart.
 func (t *taking) awaitTurn(ctx context.Context) error {
-	sources := lists.Map(t.found.sources, func(source volumes.Volume) string { return source.ID })
+	sources := lists.Map(t.plan.sources, func(source volumes.Volume) string { return source.ID })
 	var pause time.Duration
 	filters := []types.Filter{cloud.Filter("volume-id", sources...), cloud.Filter("status", pending)}
 	err := describe(ctx, t.client, filters, func(other types.Snapshot) {
@@ -134,15 +134,12 @@ func (t *taking) sendInOrder(ctx context.Context, requests []*request) {
 		t.number(r)
 		byEtcd[r.stamp.Member.Etcd] = append(byEtcd[r.stamp.Member.Etcd], r)
 	}
-	var sending sync.WaitGroup
-	for _, queue := range byEtcd {
-		sending.Go(func() {
-			for _, r := range queue {
-				r.send(ctx, t.step, func() {})
-			}
-		})
-	}
-	sending.Wait()
+	_ = wait.Each(slices.Collect(maps.Values(byEtcd)), func(_ int, queue []*request) error {
+		for _, r := range queue {
+			r.send(ctx, t.step, func() {})
+		}
+		return nil // each request keeps its own error
+	})
 }
 
 func (t *taking) number(r *request) {
@@ -160,10 +157,12 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	}
 	mark := t.requests[0].stamp
 	t.step.Say("set %s: %d of %d snapshots begun", mark.Set, len(snapshots), len(mark.Roster))
-	var saving sync.WaitGroup
-	saving.Go(func() { t.found.saveManifest(ctx, mark) })
-	set, err := await(ctx, t.cluster, t.step, snapshots)
-	saving.Wait()
+	var set *Set
+	var err error
+	wait.Together(
+		func() { t.plan.saveManifest(ctx, mark) },
+		func() { set, err = await(ctx, t.cluster, t.step, snapshots) },
+	)
 	if !set.Time.Equal(mark.Time) {
 		t.step.Warn("set %s is dated %s, as EC2 has it, and not %s; check this machine's clock", set.ID, text.Time(set.Time), text.Time(mark.Time))
 	}

@@ -46,7 +46,7 @@ func (inv *Inventory) Malformed() error {
 	return nil
 }
 
-func (inv *Inventory) survey(state *kops.State) {
+func (inv *Inventory) findRoster(state *kops.State) {
 	inv.Warnings = []string{}
 	if state != nil {
 		inv.specRegion = state.Spec.Region()

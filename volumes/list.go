@@ -27,12 +27,12 @@ func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
 	}
 	inventory := &Inventory{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	var state *kops.State
-	err := wait.All(func() (err error) {
-		if known, shared := once.Known[*Inventory](ctx, cloud.InventoryOf{Cluster: cluster.Name, Region: cluster.AWS.Region}); shared {
-			inventory.Volumes = slices.Clone(known.Volumes)
-			return nil
-		}
-		inventory.Volumes, err = search(ctx, cluster, searches(cluster.Name))
+	err := wait.All(func() error {
+		type volumesOf struct{ cluster, region string }
+		found, err := once.Do(ctx, volumesOf{cluster.Name, cluster.AWS.Region}, func() ([]Volume, error) {
+			return search(ctx, cluster, searches(cluster.Name))
+		})
+		inventory.Volumes = slices.Clone(found)
 		return err
 	}, func() error {
 		if cluster.State != "" {
@@ -47,7 +47,7 @@ func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
 		return v.Status == Stray && v.Tags[volumetags.InertCluster] != cluster.Name &&
 			(!volumetags.Belongs(v.Tags, cluster.Name) || len(volumetags.EtcdKeys(v.Tags)) == 0)
 	})
-	inventory.survey(state)
+	inventory.findRoster(state)
 	return inventory, nil
 }
 

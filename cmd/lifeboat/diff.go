@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 type diffOptions struct {
@@ -59,21 +59,18 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 	if err != nil {
 		return err
 	}
-	group, opening := errgroup.WithContext(ctx)
-	opener, sides := app.opener(opening), make([]*objects, len(sets))
+	sides := make([]*objects, len(sets))
+	opener := app.opener(ctx)
 	narrowed := max(slices.IndexFunc(sets, func(set string) bool { return opts.ref(set).IsLatest() }), 0)
-	for i, set := range sets {
+	err = wait.Limited(ctx, len(sets), sets, func(ctx context.Context, i int, set string) (err error) {
 		ref := opts.ref(set)
 		if i != narrowed {
 			ref.Before = time.Time{}
 			ref.Moment = source.Moment{}
 		}
-		group.Go(func() (err error) {
-			sides[i], err = opts.open(opening, app, opener, ref)
-			return err
-		})
-	}
-	err = group.Wait()
+		sides[i], err = opts.open(ctx, app, opener, ref)
+		return err
+	})
 	for _, side := range sides {
 		if side != nil {
 			defer side.Close()

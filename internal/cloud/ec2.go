@@ -97,7 +97,3 @@ func ChangeTags(ctx context.Context, client *ec2.Client, id string, set map[stri
 	}
 	return err
 }
-
-// InventoryOf is the key under which a plan shares a cluster's volumes with the rest of its
-// once.Scope. Nothing else does: a backup must see a restore that begins while it runs.
-type InventoryOf struct{ Cluster, Region string }

@@ -2,54 +2,35 @@ package health
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const askDoctor = "If this lasts, run `lifeboat doctor`."
 
-// survey reads the volumes and instances.
-func (p *Probe) survey(ctx context.Context, expect Expectation) *Report {
-	ctx, cancel := context.WithTimeout(ctx, awsLimit)
-	defer cancel()
-	cluster, r := p.cluster, &Report{}
+// roster returns every member that the spec, a volume or the caller knows of.
+func (p *Probe) roster(found *clusterstate.State, expect Expectation) []volumes.Member {
+	roster := slices.Collect(maps.Keys(expect.Volumes))
+	if found.Inventory != nil {
+		roster = append(roster, found.Inventory.Roster...)
+	}
 	if p.state != nil {
-		cluster.State = "" // the spec need not be read at every round
-	}
-	wait.Together(
-		func() { r.Inventory, r.InventoryErr = volumes.List(ctx, cluster) },
-		func() { r.Instances, r.InstancesErr = p.fleet.AllInstances(ctx) },
-	)
-	r.Roster = slices.AppendSeq(p.specRoster(), maps.Keys(expect.Volumes))
-	if r.Inventory != nil {
-		r.Roster = append(r.Roster, r.Inventory.Roster...)
-	}
-	r.Roster = kops.Roster(r.Roster)
-	return r
-}
-
-func (p *Probe) specRoster() []volumes.Member {
-	if p.state == nil {
-		return nil
-	}
-	var roster []volumes.Member
-	for _, etcd := range p.state.Spec.EtcdClusters {
-		for _, member := range etcd.Members {
-			roster = append(roster, volumes.Member{Etcd: etcd.Name, Name: member.Name})
+		for _, etcd := range p.state.Spec.EtcdClusters {
+			for _, member := range etcd.Members {
+				roster = append(roster, volumes.Member{Etcd: etcd.Name, Name: member.Name})
+			}
 		}
 	}
-	return roster
+	return kops.Roster(roster)
 }
 
 func (r *Report) cloudChecks(expect Expectation) []check.Result {
@@ -71,7 +52,7 @@ func (r *Report) cloudChecks(expect Expectation) []check.Result {
 		live := r.Inventory.Live(member)
 		if problem := volumeProblem(live, expect.Volumes[member]); problem != "" {
 			wrong = append(wrong, check.Failed(CheckVolumes, "member %s %s", member, problem).On(member.String()).WithFix(askDoctor))
-		} else if _, ok := r.Holder(live[0]); ok {
+		} else if _, ok := r.RunningHolder(live[0]); ok {
 			held++
 		} else {
 			loose = append(loose, unheld(live[0]))
@@ -108,12 +89,6 @@ func unheld(v volumes.Volume) check.Result {
 		result = check.Failed(CheckAttachment, "volume %s of member %s is held by %s, which is not a running master", v.ID, v.Member, v.Instance)
 	}
 	return result.On(v.Member.String()).WithFix(askDoctor)
-}
-
-// Holder returns the running master that holds a volume.
-func (r *Report) Holder(v volumes.Volume) (masters.Instance, bool) {
-	instance, held := masters.Holder(r.Instances, v)
-	return instance, held && instance.Running()
 }
 
 // unseen is the result of a look at AWS that failed. Only a missing permission

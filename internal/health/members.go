@@ -144,7 +144,7 @@ func (e *etcdRound) host(member volumes.Member) string {
 		return ""
 	}
 	for _, v := range e.report.Inventory.Live(member) {
-		if holder, ok := e.report.Holder(v); ok {
+		if holder, ok := e.report.RunningHolder(v); ok {
 			return holder.ID
 		}
 	}

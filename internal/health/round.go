@@ -6,6 +6,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -56,15 +57,11 @@ type Expectation struct {
 
 // Report is one round's checks and the facts behind them.
 type Report struct {
+	// State has the volumes and the instances, or why not.
+	*clusterstate.State
 	Checks []check.Result
-	// Inventory is nil when InventoryErr says why.
-	Inventory    *volumes.Inventory
-	InventoryErr error
 	// Roster is known from the spec even when the volumes are not.
 	Roster []volumes.Member
-	// Instances holds those of every role, unless InstancesErr says why not.
-	Instances    []masters.Instance
-	InstancesErr error
 
 	// APIErr is nil if the kubeconfig's server is ready, or was not asked.
 	APIErr error
@@ -86,8 +83,19 @@ func (p *Probe) Check(ctx context.Context, expect Expectation) []check.Result {
 
 // Look is Check for callers that draw their own conclusions.
 func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
+	cluster := p.cluster
+	if p.state != nil {
+		cluster.State = "" // the spec need not be read at every round
+	}
+	limited, cancel := context.WithTimeout(ctx, awsLimit)
+	defer cancel()
+	return p.Judge(ctx, clusterstate.Read(limited, cluster, clusterstate.Volumes|clusterstate.Instances), expect)
+}
+
+// Judge is Look for a caller that has read the volumes and the instances.
+func (p *Probe) Judge(ctx context.Context, found *clusterstate.State, expect Expectation) *Report {
 	p.renewAPI()
-	report := p.survey(ctx, expect)
+	report := &Report{State: found, Roster: p.roster(found, expect)}
 	report.Checks = report.cloudChecks(expect)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
 	wait.Together(func() { api.run(ctx) }, func() { members.run(ctx) })

@@ -27,6 +27,11 @@ func Scope(ctx context.Context) context.Context {
 	if Scoped(ctx) {
 		return ctx
 	}
+	return Fresh(ctx)
+}
+
+// Fresh returns a new scope, which knows nothing of the one that ctx is in.
+func Fresh(ctx context.Context) context.Context {
 	return context.WithValue(ctx, scopeKey{}, new(sync.Map))
 }
 
@@ -65,6 +70,3 @@ func Forget[K comparable](ctx context.Context, key K) {
 
 // Scoped reports whether ctx is in a scope.
 func Scoped(ctx context.Context) bool { return ctx.Value(scopeKey{}) != nil }
-
-// Outside returns a context in no scope, for a read that must be fresh.
-func Outside(ctx context.Context) context.Context { return context.WithValue(ctx, scopeKey{}, nil) }

@@ -63,7 +63,7 @@ type Group struct {
 	ProtectsNew bool
 	// ClassicBalancers names the Classic Load Balancers that drain an instance before it stops.
 	ClassicBalancers []string
-	Seats            []Seat
+	Instances        []GroupInstance
 	Tags             map[string]string
 
 	source types.AutoScalingGroup
@@ -71,11 +71,11 @@ type Group struct {
 
 // Has reports whether an instance is in the group.
 func (g Group) Has(instance string) bool {
-	return slices.ContainsFunc(g.Seats, func(s Seat) bool { return s.Instance == instance })
+	return slices.ContainsFunc(g.Instances, func(s GroupInstance) bool { return s.Instance == instance })
 }
 
-// Seat is an instance as its group sees it.
-type Seat struct {
+// GroupInstance is an instance as its group sees it.
+type GroupInstance struct {
 	Instance string
 	// Lifecycle is Auto Scaling's state, such as "InService" or "Terminating:Wait".
 	Lifecycle string
@@ -136,7 +136,7 @@ func (f *Fleet) group(source types.AutoScalingGroup) Group {
 		g.Suspended = append(g.Suspended, aws.ToString(process.ProcessName))
 	}
 	for _, instance := range source.Instances {
-		g.Seats = append(g.Seats, Seat{aws.ToString(instance.InstanceId), string(instance.LifecycleState), aws.ToBool(instance.ProtectedFromScaleIn)})
+		g.Instances = append(g.Instances, GroupInstance{aws.ToString(instance.InstanceId), string(instance.LifecycleState), aws.ToBool(instance.ProtectedFromScaleIn)})
 	}
 	g.Role, g.InstanceGroup = role(g.Tags), g.Tags["kops.k8s.io/instancegroup"]
 	if g.InstanceGroup == "" { // kops before 1.15

@@ -16,7 +16,7 @@ func (g Group) Blocked() []string {
 }
 
 // InStandby reports whether scaling passes the instance over.
-func (s Seat) InStandby() bool { return strings.Contains(s.Lifecycle, "Standby") }
+func (s GroupInstance) InStandby() bool { return strings.Contains(s.Lifecycle, "Standby") }
 
 // Obstacle says why a group would not go to zero and back, or returns "".
 func (g Group) Obstacle() string {
@@ -26,9 +26,9 @@ func (g Group) Obstacle() string {
 	if blocked := g.Blocked(); len(blocked) > 0 {
 		return "its process " + blocked[0] + " is suspended"
 	}
-	for _, seat := range g.Seats {
-		if seat.Protected || seat.InStandby() {
-			return seat.Instance + " is protected from scale-in or in standby"
+	for _, listed := range g.Instances {
+		if listed.Protected || listed.InStandby() {
+			return listed.Instance + " is protected from scale-in or in standby"
 		}
 	}
 	return ""

@@ -15,7 +15,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
 	"github.com/aws/aws-sdk-go-v2/service/ebs/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -46,31 +45,28 @@ type Image interface {
 func Upload(ctx context.Context, client Writer, snapshotID string, image Image, sent func(size, total int64)) error {
 	indexes := image.Chunks(blockSize)
 	sums := make([]byte, len(indexes)*sha256.Size)
-	sending, sendCtx := errgroup.WithContext(ctx)
 	buffers := make(chan []byte, uploaders)
 	for range min(uploaders, len(indexes)) {
 		buffers <- make([]byte, blockSize)
 	}
-	for i, index := range indexes {
-		data := <-buffers
-		if sendCtx.Err() != nil {
-			break
+	err := wait.Limited(ctx, uploaders, indexes, func(ctx context.Context, i int, index int64) error {
+		if err := context.Cause(ctx); err != nil {
+			return err
 		}
-		sending.Go(func() error {
-			defer func() { buffers <- data }()
-			if _, err := image.ReadAt(data, index*blockSize); err != nil {
-				return err
-			}
-			sum := sha256.Sum256(data)
-			copy(sums[i*sha256.Size:], sum[:])
-			if err := put(sendCtx, client, snapshotID, int32(index), data, sum); err != nil {
-				return fmt.Errorf("write block %d of snapshot %s: %w", index, snapshotID, err)
-			}
-			sent(blockSize, int64(len(indexes))*blockSize)
-			return nil
-		})
-	}
-	if err := sending.Wait(); err != nil {
+		data := <-buffers
+		defer func() { buffers <- data }()
+		if _, err := image.ReadAt(data, index*blockSize); err != nil {
+			return err
+		}
+		sum := sha256.Sum256(data)
+		copy(sums[i*sha256.Size:], sum[:])
+		if err := put(ctx, client, snapshotID, int32(index), data, sum); err != nil {
+			return fmt.Errorf("write block %d of snapshot %s: %w", index, snapshotID, err)
+		}
+		sent(blockSize, int64(len(indexes))*blockSize)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	return complete(ctx, client, snapshotID, len(indexes), sha256.Sum256(sums))

@@ -8,10 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // maxLead is how many entries a database may be ahead of its log. etcd applies
@@ -66,21 +65,22 @@ func (r *Report) readLog(ctx context.Context, dir dataDir) error {
 // returns the path of the copy, or "" if there is none.
 func (c *Copy) gather(ctx context.Context, dir dataDir) (database string, err error) {
 	r := c.Report
-	group, ctx := errgroup.WithContext(ctx)
-	jobs := []func() error{
-		func() (err error) { database, err = dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase); return err },
-		func() error { return r.readLog(ctx, dir) },
-		func() error { r.LogFrom = dir.logStart(ctx); return nil },
-		func() error { return dir.checkSnapFiles(r.EtcdVersion) },
+	jobs := []func(context.Context) error{
+		func(ctx context.Context) (err error) {
+			database, err = dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase)
+			return err
+		},
+		func(ctx context.Context) error { return r.readLog(ctx, dir) },
+		func(ctx context.Context) error { r.LogFrom = dir.logStart(ctx); return nil },
+		func(context.Context) error { return dir.checkSnapFiles(r.EtcdVersion) },
 	}
 	for _, name := range keyFiles {
-		jobs = append(jobs, func() error { return checkKeyFile(dir.volume, path.Join("pki", r.Token, name)) })
+		jobs = append(jobs, func(context.Context) error { return checkKeyFile(dir.volume, path.Join("pki", r.Token, name)) })
 	}
 	findings := make([]Report, len(jobs))
-	for i, job := range jobs {
-		group.Go(func() error { return findings[i].note(job()) })
-	}
-	if err := group.Wait(); err != nil {
+	if err := wait.Limited(ctx, len(jobs), jobs, func(ctx context.Context, i int, job func(context.Context) error) error {
+		return findings[i].note(job(ctx))
+	}); err != nil {
 		return "", err
 	}
 	for _, found := range findings {

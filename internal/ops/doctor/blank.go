@@ -20,8 +20,8 @@ import (
 // findBlank finds etcd clusters that wait for ever on empty volumes. AWS does not
 // say that a volume is empty, but one is if it was made from no snapshot and
 // etcd has not run since.
-func (s *clusterState) findBlank(ctx context.Context) {
-	if err := cmp.Or(s.InventoryErr, s.stateErr); err != nil {
+func (s *examination) findBlank(ctx context.Context) {
+	if err := cmp.Or(s.InventoryErr, s.KopsErr); err != nil {
 		s.blank = notChecked(checkBlank, err)
 		return
 	}
@@ -30,7 +30,7 @@ func (s *clusterState) findBlank(ctx context.Context) {
 		if s.Serving[name] || !s.lacksQuorumWithout(name, s.madeEmptyAfter(name, time.Time{})) {
 			continue
 		}
-		ran, err := s.state.LastRan(ctx, name)
+		ran, err := s.Kops.LastRan(ctx, name)
 		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh
 			continue
 		} else if err != nil {
@@ -47,15 +47,15 @@ func (s *clusterState) findBlank(ctx context.Context) {
 	s.blank = check.Or(s.blank, check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
 }
 
-func (s *clusterState) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
+func (s *examination) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
 	return len(blank) > 0 && s.count(name, s.hasVolume)-len(blank) < s.majority(name)
 }
 
 // madeEmptyAfter returns, one for each member, the volumes in use that were made empty after a time.
-func (s *clusterState) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
+func (s *examination) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
 	var found []volumes.Volume
 	for _, member := range s.Members(name) {
-		v, ok := s.volumeOf(member)
+		v, ok := s.VolumeOf(member, "")
 		heldData := slices.ContainsFunc(s.readings(v), func(one snapshot.Snapshot) bool { return one.Verdict == snapshot.Sound })
 		if ok && v.SnapshotID == "" && v.Created.After(after) && !heldData {
 			found = append(found, v)

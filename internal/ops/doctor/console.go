@@ -30,13 +30,13 @@ type Console struct {
 }
 
 // consoles reads the output of the machines that are in trouble, masters first.
-func (s *clusterState) consoles(ctx context.Context) ([]Console, []check.Result) {
+func (s *examination) consoles(ctx context.Context) ([]Console, []check.Result) {
 	suspects := slices.Concat(s.stuck(masters.RoleMaster), s.stuck(masters.RoleNode, masters.RoleAPIServer))
 	if len(suspects) == 0 && s.unexplained() {
 		suspects = s.Current(masters.RoleMaster)
 	}
 	suspects = suspects[:min(len(suspects), mostConsoles)]
-	client, consoles := cloud.EC2(s.cluster.AWS), make([]Console, len(suspects))
+	client, consoles := cloud.EC2(s.Cluster.AWS), make([]Console, len(suspects))
 	err := wait.Each(suspects, func(i int, instance masters.Instance) error {
 		output, err := consoleOutput(ctx, client, instance.ID)
 		consoles[i] = Console{instance.ID, tail(output)}

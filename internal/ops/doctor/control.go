@@ -9,29 +9,29 @@ import (
 )
 
 // readControls leaves out what cannot be read. The preflight reports that.
-func (s *clusterState) readControls(ctx context.Context) {
-	if s.state == nil {
+func (s *examination) readControls(ctx context.Context) {
+	if s.Kops == nil {
 		return
 	}
-	for _, etcd := range s.state.Spec.EtcdClusters {
-		if control, err := s.state.Control(ctx, etcd.Name); err == nil && control.Managed {
+	for _, etcd := range s.Kops.Spec.EtcdClusters {
+		if control, err := s.Kops.Control(ctx, etcd.Name); err == nil && control.Managed {
 			s.controls = append(s.controls, control)
 		}
 	}
 }
 
-func (s *clusterState) markerMissing() bool {
+func (s *examination) markerMissing() bool {
 	return slices.ContainsFunc(s.controls, func(c kops.Control) bool { return !c.Marker })
 }
 
 // controlFilesHarm reports whether etcd-manager would discard or overwrite the volumes' data.
-func (s *clusterState) controlFilesHarm() bool {
+func (s *examination) controlFilesHarm() bool {
 	return s.markerMissing() || slices.ContainsFunc(s.controls, func(c kops.Control) bool { return len(c.Commands) > 0 })
 }
 
 // controlFiles judges etcd-manager's control files for a cluster that keeps its
 // volumes. Each fix works while the masters run.
-func (s *clusterState) controlFiles() []check.Result {
+func (s *examination) controlFiles() []check.Result {
 	const id, repair = check.ControlFiles, "`lifeboat repair control-files --yes`."
 	var found []check.Result
 	for _, c := range s.controls {

@@ -129,7 +129,7 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
 	}
 	r.next = s.next(r.Verdict)
-	if known != nil && r.Verdict != Resume && s.groupsGone() && errors.Is(s.stateErr, store.ErrNotFound) {
+	if known != nil && r.Verdict != Resume && s.groupsGone() && errors.Is(s.KopsErr, store.ErrNotFound) {
 		r.recommendRecovery(known)
 	}
 	s.dropFixesOfSymptoms(r)
@@ -150,7 +150,7 @@ func parseWaivers(typed []string) (check.Waivers, error) {
 }
 
 // causes runs doctor's own checks.
-func (s *clusterState) causes(ctx context.Context, maxAge time.Duration) ([]check.Result, []Console) {
+func (s *examination) causes(ctx context.Context, maxAge time.Duration) ([]check.Result, []Console) {
 	var launch, route, record []check.Result
 	wait.Together(
 		func() { launch = s.launches(ctx) },

@@ -12,23 +12,23 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-func (s *clusterState) groupsGone() bool { return s.groupsErr == nil && len(s.masterGroups()) == 0 }
+func (s *examination) groupsGone() bool { return s.GroupsErr == nil && len(s.Groups) == 0 }
 
-func (s *clusterState) inAnotherRegion() bool {
-	return s.state != nil && !slices.Contains([]string{"", s.cluster.AWS.Region}, s.state.Spec.Region())
+func (s *examination) inAnotherRegion() bool {
+	return s.Kops != nil && !slices.Contains([]string{"", s.Cluster.AWS.Region}, s.Kops.Spec.Region())
 }
 
 // missingGroups gives the one way on for a cluster that has no master group, in
 // the order in which the steps can work.
-func (s *clusterState) missingGroups() []check.Result {
+func (s *examination) missingGroups() []check.Result {
 	if !s.groupsGone() {
 		return nil
 	}
-	result := check.Failed(checkGroups, "the cluster has no master group in %s", s.cluster.AWS.Region)
+	result := check.Failed(checkGroups, "the cluster has no master group in %s", s.Cluster.AWS.Region)
 	switch {
 	case s.inAnotherRegion():
-		result = result.WithFix("Its spec puts it in %s: run `lifeboat doctor --region %[1]s`.", s.state.Spec.Region())
-	case errors.Is(s.stateErr, store.ErrNotFound):
+		result = result.WithFix("Its spec puts it in %s: run `lifeboat doctor --region %[1]s`.", s.Kops.Spec.Region())
+	case errors.Is(s.KopsErr, store.ErrNotFound):
 		result.Detail += ", and the kops state store does not have it"
 		result = result.WithFix("%s", s.createAgain())
 	case s.volumesLost():
@@ -40,8 +40,8 @@ func (s *clusterState) missingGroups() []check.Result {
 }
 
 // createAgain says how a cluster comes back of which only the sets are left.
-func (s *clusterState) createAgain() string {
-	create := "kops create cluster --name " + s.cluster.Name
+func (s *examination) createAgain() string {
+	create := "kops create cluster --name " + s.Cluster.Name
 	if set := s.lastGood(); set != nil {
 		zones := lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.Shape.Zone })
 		slices.Sort(zones)

@@ -15,26 +15,26 @@ import (
 )
 
 // launches judges whether each group, of workers too, has its instances and could make more.
-func (s *clusterState) launches(ctx context.Context) []check.Result {
-	if s.groupsErr != nil {
+func (s *examination) launches(ctx context.Context) []check.Result {
+	if s.GroupsErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone} {
-			results = append(results, notChecked(id, s.groupsErr)...)
+			results = append(results, notChecked(id, s.GroupsErr)...)
 		}
 		return results
 	}
-	if len(s.groups) == 0 {
+	if len(s.AllGroups) == 0 {
 		return []check.Result{check.Skip(checkLaunchable, "the cluster has no autoscaling groups")}
 	}
 	needs := s.needs(ctx)
-	attempts := wait.Gather(s.groups, func(g masters.Group) attempt { return s.attempt(ctx, g) })
+	attempts := wait.Gather(s.AllGroups, func(g masters.Group) attempt { return s.attempt(ctx, g) })
 	return slices.Concat(needs, s.scaledDown(), failedLaunches(attempts), s.zones(attempts, len(check.Failures(needs)) > 0))
 }
 
 // needs looks for all that a launch needs, and gives the two common losses an id of their own.
-func (s *clusterState) needs(ctx context.Context) []check.Result {
+func (s *examination) needs(ctx context.Context) []check.Result {
 	found := map[string][]check.Result{}
-	for _, result := range s.fleet.Launchable(ctx, s.groups, kops.Public) {
+	for _, result := range s.fleet.Launchable(ctx, s.AllGroups, kops.Public) {
 		switch result.ID = checkLaunchable; {
 		case strings.HasPrefix(result.Resource, "ami-"):
 			result.ID = checkImage
@@ -53,21 +53,17 @@ func (s *clusterState) needs(ctx context.Context) []check.Result {
 	return slices.Concat(
 		check.Or(found[checkImage], rest(checkImage, "every group's AMI is available")),
 		check.Or(found[checkProfile], rest(checkProfile, "every instance profile has its role")),
-		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%s has its template, subnets, security groups and key pair", text.Each(len(s.groups), "group"))),
+		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%s has its template, subnets, security groups and key pair", text.Each(len(s.AllGroups), "group"))),
 	)
 }
 
-func (s *clusterState) isGroup(name string) bool {
-	return slices.ContainsFunc(s.groups, func(g masters.Group) bool { return g.Name == name })
+func (s *examination) isGroup(name string) bool {
+	return slices.ContainsFunc(s.AllGroups, func(g masters.Group) bool { return g.Name == name })
 }
 
-func (s *clusterState) masterGroups() []masters.Group {
-	return slices.DeleteFunc(slices.Clone(s.groups), func(g masters.Group) bool { return g.Role != masters.RoleMaster })
-}
-
-func (s *clusterState) scaledDown() []check.Result {
+func (s *examination) scaledDown() []check.Result {
 	var found []check.Result
-	for _, g := range s.masterGroups() {
+	for _, g := range s.Groups {
 		if g.Size.Desired == 0 {
 			found = append(found, check.Failed(checkScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
 				WithFix("Unless a restore is under way, %s gives it its size back.", kops.Update()))
@@ -85,10 +81,10 @@ type attempt struct {
 	err     error
 }
 
-func (s *clusterState) attempt(ctx context.Context, g masters.Group) attempt {
+func (s *examination) attempt(ctx context.Context, g masters.Group) attempt {
 	a := attempt{group: g}
-	for _, seat := range g.Seats {
-		if !strings.HasPrefix(seat.Lifecycle, "Terminat") {
+	for _, listed := range g.Instances {
+		if !strings.HasPrefix(listed.Lifecycle, "Terminat") {
 			a.has++
 		}
 	}
@@ -118,7 +114,7 @@ func failedLaunches(attempts []attempt) []check.Result {
 
 // zones names a zone that has lost its masters and takes no new one while the
 // others run. AWS's own word on a zone comes late, if at all.
-func (s *clusterState) zones(attempts []attempt, explained bool) []check.Result {
+func (s *examination) zones(attempts []attempt, explained bool) []check.Result {
 	running := map[string]bool{}
 	for _, master := range s.Current(masters.RoleMaster) {
 		running[master.Zone] = true

@@ -17,7 +17,7 @@ const bootTime = 15 * time.Minute
 
 // lag says how an instance is seen not to be up, or is "". With the API down,
 // all that shows of a master's boot is whether it has taken a volume.
-func (s *clusterState) lag(instance masters.Instance) string {
+func (s *examination) lag(instance masters.Instance) string {
 	switch {
 	case s.Nodes != nil:
 		return s.Absence(instance.ID)
@@ -27,28 +27,28 @@ func (s *clusterState) lag(instance masters.Instance) string {
 	return ""
 }
 
-func (s *clusterState) holdsVolume(instance masters.Instance) bool {
+func (s *examination) holdsVolume(instance masters.Instance) bool {
 	return slices.ContainsFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.Instance == instance.ID })
 }
 
-func (s *clusterState) volumeFreeIn(zone string) bool {
+func (s *examination) volumeFreeIn(zone string) bool {
 	return slices.ContainsFunc(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.Status == volumes.Live && v.Zone == zone && v.Instance == "" })
 }
 
 // stuck returns the instances of these roles that have had time to come up and have not.
-func (s *clusterState) stuck(roles ...string) []masters.Instance {
+func (s *examination) stuck(roles ...string) []masters.Instance {
 	return slices.DeleteFunc(s.Current(roles...), func(i masters.Instance) bool { return time.Since(i.Launched) < bootTime || s.lag(i) == "" })
 }
 
 // young returns the masters that are not up and may yet be.
-func (s *clusterState) young() []masters.Instance {
+func (s *examination) young() []masters.Instance {
 	return slices.DeleteFunc(s.Current(masters.RoleMaster), func(i masters.Instance) bool {
 		return time.Since(i.Launched) >= bootTime || s.lag(i) == "" && !s.silent()
 	})
 }
 
 // booting names the masters that need time, unless something else explains why they are not up.
-func (s *clusterState) booting(explained bool) []check.Result {
+func (s *examination) booting(explained bool) []check.Result {
 	const fix = "A master may take 11 minutes to turn Ready, and logs network errors meanwhile. If its id keeps changing, its group is replacing it: read its console output."
 	young := s.young()
 	if s.InstancesErr != nil {
@@ -68,7 +68,7 @@ func (s *clusterState) booting(explained bool) []check.Result {
 	return check.Or(found, check.Passed(checkBooting, "no master is seen to be booting"))
 }
 
-func (s *clusterState) joined() []check.Result {
+func (s *examination) joined() []check.Result {
 	const logs = "`journalctl -u kops-configuration -u kubelet` and /var/log/cloud-init-output.log"
 	if s.InstancesErr != nil {
 		return notChecked(checkJoined, s.InstancesErr)
@@ -90,7 +90,7 @@ func (s *clusterState) joined() []check.Result {
 	return check.Or(found, check.Passed(checkJoined, "every machine older than %s is a Ready node", text.Duration(bootTime)))
 }
 
-func (s *clusterState) context() []check.Result {
+func (s *examination) context() []check.Result {
 	if !s.Foreign {
 		return nil
 	}

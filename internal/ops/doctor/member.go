@@ -14,7 +14,7 @@ import (
 var passing = []disk.Kind{disk.BadKeyFile, disk.BlankVolume, disk.Alarm}
 
 // readings returns what deep reads have found on a volume, newest first.
-func (s *clusterState) readings(v volumes.Volume) []snapshot.Snapshot {
+func (s *examination) readings(v volumes.Volume) []snapshot.Snapshot {
 	var found []snapshot.Snapshot
 	for _, set := range s.sets {
 		for _, one := range set.Snapshots {
@@ -28,8 +28,8 @@ func (s *clusterState) readings(v volumes.Volume) []snapshot.Snapshot {
 
 // damageOf returns the kind of damage that the last read of a member's volume
 // found, or "", and whether that is known to last.
-func (s *clusterState) damageOf(member volumes.Member) (kind string, lasting bool) {
-	v, _ := s.volumeOf(member)
+func (s *examination) damageOf(member volumes.Member) (kind string, lasting bool) {
+	v, _ := s.VolumeOf(member, "")
 	readings := s.readings(v)
 	if v.ID == "" || len(readings) == 0 || readings[0].Damage == "" {
 		return "", false
@@ -39,24 +39,24 @@ func (s *clusterState) damageOf(member volumes.Member) (kind string, lasting boo
 	return kind, twice || !slices.Contains(passing, disk.Kind(kind))
 }
 
-func (s *clusterState) isCorrupt(member volumes.Member) bool {
+func (s *examination) isCorrupt(member volumes.Member) bool {
 	_, lasting := s.damageOf(member)
 	return lasting
 }
 
 // mostlyCorrupt reports whether too few members of an etcd cluster are left to fill the corrupt ones.
-func (s *clusterState) mostlyCorrupt(etcd string) bool {
+func (s *examination) mostlyCorrupt(etcd string) bool {
 	return s.Inventory != nil && len(s.Members(etcd))-s.count(etcd, s.isCorrupt) < s.majority(etcd)
 }
 
 // corruptMembers names the volumes in use that a deep read has found corrupt.
-func (s *clusterState) corruptMembers() []check.Result {
+func (s *examination) corruptMembers() []check.Result {
 	if s.Inventory == nil || s.setsErr != nil {
 		return nil // other checks say why
 	}
 	var found []check.Result
 	for _, member := range s.Roster {
-		v, _ := s.volumeOf(member)
+		v, _ := s.VolumeOf(member, "")
 		kind, lasting := s.damageOf(member)
 		if kind == "" || s.blankVolumes[v.ID] {
 			continue

@@ -14,40 +14,40 @@ import (
 )
 
 // attachedCount returns how many members of an etcd cluster have their volume on a running master.
-func (s *clusterState) attachedCount(name string) int {
+func (s *examination) attachedCount(name string) int {
 	return s.count(name, func(member volumes.Member) bool { _, ok := s.held(member); return ok })
 }
 
-func (s *clusterState) attachmentsKnown() bool { return s.InventoryErr == nil && s.InstancesErr == nil }
+func (s *examination) attachmentsKnown() bool { return s.InventoryErr == nil && s.InstancesErr == nil }
 
 // tooFewAttached reports whether too few members are on masters for a quorum.
-func (s *clusterState) tooFewAttached(name string) bool {
+func (s *examination) tooFewAttached(name string) bool {
 	return s.attachmentsKnown() && !s.Serving[name] && s.attachedCount(name) < s.majority(name)
 }
 
 // lost reports whether an etcd cluster is shown to have no quorum.
-func (s *clusterState) lost(name string) bool {
+func (s *examination) lost(name string) bool {
 	serves, asked := s.Serving[name]
 	return asked && !serves || s.tooFewAttached(name)
 }
 
-func (s *clusterState) quorumLost() bool { return slices.ContainsFunc(s.Etcds(), s.lost) }
+func (s *examination) quorumLost() bool { return slices.ContainsFunc(s.Etcds(), s.lost) }
 
 // silent reports whether the cluster was asked and does not serve, as far as can be seen from here.
-func (s *clusterState) silent() bool {
+func (s *examination) silent() bool {
 	return s.quorumLost() || s.APIErr != nil && s.Nodes == nil && !errors.Is(s.APIErr, apiserver.ErrCredential)
 }
 
 // unexplained reports whether the cluster is silent though masters have long held enough volumes.
-func (s *clusterState) unexplained() bool {
+func (s *examination) unexplained() bool {
 	return s.silent() && len(s.young()) == 0 && !slices.ContainsFunc(s.Etcds(), s.tooFewAttached)
 }
 
-func (s *clusterState) quorum() []check.Result {
+func (s *examination) quorum() []check.Result {
 	return lists.Map(s.Etcds(), func(name string) check.Result { return s.quorumOf(name).On(name) })
 }
 
-func (s *clusterState) quorumOf(name string) check.Result {
+func (s *examination) quorumOf(name string) check.Result {
 	if err := cmp.Or(s.InventoryErr, s.InstancesErr); err != nil && !s.lost(name) {
 		if s.Serving[name] {
 			return check.Passed(checkQuorum, "etcd cluster %s has a quorum", name)
@@ -77,7 +77,7 @@ func (s *clusterState) quorumOf(name string) check.Result {
 	return check.Passed(checkQuorum, "etcd cluster %s has a quorum", name)
 }
 
-func (s *clusterState) someMaster() string {
+func (s *examination) someMaster() string {
 	if running := s.Current(masters.RoleMaster); len(running) > 0 {
 		return running[0].ID
 	}

@@ -16,11 +16,11 @@ import (
 // usualAge is the oldest that the newest set of a daily cron gets, with some slack.
 const usualAge = 26 * time.Hour
 
-func (s *clusterState) unfinished() []check.Result {
-	if s.historyErr != nil {
-		return notChecked(checkUnfinished, s.historyErr)
+func (s *examination) unfinished() []check.Result {
+	if s.StoreErr != nil {
+		return notChecked(checkUnfinished, s.StoreErr)
 	}
-	j := s.history.Unfinished()
+	j := s.History.Unfinished()
 	if j == nil {
 		return []check.Result{check.Passed(checkUnfinished, "no restore or rollback is unfinished")}
 	}
@@ -30,7 +30,7 @@ func (s *clusterState) unfinished() []check.Result {
 }
 
 // backups fails only on a limit that the operator set, and otherwise warns.
-func (s *clusterState) backups(maxAge time.Duration) []check.Result {
+func (s *examination) backups(maxAge time.Duration) []check.Result {
 	if s.setsErr != nil {
 		return notChecked(checkBackups, s.setsErr)
 	}
@@ -52,7 +52,7 @@ func (s *clusterState) backups(maxAge time.Duration) []check.Result {
 }
 
 // preflight asks whether a restore could start right now.
-func (s *clusterState) preflight(ctx context.Context, access restore.Access) []check.Result {
+func (s *examination) preflight(ctx context.Context, access restore.Access) []check.Result {
 	options := restore.Options{Access: access}
 	switch good := s.lastGood(); {
 	case s.selection.Break != "":
@@ -61,7 +61,7 @@ func (s *clusterState) preflight(ctx context.Context, access restore.Access) []c
 		options.Set = good.ID
 		options.LeaveOut = leftOut(good)
 	}
-	checks, err := restore.Preflight(ctx, s.cluster, options)
+	checks, err := restore.Preflight(ctx, s.Cluster, options)
 	if err != nil && len(checks) == 0 {
 		return notChecked(checkPreflight, err)
 	}

@@ -20,18 +20,18 @@ var placeholders = []string{"203.0.113.123", "fd00:dead:add::"}
 
 // records judges the DNS records by which machines and people find the API.
 // It reads Route 53, since a private zone does not resolve from outside.
-func (s *clusterState) records(ctx context.Context) []check.Result {
+func (s *examination) records(ctx context.Context) []check.Result {
 	if !s.usesDNS() {
 		return []check.Result{check.Skip(checkRecord, "the cluster does not use Route 53")}
 	}
-	client := route53.NewFromConfig(s.cluster.AWS)
-	zones, err := zonesOf(ctx, client, s.cluster.Name)
+	client := route53.NewFromConfig(s.Cluster.AWS)
+	zones, err := zonesOf(ctx, client, s.Cluster.Name)
 	if err != nil {
 		return notChecked(checkRecord, err)
 	}
 	var results []check.Result
 	for _, zone := range zones {
-		for _, name := range []string{"api.internal." + s.cluster.Name, "api." + s.cluster.Name} {
+		for _, name := range []string{"api.internal." + s.Cluster.Name, "api." + s.Cluster.Name} {
 			addresses, err := addressesOf(ctx, client, zone, name)
 			if err != nil {
 				return notChecked(checkRecord, err)
@@ -40,20 +40,20 @@ func (s *clusterState) records(ctx context.Context) []check.Result {
 			}
 		}
 	}
-	return check.Or(slices.Compact(results), check.Skip(checkRecord, "no Route 53 zone of this account has an address for api.internal.%s", s.cluster.Name))
+	return check.Or(slices.Compact(results), check.Skip(checkRecord, "no Route 53 zone of this account has an address for api.internal.%s", s.Cluster.Name))
 }
 
-func (s *clusterState) usesDNS() bool {
+func (s *examination) usesDNS() bool {
 	var config struct {
 		Spec struct {
 			Topology struct{ DNS struct{ Type string } }
 		}
 	}
-	none := s.state != nil && yaml.Unmarshal(s.state.Config, &config) == nil && strings.EqualFold(config.Spec.Topology.DNS.Type, "None")
-	return !none && !strings.HasSuffix(s.cluster.Name, ".k8s.local")
+	none := s.Kops != nil && yaml.Unmarshal(s.Kops.Config, &config) == nil && strings.EqualFold(config.Spec.Topology.DNS.Type, "None")
+	return !none && !strings.HasSuffix(s.Cluster.Name, ".k8s.local")
 }
 
-func (s *clusterState) record(name string, addresses []string) check.Result {
+func (s *examination) record(name string, addresses []string) check.Result {
 	result := check.Passed(checkRecord, "%s points at %s", name, health.Some(addresses))
 	// The public name holds public addresses, which the instances are not known by.
 	dead := slices.DeleteFunc(slices.Clone(addresses), func(address string) bool {

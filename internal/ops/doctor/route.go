@@ -22,16 +22,16 @@ import (
 const noDefaultRoute = "has no default route"
 
 // routes finds subnets from which a new machine cannot download what it boots.
-func (s *clusterState) routes(ctx context.Context) []check.Result {
+func (s *examination) routes(ctx context.Context) []check.Result {
 	var ids []string
-	for _, g := range s.groups {
+	for _, g := range s.AllGroups {
 		ids = append(ids, g.Subnets...)
 	}
 	if len(ids) == 0 {
 		return []check.Result{check.Skip(checkRoute, "the cluster's subnets are not known")}
 	}
 	slices.Sort(ids)
-	n, err := readNetwork(ctx, cloud.EC2(s.cluster.AWS), slices.Compact(ids))
+	n, err := readNetwork(ctx, cloud.EC2(s.Cluster.AWS), slices.Compact(ids))
 	if err != nil {
 		return notChecked(checkRoute, err)
 	}

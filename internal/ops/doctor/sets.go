@@ -14,8 +14,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-func (s *clusterState) readSets(ctx context.Context) {
-	quiet := s.cluster
+func (s *examination) readSets(ctx context.Context) {
+	quiet := s.Cluster
 	quiet.Progress = nil
 	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
 		return
@@ -33,11 +33,11 @@ func (s *clusterState) readSets(ctx context.Context) {
 }
 
 // latest returns the set that `restore latest` would take, or nil.
-func (s *clusterState) latest() *snapshot.Set { return s.selection.Set }
+func (s *examination) latest() *snapshot.Set { return s.selection.Set }
 
 // lastGood returns the newest set that nothing shows to hold the damage, or nil.
 // It may lack a member, or have a corrupt one, if that makes it newer than latest.
-func (s *clusterState) lastGood() *snapshot.Set {
+func (s *examination) lastGood() *snapshot.Set {
 	from := s.latest()
 	for _, set := range slices.Backward(s.selection.Newer) {
 		if set.Break != "" {
@@ -74,7 +74,7 @@ func leftOut(set *snapshot.Set) []string {
 }
 
 // restoreCommand returns, in backticks, the command that plans the restore that loses least.
-func (s *clusterState) restoreCommand() string {
+func (s *examination) restoreCommand() string {
 	if option, found := s.better(); found {
 		return option.Command(s.restoreFlags()...)
 	}
@@ -82,7 +82,7 @@ func (s *clusterState) restoreCommand() string {
 }
 
 // restoreFlags returns the flags that a restore of any source needs here.
-func (s *clusterState) restoreFlags() []string {
+func (s *examination) restoreFlags() []string {
 	if s.controlFilesHarm() {
 		return []string{"--fix-control-files"}
 	}
@@ -90,7 +90,7 @@ func (s *clusterState) restoreFlags() []string {
 }
 
 // setCommand returns, in backticks, the command that plans a restore of set.
-func (s *clusterState) setCommand(set *snapshot.Set) string {
+func (s *examination) setCommand(set *snapshot.Set) string {
 	if set == nil {
 		return "`lifeboat restore SET`"
 	}
@@ -109,7 +109,7 @@ func (s *clusterState) setCommand(set *snapshot.Set) string {
 }
 
 // offer says what there is to restore, and what that loses.
-func (s *clusterState) offer() string {
+func (s *examination) offer() string {
 	set := s.lastGood()
 	switch {
 	case s.setsErr != nil:

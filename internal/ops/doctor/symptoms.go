@@ -9,7 +9,7 @@ import (
 )
 
 // symptoms returns what verify would say, but for the volumes, of which doctor says more.
-func (s *clusterState) symptoms() []check.Result {
+func (s *examination) symptoms() []check.Result {
 	var results []check.Result
 	for _, result := range s.Checks {
 		sentences := slices.DeleteFunc(strings.SplitAfter(result.Fix, ". "), func(text string) bool { return strings.Contains(text, "lifeboat doctor") })
@@ -28,9 +28,9 @@ var outageCauses = []string{
 
 // dropFixesOfSymptoms leaves a fix only with what is a cause. To treat a symptom,
 // as by replacing a member whose zone is down, does harm.
-func (s *clusterState) dropFixesOfSymptoms(r *Report) {
+func (s *examination) dropFixesOfSymptoms(r *Report) {
 	causes := findings(r.Causes)
-	run := s.history.Unfinished()
+	run := s.History.Unfinished()
 	inRun := causes.failed(checkUnfinished) && run.Disruptive()
 	if !inRun && !causes.failed(outageCauses...) {
 		return

@@ -16,8 +16,8 @@ import (
 
 // template suspects a changed launch template when the masters made from it do
 // not come up and nothing else explains that. A change alone is routine.
-func (s *clusterState) template(ctx context.Context, explained bool) []check.Result {
-	if err := cmp.Or(s.groupsErr, s.InstancesErr); err != nil {
+func (s *examination) template(ctx context.Context, explained bool) []check.Result {
+	if err := cmp.Or(s.GroupsErr, s.InstancesErr); err != nil {
 		return notChecked(checkTemplate, err)
 	}
 	stuck := s.stuck(masters.RoleMaster)
@@ -28,12 +28,12 @@ func (s *clusterState) template(ctx context.Context, explained bool) []check.Res
 		return []check.Result{check.Passed(checkTemplate, "no master's launch template is in doubt")}
 	}
 	var saved *manifest.Manifest
-	if s.latest() != nil && s.store != nil {
-		saved, _ = manifest.Load(ctx, s.store, s.latest().ID) // without one, the template's own history serves
+	if s.latest() != nil && s.Store != nil {
+		saved, _ = manifest.Load(ctx, s.Store, s.latest().ID) // without one, the template's own history serves
 	}
-	found := wait.Gather(s.masterGroups(), func(g masters.Group) []check.Result {
+	found := wait.Gather(s.Groups, func(g masters.Group) []check.Result {
 		i := slices.IndexFunc(stuck, func(master masters.Instance) bool {
-			return slices.ContainsFunc(g.Seats, func(seat masters.Seat) bool { return seat.Instance == master.ID })
+			return slices.ContainsFunc(g.Instances, func(listed masters.GroupInstance) bool { return listed.Instance == master.ID })
 		})
 		if i < 0 {
 			return nil
@@ -43,7 +43,7 @@ func (s *clusterState) template(ctx context.Context, explained bool) []check.Res
 	return check.Or(slices.Concat(found...), check.Passed(checkTemplate, "the masters that do not come up were launched as those before them"))
 }
 
-func (s *clusterState) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
+func (s *examination) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
 	launches, err := s.fleet.Launches(ctx, g)
 	if err != nil {
 		return []check.Result{notChecked(checkTemplate, err)[0].On(g.Name)}
@@ -71,7 +71,7 @@ func (s *clusterState) templateOf(ctx context.Context, g masters.Group, master m
 
 // earlier returns what a group launched when the last set was taken, or else
 // the version before today's, and words for when that was.
-func (s *clusterState) earlier(ctx context.Context, now masters.Launch, master masters.Instance, saved *manifest.Manifest) (masters.Launch, string) {
+func (s *examination) earlier(ctx context.Context, now masters.Launch, master masters.Instance, saved *manifest.Manifest) (masters.Launch, string) {
 	var then masters.Launch
 	var since string
 	if saved != nil {

@@ -35,7 +35,7 @@ const (
 )
 
 // next returns what to do about a verdict.
-func (s *clusterState) next(verdict Verdict) string {
+func (s *examination) next(verdict Verdict) string {
 	const again = "then run `lifeboat doctor` again."
 	switch {
 	case verdict == Resume:
@@ -80,7 +80,7 @@ func (f findings) first(reasons ...reason) string {
 
 // judge weighs the findings. What would turn a restore into an outage comes
 // before what a restore would cure, and that before what time would.
-func (s *clusterState) judge(f findings) (Verdict, string) {
+func (s *examination) judge(f findings) (Verdict, string) {
 	damage, afterwards := s.damage(f), ""
 	if damage != "" {
 		afterwards = " Once that is fixed, restore: " + damage + "."
@@ -115,10 +115,10 @@ func (s *clusterState) judge(f findings) (Verdict, string) {
 }
 
 // workersOnly reports whether r names an obstacle that no master would meet.
-func (s *clusterState) workersOnly(r check.Result, all findings) bool {
+func (s *examination) workersOnly(r check.Result, all findings) bool {
 	switch r.ID {
 	case checkRoute:
-		return !slices.ContainsFunc(s.masterGroups(), func(g masters.Group) bool { return slices.Contains(g.Subnets, r.Resource) })
+		return !slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return slices.Contains(g.Subnets, r.Resource) })
 	case checkImage, checkProfile, checkLaunchable: // the preflight looks at the masters alone
 		ran := slices.ContainsFunc(all, func(r check.Result) bool { return r.ID == check.Launch })
 		return ran && !all.failed(check.Launch)
@@ -127,7 +127,7 @@ func (s *clusterState) workersOnly(r check.Result, all findings) bool {
 }
 
 // damage says what is wrong with the data, or is "".
-func (s *clusterState) damage(f findings) string {
+func (s *examination) damage(f findings) string {
 	switch {
 	case f.failed(checkMissing) && s.volumesLost():
 		return "too few volumes are left for a quorum"
@@ -144,7 +144,7 @@ func (s *clusterState) damage(f findings) string {
 }
 
 // judgeRest decides where the data is not known to be damaged, and masters can boot.
-func (s *clusterState) judgeRest(f findings) (Verdict, string) {
+func (s *examination) judgeRest(f findings) (Verdict, string) {
 	const noHelp = "Do not restore. A restore would not help: "
 	switch {
 	case len(check.Failures(f)) == 0 && slices.ContainsFunc(f, func(r check.Result) bool { return r.ID == checkBooting && r.Status == check.Warn && !r.Waived }):
@@ -175,7 +175,7 @@ func (s *clusterState) judgeRest(f findings) (Verdict, string) {
 	return DoNotRestore, f.minorCause() + "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
 }
 
-func (s *clusterState) intact() string {
+func (s *examination) intact() string {
 	if s.Inventory == nil {
 		return ""
 	}

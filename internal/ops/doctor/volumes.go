@@ -16,7 +16,7 @@ import (
 )
 
 // volumes judges which volumes are tagged as which members.
-func (s *clusterState) volumes() []check.Result {
+func (s *examination) volumes() []check.Result {
 	if s.InventoryErr != nil {
 		var results []check.Result
 		for _, id := range []string{checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived} {
@@ -27,10 +27,10 @@ func (s *clusterState) volumes() []check.Result {
 	return slices.Concat(s.volumeTags(), s.missing(), s.duplicates(), s.mixed(), s.revived())
 }
 
-func (s *clusterState) volumeTags() []check.Result {
+func (s *examination) volumeTags() []check.Result {
 	var found []check.Result
 	for _, v := range s.Inventory.Volumes {
-		switch name := volumetags.VolumeName(v.Etcd, v.Name, s.cluster.Name); {
+		switch name := volumetags.VolumeName(v.Etcd, v.Name, s.Cluster.Name); {
 		case v.Status != volumes.Live:
 		case v.Problem != "":
 			found = append(found, check.Failed(checkTags, "volume %s: %s", v.ID, v.Problem).On(v.ID).
@@ -42,24 +42,24 @@ func (s *clusterState) volumeTags() []check.Result {
 			found = append(found, check.Failed(checkTags, "volume %s of member %s has the Name %q, so kops will not find it, and will make a blank twin",
 				v.ID, v.Member, v.Tags[volumetags.Name]).On(v.ID).
 				WithFix("Before any `kops update cluster`, put it back, with no downtime: `aws ec2 create-tags --region %s --resources %s --tags Key=Name,Value=%s`.",
-					s.cluster.AWS.Region, v.ID, name))
+					s.Cluster.AWS.Region, v.ID, name))
 		}
 	}
 	return check.Or(found, check.Passed(checkTags, "the tags of the live volumes make sense"))
 }
 
-func (s *clusterState) hasVolume(member volumes.Member) bool {
+func (s *examination) hasVolume(member volumes.Member) bool {
 	return len(s.Inventory.Live(member)) > 0
 }
 
 // volumesLost reports whether some etcd cluster has too few volumes left for a quorum.
-func (s *clusterState) volumesLost() bool {
+func (s *examination) volumesLost() bool {
 	return s.Inventory != nil && (len(s.Roster) == 0 || slices.ContainsFunc(s.Etcds(), func(etcd string) bool {
 		return s.count(etcd, s.hasVolume) < s.majority(etcd) && !s.Serving[etcd]
 	}))
 }
 
-func (s *clusterState) missing() []check.Result {
+func (s *examination) missing() []check.Result {
 	fix := "If the volume exists and lost its tags, put them back. Otherwise " + kops.Update() + " makes a blank one, which the others fill; before kops 1.35.2, remove the old member from etcd first."
 	if s.volumesLost() {
 		fix = "If the volumes exist and lost their tags, put them back. Otherwise restore a set, which makes new ones."
@@ -76,7 +76,7 @@ func (s *clusterState) missing() []check.Result {
 	return check.Or(found, check.Passed(checkMissing, "%s has a volume", text.Each(len(s.Roster), "member")))
 }
 
-func (s *clusterState) duplicates() []check.Result {
+func (s *examination) duplicates() []check.Result {
 	fix := "Replace no master until one volume is left. From the one that is not in use, remove the tags k8s.io/etcd/* and Name: editing KubernetesCluster does not hide it from etcd-manager."
 	if old, restored := s.generations(); len(old) > 0 && len(restored) > 0 {
 		fix = "Editing KubernetesCluster or Name does not hide a volume from etcd-manager. A restore retires both."
@@ -94,19 +94,19 @@ func (s *clusterState) duplicates() []check.Result {
 	return check.Or(found, check.Passed(checkDuplicate, "no member has two volumes"))
 }
 
-func (s *clusterState) describe(v volumes.Volume) string {
+func (s *examination) describe(v volumes.Volume) string {
 	line := fmt.Sprintf("%s, made %s ago", v.ID, text.Age(v.Created))
 	if v.SnapshotID != "" {
 		line += " from " + v.SnapshotID
 	}
-	if name := v.Tags[volumetags.Cluster]; name != s.cluster.Name {
+	if name := v.Tags[volumetags.Cluster]; name != s.Cluster.Name {
 		line += fmt.Sprintf(", with %s=%q", volumetags.Cluster, name)
 	}
 	return line + ", held by " + cmp.Or(v.Instance, "nobody")
 }
 
 // generations sorts the volumes in use into those that a restored twin was meant to replace, and restored ones.
-func (s *clusterState) generations() (old, restored []string) {
+func (s *examination) generations() (old, restored []string) {
 	for _, member := range s.Roster {
 		v, ok := s.held(member)
 		name := fmt.Sprintf("%s (%s)", v.ID, member)
@@ -121,7 +121,7 @@ func (s *clusterState) generations() (old, restored []string) {
 	return old, restored
 }
 
-func (s *clusterState) mixed() []check.Result {
+func (s *examination) mixed() []check.Result {
 	if s.InstancesErr != nil {
 		return notChecked(checkMixed, s.InstancesErr)
 	}
@@ -130,10 +130,10 @@ func (s *clusterState) mixed() []check.Result {
 		return []check.Result{check.Passed(checkMixed, "the masters hold no mix of old and restored volumes")}
 	}
 	return []check.Result{check.Failed(checkMixed, "the masters hold old volumes, %s, beside restored ones, %s; the API may look healthy and serve either's data",
-		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.cluster.Name).WithFix("Restore a set. That retires every volume that is tagged as a member, and gives each member a new one.")}
+		strings.Join(old, ", "), strings.Join(restored, ", ")).On(s.Cluster.Name).WithFix("Restore a set. That retires every volume that is tagged as a member, and gives each member a new one.")}
 }
 
-func (s *clusterState) revived() []check.Result {
+func (s *examination) revived() []check.Result {
 	var found []check.Result
 	for _, v := range s.Inventory.Volumes {
 		run := s.retiredBy(v)
@@ -148,19 +148,19 @@ func (s *clusterState) revived() []check.Result {
 		}
 		found = append(found, result.On(v.ID))
 	}
-	if len(found) == 0 && s.historyErr != nil {
-		return notChecked(checkRevived, s.historyErr)
+	if len(found) == 0 && s.StoreErr != nil {
+		return notChecked(checkRevived, s.StoreErr)
 	}
 	return check.Or(found, check.Passed(checkRevived, "no retired volume is live again"))
 }
 
 // retiredBy returns the run that retired a volume which is live nonetheless, or "".
-func (s *clusterState) retiredBy(v volumes.Volume) string {
-	current := s.history.Current()
+func (s *examination) retiredBy(v volumes.Volume) string {
+	current := s.History.Current()
 	if v.Status != volumes.Live || current != nil && (current.Unfinished() || current.Expected()[v.Member] == v.ID) {
 		return ""
 	}
-	for _, j := range slices.Backward(s.history) {
+	for _, j := range slices.Backward(s.History) {
 		if j.Completed() && slices.ContainsFunc(j.Replaced, func(r journal.Replaced) bool { return r.Volume == v.ID }) {
 			return j.ID
 		}

@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // reportTime bounds each destination, so that a dead one cannot hold up a cron.
@@ -80,17 +80,17 @@ func (r *Reporter) Report(ctx context.Context, runs ...Run) error {
 	named := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return run.Cluster == "" })
 	succeeded := len(runs) > 0 && !slices.ContainsFunc(runs, func(run Run) bool { return !run.Success })
 	var written, pushed, pinged error
-	var sending sync.WaitGroup
+	var sends []func()
 	if r.file != "" && len(named) > 0 {
-		sending.Go(func() { written = r.write(ctx, named) })
+		sends = append(sends, func() { written = r.write(ctx, named) })
 	}
 	if r.gateway != nil {
-		sending.Go(func() { pushed = r.push(ctx, named) })
+		sends = append(sends, func() { pushed = r.push(ctx, named) })
 	}
 	if r.heartbeat != nil && succeeded {
-		sending.Go(func() { pinged = r.ping(ctx) })
+		sends = append(sends, func() { pinged = r.ping(ctx) })
 	}
-	sending.Wait()
+	wait.Together(sends...)
 	return errors.Join(written, pushed, pinged)
 }
 

@@ -9,7 +9,7 @@ import (
 
 // apiServers fills in the API-server groups that stop with the masters. One that
 // would not stop, or not start again, is left as it is.
-func (s *Site) apiServers(j *journal.Journal) {
+func (s Planner) apiServers(j *journal.Journal) {
 	for _, g := range s.APIServerGroups {
 		size, wasStopped := s.sizeBeforeStop(g)
 		switch {
@@ -23,7 +23,7 @@ func (s *Site) apiServers(j *journal.Journal) {
 
 // sizeBeforeStop returns the size that a group had before an earlier run stopped it
 // and did not start it again. If none did, it returns today's size and false.
-func (s *Site) sizeBeforeStop(g masters.Group) (masters.Size, bool) {
+func (s Planner) sizeBeforeStop(g masters.Group) (masters.Size, bool) {
 	if g.Size.Desired > 0 && s.Interrupted() == nil {
 		return g.Size, false
 	}

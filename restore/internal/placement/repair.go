@@ -13,7 +13,7 @@ import (
 // Repair fills in j so that one member gets a blank volume and the others keep
 // theirs. An old snapshot would not do: the member would have forgotten its votes.
 // j.Groups gets the group of the member's master, if that can be told.
-func (s *Site) Repair(j *journal.Journal, member volumes.Member, perGroup int32) {
+func (s Planner) Repair(j *journal.Journal, member volumes.Member, perGroup int32) {
 	roster := s.Inventory.Roster
 	for _, other := range roster {
 		if v, ok := s.serving(other, ""); ok && other != member {
@@ -35,7 +35,7 @@ func (s *Site) Repair(j *journal.Journal, member volumes.Member, perGroup int32)
 
 // hostOf returns the group whose master holds a member's volume or, if none does,
 // a group in its zone whose master has no volume of that etcd cluster.
-func (s *Site) hostOf(member volumes.Member, zone string) string {
+func (s Planner) hostOf(member volumes.Member, zone string) string {
 	holds := func(g masters.Group, want func(volumes.Member) bool) bool {
 		return slices.ContainsFunc(s.Inventory.Volumes, func(v volumes.Volume) bool {
 			return v.Status == volumes.Live && want(v.Member) && g.Has(v.Instance)

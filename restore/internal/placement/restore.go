@@ -22,7 +22,7 @@ import (
 // the election with the disaster's data, and another member's snapshot would
 // bring that member's Raft id. An etcd cluster that the set knows nothing of
 // keeps its volumes.
-func (s *Site) Restore(j *journal.Journal, source Source, perGroup int32) {
+func (s Planner) Restore(j *journal.Journal, source Source, perGroup int32) {
 	roster := kops.Roster(s.Inventory.Roster, source.Set.Roster)
 	var restored []volumes.Member
 	for _, member := range roster {
@@ -75,7 +75,7 @@ func leftOut(j *journal.Journal, p journal.Placement) bool {
 
 // Standing fills in j as if each member's volume were replaced with one like
 // it. That is enough for the checks that need no set.
-func (s *Site) Standing(j *journal.Journal, perGroup int32) {
+func (s Planner) Standing(j *journal.Journal, perGroup int32) {
 	s.clear(j, func(volumes.Member) string { return "" })
 	for _, member := range s.Inventory.Roster {
 		j.Placements = append(j.Placements, s.fresh(j, member, s.Inventory.Roster, Source{Set: &snapshot.Set{}}, snapshot.Snapshot{}))
@@ -85,7 +85,7 @@ func (s *Site) Standing(j *journal.Journal, perGroup int32) {
 
 // fresh returns a new volume for a member, like the one that it replaces or,
 // where that is gone, like the one that the set recorded.
-func (s *Site) fresh(j *journal.Journal, member volumes.Member, roster []volumes.Member, source Source, snap snapshot.Snapshot) journal.Placement {
+func (s Planner) fresh(j *journal.Journal, member volumes.Member, roster []volumes.Member, source Source, snap snapshot.Snapshot) journal.Placement {
 	recorded := snap.Tags
 	if source.Manifest != nil && len(source.Manifest.Tags(member)) > 0 {
 		recorded = source.Manifest.Tags(member)
@@ -118,7 +118,7 @@ func Serving(j *journal.Journal, member volumes.Member) (journal.Replaced, bool)
 
 // guess models a volume that is gone and has no snapshot on its siblings: the
 // zone of the same member in another etcd cluster, and the rest from a peer.
-func (s *Site) guess(j *journal.Journal, member volumes.Member, source Source, recorded map[string]string) journal.Replaced {
+func (s Planner) guess(j *journal.Journal, member volumes.Member, source Source, recorded map[string]string) journal.Replaced {
 	siblings := slices.Clone(j.Replaced)
 	for _, p := range j.Placements {
 		siblings = append(siblings, p.Displaced())
@@ -143,7 +143,7 @@ func (s *Site) guess(j *journal.Journal, member volumes.Member, source Source, r
 }
 
 // zoneFor returns the zone of the group that the spec gives a member, or else recorded.
-func (s *Site) zoneFor(member volumes.Member, recorded string) string {
+func (s Planner) zoneFor(member volumes.Member, recorded string) string {
 	name := s.specMember(member).InstanceGroup
 	for _, g := range s.Groups {
 		if g.InstanceGroup == name && len(g.Zones) == 1 {
@@ -154,7 +154,7 @@ func (s *Site) zoneFor(member volumes.Member, recorded string) string {
 }
 
 // obeySpec encrypts a volume if the spec demands it, since kops would fail otherwise.
-func (s *Site) obeySpec(member volumes.Member, shape *volumes.Shape) {
+func (s Planner) obeySpec(member volumes.Member, shape *volumes.Shape) {
 	spec := s.specMember(member)
 	if spec.EncryptedVolume != nil && *spec.EncryptedVolume {
 		shape.Encrypted = true

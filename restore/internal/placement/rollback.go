@@ -16,7 +16,7 @@ import (
 //
 // The old volumes stopped together, so nobody is held back. A member whose old
 // volume is gone gets a blank one: the restored one has another history.
-func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, sizes map[string]masters.Size, perGroup int32) {
+func (s Planner) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, sizes map[string]masters.Size, perGroup int32) {
 	roster := kops.Roster(s.Inventory.Roster, undone.Absent, slices.Collect(maps.Keys(undone.Expected())))
 	var blank []volumes.Member
 	for _, member := range roster {
@@ -43,6 +43,6 @@ func (s *Site) Rollback(j, undone *journal.Journal, surviving []volumes.Volume, 
 	s.sizes(j, sizes, perGroup)
 }
 
-func (s *Site) existing(old journal.Replaced, roster []volumes.Member) journal.Placement {
+func (s Planner) existing(old journal.Replaced, roster []volumes.Member) journal.Placement {
 	return journal.Placement{Member: old.Member, Existing: true, Volume: old.Volume, Shape: old.Shape, Tags: s.finalTags(old, nil, roster)}
 }

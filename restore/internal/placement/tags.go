@@ -14,7 +14,7 @@ import (
 // are exactly the model's, unless that would leave it unfit for a master or for
 // kops: an identity tag that was edited by hand is put right, and a model that
 // no master holds gains the role tags that today's masters look for.
-func (s *Site) finalTags(model journal.Replaced, recorded map[string]string, roster []volumes.Member) map[string]string {
+func (s Planner) finalTags(model journal.Replaced, recorded map[string]string, roster []volumes.Member) map[string]string {
 	cluster, key := s.Inventory.Cluster, volumetags.EtcdPrefix+model.Etcd
 	var peers []string
 	for _, member := range roster {
@@ -41,12 +41,12 @@ func (s *Site) finalTags(model journal.Replaced, recorded map[string]string, ros
 	return identity
 }
 
-func (s *Site) heldByMaster(id string) bool {
+func (s Planner) heldByMaster(id string) bool {
 	v, known := s.Volume(id)
-	return known && s.IsMaster(v.Instance)
+	return known && s.Held(v)
 }
 
-func (s *Site) roleTags() map[string]string {
+func (s Planner) roleTags() map[string]string {
 	roles := map[string]string{volumetags.RoleMaster: "1"}
 	for _, g := range s.Groups {
 		if _, ok := g.Tags[volumetags.RoleControlPlane]; ok {
@@ -61,9 +61,9 @@ func withoutMember(all map[string]string) map[string]string {
 	return volumetags.Only(all, func(key string) bool { return key != volumetags.Name && !strings.HasPrefix(key, volumetags.EtcdPrefix) })
 }
 
-func (s *Site) specMember(member volumes.Member) kops.EtcdMember {
-	if s.State != nil {
-		for _, spec := range s.State.Spec.Etcd(member.Etcd).Members {
+func (s Planner) specMember(member volumes.Member) kops.EtcdMember {
+	if s.Kops != nil {
+		for _, spec := range s.Kops.Spec.Etcd(member.Etcd).Members {
 			if spec.Name == member.Name {
 				return spec
 			}

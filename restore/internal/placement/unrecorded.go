@@ -12,7 +12,7 @@ import (
 
 // Unrecorded rebuilds, from the tags of the volumes, as much of a run's lost
 // journal as a rollback needs.
-func (s *Site) Unrecorded(id string) (*journal.Journal, error) {
+func (s Planner) Unrecorded(id string) (*journal.Journal, error) {
 	j := &journal.Journal{ID: id}
 	j.Kind, j.Started = journal.ParseID(id)
 	var touched []volumes.Member
@@ -40,7 +40,7 @@ func (s *Site) Unrecorded(id string) (*journal.Journal, error) {
 }
 
 // replacedBy returns the volumes that a member may have had before a run.
-func (s *Site) replacedBy(j *journal.Journal, member volumes.Member) []volumes.Volume {
+func (s Planner) replacedBy(j *journal.Journal, member volumes.Member) []volumes.Volume {
 	var old, notRemade []volumes.Volume
 	for _, v := range s.Inventory.Volumes {
 		if v.Member != member || v.Run != j.ID || v.Tags[volumetags.RetiredKey] == "" {
@@ -62,7 +62,7 @@ func (s *Site) replacedBy(j *journal.Journal, member volumes.Member) []volumes.V
 
 // RetireStaged makes j retire what a run that has no journal here left staged.
 // If that journal turns up again, the marks show that its run is stale.
-func (s *Site) RetireStaged(j *journal.Journal, run string) {
+func (s Planner) RetireStaged(j *journal.Journal, run string) {
 	for _, v := range s.Inventory.Volumes {
 		if v.Status == volumes.Staged && v.Run == run {
 			j.Replace(journal.Found(v))

@@ -26,7 +26,7 @@ func (s Subject) whyNotAddedBack(etcd string) string {
 	if version, known := kops.ParseVersion(s.KopsVersion); !known || version.Before(healsFrom) {
 		return "it does so only from kops 1.35.2"
 	}
-	if image := s.State.Spec.Etcd(etcd).Manager.Image; image != "" {
+	if image := s.Kops.Spec.Etcd(etcd).Manager.Image; image != "" {
 		return "the spec pins it to " + image
 	}
 	blanks := lists.Count(s.Journal.Placements, func(p journal.Placement) bool {

@@ -15,7 +15,7 @@ const runTime = 45 * time.Minute
 // credentials has a result only if the caller's might end while the masters are down.
 func (s Subject) credentials(ctx context.Context) []check.Result {
 	const renew = "Get new credentials that last an hour or more, or use a profile that renews them (--profile)."
-	if s.Onlooker || s.Cluster.AWS.Credentials == nil {
+	if s.OnlyAsks || s.Cluster.AWS.Credentials == nil {
 		return nil
 	}
 	expiry, err := cloud.ExpiresWithin(ctx, s.Cluster.AWS, runTime)

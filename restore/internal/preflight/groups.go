@@ -38,14 +38,14 @@ func groupState(g masters.Group) []check.Result {
 		found = append(found, check.Failed(check.Groups, "group %s has process %s suspended", g.Name, process).On(g.Name).
 			WithFix(asAdministrator, g.Command("resume-processes", "--scaling-processes", process)))
 	}
-	for _, seat := range g.Seats {
-		if seat.Protected {
-			found = append(found, check.Failed(check.Groups, "master %s is protected from scale-in, so it would not stop", seat.Instance).
-				On(seat.Instance).WithFix(asAdministrator, g.Unprotect(seat.Instance)))
+	for _, listed := range g.Instances {
+		if listed.Protected {
+			found = append(found, check.Failed(check.Groups, "master %s is protected from scale-in, so it would not stop", listed.Instance).
+				On(listed.Instance).WithFix(asAdministrator, g.Unprotect(listed.Instance)))
 		}
-		if seat.InStandby() {
-			found = append(found, check.Failed(check.Groups, "master %s is in standby, so it would not stop", seat.Instance).
-				On(seat.Instance).WithFix(asAdministrator, g.Command("exit-standby", "--instance-ids", seat.Instance)))
+		if listed.InStandby() {
+			found = append(found, check.Failed(check.Groups, "master %s is in standby, so it would not stop", listed.Instance).
+				On(listed.Instance).WithFix(asAdministrator, g.Command("exit-standby", "--instance-ids", listed.Instance)))
 		}
 	}
 	if g.ProtectsNew {
@@ -134,13 +134,16 @@ func (s Subject) zones() []check.Result {
 func (s Subject) strays() []check.Result {
 	var found []check.Result
 	for _, instance := range s.Instances {
-		seated := slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return g.Has(instance.ID) })
+		if instance.Role != masters.RoleMaster {
+			continue
+		}
+		inGroup := slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return g.Has(instance.ID) })
 		// Just after a scale-up, an instance may be too new for its group to list it.
 		launchedByGroup := instance.Group() != ""
 		if instance.Leaving() && s.Interrupted() == nil {
 			found = append(found, check.Warned(check.Groups, "master %s is %s already, and the outage lasts until it is down", instance.ID, instance.State).On(instance.ID).
 				WithFix("If it is stuck, pass --force-detach, or --leave-out-zone %s if its zone has failed.", instance.Zone))
-		} else if !seated && instance.Running() && (!launchedByGroup || s.Interrupted() == nil) {
+		} else if !inGroup && instance.Running() && (!launchedByGroup || s.Interrupted() == nil) {
 			found = append(found, check.Failed(check.Groups, "master %s is in no group, so scaling down would not stop it", instance.ID).On(instance.ID).
 				WithFix(asAdministrator, "aws ec2 stop-instances --instance-ids "+instance.ID))
 		}

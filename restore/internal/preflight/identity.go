@@ -19,12 +19,12 @@ const (
 func (s Subject) identity(ctx context.Context) []check.Result {
 	set, stored := s.Source.Set, s.storedSecretKeys()
 	switch {
-	case set.CA == "" && (s.Onlooker || !anyEncrypted(stored)):
+	case set.CA == "" && (s.OnlyAsks || !anyEncrypted(stored)):
 		return []check.Result{check.Skip(check.Identity, "the set does not record the cluster's keys")}
-	case s.State == nil:
-		return []check.Result{unseen(check.Identity, "the cluster's keys", s.StateErr)}
+	case s.Kops == nil:
+		return []check.Result{unseen(check.Identity, "the cluster's keys", s.KopsErr)}
 	}
-	now, err := s.State.Identity(ctx, s.access())
+	now, err := s.Kops.Identity(ctx, s.access())
 	if err != nil {
 		return append(s.secrets(ctx, stored, now), unseen(check.Identity, "the cluster's keys", err))
 	}
@@ -49,7 +49,7 @@ func (s Subject) tokens(ctx context.Context, now kops.Identity) check.Result {
 			On(onTokens).WithFix("If one is refused afterwards, delete its Secret of type kubernetes.io/service-account-token and make it again.")
 	case slices.Contains(now.CAs, set.CA):
 		return check.Passed(check.Identity, "the cluster has the CA and the service-account keys that it had when the set was taken")
-	case s.Onlooker || s.State.HadCA(ctx, set.CA):
+	case s.OnlyAsks || s.Kops.HadCA(ctx, set.CA):
 		return check.Passed(check.Identity, "the cluster has the set's service-account keys; its CA was rotated, which the data does not depend on")
 	}
 	return check.Warned(check.Identity, "the cluster has the set's service-account keys, but its CA was replaced without a rotation").On(onCA).
@@ -62,7 +62,7 @@ func (s Subject) tokensByCA(ctx context.Context, now kops.Identity) check.Result
 		return check.Skip(check.Identity, "the set does not record the cluster's CA and service-account keys").On(onTokens)
 	case slices.Contains(now.CAs, recorded):
 		return check.Passed(check.Identity, "the cluster has the CA that it had when the set was taken; the service-account keys could not be compared")
-	case s.Onlooker || s.State.HadCA(ctx, recorded):
+	case s.OnlyAsks || s.Kops.HadCA(ctx, recorded):
 		return check.Warned(check.Identity, "the cluster's CA has changed since the set, and the service-account keys could not be compared").On(onTokens).
 			WithFix("If those were rotated too, afterwards delete every Secret of type kubernetes.io/service-account-token and roll all workers.")
 	}

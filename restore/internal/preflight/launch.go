@@ -32,7 +32,7 @@ func (s Subject) launch(ctx context.Context) []check.Result {
 // failedLaunch warns of a group that has no master because its last launch failed, as in a zone that is down.
 func (s Subject) failedLaunch(ctx context.Context, g masters.Group) []check.Result {
 	leftOut := slices.ContainsFunc(g.Zones, func(zone string) bool { return slices.Contains(s.Journal.Options.LeaveOutZones, zone) })
-	if g.Size.Desired == 0 || len(g.Seats) > 0 || len(g.Zones) == 0 || leftOut {
+	if g.Size.Desired == 0 || len(g.Instances) > 0 || len(g.Zones) == 0 || leftOut {
 		return nil
 	}
 	reason, _ := s.fleet.LaunchFailure(ctx, g.Name, time.Time{}) // without the activities there is nothing to say
@@ -45,7 +45,7 @@ func (s Subject) failedLaunch(ctx context.Context, g masters.Group) []check.Resu
 
 // access keeps an onlooker, which may be the scheduled job, from asking for private keys.
 func (s Subject) access() kops.Access {
-	if s.Onlooker {
+	if s.OnlyAsks {
 		return kops.Public
 	}
 	return kops.Private

@@ -25,7 +25,7 @@ type dryRun struct {
 
 func (s Subject) permissions(ctx context.Context) []check.Result {
 	// A monitor's role is not meant to restore, and each denied call can set off a security alarm.
-	if s.Onlooker {
+	if s.OnlyAsks {
 		return []check.Result{check.Skip(check.Permissions, "a restore's calls are not tried here; `lifeboat drill` tries them, under the role that would restore")}
 	}
 	runs := s.dryRuns(ctx)
@@ -57,7 +57,7 @@ func (s Subject) dryRuns(ctx context.Context) []dryRun {
 			runs = append(runs, dryRun{"release", p.Volume, func() error { return DryRunRetag(ctx, client, p.Volume, p.Tags, v.Tags) }})
 		} else if p.Volume == "" && p.Shape.Zone != "" {
 			p.Rate = 0 // a refused rate is no obstacle
-			request := placement.Request(j, p, s.StoreURL)
+			request := placement.Request(j, p, s.StoreURL())
 			request.DryRun, request.ClientToken = aws.Bool(true), nil
 			runs = append(runs, dryRun{"create the volume for", p.String(), func() error {
 				_, err := client.CreateVolume(ctx, request)

@@ -9,13 +9,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Waivable lists the ids that a waiver may name, in the order of the results.
@@ -26,20 +26,16 @@ var Waivable = []string{
 
 // Subject is a run that has not begun, and the cluster that it would meet.
 type Subject struct {
-	*placement.Site
-	Cluster volumes.Cluster
+	*clusterstate.State
 	Journal *journal.Journal
-	// StoreURL is empty, and StoreErr says why, if the store cannot be read.
-	StoreURL string
-	StoreErr error
 	// Source and Selection are nil when there is no set to look at.
 	Source    *placement.Source
 	Selection *snapshot.Selection
 	// Health is what serves now. Only a repair needs it.
 	Health *health.Report
-	// Onlooker marks a caller that only asks whether someone could restore. Its
+	// OnlyAsks marks a caller that only asks whether someone could restore. Its
 	// own permissions say nothing about that.
-	Onlooker bool
+	OnlyAsks bool
 
 	fleet    *masters.Fleet
 	controls []kops.Control
@@ -50,7 +46,7 @@ type Subject struct {
 // at is skipped, so only the end of ctx is an error.
 func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 	s.fleet = masters.Of(s.Cluster.Name, s.Cluster.AWS)
-	s.controls, s.unread = Controls(ctx, s.State, s.StateErr, s.Journal)
+	s.controls, s.unread = Controls(ctx, s.Kops, s.KopsErr, s.Journal)
 	checks := []func(context.Context) []check.Result{
 		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.credentials, s.oldVolumes,
 		s.needsSet(check.Encryption, s.encryption), s.controlFiles, s.needsSet(check.Identity, s.identity), s.needsSet(check.Versions, s.versions),
@@ -69,7 +65,7 @@ func (s Subject) needsSet(id string, run func(context.Context) []check.Result) f
 		switch {
 		case s.Source != nil:
 			return run(ctx)
-		case s.Onlooker:
+		case s.OnlyAsks:
 			return []check.Result{check.Skip(id, "there is no set to look at")}
 		}
 		return nil

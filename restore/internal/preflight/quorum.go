@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -72,7 +71,7 @@ func (s Subject) noQuorum(etcd, count string) check.Result {
 	if s.Journal.Kind == journal.Rollback {
 		instead := "Restore a set instead: `lifeboat list`."
 		if s.History.Unfinished() != nil {
-			state := runs.State{History: s.History, Now: time.Now(), Volumes: s.Inventory.Volumes, Groups: s.Groups}
+			state := s.ForRuns()
 			last := runs.Decide(state, runs.Request{Command: runs.Look})
 			instead = last.Reason + ". " + last.Ways.String()
 		}

@@ -14,8 +14,8 @@ const repairControlFiles = "Run `lifeboat repair control-files --yes` first."
 func (s Subject) repair() []check.Result {
 	var leaving []string
 	for _, g := range s.Groups {
-		for _, seat := range g.Seats {
-			leaving = append(leaving, seat.Instance)
+		for _, listed := range g.Instances {
+			leaving = append(leaving, listed.Instance)
 		}
 	}
 	found := append(s.Health.QuorumWithout(s.Journal.Repaired(), leaving), s.rejoin())

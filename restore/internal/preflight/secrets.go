@@ -40,7 +40,7 @@ func anyEncrypted(keys []snapshot.SecretKey) bool {
 
 // secrets checks that new masters could read the set's Secrets.
 func (s Subject) secrets(ctx context.Context, stored []snapshot.SecretKey, now kops.Identity) []check.Result {
-	saved, spec := s.Source.Set.EncryptionConfig, s.State.Spec
+	saved, spec := s.Source.Set.EncryptionConfig, s.Kops.Spec
 	if now.EncryptionConfig == kops.NoEncryption || now.EncryptionConfig == "" && !spec.EncryptionConfig {
 		hadConfig := saved != "" && saved != kops.NoEncryption
 		switch encrypted := anyEncrypted(stored) || len(stored) == 0 && hadConfig; {
@@ -55,7 +55,7 @@ func (s Subject) secrets(ctx context.Context, stored []snapshot.SecretKey, now k
 		return secretsByDigest(saved, now.EncryptionConfig)
 	}
 	// Masters get the secret as it is today, whichever hash the nodeup config has.
-	config, err := s.State.EncryptionConfig(ctx)
+	config, err := s.Kops.EncryptionConfig(ctx)
 	if err != nil {
 		return append(secretsByDigest(saved, now.EncryptionConfig), unseen(check.Identity, "the encryption config", err).On(onSecrets))
 	}

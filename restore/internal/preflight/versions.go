@@ -90,7 +90,7 @@ var dropped = []struct{ kops, from, before kops.Version }{
 // notShipped says why new masters would lack the etcd that saved the set, or returns "".
 // A kops has every version that an older one had, but for those that were dropped.
 func (s Subject) notShipped(etcd string, saved, wanted kops.Version) string {
-	if image := s.State.Spec.Etcd(etcd).Image; image != "" {
+	if image := s.Kops.Spec.Etcd(etcd).Image; image != "" {
 		return "the spec's image " + image + " has no other version"
 	}
 	running, known := kops.ParseVersion(s.KopsVersion)
@@ -109,7 +109,7 @@ func (s Subject) notShipped(etcd string, saved, wanted kops.Version) string {
 }
 
 func (s Subject) otherKubernetes() []check.Result {
-	saved, wanted := s.Source.Set.KubernetesVersion, s.State.Spec.KubernetesVersion
+	saved, wanted := s.Source.Set.KubernetesVersion, s.Kops.Spec.KubernetesVersion
 	from, savedKnown := kops.ParseVersion(saved)
 	to, wantedKnown := kops.ParseVersion(wanted)
 	step := to[1] - from[1]

@@ -33,12 +33,12 @@ func (s Subject) store(ctx context.Context) []check.Result {
 		return []check.Result{check.Failed(check.Store, "no restore can start: %s", cloud.Brief(err)).WithFix("%s", fix)}
 	}
 	for _, v := range s.Inventory.Volumes {
-		if other := v.Tags[volumetags.StoreKey]; v.Status == volumes.Staged && !journal.IsDrill(v.Run) && other != volumetags.StoreValue(s.StoreURL) {
-			return []check.Result{check.Failed(check.Store, "volume %s was staged by %s, whose journal is in %s and not in %s", v.ID, v.Run, other, s.StoreURL).On(v.Run).
+		if other := v.Tags[volumetags.StoreKey]; v.Status == volumes.Staged && !journal.IsDrill(v.Run) && other != volumetags.StoreValue(s.StoreURL()) {
+			return []check.Result{check.Failed(check.Store, "volume %s was staged by %s, whose journal is in %s and not in %s", v.ID, v.Run, other, s.StoreURL()).On(v.Run).
 				WithFix("Pass --store %s to resume that run or roll it back. If that store is lost and the run is dead, pass --skip-check store.", other)}
 		}
 	}
-	return []check.Result{check.Passed(check.Store, "the journal goes to %s", s.StoreURL)}
+	return []check.Result{check.Passed(check.Store, "the journal goes to %s", s.StoreURL())}
 }
 
 // readStore returns what keeps the journals or the lock from being read.
@@ -64,7 +64,7 @@ func (s Subject) oldVolumes(ctx context.Context) []check.Result {
 			live++
 		}
 		switch {
-		case v.Instance != "" && !s.IsMaster(v.Instance) && s.Interrupted() == nil && !s.terminated(ctx, v.Instance):
+		case v.Instance != "" && !s.Held(v) && s.Interrupted() == nil && !s.terminated(ctx, v.Instance):
 			found = append(found, check.Failed(check.OldVolumes, "volume %s of %s is attached to %s, which is not a master", v.ID, v.Member, v.Instance).On(v.ID).
 				WithFix("Unmount it there, then run `aws ec2 detach-volume --volume-id %s`.", v.ID))
 		case v.DeleteOnTermination:

@@ -50,21 +50,21 @@ func (h *hookState) complete(ctx context.Context, g masters.Group) error {
 	if known && !slices.ContainsFunc(hooks, func(hook masters.Hook) bool { return hook.Name == g.KopsHook() }) {
 		return nil
 	}
-	for _, seat := range g.Seats {
-		if seat.Lifecycle != waitingOnHook || !h.due(seat.Instance) {
+	for _, listed := range g.Instances {
+		if listed.Lifecycle != waitingOnHook || !h.due(listed.Instance) {
 			continue
 		}
-		err := h.fleet.CompleteKopsHook(ctx, g, seat.Instance)
+		err := h.fleet.CompleteKopsHook(ctx, g, listed.Instance)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if cloud.Denied(err) {
-			h.postpone(seat.Instance, stopLimit)
+			h.postpone(listed.Instance, stopLimit)
 		} else {
-			h.postpone(seat.Instance, hookRetry)
+			h.postpone(listed.Instance, hookRetry)
 		}
 		if err != nil {
-			h.warnOnce(seat.Instance, "%s may have to wait out kops's termination hook, about five minutes: %s", seat.Instance, cloud.Brief(err))
+			h.warnOnce(listed.Instance, "%s may have to wait out kops's termination hook, about five minutes: %s", listed.Instance, cloud.Brief(err))
 		}
 	}
 	return nil

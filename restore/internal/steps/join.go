@@ -102,7 +102,7 @@ func (j *joining) canLaunch(ctx context.Context, v view, name string) bool {
 	if i < 0 {
 		return false
 	}
-	if slices.ContainsFunc(v.groups[i].Seats, func(s masters.Seat) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
+	if slices.ContainsFunc(v.groups[i].Instances, func(s masters.GroupInstance) bool { return !slices.Contains(j.Journal.Masters, s.Instance) }) {
 		return true
 	}
 	// Without permission to read activities, HoldLimit ends the wait.

@@ -98,10 +98,10 @@ func (r *Run) push(ctx context.Context, v view, hooks *hookState) error {
 		if g.Size != (masters.Size{}) {
 			return r.fleet.Resize(ctx, g.Name, masters.Size{})
 		}
-		for _, seat := range g.Seats {
-			if seat.Protected {
-				hooks.warnOnce(seat.Instance, "%s is protected from scale-in, and does not stop until an administrator runs `%s`",
-					seat.Instance, g.Unprotect(seat.Instance))
+		for _, listed := range g.Instances {
+			if listed.Protected {
+				hooks.warnOnce(listed.Instance, "%s is protected from scale-in, and does not stop until an administrator runs `%s`",
+					listed.Instance, g.Unprotect(listed.Instance))
 			}
 		}
 		return hooks.complete(ctx, g)

@@ -73,10 +73,10 @@ func (v view) up(gone map[string]bool) []string {
 		}
 	}
 	for _, g := range v.groups {
-		for _, seat := range g.Seats {
+		for _, listed := range g.Instances {
 			// A group lists an instance for a while after EC2 has terminated it.
-			if seat.Lifecycle == waitingOnHook || !strings.HasPrefix(seat.Lifecycle, "Terminat") {
-				ids = append(ids, seat.Instance)
+			if listed.Lifecycle == waitingOnHook || !strings.HasPrefix(listed.Lifecycle, "Terminat") {
+				ids = append(ids, listed.Instance)
 			}
 		}
 	}

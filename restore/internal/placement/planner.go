@@ -7,58 +7,25 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
-	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Site is a cluster as it was found.
-type Site struct {
-	Inventory *volumes.Inventory
-	Groups    []masters.Group
-	Instances []masters.Instance
-	// APIServerGroups run API servers and no etcd.
-	APIServerGroups []masters.Group
-	History         journal.History
-	// State is nil, and StateErr says why, if the state store cannot be read.
-	State    *kops.State
-	StateErr error
-	// KopsVersion is the release that last updated the cluster, or "".
-	KopsVersion string
-}
-
-// Volume returns the cluster's volume with this id.
-func (s *Site) Volume(id string) (volumes.Volume, bool) {
-	return lists.Find(s.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == id })
-}
-
-// IsMaster reports whether an instance is one of the cluster's masters.
-func (s *Site) IsMaster(instance string) bool {
-	_, held := masters.Holder(s.Instances, volumes.Volume{Instance: instance})
-	return held
-}
+// Planner fills in journals for a cluster as it was found.
+type Planner struct{ *clusterstate.State }
 
 // serving returns the volume that a member lives on: the one that a master
 // holds, else the one that the set was taken from, else the likeliest.
-func (s *Site) serving(member volumes.Member, source string) (volumes.Volume, bool) {
-	v, _ := masters.VolumeOf(s.Instances, s.Inventory.Live(member), source)
+func (s Planner) serving(member volumes.Member, source string) (volumes.Volume, bool) {
+	v, _ := s.VolumeOf(member, source)
 	return v, v.ID != ""
-}
-
-// Interrupted returns the unfinished run that a new one would take over from,
-// if that run got as far as stopping the masters.
-func (s *Site) Interrupted() *journal.Journal {
-	if prior := s.History.Unfinished(); prior != nil && prior.Disruptive() {
-		return prior
-	}
-	return nil
 }
 
 // clear fills in j.Replaced with every volume that is tagged as a member, or may
 // be after an interrupted run, and is not placed.
-func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
+func (s Planner) clear(j *journal.Journal, source func(volumes.Member) string) {
 	prior := s.Interrupted()
 	if prior != nil {
 		// Its record of the tags is older than any look, which may find them half renamed.
@@ -84,7 +51,7 @@ func (s *Site) clear(j *journal.Journal, source func(volumes.Member) string) {
 }
 
 // staged returns a volume that a run made for a member and did not live to record, or "".
-func (s *Site) staged(run *journal.Journal, member volumes.Member) string {
+func (s Planner) staged(run *journal.Journal, member volumes.Member) string {
 	for _, v := range s.Inventory.Volumes {
 		if v.Status == volumes.Staged && v.Run == run.ID && v.Member == member {
 			return v.ID
@@ -95,7 +62,7 @@ func (s *Site) staged(run *journal.Journal, member volumes.Member) string {
 
 // found returns the record of a live volume. One that the last run placed may be
 // seen, or have been left, without the last tag that it was due.
-func (s *Site) found(v volumes.Volume) journal.Replaced {
+func (s Planner) found(v volumes.Volume) journal.Replaced {
 	old := journal.Found(v)
 	if last := s.History.Current(); last != nil {
 		for _, p := range last.Placements {
@@ -109,7 +76,7 @@ func (s *Site) found(v volumes.Volume) journal.Replaced {
 
 // sizes fills in j.Groups and j.APIServerGroups. A group that is at zero gets perGroup, which the operator
 // gave, or else its last size on record. Its size stays zero if neither is known.
-func (s *Site) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
+func (s Planner) sizes(j *journal.Journal, recorded map[string]masters.Size, perGroup int32) {
 	s.apiServers(j)
 	for _, g := range s.Groups {
 		var known []masters.Size

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -20,8 +19,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// clusterState is the cluster as a new set finds it.
-type clusterState struct {
+// setPlan says which volumes a new set is taken of, and what its tags and manifest record.
+type setPlan struct {
 	cluster volumes.Cluster
 	step    progress.Step
 	// sources holds the volume to snapshot for each member that has one, in roster order.
@@ -32,25 +31,30 @@ type clusterState struct {
 	spec         []byte
 }
 
-// readCluster reads everything that goes into the tags, so that no call comes between the requests.
-func readCluster(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*clusterState, error) {
+// planSet reads everything that goes into the tags, so that no call comes between the requests.
+func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*setPlan, error) {
 	ctx = once.Scope(ctx)
-	s := &clusterState{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
+	s := &setPlan{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
 	var history journal.History
 	var historyErr error
-	var reading sync.WaitGroup
-	optional, giveUp := context.WithTimeout(ctx, storePatience)
+	var inventory *volumes.Inventory
+	var err error
+	optional, giveUp := context.WithTimeout(ctx, storeTimeout)
 	defer giveUp()
-	reading.Go(func() { s.readState(optional) })
-	reading.Go(func() { history, historyErr = loadHistory(optional, cluster, time.Time{}) })
-	inventory, err := volumes.Require(ctx, cluster)
-	if inventory != nil && len(inventory.Volumes) > 0 {
-		err = nil // a malformed tag costs one member its snapshot, and no more
-	}
+	wait.Together(
+		func() { s.readState(optional) },
+		func() { history, historyErr = loadHistory(optional, cluster, time.Time{}) },
+		func() {
+			inventory, err = volumes.Require(ctx, cluster)
+			if inventory != nil && len(inventory.Volumes) > 0 {
+				err = nil // a malformed tag costs one member its snapshot, and no more
+			}
+			if err != nil {
+				giveUp()
+			}
+		},
+	)
 	if err != nil {
-		giveUp()
-	}
-	if reading.Wait(); err != nil {
 		return nil, err
 	}
 	for _, warning := range inventory.Warnings {
@@ -83,7 +87,7 @@ func unfinished(history journal.History, inventory *volumes.Inventory) string {
 }
 
 // readState notes the versions and the keys. If the spec cannot be read, the inventory says so.
-func (s *clusterState) readState(ctx context.Context) {
+func (s *setPlan) readState(ctx context.Context) {
 	state, err := kops.Read(ctx, s.cluster.State, s.cluster.Name, s.cluster.AWS)
 	if err != nil {
 		return
@@ -97,7 +101,7 @@ func (s *clusterState) readState(ctx context.Context) {
 }
 
 // readIdentity may fail under a policy that does not grant the nodeup config. The set restores without.
-func (s *clusterState) readIdentity(ctx context.Context, state *kops.State) {
+func (s *setPlan) readIdentity(ctx context.Context, state *kops.State) {
 	identity, err := state.Identity(ctx, kops.Public)
 	if err != nil || len(identity.CAs) == 0 {
 		return
@@ -108,7 +112,7 @@ func (s *clusterState) readIdentity(ctx context.Context, state *kops.State) {
 	}
 }
 
-func (s *clusterState) readEtcdVersions(ctx context.Context, state *kops.State) {
+func (s *setPlan) readEtcdVersions(ctx context.Context, state *kops.State) {
 	versions := wait.Gather(state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) string {
 		control, err := state.Control(ctx, etcd.Name)
 		if err == nil && control.Managed && !control.Marker {
@@ -131,7 +135,7 @@ func versionText(text string) string {
 }
 
 // choose picks each member's volume: its only one, or the one that a master holds.
-func (s *clusterState) choose(ctx context.Context, inventory *volumes.Inventory) error {
+func (s *setPlan) choose(ctx context.Context, inventory *volumes.Inventory) error {
 	for _, member := range inventory.Roster {
 		live := inventory.Live(member)
 		v, certain := masters.VolumeOf(s.holders(ctx, live), live, "")
@@ -154,7 +158,7 @@ func (s *clusterState) choose(ctx context.Context, inventory *volumes.Inventory)
 
 // holders returns the masters, where a member has several volumes. If they cannot
 // be listed, any instance that holds one counts as a master.
-func (s *clusterState) holders(ctx context.Context, live []volumes.Volume) []masters.Instance {
+func (s *setPlan) holders(ctx context.Context, live []volumes.Volume) []masters.Instance {
 	if len(live) < 2 {
 		return nil
 	}
@@ -168,7 +172,7 @@ func (s *clusterState) holders(ctx context.Context, live []volumes.Volume) []mas
 }
 
 // saveManifest writes the manifest of the set that mark names, or warns.
-func (s *clusterState) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
+func (s *setPlan) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
 	if !hasStore(s.cluster) {
 		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
 		return
@@ -185,7 +189,7 @@ func (s *clusterState) saveManifest(ctx context.Context, mark *snapshottags.Stam
 	}
 }
 
-func (s *clusterState) describeMasters(ctx context.Context, m *manifest.Manifest) error {
+func (s *setPlan) describeMasters(ctx context.Context, m *manifest.Manifest) error {
 	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
 	groups, err := fleet.Groups(ctx)
 	m.Groups = make(map[string]masters.Size, len(groups))

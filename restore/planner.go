@@ -1,0 +1,107 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/clusterstate"
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
+	"github.com/lifeboat/lifeboat/restore/internal/preflight"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// planner makes plans from a cluster as it was found.
+type planner struct {
+	placement.Planner
+	// serves reports that etcd was asked, and a quorum answered.
+	serves bool
+}
+
+// knownInventory is volumes.Require, but takes a cluster whose members are known
+// whatever has become of their volumes.
+func knownInventory(ctx context.Context, cluster volumes.Cluster) (*volumes.Inventory, error) {
+	inventory, err := volumes.Require(ctx, cluster)
+	if inventory != nil && len(inventory.Roster) > 0 {
+		return inventory, nil
+	}
+	return inventory, err
+}
+
+// newPlanner reads the cluster. It can do without either store.
+func newPlanner(ctx context.Context, cluster volumes.Cluster) (*planner, error) {
+	cluster.AWS = cloud.Tune(cluster.AWS)
+	found := clusterstate.Read(ctx, cluster, clusterstate.Everything)
+	if err := cmp.Or(found.InventoryErr, found.GroupsErr, found.InstancesErr); err != nil {
+		return nil, err
+	}
+	if len(found.Inventory.Volumes)+len(found.Groups) == 0 {
+		if _, err := volumes.Require(ctx, cluster); err != nil {
+			return nil, err
+		}
+	}
+	return &planner{Planner: placement.Planner{State: found}}, nil
+}
+
+// plannerForRun is newPlanner for callers that cannot do without the journals.
+func plannerForRun(ctx context.Context, cluster volumes.Cluster) (*planner, error) {
+	s, err := newPlanner(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.StoreErr
+}
+
+// unchanged refuses if another run has written a journal since the cluster was read.
+func (s *planner) unchanged(ctx context.Context) error {
+	changed, err := s.History.Changed(ctx, s.Store)
+	if err != nil {
+		return err
+	}
+	if changed {
+		return failure.Refused("another run has changed the cluster since this plan was made").Next("See `lifeboat status`, then run the command again.")
+	}
+	return nil
+}
+
+// draft returns the journal of a run that has not begun.
+func (s *planner) draft(kind string, options Options) (*journal.Journal, error) {
+	asked, err := options.journalled(journal.Options{})
+	return &journal.Journal{
+		ID: journal.NewID(kind), Kind: kind, Cluster: s.Cluster.Name, Region: s.Cluster.AWS.Region,
+		Started: time.Now().UTC(), Options: asked,
+	}, err
+}
+
+// source gathers what is known of a set. Only a read takes long.
+func (s *planner) source(ctx context.Context, set *snapshot.Set, options Options, read bool) (*placement.Source, error) {
+	leftOut, err := options.leftOut(set.Roster)
+	if err != nil {
+		return nil, err
+	}
+	source := &placement.Source{Set: set, LeaveOut: leftOut}
+	if s.Store != nil {
+		source.Manifest, err = manifest.Load(ctx, s.Store, set.ID)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			progress.Of(s.Cluster, string(journal.Preflight)).Warn("going by the snapshots' tags alone: %s", cloud.Brief(err))
+		}
+	}
+	if read {
+		if source.Proof, err = snapshot.Read(ctx, s.Cluster, set); err != nil {
+			return nil, err
+		}
+	}
+	return source, nil
+}
+
+func (s *planner) subject(j *journal.Journal) preflight.Subject {
+	return preflight.Subject{State: s.State, Journal: j}
+}
