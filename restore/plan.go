@@ -22,8 +22,8 @@ type Plan struct {
 	notes    []string
 	// set is the set that the run restores, where planning has looked it up.
 	set *snapshot.Set
-	// means says how the cluster will be verified.
-	means []string
+	// verification says how the cluster will be verified.
+	verification []string
 }
 
 // Summary describes a plan.
@@ -54,7 +54,7 @@ func (s *planner) probe(options Options) (*health.Probe, error) {
 
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
-	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.means}
+	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.verification}
 	if p.action == runs.Start || p.action == runs.Continue {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}

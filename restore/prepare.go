@@ -92,7 +92,7 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 		return nil, err
 	}
 	if plan.action != runs.Discard && plan.action != runs.Close {
-		plan.means = probe.Describe()
+		plan.verification = probe.Describe()
 	}
 	return plan, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -74,6 +75,21 @@ func TestUnfinishedRestoreKeepsItsSetEvenUnpinned(t *testing.T) {
 		f.end(run, journal.Discarded)
 		f.prune(keepOne)
 		f.wantSets(newest)
+	})
+}
+
+// A cron reads the journals before its snapshot, which can take hours.
+func TestPruneSeesARunThatBeganAfterTheCommandDid(t *testing.T) {
+	usual(t, func(t *testing.T, f *fixture) {
+		old, command := f.take(), once.Scope(t.Context())
+		newest, err := snapshot.Take(command, f.cluster, snapshot.TakeOptions{})
+		f.must(err)
+		f.begin(&journal.Journal{Kind: journal.Rollback}, journal.Stop)
+		plan, err := snapshot.PreparePrune(command, f.cluster, keepOne)
+		f.must(err)
+		_, err = plan.Execute(command)
+		f.must(err)
+		f.wantSets(old, newest)
 	})
 }
 

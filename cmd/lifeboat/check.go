@@ -27,8 +27,9 @@ func newCheckCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [SET]",
 		Short: "Check that a fresh, valid set could be restored today",
-		Long: `Check that the latest set, or SET, is complete, fresh, valid and not a break,
-and that a restore of it could start today. It exits 5 if any check fails.
+		Long: `Check that the latest set, or SET, is complete, fresh and valid, that etcd's
+data was not reset or mostly deleted before it, and that a restore of it could
+start today. It exits 5 if any check fails.
 
 The last part is the preflight of restore, which finds a vanished AMI before a
 master dies. It is skipped in a region that holds only copies. Nothing is

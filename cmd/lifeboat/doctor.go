@@ -90,8 +90,9 @@ func printDiagnosis(out *ui.Printer, report *doctor.Report, verbose bool) {
 		})
 		consoles = consoles[:min(len(consoles), 1)]
 	}
-	printSection(out, "Causes", causes)
+	printSection(out, "Causes", slices.DeleteFunc(slices.Clone(causes), doctor.AboutBackups))
 	printSection(out, "Symptoms", symptoms)
+	printSection(out, "Backups", slices.DeleteFunc(slices.Clone(causes), func(r check.Result) bool { return !doctor.AboutBackups(r) }))
 	printSection(out, "Could a restore start now?", preflight)
 	for _, console := range consoles {
 		out.Heading("The console output of %s ends with", console.Instance)

@@ -52,7 +52,7 @@ func (o *runOptions) resolve(app *app) restore.Options {
 func carryOut(ctx context.Context, app *app, plan *restore.Plan, yes bool) error {
 	summary := plan.Summary()
 	app.show(summary, func(out *ui.Printer) {
-		printPlan(out, summary)
+		printPlan(out, summary, plan.Err() != nil)
 		if !yes && plan.Err() == nil {
 			out.Gap()
 			out.Paragraph("This is a preview, and nothing was changed. Add --yes to carry it out.")

@@ -14,7 +14,8 @@ import (
 	"github.com/lifeboat/lifeboat/restore"
 )
 
-func printPlan(out *ui.Printer, plan restore.Summary) {
+// printPlan shows a plan. Of one that is refused it leaves out the steps, so that the reason stays on the screen.
+func printPlan(out *ui.Printer, plan restore.Summary, refused bool) {
 	switch {
 	case plan.Action == "discard" && plan.State == restore.Discarded:
 		out.Paragraph("%s was discarded before any downtime, so there is nothing to do. To undo an earlier run, name it with `lifeboat rollback --to`.", plan.ID)
@@ -46,13 +47,19 @@ func printPlan(out *ui.Printer, plan restore.Summary) {
 	printRunFields(out, plan.Run)
 	out.Gap()
 	printPlacements(out, plan.Run)
+	// What is lost has a line of its own at the end.
+	notes := slices.DeleteFunc(slices.Clone(plan.Notes), func(note string) bool {
+		return plan.Loses != "" && strings.Contains(note, plan.Loses)
+	})
+	if refused {
+		printList(out, "Before you go on", notes)
+		printChecks(out, "Preflight", plan.Checks)
+		return
+	}
 	printOutline(out, plan.Outline)
 	printChecks(out, "Preflight", plan.Checks)
 	printList(out, "After the masters are back", plan.Verification)
-	// What is lost has a line of its own below.
-	printList(out, "Before you go on", slices.DeleteFunc(slices.Clone(plan.Notes), func(note string) bool {
-		return plan.Loses != "" && strings.Contains(note, plan.Loses)
-	}))
+	printList(out, "Before you go on", notes)
 	printStakes(out, plan)
 }
 

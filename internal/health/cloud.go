@@ -35,7 +35,7 @@ func (p *Probe) roster(found *clusterstate.State, expect Expectation) []volumes.
 
 func (r *Report) cloudChecks(expect Expectation) []check.Result {
 	if r.InventoryErr != nil {
-		return []check.Result{unseen(CheckVolumes, r.InventoryErr), check.Skip(CheckAttachment, "the volumes are not known")}
+		return []check.Result{readFailed(CheckVolumes, r.InventoryErr), check.Skip(CheckAttachment, "the volumes are not known")}
 	}
 	if len(r.Roster) == 0 {
 		return []check.Result{check.Failed(CheckVolumes, "cluster %s has no etcd volumes in %s", r.Inventory.Cluster, r.Inventory.Region).
@@ -61,7 +61,7 @@ func (r *Report) cloudChecks(expect Expectation) []check.Result {
 	results := check.Or(wrong, check.Passed(CheckVolumes, "%s has exactly one volume", text.Each(len(r.Roster), "member")))
 	switch {
 	case r.InstancesErr != nil:
-		return append(results, unseen(CheckAttachment, r.InstancesErr))
+		return append(results, readFailed(CheckAttachment, r.InstancesErr))
 	case held == 0 && len(loose) == 0:
 		return append(results, check.Skip(CheckAttachment, "no member has one right volume"))
 	}
@@ -91,9 +91,9 @@ func unheld(v volumes.Volume) check.Result {
 	return result.On(v.Member.String()).WithFix(askDoctor)
 }
 
-// unseen is the result of a look at AWS that failed. Only a missing permission
+// readFailed is the result of a look at AWS that failed. Only a missing permission
 // makes it a skip: anything else may pass by the next round.
-func unseen(id string, err error) check.Result {
+func readFailed(id string, err error) check.Result {
 	result := check.Failed(id, "%s", cloud.Brief(err))
 	if cloud.Denied(err) {
 		result.Status = check.Skipped

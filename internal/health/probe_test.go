@@ -204,7 +204,7 @@ func TestServes(t *testing.T) {
 	})
 }
 
-func TestMeansSayWhatCannotBeVerified(t *testing.T) {
+func TestDescribeSaysWhatCannotBeVerified(t *testing.T) {
 	modelled(t, sandbox.Spec{Masters: 1}, func(b *bench) {
 		for phrase, access := range map[string]health.Access{
 			"context " + b.Name: b.access, "--cloudonly, nothing will show": {CloudOnly: true}, "API will not be asked": {Dial: b.Dial},

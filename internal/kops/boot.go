@@ -65,14 +65,14 @@ func CheckBoots(ctx context.Context, boots []Boot, access Access, cfg aws.Config
 func (b Boot) needs(ctx context.Context, cfg aws.Config) ([]need, check.Result) {
 	base, err := store.Open(b.ConfigBase, cfg)
 	if err != nil {
-		return nil, unseen("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
+		return nil, notChecked("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
 	}
 	key := nodeupKey(b.InstanceGroupRole, b.InstanceGroupName)
 	file, err := readNodeup(ctx, base, key)
 	if isGone(err) {
 		return nil, wouldStop(b.InstanceGroupName, "nodeup config %s is missing", base.URL(key)).WithFix(rewrite, Update())
 	} else if err != nil {
-		return nil, unseen("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
+		return nil, notChecked("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
 	}
 	if file.hash() != b.NodeupConfigHash {
 		return nil, wouldStop(b.InstanceGroupName, "nodeup config %s does not have the hash that the launch template asks for", file.url).
@@ -80,7 +80,7 @@ func (b Boot) needs(ctx context.Context, cfg aws.Config) ([]need, check.Result) 
 	}
 	config, err := file.parse()
 	if err != nil {
-		return nil, unseen("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
+		return nil, notChecked("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
 	}
 	return config.needs(ctx, base), check.Result{}
 }
@@ -118,11 +118,11 @@ func (c *nodeupConfig) needs(ctx context.Context, base *store.Store) []need {
 func checkNeeds(ctx context.Context, url string, needs []need, access Access, cfg aws.Config) []check.Result {
 	dir, err := store.Open(url, cfg)
 	if err != nil {
-		return []check.Result{unseen(url, url, err)}
+		return []check.Result{notChecked(url, url, err)}
 	}
 	entries, err := dir.List(ctx, "")
 	if err != nil && !isGone(err) {
-		return []check.Result{unseen(dir.URL(""), dir.URL(""), err)}
+		return []check.Result{notChecked(dir.URL(""), dir.URL(""), err)}
 	}
 	exists := func(key string) bool {
 		return slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Key == key })
@@ -166,7 +166,7 @@ func (n need) checkPin(ctx context.Context, dir *store.Store) check.Result {
 	case errors.Is(err, errNotKeyset):
 		return wouldStop(n.keyset, "%v", err).WithFix(putBack, Update())
 	case err != nil:
-		return unseen("keyset "+n.keyset, n.keyset, err)
+		return notChecked("keyset "+n.keyset, n.keyset, err)
 	case !slices.ContainsFunc(keys, func(k keysetKey) bool { return k.ID == n.pin && len(k.Private) > 0 }):
 		return wouldStop(n.keyset, "keyset %s lacks key %s, which the nodeup config pins", dir.URL(n.key), n.pin).WithFix(putBack, Update())
 	}
@@ -181,6 +181,6 @@ func wouldStop(resource, format string, args ...any) check.Result {
 	return check.Failed(check.Launch, format+", so a new instance would stop in nodeup", args...).On(resource)
 }
 
-func unseen(what, resource string, err error) check.Result {
+func notChecked(what, resource string, err error) check.Result {
 	return check.Skip(check.Launch, "cannot look at %s: %s", what, cloud.Brief(err)).On(resource)
 }

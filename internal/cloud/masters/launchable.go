@@ -49,7 +49,7 @@ func (f *Fleet) launchable(ctx context.Context, g Group) (results []check.Result
 		gone := check.Failed(check.Launch, "group %s cannot launch: %v", g.Name, err).On(g.Name).WithFix(remake, kops.Update())
 		return append(results, gone), nil
 	} else if err != nil {
-		return append(results, unseen("the launch template of", g.Name, err)), nil
+		return append(results, notChecked("the launch template of", g.Name, err)), nil
 	}
 	for _, launch := range launches {
 		results = append(results, f.checkImage(ctx, launch.Image))
@@ -69,16 +69,16 @@ func (f *Fleet) launchable(ctx context.Context, g Group) (results []check.Result
 	return results, boots
 }
 
-// unseen is the result for a resource that could not be looked at. Each check
+// notChecked is the result for a resource that could not be looked at. Each check
 // below returns the zero Result when it finds nothing to say.
-func unseen(kind, id string, err error) check.Result {
+func notChecked(kind, id string, err error) check.Result {
 	return check.Skip(check.Launch, "cannot look at %s %s: %s", kind, id, cloud.Brief(err)).On(id)
 }
 
 func presence(kind, id string, found bool, err error) check.Result {
 	switch {
 	case err != nil && !cloud.NotFound(err):
-		return unseen(kind, id, err)
+		return notChecked(kind, id, err)
 	case !found:
 		return check.Failed(check.Launch, "%s %s is gone, so no new instance can launch", kind, id).On(id).WithFix(remake, kops.Update())
 	}
@@ -94,7 +94,7 @@ func (f *Fleet) checkImage(ctx context.Context, id string) check.Result {
 	state := "no longer published"
 	switch {
 	case err != nil && !cloud.NotFound(err) && cloud.Code(err) != "InvalidAMIID.Unavailable":
-		return unseen("AMI", id, err)
+		return notChecked("AMI", id, err)
 	case err == nil && len(answer.Images) > 0:
 		if answer.Images[0].State == types.ImageStateAvailable {
 			return check.Result{}

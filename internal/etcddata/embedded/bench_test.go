@@ -2,7 +2,9 @@ package embedded_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk/disktest"
 )
@@ -20,5 +22,24 @@ func BenchmarkEach(b *testing.B) {
 	b.SetBytes(keys * size)
 	for b.Loop() {
 		must(b, e.Each(b.Context(), "/registry/pods/", func(string, []byte) error { return nil }))
+	}
+}
+
+// BenchmarkIdle measures what an open copy allocates in a second while nobody reads it.
+func BenchmarkIdle(b *testing.B) {
+	const budget = 10_000
+	e, err := openVolume(b, disktest.New("a"))
+	must(b, err)
+	defer e.Close()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for b.Loop() {
+		time.Sleep(time.Second)
+	}
+	runtime.ReadMemStats(&after)
+	rate := float64(after.Mallocs-before.Mallocs) / b.Elapsed().Seconds()
+	b.ReportMetric(rate, "allocs/s")
+	if rate > budget {
+		b.Errorf("%.0f allocations a second, of a budget of %d", rate, budget)
 	}
 }

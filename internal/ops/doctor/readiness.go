@@ -29,6 +29,9 @@ func (s *examination) unfinished() []check.Result {
 	return []check.Result{result.On(j.ID).WithFix("`lifeboat status` says whether it still runs. If it does not: %s", run.Ways)}
 }
 
+// AboutBackups reports whether a result is about the sets or the archives, and so is no cause of an outage.
+func AboutBackups(r check.Result) bool { return r.ID == checkBackups || r.ID == checkArchives }
+
 // backups fails only on a limit that the operator set, and otherwise warns.
 func (s *examination) backups(maxAge time.Duration) []check.Result {
 	if s.setsErr != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 )
 
-// patience bounds every wait. It is long because it is only ever reached by a test that fails.
-const patience = 3 * time.Minute
+// timeout bounds every wait. It is long because it is only ever reached by a test that fails.
+const timeout = 3 * time.Minute
 
 // Cluster is a healthy cluster that is closed when its test ends. Its Must methods fail the test on an error.
 type Cluster struct {
@@ -56,7 +56,7 @@ func add(t testing.TB, s *sandbox.Sandbox, spec sandbox.Spec) *Cluster {
 
 func (c *Cluster) must(do func(context.Context) error) {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	if err := do(ctx); err != nil {
 		c.t.Fatalf("sandbox: %v", err)

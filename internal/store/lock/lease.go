@@ -67,7 +67,7 @@ func (l *Lock) write(ctx context.Context, over store.Version) error {
 // way at Ctrl-C ends under the lock.
 func (l *Lock) keep(ctx context.Context) {
 	guarded, lose := context.WithCancelCause(ctx)
-	l.guarded, l.lose = cloud.WithGate(guarded, cloud.Gate{Admit: l.admit, Limit: callLimit}), lose
+	l.guarded, l.lose = cloud.WithGate(guarded, cloud.Gate{Admit: l.allowCall, Limit: callLimit}), lose
 	renewing, stop := context.WithCancel(cloud.WithPatience(context.WithoutCancel(ctx), 2*renewal))
 	l.stop, l.stopped = stop, make(chan struct{})
 	go func() {
@@ -107,8 +107,8 @@ func (l *Lock) giveBack(ctx context.Context) {
 	_ = l.renew(ctx) // the lease runs out anyway
 }
 
-// admit holds a change back until enough of the lease is left to see it through.
-func (l *Lock) admit(ctx context.Context) error {
+// allowCall holds a change back until enough of the lease is left to see it through.
+func (l *Lock) allowCall(ctx context.Context) error {
 	err := wait.Poll(ctx, 4*Lease, time.Second, func() (bool, error) {
 		renewed := *l.renewed.Load()
 		// The monotonic clock stands still while a laptop sleeps; the wall clock does not.

@@ -82,13 +82,13 @@ func (s Subject) apiServers() []check.Result {
 func (s Subject) groupPlans(ctx context.Context, g masters.Group) []check.Result {
 	var found []check.Result
 	if refreshing, err := s.fleet.Refreshing(ctx, g.Name); err != nil {
-		found = append(found, unseen(check.Groups, "the instance refreshes of "+g.Name, err).On(g.Name))
+		found = append(found, notChecked(check.Groups, "the instance refreshes of "+g.Name, err).On(g.Name))
 	} else if refreshing {
 		found = append(found, check.Failed(check.Groups, "an instance refresh is running in group %s", g.Name).On(g.Name).
 			WithFix(asAdministrator, g.Command("cancel-instance-refresh")))
 	}
 	if actions, err := s.fleet.ScheduledActions(ctx, g.Name); err != nil {
-		found = append(found, unseen(check.Groups, "the scheduled actions of "+g.Name, err).On(g.Name))
+		found = append(found, notChecked(check.Groups, "the scheduled actions of "+g.Name, err).On(g.Name))
 	} else if len(actions) > 0 && !slices.Contains(g.Suspended, "ScheduledActions") {
 		found = append(found, check.Failed(check.Groups, "scheduled action %s could resize group %s in the middle of the run", strings.Join(actions, ", "), g.Name).On(g.Name).
 			WithFix(asAdministrator+" Resume it afterwards.", g.Command("suspend-processes", "--scaling-processes", "ScheduledActions")))

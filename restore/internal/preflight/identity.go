@@ -22,11 +22,11 @@ func (s Subject) identity(ctx context.Context) []check.Result {
 	case set.CA == "" && (s.OnlyAsks || !anyEncrypted(stored)):
 		return []check.Result{check.Skip(check.Identity, "the set does not record the cluster's keys")}
 	case s.Kops == nil:
-		return []check.Result{unseen(check.Identity, "the cluster's keys", s.KopsErr)}
+		return []check.Result{notChecked(check.Identity, "the cluster's keys", s.KopsErr)}
 	}
 	now, err := s.Kops.Identity(ctx, s.access())
 	if err != nil {
-		return append(s.secrets(ctx, stored, now), unseen(check.Identity, "the cluster's keys", err))
+		return append(s.secrets(ctx, stored, now), notChecked(check.Identity, "the cluster's keys", err))
 	}
 	return append([]check.Result{s.tokens(ctx, now)}, s.secrets(ctx, stored, now)...)
 }

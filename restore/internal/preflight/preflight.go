@@ -72,6 +72,6 @@ func (s Subject) needsSet(id string, run func(context.Context) []check.Result) f
 	}
 }
 
-func unseen(id, what string, err error) check.Result {
+func notChecked(id, what string, err error) check.Result {
 	return check.Skip(id, "cannot look at %s: %s", what, cloud.Brief(err))
 }

@@ -57,7 +57,7 @@ func (s Subject) secrets(ctx context.Context, stored []snapshot.SecretKey, now k
 	// Masters get the secret as it is today, whichever hash the nodeup config has.
 	config, err := s.Kops.EncryptionConfig(ctx)
 	if err != nil {
-		return append(secretsByDigest(saved, now.EncryptionConfig), unseen(check.Identity, "the encryption config", err).On(onSecrets))
+		return append(secretsByDigest(saved, now.EncryptionConfig), notChecked(check.Identity, "the encryption config", err).On(onSecrets))
 	}
 	return secretsByConfig(config, saved, stored)
 }

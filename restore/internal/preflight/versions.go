@@ -12,7 +12,7 @@ import (
 
 func (s Subject) versions(context.Context) []check.Result {
 	if s.unread != nil {
-		return []check.Result{unseen(check.Versions, "the control spec", s.unread)}
+		return []check.Result{notChecked(check.Versions, "the control spec", s.unread)}
 	}
 	var found []check.Result
 	for _, control := range s.controls {

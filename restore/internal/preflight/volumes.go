@@ -27,7 +27,7 @@ func (s Subject) store(ctx context.Context) []check.Result {
 	case errors.Is(err, store.ErrNoStore):
 		return []check.Result{check.Failed(check.Store, "%s", cloud.Brief(err)).WithFix("A restore needs a store for its journal. Check --state and --store.")}
 	case cloud.Denied(err), errors.Is(err, failure.ErrUsage):
-		return []check.Result{unseen(check.Store, "lifeboat's store", err)}
+		return []check.Result{notChecked(check.Store, "lifeboat's store", err)}
 	case err != nil:
 		fix := cmp.Or(strings.Join(failure.Steps(err), " "), "Try again, or name another store with --store.")
 		return []check.Result{check.Failed(check.Store, "no restore can start: %s", cloud.Brief(err)).WithFix("%s", fix)}
@@ -107,7 +107,7 @@ func (s Subject) encryption(ctx context.Context) []check.Result {
 	if len(plain) > 0 {
 		answer, err := cloud.EC2(s.Cluster.AWS).GetEbsEncryptionByDefault(ctx, &ec2.GetEbsEncryptionByDefaultInput{})
 		if err != nil {
-			found = append(found, unseen(check.Encryption, "the account's default encryption (the staged volumes will show it)", err))
+			found = append(found, notChecked(check.Encryption, "the account's default encryption (the staged volumes will show it)", err))
 		} else if aws.ToBool(answer.EbsEncryptionByDefault) {
 			found = append(found, plain...)
 		}

@@ -23,7 +23,7 @@ const (
 
 // detach waits until no instance holds a volume of the cluster.
 func (r *Run) detach(ctx context.Context) error {
-	attached, err := r.awaitFree(ctx, detachGrace)
+	attached, err := r.awaitDetached(ctx, detachGrace)
 	for _, force := range []bool{false, true} {
 		if !errors.Is(err, wait.ErrTimeout) || force && !r.Journal.Options.ForceDetach {
 			break
@@ -34,7 +34,7 @@ func (r *Run) detach(ctx context.Context) error {
 		if err := wait.Each(attached, func(_ int, v volumes.Volume) error { return r.pull(ctx, v, force) }); err != nil {
 			return err
 		}
-		attached, err = r.awaitFree(ctx, detachLimit)
+		attached, err = r.awaitDetached(ctx, detachLimit)
 	}
 	if errors.Is(err, wait.ErrTimeout) {
 		return failure.New("volume %s is still attached to %s", attached[0].ID, attached[0].Instance).
@@ -43,7 +43,7 @@ func (r *Run) detach(ctx context.Context) error {
 	return err
 }
 
-func (r *Run) awaitFree(ctx context.Context, limit time.Duration) (attached []volumes.Volume, err error) {
+func (r *Run) awaitDetached(ctx context.Context, limit time.Duration) (attached []volumes.Volume, err error) {
 	err = wait.Poll(ctx, limit, 2*time.Second, func() (bool, error) {
 		v, err := r.lookWhileDown(ctx)
 		if err != nil {
@@ -56,7 +56,7 @@ func (r *Run) awaitFree(ctx context.Context, limit time.Duration) (attached []vo
 			}
 		}
 		attached = slices.DeleteFunc(slices.Clone(all), func(v volumes.Volume) bool { return v.Instance == "" || r.leftOut(v.Zone) || r.servesOn(v) })
-		r.tell().Count(len(all)-len(attached), len(all), "volumes free")
+		r.tell().Count(len(all)-len(attached), len(all), "volumes detached")
 		return len(attached) == 0, nil
 	})
 	return attached, err

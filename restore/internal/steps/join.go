@@ -23,8 +23,8 @@ type joining struct {
 	*Run
 	// attached holds when each etcd cluster's first quorum had all its volumes.
 	attached map[string]time.Time
-	// admitted holds the late volumes that this process has given their last tag.
-	admitted map[string]bool
+	// tagged holds the late volumes that this process has given their last tag.
+	tagged map[string]bool
 }
 
 // join gives the late members their last tag, per etcd cluster, once its first
@@ -50,7 +50,7 @@ func (r *Run) join(ctx context.Context) error {
 			if err := j.activateLate(ctx, v, etcd, stranded, overdue); err != nil {
 				return false, err
 			}
-			if err := j.admit(ctx, v, etcd); err != nil {
+			if err := j.tagLate(ctx, v, etcd); err != nil {
 				return false, err
 			}
 		}
@@ -151,14 +151,14 @@ func (j *joining) activateLate(ctx context.Context, v view, etcd string, strande
 	return j.save(ctx)
 }
 
-// admit gives their last tag to an etcd cluster's members that are no longer held
+// tagLate gives their last tag to an etcd cluster's members that are no longer held
 // back, the blank ones after the others. Joined is only intent: an earlier process
 // may have stopped before acting on it, and another volume may have taken the place since.
-func (j *joining) admit(ctx context.Context, v view, etcd string) error {
+func (j *joining) tagLate(ctx context.Context, v view, etcd string) error {
 	inUse, _ := j.sortUnplanned(v)
 	late := j.placements(func(p *journal.Placement) bool {
 		taken := slices.ContainsFunc(inUse, func(u volumes.Volume) bool { return u.Member == p.Member })
-		return p.Etcd == etcd && p.Late && p.Joined && !j.admitted[p.Volume] && !taken
+		return p.Etcd == etcd && p.Late && p.Joined && !j.tagged[p.Volume] && !taken
 	})
 	for _, blank := range []bool{false, true} {
 		err := wait.Each(late, func(_ int, p *journal.Placement) error {
@@ -173,7 +173,7 @@ func (j *joining) admit(ctx context.Context, v view, etcd string) error {
 		}
 	}
 	for _, p := range late {
-		j.admitted[p.Volume] = true
+		j.tagged[p.Volume] = true
 	}
 	return nil
 }
