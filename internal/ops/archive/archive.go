@@ -17,15 +17,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
-
-// skew is how far the clocks of S3 and of two machines may differ.
-const skew = 5 * time.Minute
 
 // Archive is one archive and what its index says.
 type Archive struct {
@@ -115,7 +113,7 @@ func (a *Archive) contradiction() string {
 		return "only its index is there"
 	case a.file.Size != a.Size:
 		return fmt.Sprintf("it has %d bytes, and its index says %d", a.file.Size, a.Size)
-	case a.Time.After(a.Uploaded.Add(skew)):
+	case a.Time.After(a.Uploaded.Add(check.Skew)):
 		return fmt.Sprintf("it is dated %s, which is after its upload at %s", text.Time(a.Time), text.Time(a.Uploaded))
 	case !strings.HasPrefix(a.Name(), a.Set+"."):
 		return "its index is that of set " + a.Set

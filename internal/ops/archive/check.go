@@ -97,18 +97,7 @@ func (a *Archive) judge(ctx context.Context, options CheckOptions) ([]check.Resu
 
 // age goes by the data, so archiving an old set again does not make it fresh.
 func (a *Archive) age(limit time.Duration) check.Result {
-	old := text.Age(a.Time)
-	switch age := time.Since(a.Time); {
-	case limit == 0:
-		return check.Skip(ageID, "its data is %s old, and there is no --max-age to hold it to", old)
-	case age < -skew:
-		return check.Failed(ageID, "it is dated %s, which is in the future", text.Time(a.Time)).
-			WithFix("Fix the clock of this machine, or of the one that takes the sets.")
-	case age > limit:
-		return check.Failed(ageID, "its data is %s old, and --max-age is %s", old, text.Duration(limit)).
-			WithFix("Find out why the scheduled `lifeboat snapshot --archive-to` has stopped or fails. " + writeAnother)
-	}
-	return check.Passed(ageID, "its data is %s old, within %s", old, text.Duration(limit))
+	return check.Age(ageID, "its data", a.Time, limit, "Find out why the scheduled `lifeboat snapshot --archive-to` has stopped or fails. "+writeAnother)
 }
 
 // wholeness downloads the archive unless its ETag shows it to be the upload that the index was written for.

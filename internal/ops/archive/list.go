@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -125,7 +126,7 @@ func (l *Listing) latest(ctx context.Context, before time.Time) (best *Archive, 
 		return !before.IsZero() && a.dir.Location().Bucket != "" && !a.Uploaded.Before(before)
 	})
 	for batch := range slices.Chunk(candidates, readers/4) {
-		if best != nil && batch[0].Uploaded.Add(skew).Before(best.Time) {
+		if best != nil && batch[0].Uploaded.Add(check.Skew).Before(best.Time) {
 			break
 		}
 		if err := l.readIndexes(ctx, batch); err != nil {

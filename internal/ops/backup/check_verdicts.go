@@ -10,9 +10,6 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// skew is how far ahead of this machine's clock a set's time may be.
-const skew = 5 * time.Minute
-
 func wholeness(set *snapshot.Set) check.Result {
 	if set.State != snapshot.Complete {
 		return check.Failed(setID, "set %s is %s", set.ID, set.State).WithFix("`lifeboat show %s` says what it lacks.", set.ID)
@@ -28,19 +25,7 @@ func wholeness(set *snapshot.Set) check.Result {
 }
 
 func age(set *snapshot.Set, limit time.Duration) check.Result {
-	old := text.Age(set.Time)
-	switch age := time.Since(set.Time); {
-	case limit == 0:
-		return check.Skip(ageID, "the set is %s old, and there is no --max-age to hold it to", old)
-	case age < -skew:
-		// Such a set would pass for fresh long after the backups had stopped.
-		return check.Failed(ageID, "the set is dated %s, which is in the future", text.Time(set.Time)).
-			WithFix("Correct this machine's clock.")
-	case age > limit:
-		return check.Failed(ageID, "the set is %s old, and --max-age is %s", old, text.Duration(limit)).
-			WithFix("Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
-	}
-	return check.Passed(ageID, "the set is %s old, within %s", old, text.Duration(limit))
+	return check.Age(ageID, "the set", set.Time, limit, "Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
 }
 
 // passedOver judges the sets that are newer than the latest. Only a corrupt one
