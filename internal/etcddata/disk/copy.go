@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
@@ -95,6 +96,7 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 	r.SystemUID = summary.SystemUID
 	r.SecretKeys = summary.SecretKeys
 	r.HistoryFrom = summary.HistoryFrom
+	r.accused = r.log != nil && slices.Contains(summary.Corrupt, r.log.NodeID)
 	for _, n := range r.Resources {
 		r.Objects += n
 	}

@@ -72,6 +72,8 @@ type Report struct {
 	LogFrom, HistoryFrom time.Time
 
 	log *wal.Log
+	// accused reports that a CORRUPT alarm names this member. Every member holds the same alarms.
+	accused bool
 }
 
 // Sound reports whether no damage was found.

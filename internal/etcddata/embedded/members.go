@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
@@ -32,7 +33,7 @@ func (e *UnsoundError) Error() string {
 // OpenMembers opens the member of one etcd cluster that has the most advanced
 // log, and fetches only that one's database. It also returns the reports of the
 // members that it passed over as damaged. Damage that leaves the data readable,
-// such as an empty key file, is only noted in the Report.
+// such as an empty key file, is only noted in the Report. A Suspect member is read last.
 func OpenMembers(ctx context.Context, sources []disk.Source) (*Etcd, []*disk.Report, error) {
 	if len(sources) == 0 {
 		return nil, nil, errors.New("there is no member to read")
@@ -41,12 +42,17 @@ func OpenMembers(ctx context.Context, sources []disk.Source) (*Etcd, []*disk.Rep
 	if err != nil {
 		return nil, nil, err
 	}
+	var suspects []disk.Source
 	for _, source := range sources {
 		data, err := source.Keep(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
-		if data.Database != "" {
+		switch {
+		case data.Database == "":
+		case data.Report.Suspect() && len(sources) > 1:
+			suspects = append(suspects, source)
+		default:
 			e, err := Open(ctx, data)
 			return e, damaged, err
 		}
@@ -55,7 +61,14 @@ func OpenMembers(ctx context.Context, sources []disk.Source) (*Etcd, []*disk.Rep
 			return nil, nil, err
 		}
 	}
-	return nil, nil, unsound(damaged...)
+	if len(suspects) == 0 {
+		return nil, nil, unsound(damaged...)
+	}
+	e, _, err := OpenMembers(ctx, suspects[:1])
+	if err != nil {
+		return nil, nil, err
+	}
+	return e, slices.DeleteFunc(damaged, func(r *disk.Report) bool { return r.Member == e.Report.Member }), nil
 }
 
 // rank returns the sources whose logs are sound and agree, most advanced first, and the others' reports.

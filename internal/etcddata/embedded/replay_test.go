@@ -173,6 +173,24 @@ func TestDamagedMembersArePassedOver(t *testing.T) {
 	}
 }
 
+func TestAMemberThatACorruptAlarmNamesIsReadLast(t *testing.T) {
+	member := func(name string, accused ...uint64) disk.Source {
+		v := disktest.New(name)
+		for _, id := range accused {
+			v.Log = append(v.Log, &pb.InternalRaftRequest{Alarm: &pb.AlarmRequest{Action: pb.AlarmRequest_ACTIVATE, Alarm: pb.AlarmType_CORRUPT, MemberID: id}})
+		}
+		return disk.OnVolume(os.DirFS(v.Write(t)), "main", name)
+	}
+	for want, accused := range map[string][]uint64{"b": {'a'}, "a": {'a', 'b'}} {
+		e, passedOver, err := embedded.OpenMembers(t.Context(), []disk.Source{member("a", accused...), member("b", accused...)})
+		must(t, err)
+		e.Close()
+		if e.Report.Member != want || len(passedOver) != 1 || passedOver[0].Member == want {
+			t.Errorf("with an alarm for %c, read %s and passed over %+v", accused, e.Report.Member, passedOver)
+		}
+	}
+}
+
 func TestAnOpenCopyLeavesNoFiles(t *testing.T) {
 	dir, tmp := fixture(t, "3.4"), t.TempDir()
 	t.Setenv("TMPDIR", tmp)

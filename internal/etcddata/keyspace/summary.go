@@ -37,6 +37,8 @@ type Summary struct {
 	SystemUID string
 	// Alarms holds the kinds that are raised: NOSPACE, CORRUPT.
 	Alarms []string
+	// Corrupt holds the Raft ids of the members that a CORRUPT alarm names.
+	Corrupt []uint64
 	// SecretKeys holds the encryption keys that the Secrets need.
 	SecretKeys []SecretKey
 	// HistoryFrom is about when the first writes after the last compaction were made, or zero.
@@ -176,6 +178,9 @@ func (m *model) summary() Summary {
 	s.SecretKeys = m.liveSecretKeys()
 	for raised := range m.alarms {
 		s.Alarms = append(s.Alarms, raised.kind.String())
+		if raised.kind == pb.AlarmType_CORRUPT {
+			s.Corrupt = append(s.Corrupt, raised.member)
+		}
 	}
 	slices.Sort(s.Alarms)
 	s.Alarms = slices.Compact(s.Alarms)
