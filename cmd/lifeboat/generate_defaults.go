@@ -64,7 +64,7 @@ func warnAboutJob(app *app, cmd *cobra.Command, every time.Duration) {
 	if flagText(cmd, "heartbeat-url") != "" {
 		app.warn("generate", "whoever reads the job can read its --heartbeat-url; LIFEBOAT_HEARTBEAT_URL keeps it apart")
 	}
-	if flagText(cmd, "deep") == "true" && every > 0 {
+	if (flagText(cmd, "deep") == "true" || flagText(cmd, "archive-to") != "") && every > 0 {
 		app.say("generate", "the job reads every member's data %d times a month. AWS bills about $0.006 for each GiB, "+
 			"plus $0.045 through a NAT gateway or $0.09 to outside AWS; each run says how much it read", month/every)
 	}

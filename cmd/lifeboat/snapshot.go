@@ -38,11 +38,13 @@ running, and the command waits until the set is complete.
 With --deep it then reads the etcd inside the snapshots, with --archive-to it
 writes an archive, with --copy-to it copies the set, and with --keep-* it prunes
 this region and those it copied to. It prunes, with no preview, only if
-everything before that has succeeded.`,
+everything before that has succeeded.
+
+--archive-to implies --deep, so that an archive of a mass deletion is marked.`,
 		Example: `  lifeboat snapshot
   lifeboat snapshot --label pre-upgrade --pin --deep
   lifeboat snapshot --copy-to us-west-2 --keep-hourly 24 --keep-daily 14
-  lifeboat snapshot --deep --archive-to s3://example-vault --recipient keys.txt
+  lifeboat snapshot --archive-to s3://example-vault --recipient keys.txt
   lifeboat snapshot --all-clusters --timeout 50m --metrics-file lifeboat.prom`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runSnapshot(cmd.Context(), app, opts) },
 	}

@@ -199,6 +199,10 @@ func (w *writing) addEtcd(ctx context.Context, archive *format.Writer, name stri
 		return 0, err
 	}
 	defer etcd.Close()
+	if doubt := etcd.Report.Doubt(); doubt != nil {
+		return 0, failure.Refused("the data of etcd cluster %s may be wrong, and an archive would hide that: %s", name, doubt).
+			Next("Archive another set. If new sets have the same problem, `lifeboat doctor` says what to do.")
+	}
 	return etcd.Report.Objects, etcd.Stream(ctx, func(size int64) (io.Writer, error) {
 		w.step.Say("writing etcd %s (%s) to %s", name, text.Bytes(size), path.Base(w.URL))
 		return archive.Snapshot(name, size)

@@ -6,19 +6,40 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Archive writes an archive of a set. One valid member of each etcd cluster is enough.
+// A set that was never read is validated first, since only that shows a break.
 func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to archive.Destination) (*archive.Archive, error) {
-	return archiveWith(ctx, cluster, set, to, &disk.Keeper{})
+	if err := to.Validate(cluster); err != nil {
+		return nil, err
+	}
+	kept := &disk.Keeper{}
+	defer kept.Close()
+	if set.Verdict == snapshot.Unread {
+		if invalid := (&Result{Set: set}).validateKeeping(ctx, cluster, kept); invalid != nil {
+			progress.Of(cluster, "validate").Warn("%s", cloud.Brief(invalid))
+		}
+	}
+	return archiveWith(ctx, cluster, set, to, kept)
+}
+
+// validateKeeping is validate, and leaves the data of a valid set in kept.
+func (r *Result) validateKeeping(ctx context.Context, cluster volumes.Cluster, kept *disk.Keeper) error {
+	if invalid := r.validate(disk.WithKeeper(ctx, kept), cluster); invalid != nil {
+		return errors.Join(invalid, kept.Close()) // The most advanced member may be the corrupt one, or one that was not read.
+	}
+	return nil
 }
 
 // archiveWith fetches only the etcd clusters that kept has no copy of.
@@ -53,12 +74,7 @@ func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options O
 	defer keeping.Release(1)
 	kept := &disk.Keeper{}
 	defer kept.Close()
-	if options.Deep {
-		invalid = r.validate(disk.WithKeeper(ctx, kept), cluster)
-	}
-	if invalid != nil { // The most advanced member may be the corrupt one, or one that was not read.
-		invalid = errors.Join(invalid, kept.Close())
-	}
+	invalid = r.validateKeeping(ctx, cluster, kept)
 	var err error
 	if r.Archive, err = archiveWith(ctx, cluster, r.Set, *options.Archive, kept); err != nil {
 		return both(r.unarchived(err, *options.Archive), invalid)
@@ -67,6 +83,9 @@ func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options O
 }
 
 func (r *Result) unarchived(cause error, to archive.Destination) error {
+	if r.Verdict == snapshot.Unsound && errors.Is(cause, failure.ErrRefused) { // Trying this set again would not help.
+		return failure.New("set %s was taken, but not archived: %w", r.ID, cause).Next("Take another set in a minute.")
+	}
 	words := []string{"lifeboat", "archive", r.ID, "--to", to.URL, "--recipient", "KEY"}
 	if to.Lock > 0 {
 		words = append(words, "--lock", text.Duration(to.Lock))

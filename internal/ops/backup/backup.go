@@ -24,7 +24,7 @@ type Options struct {
 	snapshot.TakeOptions
 	Deep   bool
 	Copies []snapshot.CopyOptions
-	// Archive, if set, is where an archive of the set goes.
+	// Archive, if set, is where an archive of the set goes. It implies Deep, which alone shows a break.
 	Archive *archive.Destination
 	// Keep, if set, prunes the cluster's region and those of Copies.
 	Keep *snapshot.Rules
