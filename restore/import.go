@@ -26,6 +26,7 @@ func (s *planner) choose(ctx context.Context, options Options) (selection *snaps
 		}
 		return selection, selection.Set.ID, nil
 	}
+	s.importStarted = time.Now().UTC()
 	set, notes, err := options.Import.Plan(ctx)
 	if err != nil {
 		return nil, "", err
@@ -45,7 +46,7 @@ func (s *planner) recordImport(j *journal.Journal, set *snapshot.Set) {
 	}
 	j.Pinned = false
 	j.Rebuilt = &journal.Rebuilt{
-		Source: set.Import.Source, Digest: set.Import.Digest, Revision: set.Import.Revision,
+		Source: set.Import.Source, Digest: set.Import.Digest, Revision: set.Import.Revision, Started: s.importStarted,
 		Bumped: set.Import.Revision >= s.History.HighestRevision()+journal.RevisionBump,
 	}
 }

@@ -24,6 +24,8 @@ type planner struct {
 	placement.Planner
 	// serves reports that etcd was asked, and a quorum answered.
 	serves bool
+	// importStarted is when this command began to read the source of a rebuild, or zero.
+	importStarted time.Time
 }
 
 // knownInventory is volumes.Require, but takes a cluster whose members are known

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/ops/drill/report"
 	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 type drillOptions struct {
@@ -116,14 +118,14 @@ func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 
 func holdDrill(ctx context.Context, app *app, options drill.Options, from rebuildOptions) (*drill.Record, error) {
 	cluster, err := app.cluster(ctx)
-	if err == nil {
-		err = from.importNow(ctx, app, cluster, &options.Restore)
-	}
 	if err != nil {
 		return drill.Unstarted(ctx, app.name, options, err), err
 	}
 	if options.Live {
 		app.warn("drill", "%s", drill.Stakes)
+	} else {
+		done := from.apply(ctx, app, cluster, cmp.Or(options.Restore.Set, snapshot.Latest), &options.Restore)
+		defer done()
 	}
 	record, err := drill.Run(ctx, cluster, options)
 	app.show(record, drillView{record}.print)

@@ -47,7 +47,7 @@ func (v drillView) print(out *ui.Printer) {
 	} else if v.Downtime() > 0 {
 		downtime = text.Duration(v.Downtime())
 	}
-	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(), "Waivers", strings.Join(v.Waivers, ", "),
+	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Source", v.Source, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(), "Waivers", strings.Join(v.Waivers, ", "),
 		"Recovery point", measured(v.RecoveryPoint), "Recovery time", measured(v.RecoveryTime), "Downtime", downtime, "Writes lost", lost)
 	if v.Verdict == drill.Passed || v.Verdict == drill.Partial {
 		out.Gap()

@@ -1,5 +1,10 @@
 package journal
 
+import (
+	"strings"
+	"time"
+)
+
 // RevisionBump is the least by which a rebuild raises etcd's revision, as etcd's manual advises for Kubernetes.
 const RevisionBump = 1_000_000_000
 
@@ -16,6 +21,22 @@ type Rebuilt struct {
 	Revision int64 `json:"revision"`
 	// Bumped reports that no earlier run put the cluster near that revision.
 	Bumped bool `json:"bumped"`
+	// Started is when the command began to read the source. It is zero if an earlier command imported the set.
+	Started time.Time `json:"started,omitzero"`
+}
+
+// IdentityWords end the words of a source that is an archive.
+const IdentityWords = " --identity FILE"
+
+// IsArchive reports whether the words of a source name an archive.
+func IsArchive(source string) bool { return strings.HasSuffix(source, IdentityWords) }
+
+// RecoveryTime returns how long a verified run took, with its import, until the cluster was healthy.
+func (j *Journal) RecoveryTime() time.Duration {
+	if j.Rebuilt != nil && !j.Rebuilt.Started.IsZero() {
+		return j.Healthy.Sub(j.Rebuilt.Started)
+	}
+	return j.Healthy.Sub(j.Started)
 }
 
 // RevisionBumped reports whether the run leaves etcd past every revision that

@@ -26,7 +26,7 @@ const mainEtcd = "main"
 type Options struct {
 	Live bool
 	// Restore is how the set would be restored. A rehearsal with no Set drills
-	// the latest; a live drill takes its own.
+	// the latest, and one with an Import runs that first. A live drill takes its own set.
 	Restore restore.Options
 	// MaxRPO and MaxRTO are the targets, or zero for none.
 	MaxRPO, MaxRTO time.Duration
@@ -43,6 +43,8 @@ type drill struct {
 	lastBackup *snapshot.Set
 	// changed is set once the drill has done what a refusal would deny.
 	changed bool
+	// unimported is set if the source could not be imported. That is a finding, and no refusal to drill.
+	unimported bool
 	// warning guards Warnings, which any goroutine may add to.
 	warning sync.Mutex
 }
@@ -163,6 +165,9 @@ func (d *drill) adopt(phase string, checks []restore.Check) {
 
 func (d *drill) describe(set *snapshot.Set) {
 	d.Set = &Set{ID: set.ID, Label: set.Label, Time: set.Time}
+	if set.Import != nil {
+		d.Source = set.Import.Source
+	}
 	d.Versions.Kops, d.Versions.Kubernetes = set.KopsVersion, set.KubernetesVersion
 	for _, s := range set.Snapshots {
 		if s.Etcd == mainEtcd {

@@ -79,6 +79,8 @@ type Record struct {
 	Ended   time.Time `json:"ended"`
 	// Set is nil if the drill did not get as far as one.
 	Set *Set `json:"set"`
+	// Source names what the set was imported from, or was to be, as the words of a command.
+	Source string `json:"source,omitempty"`
 	// Restore is the id of a live drill's restore.
 	Restore       string   `json:"restore,omitempty"`
 	Versions      Versions `json:"versions"`

@@ -16,12 +16,18 @@ import (
 )
 
 // rehearse goes on after a check fails, so that one run finds all there is to fix.
-func (d *drill) rehearse(ctx context.Context) error {
+func (d *drill) rehearse(ctx context.Context) (err error) {
 	var plan *restore.Plan
-	err := d.step("preflight", func() (err error) {
-		plan, err = d.prepareRehearsal(ctx)
-		return err
-	})
+	if d.options.Restore.Import != nil {
+		err = d.step("import", func() error { return d.importSource(ctx) })
+		d.unimported = err != nil
+	}
+	if err == nil {
+		err = d.step("preflight", func() (err error) {
+			plan, err = d.prepareRehearsal(ctx)
+			return err
+		})
+	}
 	if err == nil {
 		err = d.step("volumes", func() error { return d.makeVolumes(ctx, plan) })
 	}
@@ -36,6 +42,22 @@ func (d *drill) rehearse(ctx context.Context) error {
 			Next("Run it again, which also deletes any volume that this one left.")
 	}
 	return err
+}
+
+// importSource makes a set of the source, and names that set in its place.
+func (d *drill) importSource(ctx context.Context) error {
+	options := &d.options.Restore
+	d.Source = strings.TrimSuffix(options.Set, " --rebuild")
+	if _, _, err := options.Import.Plan(ctx); err != nil {
+		return err
+	}
+	set, err := options.Import.Upload(ctx)
+	if err != nil {
+		return err
+	}
+	options.Set = set.ID
+	options.Import = nil
+	return nil
 }
 
 func (d *drill) prepareRehearsal(ctx context.Context) (*restore.Plan, error) {

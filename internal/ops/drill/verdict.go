@@ -3,6 +3,7 @@ package drill
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,7 @@ func (d *drill) judge(ctx context.Context, err error) {
 	switch kind := failure.Kind(err); {
 	case ctx.Err() != nil:
 		d.Verdict = Interrupted
+	case d.unimported && errors.Is(kind, failure.ErrRefused):
 	case !d.changed && slices.Contains([]error{failure.ErrUsage, failure.ErrRefused, failure.ErrLocked}, kind):
 		d.Verdict = Refused
 	}

@@ -97,7 +97,7 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 	for _, d := range drills {
 		drilled[d.Restore] = true
 		r.Drills = append(r.Drills, Drill{
-			ID: d.ID, Kind: d.Kind, Started: d.Started, Caller: d.Caller,
+			ID: d.ID, Kind: d.Kind, Started: d.Started, Caller: d.Caller, Source: d.Source,
 			Verdict: d.Verdict, Summary: d.Summary, RecoverySeconds: d.RecoveryTime.Seconds,
 		})
 	}
@@ -106,11 +106,14 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 			continue
 		}
 		run := Restore{ID: j.ID, Kind: j.Kind, Region: j.Region, Started: j.Started, Caller: j.Caller, Set: j.Set, Outcome: j.Outcome}
+		if j.Rebuilt != nil {
+			run.Source = j.Rebuilt.Source
+		}
 		switch {
 		case j.Unfinished():
 			run.Outcome = "unfinished"
 		case j.Outcome == journal.Verified:
-			run.RecoverySeconds = seconds(j.Healthy.Sub(j.Started))
+			run.RecoverySeconds = seconds(j.RecoveryTime())
 		}
 		r.Restores = append(r.Restores, run)
 	}

@@ -88,6 +88,8 @@ type Drill struct {
 	Caller  string    `json:"caller"`
 	Verdict string    `json:"verdict"`
 	Summary string    `json:"summary"`
+	// Source is what was imported for the drill, if anything.
+	Source string `json:"source,omitempty"`
 	// RecoverySeconds is the recovery time that a live drill measured.
 	RecoverySeconds *float64 `json:"recoveryTimeSeconds"`
 }
@@ -100,9 +102,11 @@ type Restore struct {
 	Started time.Time `json:"started"`
 	Caller  string    `json:"caller"`
 	Set     string    `json:"set,omitempty"`
+	// Source is what Set was imported from, if it was.
+	Source string `json:"source,omitempty"`
 	// Outcome is the journal's, or "unfinished".
 	Outcome string `json:"outcome"`
-	// RecoverySeconds runs from the start of a verified run until the cluster was healthy.
+	// RecoverySeconds runs from the start of a verified run, or of its import, until the cluster was healthy.
 	RecoverySeconds *float64 `json:"recoveryTimeSeconds"`
 }
 

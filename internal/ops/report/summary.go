@@ -75,6 +75,8 @@ func (r *Report) untested() []string {
 		return slices.ContainsFunc(r.Restores, func(run Restore) bool { return run.Outcome == journal.Verified && also(run) })
 	}
 	restored := r.RecoveryTime() != nil
+	opened := verified(func(run Restore) bool { return journal.IsArchive(run.Source) }) ||
+		slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed && journal.IsArchive(d.Source) })
 	var untested []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -87,6 +89,8 @@ func (r *Report) untested() []string {
 	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }), "No rollback of a restore was verified (`lifeboat rollback`).")
 	add(n.Copied == 0, "No copy of a set in another region is on record (`lifeboat snapshot --copy-to`).")
 	add(n.Archives == 0 && len(r.Unread) == 0, "No archive is on record, so nothing is known to outlive the account or the kops state store (`lifeboat archive`).")
+	add(n.Archives+len(r.Unread) > 0 && !opened,
+		"No drill or restore has shown that an archive opens with its private key (`lifeboat drill URL/latest --identity FILE`).")
 	add(n.Archives > n.Locked && len(r.Unread) == 0, "%d of %s are not locked against deletion.", n.Archives-n.Locked, text.Count(n.Archives, "archive"))
 	add(n.Archives+n.Copied > 0, "These records cannot show a recovery in another region or account, which keeps records of its own.")
 	add(true, "The data on persistent volumes is not in lifeboat's backups.")
