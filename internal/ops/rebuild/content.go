@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
@@ -24,6 +23,8 @@ type content struct {
 	// from says where it came from. exact is that source by a name that does not move on, as "latest" does.
 	from  string
 	exact source.Ref
+	// member is the one that was read, such as "main/a", if the data is one member's.
+	member string
 	// others is the source of the same data's further etcd clusters.
 	others source.Ref
 	// time is when it was current.
@@ -32,10 +33,18 @@ type content struct {
 	// reached is the highest revision that its source shows.
 	reached  int64
 	identity identity
-	// problems is the damage that still let the data be read.
-	problems []disk.Problem
+	// doubt says why the data may be wrong, or is nil.
+	doubt error
 	// archive is nil unless it came from one.
 	archive *archive.Header
+}
+
+// origin is from, with the member if there is one.
+func (c *content) origin() string {
+	if c.member == "" {
+		return c.from
+	}
+	return c.from + ", from member " + c.member
 }
 
 // readAll reads what each etcd cluster gets, starting with the one that the source is for.
@@ -97,7 +106,7 @@ func lacking(err error) bool {
 }
 
 func (i *Import) noteOther(etcd string, found *content, passedOver []error) {
-	note := fmt.Sprintf("etcd cluster %s gets %s", etcd, found.from)
+	note := fmt.Sprintf("etcd cluster %s gets %s", etcd, found.origin())
 	if !found.time.IsZero() {
 		note += ", as of " + text.Time(found.time)
 	}
@@ -115,7 +124,7 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 	}
 	defer data.Close()
 	found := &content{exact: exactly(ref, data), time: data.Time, objects: data.Report.Objects, reached: data.Reached}
-	found.problems = data.Report.Problems
+	found.doubt = data.Report.Doubt()
 	if data.Archive != nil {
 		found.archive = &data.Archive.Header
 		ref = found.exact
@@ -123,6 +132,9 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 	found.others = ref.Following(data)
 	if !ref.IsMoment() {
 		found.others = found.exact
+	}
+	if ref.Kind == source.Set && !ref.IsMoment() {
+		found.member = etcd + "/" + data.Report.Member
 	}
 	if found.from = found.exact.String(); ref.Kind == source.Set {
 		found.from = "set " + found.from

@@ -1,19 +1,33 @@
 package rebuild_test
 
 import (
+	"bytes"
+	"crypto/aes"
+	"encoding/base64"
+	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"google.golang.org/protobuf/proto"
+	"k8s.io/apiserver/pkg/storage/value"
+	aestransformer "k8s.io/apiserver/pkg/storage/value/encrypt/aes"
 
+	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
+	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -48,6 +62,33 @@ func TestACorruptAlarmIsRefusedUnlessWaived(t *testing.T) {
 	})
 }
 
+func TestTheEncryptionKeysAreTriedOnTheSourcesSecrets(t *testing.T) {
+	modelled(t, small, func(t *testing.T, f *fixture) {
+		key, secret := []byte("/registry/secrets/default/password"), bytes.Repeat([]byte{'a'}, 32)
+		block, err := aes.NewCipher(secret)
+		f.must(err)
+		sealed, err := aestransformer.NewCBCTransformer(block).TransformToStorage(t.Context(), []byte(`{"kind":"Secret"}`), value.DefaultContext(key))
+		f.must(err)
+		record, err := proto.Marshal(&mvccpb.KeyValue{
+			Key: key, Value: append([]byte("k8s:enc:aescbc:v1:key1:"), sealed...), CreateRevision: 999, ModRevision: 999, Version: 1,
+		})
+		f.must(err)
+		file := f.file("main")
+		f.put(file, "key", mvcc.RevToBytes(mvcc.Revision{Main: 999}, mvcc.NewRevBytes()), record)
+
+		planWith := func(secret []byte) *restore.Plan {
+			f.SetEncryptionConfig("kind: EncryptionConfiguration\nresources:\n- resources: [secrets]\n" +
+				"  providers: [{aescbc: {keys: [{name: key1, secret: " + base64.StdEncoding.EncodeToString(secret) + "}]}}]\n")
+			f.must(f.KopsUpdate())
+			plan, err := f.planning(source.Parse(file), restore.Options{})
+			f.must(err)
+			return plan
+		}
+		f.wantFinding(planWith(secret), "identity", "pass", "reads the set's Secrets")
+		f.wantFinding(planWith(bytes.ToUpper(secret)), "identity", "fail", "another key of the same name")
+	})
+}
+
 func TestADoubtfulSetIsRefused(t *testing.T) {
 	options := sandbox.Options{AWS: fakeaws.Settings{SnapshotInterval: -1}}
 	f := newFixture(t, realtest.NewWith(t, options, sandbox.Spec{Masters: 1, Workers: -1}))
@@ -61,8 +102,33 @@ func TestADoubtfulSetIsRefused(t *testing.T) {
 	_, err := f.importing(t.Context(), rebuild.Options{Source: source.Parse(before.ID)})
 	f.wantRefusal(err, volumes.ErrRefused, "quarantined")
 
+	recipients, err := format.ParseRecipients([]string{"age1sf0qht09ce5nuyqy69yy966d93nsssxptwxlkvuln23v3tl6evrs8x70f2"})
+	f.must(err)
+	vault := t.TempDir()
+	_, err = backup.Archive(t.Context(), f.cluster, before, archive.Destination{URL: vault, Recipients: recipients})
+	if files, _ := filepath.Glob(vault + "/*/*"); !errors.Is(err, volumes.ErrRefused) || len(files) > 0 {
+		t.Errorf("archiving it gave %v, and left %v", err, files)
+	}
+
+	f.Account.ClearCalls()
+	for _, moment := range []source.Moment{{}, {Revision: 2}} {
+		ref := source.Ref{Name: after.ID, Moment: moment}
+		_, err = f.planning(ref, restore.Options{LeaveOut: []string{"main/a"}})
+		f.wantRefusal(err, volumes.ErrRefused, "no snapshot of etcd main")
+	}
+	for _, one := range after.Snapshots {
+		f.EC2.Snapshots.Edit(one.SnapshotID, func(s *fakeaws.Snapshot) { s.Tags["lifeboat/versions"] = "kubernetes=1.20.0" })
+	}
+	plan, err := f.planning(source.Parse(after.ID), restore.Options{})
+	f.must(err)
+	if notes := strings.Join(plan.Summary().Notes, " "); !strings.Contains(notes, "from member main/a") {
+		t.Errorf("the plan does not name the member that was read: %s", notes)
+	}
+	f.wantFinding(plan, "versions", "warn", "the set is of Kubernetes 1.20")
+
 	f.record(before, "verdict=sound revision=9 objects=500")
 	f.record(after, "verdict=sound revision=10 objects=5")
+	f.Account.ClearCalls()
 	_, err = f.importing(t.Context(), rebuild.Options{Source: source.Parse(f.file("events")), Etcd: "events"})
 	f.wantRefusal(err, volumes.ErrRefused, "set "+after.ID+", the latest, may hold the disaster")
 }

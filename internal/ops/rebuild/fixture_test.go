@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -125,6 +126,22 @@ func (f *fixture) rebuilding(name string, options restore.Options) (*restore.Res
 	importer := &rebuild.Importer{Cluster: f.cluster, Opener: f.opener(), Options: rebuild.Options{Source: source.Parse(name)}}
 	defer importer.Close()
 	return f.restoring(importer.Apply(options))
+}
+
+// planning previews a rebuild.
+func (f *fixture) planning(ref source.Ref, options restore.Options) (*restore.Plan, error) {
+	importer := &rebuild.Importer{Cluster: f.cluster, Opener: f.opener(), Options: rebuild.Options{Source: ref}}
+	defer importer.Close()
+	options.Access = f.options().Access
+	return restore.Prepare(f.t.Context(), f.cluster, importer.Apply(options))
+}
+
+func (f *fixture) wantFinding(plan *restore.Plan, id, status, detail string) {
+	f.t.Helper()
+	checks := slices.DeleteFunc(slices.Clone(plan.Summary().Checks), func(c restore.Check) bool { return c.ID != id })
+	if !slices.ContainsFunc(checks, func(c restore.Check) bool { return c.Status == status && strings.Contains(c.Detail, detail) }) {
+		f.t.Errorf("got %+v, want %s saying %q", checks, status, detail)
+	}
 }
 
 func (f *fixture) restoring(options restore.Options) (*restore.Result, error) {

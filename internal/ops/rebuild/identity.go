@@ -14,6 +14,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 // identity is what Kubernetes's own objects say about the cluster that they belong to.
@@ -23,8 +24,8 @@ type identity struct {
 	systemUID string
 	// authorities holds the SHA-256 of each certificate of the cluster's CA.
 	authorities []string
-	// secretKeys names the encryption keys that the Secrets need.
-	secretKeys []string
+	// secretKeys holds the encryption keys that the Secrets need.
+	secretKeys []snapshot.SecretKey
 }
 
 // authorityKeys are the ConfigMaps in which Kubernetes publishes its CA.
@@ -36,7 +37,7 @@ var authorityKeys = []string{
 func identify(ctx context.Context, data source.Data) (found identity, err error) {
 	found.systemUID = data.Report.SystemUID
 	for _, key := range data.Report.SecretKeys {
-		found.secretKeys = append(found.secretKeys, key.Name)
+		found.secretKeys = append(found.secretKeys, snapshot.SecretKey{Name: key.Name, Sample: key.Value, SampleKey: key.Key})
 	}
 	if _, found.hasSystem, err = data.Get(ctx, registry.Prefix+"namespaces/kube-system"); err != nil {
 		return found, err

@@ -47,7 +47,7 @@ func (o Options) words(ref source.Ref) string {
 		ref.Name = text.Quote(ref.Name)
 	}
 	if ref.Kind == source.Archive {
-		return ref.String() + " --identity FILE"
+		return ref.String() + journal.IdentityWords
 	}
 	if o.Etcd != "" && o.Etcd != kops.MainEtcd {
 		return ref.String() + " --etcd " + o.Etcd
@@ -130,7 +130,7 @@ func (i *Import) Close() error { return i.scratch.Remove() }
 // Notes says what each etcd cluster gets, a sentence each.
 func (i *Import) Notes() []string {
 	first := fmt.Sprintf("etcd cluster %s gets %s, as of %s: %s in %s.",
-		i.options.Etcd, i.primary.from, text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
+		i.options.Etcd, i.primary.origin(), text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
 	notes := append([]string{first}, i.notes...)
 	if i.primary.full {
 		notes = append(notes, "The database had reached etcd's quota. It was compacted, and its NOSPACE alarm cleared.")
@@ -154,10 +154,12 @@ func (i *Import) plan(ctx context.Context) {
 	if at := slices.IndexFunc(i.sets, func(set *snapshot.Set) bool { return set.ID == main.exact.Name }); at >= 0 {
 		from := i.sets[at]
 		common.CA = cmp.Or(common.CA, from.CA)
+		common.Kubernetes = from.KubernetesVersion
 		common.Keys = snapshottags.Keys{ServiceAccounts: from.ServiceAccountKeys, Signer: from.SigningKey, EncryptionConfig: from.EncryptionConfig}
 	}
 	if main.archive != nil {
 		common.CA = cmp.Or(common.CA, main.archive.CA)
+		common.Kubernetes = main.archive.KubernetesVersion
 		common.Keys = keysOf(main.archive)
 	}
 	origin := snapshot.Import{Source: i.options.words(i.primary.exact), Digest: i.primary.digest, Revision: i.newRevision()}
@@ -165,7 +167,7 @@ func (i *Import) plan(ctx context.Context) {
 		ID: common.Set, Cluster: common.Cluster, Region: i.cluster.AWS.Region, Time: common.Time, State: snapshot.Pending,
 		Roster: common.Roster, CA: common.CA, SystemUID: main.identity.systemUID, Import: &origin,
 		ServiceAccountKeys: common.Keys.ServiceAccounts, SigningKey: common.Keys.Signer,
-		EncryptionConfig: common.Keys.EncryptionConfig, SecretKeys: main.identity.secretKeys,
+		EncryptionConfig: common.Keys.EncryptionConfig, KubernetesVersion: common.Kubernetes,
 	}
 	for _, etcd := range i.etcds {
 		for order, member := range etcd.members {
@@ -185,10 +187,14 @@ func (i *Import) plan(ctx context.Context) {
 	if at := slices.IndexFunc(i.sets, i.reusable); at >= 0 {
 		i.set = i.sets[at]
 	}
+	i.set.SecretSamples = main.identity.secretKeys
 }
 
 // reusable reports whether a set holds what this import would upload, at a revision that is still high enough.
 func (i *Import) reusable(set *snapshot.Set) bool {
+	if len(i.opener.LeaveOut) > 0 { // a set does not record which members were read
+		return false
+	}
 	same := func(have, want snapshot.Snapshot) bool {
 		return have.Member == want.Member && have.Usable() && have.ImportedFrom == want.ImportedFrom && have.EtcdVersion == want.EtcdVersion &&
 			have.Shape == want.Shape && time.Since(have.Time) < reuseFor

@@ -25,6 +25,7 @@ type Importer struct {
 // Apply returns options that make a restore rebuild the volumes from m's source.
 func (m *Importer) Apply(options restore.Options) restore.Options {
 	m.Options.SkipChecks = options.SkipChecks
+	m.Opener.LeaveOut = options.LeaveOut
 	options.Set, options.Import = m.Options.words(m.Options.Source)+" --rebuild", m
 	options.Before = time.Time{} // it is among the words
 	return options

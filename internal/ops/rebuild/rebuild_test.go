@@ -14,6 +14,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
+	"github.com/lifeboat/lifeboat/internal/ops/report"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
@@ -36,7 +37,14 @@ func TestTheVolumesAreTheTargetsUnderTheGeneratedPolicy(t *testing.T) {
 
 		options := f.options()
 		options.SkipChecks = []string{"identity"}
-		result := f.mustRebuild(other.file("main"), options)
+		f.Account.Configure(func(s *fakeaws.Settings) { s.SnapshotTime = time.Minute })
+		file, began := other.file("main"), time.Now()
+		result := f.mustRebuild(file, options)
+		audit, err := report.Gather(t.Context(), f.cluster, report.Options{Since: began})
+		f.must(err)
+		if got, took := report.Duration(audit.RecoveryTime()), time.Since(began); took-got > 30*time.Second {
+			t.Errorf("the rebuild took %s, and the report says %s", took, got)
+		}
 		if got := f.MustGet("answer"); got != "the other cluster's" {
 			t.Errorf("the answer is %q", got)
 		}

@@ -9,11 +9,9 @@ import (
 	"strings"
 	"syscall"
 
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"golang.org/x/sys/unix"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/mkfs"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -53,14 +51,11 @@ func (i *Import) waived(id, resource string) bool {
 // doubtful refuses data that can be read and may be wrong. A rebuild would give
 // it to every member, and leave no sign of the doubt.
 func (i *Import) doubtful(etcd string, data *content) error {
-	for _, problem := range data.problems {
-		alarmed := problem.Kind == disk.Alarm && !strings.Contains(problem.Detail, pb.AlarmType_NOSPACE.String())
-		if (alarmed || problem.Kind == disk.Quarantined || problem.Kind == disk.ForeignMember) && !i.waived(check.Contents, etcd) {
-			return failure.Refused("the data of etcd cluster %s in %s may be wrong: %s", etcd, data.from, problem).
-				Next("Use an earlier backup. To use this one all the same, pass --skip-check contents:%s.", etcd)
-		}
+	if data.doubt == nil || i.waived(check.Contents, etcd) {
+		return nil
 	}
-	return nil
+	return failure.Refused("the data of etcd cluster %s in %s may be wrong: %s", etcd, data.from, data.doubt).
+		Next("Use an earlier backup. To use this one all the same, pass --skip-check contents:%s.", etcd)
 }
 
 // misfit refuses data that the members of an etcd cluster could not start from.

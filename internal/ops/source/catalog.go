@@ -39,12 +39,12 @@ func (o Opener) catalog(ctx context.Context, ref Ref, etcd string) (timeline.Cat
 	o.step().Say("reading the log of etcd %s in set %s, taken %s ago", etcd, named.ID, text.Age(named.Time))
 	client := cloud.EBS(cluster.AWS)
 	catalog := timeline.Catalog{
-		Sets:    []timeline.Set{timelineSet(client, named, etcd)},
+		Sets:    []timeline.Set{timelineSet(client, o.without(named), etcd)},
 		Backups: sync.OnceValue(func() []timeline.Backup { return o.bases(ctx, cluster, etcd) }),
 		Step:    o.step(),
 	}
 	for _, set := range sets[1+slices.IndexFunc(sets, func(s *snapshot.Set) bool { return s.ID == named.ID }):] {
-		if holdsLog(set, etcd) {
+		if set = o.without(set); holdsLog(set, etcd) {
 			catalog.Sets = append(catalog.Sets, timelineSet(client, set, etcd))
 		}
 	}

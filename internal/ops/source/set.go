@@ -66,6 +66,17 @@ func (o Opener) readSet(ctx context.Context, cluster volumes.Cluster, set *snaps
 	return Data{Etcd: opened, Name: set.ID, Time: set.Time}, err
 }
 
+func (o Opener) leavesOut(m volumes.Member) bool {
+	return slices.ContainsFunc(o.LeaveOut, func(typed string) bool { return strings.Join(strings.Fields(typed), "") == m.String() })
+}
+
+// without returns a set that lacks the snapshots of the members that are left out.
+func (o Opener) without(set *snapshot.Set) *snapshot.Set {
+	rest := *set
+	rest.Snapshots = slices.DeleteFunc(slices.Clone(set.Snapshots), func(s snapshot.Snapshot) bool { return o.leavesOut(s.Member) })
+	return &rest
+}
+
 func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd string) (members []disk.Source, err error) {
 	client := cloud.EBS(cluster.AWS)
 	var etcds []string
@@ -73,7 +84,7 @@ func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd strin
 		etcds = append(etcds, m.Etcd)
 		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && readable(s) })
 		switch {
-		case m.Etcd != etcd:
+		case m.Etcd != etcd || o.leavesOut(m):
 		case i < 0:
 			o.step().Warn("set %s has no snapshot of %s that can be read, so the last writes may be missing", set.ID, m)
 		default:
@@ -83,6 +94,9 @@ func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd strin
 	switch {
 	case len(members) > 0:
 		return members, nil
+	case slices.ContainsFunc(set.Roster, func(m volumes.Member) bool { return m.Etcd == etcd && o.leavesOut(m) }):
+		return nil, failure.Refused("set %s has no snapshot of etcd %s that can be read and is not left out", set.ID, etcd).
+			Next("Name fewer members in --leave-out, or use another set.")
 	case len(etcds) > 0 && !slices.Contains(etcds, etcd):
 		return nil, failure.Refused("set %s has no etcd cluster %q", set.ID, etcd).Next("Pass --etcd with one of: %s.", strings.Join(slices.Compact(etcds), ", "))
 	}

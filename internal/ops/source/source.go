@@ -120,6 +120,8 @@ type Opener struct {
 	// AWS returns credentials and some region, for a URL that needs no cluster.
 	AWS      func() (aws.Config, error)
 	Progress func(volumes.Event)
+	// LeaveOut names members, as "main/a", whose snapshots are not to be read.
+	LeaveOut []string
 }
 
 // Data is one etcd cluster of a source, open for reading. The caller must Close it.

@@ -15,7 +15,7 @@ import (
 // storedSecretKeys returns the keys that the set's Secrets need: as this run read
 // them, or else by their recorded names. It is empty if they are not known.
 func (s Subject) storedSecretKeys() []snapshot.SecretKey {
-	var keys []snapshot.SecretKey
+	keys := slices.Clone(s.Source.Set.SecretSamples)
 	add := func(key snapshot.SecretKey) {
 		if !slices.ContainsFunc(keys, func(known snapshot.SecretKey) bool { return known.Name == key.Name }) {
 			keys = append(keys, key)
