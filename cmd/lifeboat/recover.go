@@ -22,9 +22,9 @@ import (
 )
 
 type recoverOptions struct {
-	identity         string
-	before           time.Time
-	replaceKeys, yes bool
+	identity                   string
+	before                     time.Time
+	replaceKeys, keepKeys, yes bool
 }
 
 func newRecoverCommand(app *app) *cobra.Command {
@@ -35,7 +35,8 @@ func newRecoverCommand(app *app) *cobra.Command {
 		Long: `Put a cluster's spec and keys back into the kops state store from an archive,
 with the markers that keep etcd-manager from starting empty. It then prints the
 next two commands: "kops update cluster" builds the cluster again, and
-"lifeboat restore ARCHIVE" brings back its data.
+"lifeboat restore ARCHIVE" brings back its data. If etcd's volumes are still
+there, they hold newer data, and the second command is "lifeboat verify".
 
 ARCHIVE is the path or s3:// URL of an archive, or that of its bucket or
 directory followed by /latest. After a break-in, add --before with a time before
@@ -60,6 +61,8 @@ balancers do not come back.`,
 	flags.StringVar(&opts.identity, "identity", "", identityHelp)
 	flags.Var(timeValue(&opts.before), "before", `make "latest" the last archive uploaded before this time`)
 	flags.BoolVar(&opts.replaceKeys, "replace-keys", false, "replace keys that differ from the archive's, after saving them")
+	flags.BoolVar(&opts.keepKeys, "keep-keys", false, "keep keys that differ from the archive's, and write only what is missing")
+	cmd.MarkFlagsMutuallyExclusive("replace-keys", "keep-keys")
 	addYesFlag(cmd, &opts.yes, "write the files")
 	return cmd
 }
@@ -68,6 +71,8 @@ balancers do not come back.`,
 type recoverResult struct {
 	*recovery.Plan
 	Next []string `json:"next"`
+	// restore is the command that plans the restore of the archive.
+	restore string
 }
 
 func runRecover(ctx context.Context, app *app, opts recoverOptions, name string) error {
@@ -85,7 +90,7 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 		return err
 	}
 	app.say(readStep, "reading %s", from.URL)
-	options := recovery.Options{Identity: identity, Region: app.region, Latest: archive.IsLatest(name), ReplaceKeys: opts.replaceKeys}
+	options := recovery.Options{Identity: identity, Region: app.region, Latest: archive.IsLatest(name), ReplaceKeys: opts.replaceKeys, KeepKeys: opts.keepKeys}
 	plan, err := recovery.Prepare(ctx, cluster, from, options)
 	if plan == nil {
 		return err
@@ -93,7 +98,7 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err == nil && opts.yes {
 		err = plan.Execute(ctx)
 	}
-	result := recoverResult{plan, app.afterRecovery(plan, opts.identity)}
+	result := app.afterRecovery(plan, opts.identity)
 	app.show(result, func(out *ui.Printer) {
 		printRecovery(out, plan)
 		if err == nil {
@@ -116,22 +121,30 @@ func (a *app) recoveryTarget(ctx context.Context) (cluster volumes.Cluster, err 
 	return cluster, err
 }
 
-// afterRecovery returns the next two commands. They name the archive in full, so that a later one cannot take its place.
-func (a *app) afterRecovery(plan *recovery.Plan, identity string) []string {
+// afterRecovery adds the next two commands. They name the archive in full, so that a later one cannot take its place.
+func (a *app) afterRecovery(plan *recovery.Plan, identity string) recoverResult {
 	if identity = strings.TrimSpace(identity); strings.HasPrefix(identity, "/dev/") {
 		identity = "FILE" // A pipe cannot be read again.
 	}
 	where := []string{"--name", plan.Cluster, "--state", plan.State}
 	update := text.Line(slices.Concat([]string{"kops", "update", "cluster"}, where, []string{"--admin", "--yes"})...)
-	restore := slices.Concat([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where, []string{"--region", plan.Region})
+	where = append(where, "--region", plan.Region)
 	if a.store != "" {
-		restore = append(restore, "--store", a.store)
+		where = append(where, "--store", a.store)
 	}
 	if a.profile != "" {
 		update = "AWS_PROFILE=" + text.Quote(a.profile) + " " + update
-		restore = append(restore, "--profile", a.profile)
+		where = append(where, "--profile", a.profile)
 	}
-	return []string{update, text.Line(append(restore, "--yes")...)}
+	restore := text.Line(append([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where...)...)
+	then := restore
+	switch {
+	case len(plan.Left.Volumes) > 0:
+		then = text.Line(append([]string{"lifeboat", "verify", "--wait", "20m"}, where...)...)
+	case plan.Left.Nothing():
+		then += " --yes"
+	}
+	return recoverResult{plan, []string{update, then}, restore}
 }
 
 func printRecovery(out *ui.Printer, plan *recovery.Plan) {
@@ -176,10 +189,27 @@ func printRecoveryNext(out *ui.Printer, result recoverResult) {
 		out.Command(command)
 	}
 	out.Gap()
-	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the restore.")
+	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the second command.")
 	if version := result.Source.KopsVersion; version != "" {
 		out.Paragraph("Use kops %s, which last updated the cluster.", version)
 	}
-	out.Paragraph("The masters serve nothing until the restore. Persistent volumes and load balancers do not come back. " +
-		"If someone broke in, they may hold these keys: rotate them once the cluster runs.")
+	printRecoveryData(out, result)
+	out.Paragraph("If someone broke in, they may hold these keys: rotate them once the cluster runs.")
+}
+
+// printRecoveryData says which data the cluster will get, and what a restore of the archive loses.
+func printRecoveryData(out *ui.Printer, result recoverResult) {
+	loses := "loses every change since " + text.Time(result.Source.Time)
+	if left := result.Left.Volumes; len(left) > 0 {
+		out.Paragraph("etcd still has its volumes (%s), so the masters may need no restore. If verify fails, `lifeboat doctor` says what loses least. "+
+			"A restore of the archive %s; if you want that, this shows its plan:", strings.Join(left, ", "), loses)
+		out.Gap()
+		out.Command(result.restore)
+		out.Gap()
+		return
+	}
+	if !result.Left.Nothing() {
+		out.Paragraph("The second command only shows the plan. Read the warnings above before you add --yes.")
+	}
+	out.Paragraph("The masters serve nothing until the restore, which %s. Persistent volumes and load balancers do not come back.", loses)
 }

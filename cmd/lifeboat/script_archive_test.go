@@ -12,11 +12,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
 func init() {
 	scriptCommands["keygen"] = keygenCommand
+	scriptCommands["stop-masters"] = stopMastersCommand
 	scriptCommands["delete-cluster"] = deleteClusterCommand
 	scriptCommands["build-cluster"] = buildClusterCommand
 	scriptCommands["download"] = downloadCommand
@@ -33,6 +35,15 @@ func keygenCommand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(identity.String()+"\n"), 0o600))
 	ts.Setenv(args[0], identity.Recipient().String())
+}
+
+// stopMastersCommand scales the masters' groups to zero.
+func stopMastersCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	c := clusterOf(ts)
+	for _, g := range c.MasterGroups {
+		c.EC2.Groups.Edit(g.Name, func(g *fakeaws.Group) { g.Min, g.Desired = 0, 0 })
+	}
+	ts.Check(c.Replace(ts.Value(worldKey{}).(*world).t.Context(), c.MasterGroups, nil))
 }
 
 // deleteClusterCommand is kops delete cluster, and the loss of every snapshot and of lifeboat's store.

@@ -50,7 +50,7 @@ func (p *Plan) Count(action Action) int {
 	return lists.Count(p.Files, func(file *File) bool { return file.Action == action })
 }
 
-func (p *Plan) planFiles(ctx context.Context, archived []format.File) error {
+func (p *Plan) planFiles(ctx context.Context, archived []format.File, keepKeys bool) error {
 	owned, err := p.operatorsDirs(ctx)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (p *Plan) planFiles(ctx context.Context, archived []format.File) error {
 		}
 		p.Files = append(p.Files, file)
 	}
-	return p.eachFile(ctx, func(ctx context.Context, file *File) error { return p.decide(ctx, file, owned) })
+	return p.eachFile(ctx, func(ctx context.Context, file *File) error { return p.decide(ctx, file, owned, keepKeys) })
 }
 
 // operatorsDirs returns the directories that came with a kept spec and take nothing from the archive.
@@ -92,7 +92,7 @@ func (p *Plan) operatorsDirs(ctx context.Context) (owned []string, err error) {
 	return owned, nil
 }
 
-func (p *Plan) decide(ctx context.Context, file *File, owned []string) (err error) {
+func (p *Plan) decide(ctx context.Context, file *File, owned []string, keepKeys bool) (err error) {
 	file.old, file.version, err = file.dir.Get(ctx, file.key)
 	absent := errors.Is(err, store.ErrNotFound)
 	switch {
@@ -106,7 +106,7 @@ func (p *Plan) decide(ctx context.Context, file *File, owned []string) (err erro
 		file.Action = Skip
 	case absent:
 		file.Action = Write
-	case file.within(format.PKI+"/", format.Secrets+"/"):
+	case file.within(format.PKI+"/", format.Secrets+"/") && !keepKeys:
 		file.Action = Replace
 	default:
 		file.Action = Skip

@@ -29,6 +29,8 @@ type Options struct {
 	Latest bool
 	// ReplaceKeys lets the archive's keys take the place of other ones.
 	ReplaceKeys bool
+	// KeepKeys leaves such other keys in place.
+	KeepKeys bool
 }
 
 // Plan is what a recovery will write. Make it with Prepare.
@@ -48,6 +50,7 @@ type Plan struct {
 	// Markers names the etcd clusters that get etcd-manager's marker.
 	Markers  []string `json:"markers"`
 	Warnings []string `json:"warnings"`
+	Left     Left     `json:"left"`
 	// Applied is set by Execute.
 	Applied bool `json:"applied"`
 
@@ -88,19 +91,20 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 	if err := p.requireNoMasters(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.planFiles(ctx, contents.State); err != nil {
+	if err := p.planFiles(ctx, contents.State, options.KeepKeys); err != nil {
 		return nil, err
 	}
 	if err := p.planMarkers(ctx); err != nil {
 		return nil, err
 	}
+	p.findLeft(ctx)
 	if header.Break {
 		p.warn("Most of etcd's data was deleted or reset before this archive was made. An earlier one may be what you want.")
 	}
 	if other := p.Count(Replace); other > 0 && !options.ReplaceKeys {
 		return p, failure.Refused("%s has other keys than the archive, in %s", p.home.URL(""), text.Count(other, "file")).
-			Next("If kops made them for a new cluster, pass --replace-keys; they are saved first. "+
-				"If they are this cluster's own, newer keys, keep them: run %s, and then `lifeboat restore`.", kops.Update())
+			Next("If kops made them for a new cluster, pass --replace-keys; they are saved first. " +
+				"If they are this cluster's own, newer keys, pass --keep-keys. Do not run `kops update cluster` before this command succeeds.")
 	}
 	return p, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/recovery"
@@ -218,6 +219,20 @@ func TestAFailureAtAnyWriteLeavesNoClusterAndCanBeRepeated(t *testing.T) {
 			if got, want := len(l.stored(target)), len(l.files)+2; got != want {
 				t.Fatalf("after %d writes and a repeat there are %d files, not %d", writes, got, want)
 			}
+		}
+	})
+}
+
+func TestOnlyAVolumeThatHoldsDataIsPreferredToTheArchive(t *testing.T) {
+	afterLoss(t, func(t *testing.T, l loss) {
+		tags := fakeaws.Tags(volumetags.Identity(l.Name, "main", "a", []string{"a"}))
+		l.EC2.Volumes.Add(fakeaws.Volume{Tags: tags, Created: time.Now().Add(time.Hour)})
+		if left := must(l.prepare(recovery.Options{})).Left; len(left.Volumes) > 0 {
+			t.Errorf("the blank volume %v counts", left.Volumes)
+		}
+		l.EC2.Volumes.Add(fakeaws.Volume{Tags: tags, Created: time.Now().Add(time.Hour), SnapshotID: "snap-1"})
+		if left := must(l.prepare(recovery.Options{})).Left; len(left.Volumes) != 1 {
+			t.Errorf("with a restored volume, %v are left", left.Volumes)
 		}
 	})
 }
