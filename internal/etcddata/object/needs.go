@@ -21,18 +21,18 @@ var podSpecs = map[string][]string{
 	StatefulSets:             {"spec", "template", "spec"},
 }
 
-// Outside holds the resources that Needs can name, and those for which Serves names anything.
+// Outside holds the resources that Needs can name outside a namespace, and those for which Serves names anything.
 var Outside = []string{
 	Definitions, Volumes, "priorityclasses", "runtimeclasses", "ingressclasses", "storageclasses", "volumeattributesclasses",
 	"clusterroles", "roles", ClusterRoleBindings, RoleBindings, APIServices, mutatingWebhooks, validatingWebhooks,
 }
 
-// HasNeeds reports whether Needs looks inside the objects of a resource.
+// HasNeeds reports whether Needs looks inside the objects of a resource for what is outside their namespace.
 func HasNeeds(resource string) bool {
 	return podSpecs[resource] != nil || slices.Contains([]string{Claims, "ingresses", RoleBindings, ClusterRoleBindings}, resource)
 }
 
-// Needs returns the definition, classes, volume and role that an object refers to.
+// Needs returns the definition, classes, volume and role that an object refers to, or the Endpoints of a Service that has no selector.
 func Needs(resource string, o *Object) (needs []ID) {
 	need := func(resource, name string) {
 		if name != "" {
@@ -54,6 +54,10 @@ func Needs(resource string, o *Object) (needs []ID) {
 	case StatefulSets:
 		for _, claim := range Children(spec(o), "volumeClaimTemplates") {
 			needStorage(claim)
+		}
+	case Services:
+		if len(Child(spec(o), "selector")) == 0 {
+			return []ID{{"endpoints", o.GetNamespace(), o.GetName()}}
 		}
 	case "ingresses":
 		need("ingressclasses", Text(spec(o), "ingressClassName"))

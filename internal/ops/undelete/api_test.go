@@ -2,12 +2,17 @@ package undelete_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 )
 
 var route = regexp.MustCompile(`^/apis?/((?:[^/]+/)?v1)(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
@@ -27,11 +32,14 @@ func (w *world) serve(r *http.Request) (int, []byte) {
 		return http.StatusOK, []byte(`{"gitVersion": "v1.34.3"}`)
 	}
 	key := keyOf(parts[1], parts[3], parts[2], parts[4])
+	if w.forbids(key) {
+		return http.StatusForbidden, []byte("forbidden")
+	}
 	if r.Method == http.MethodGet {
 		if w.now()[key] == nil {
 			return http.StatusNotFound, nil
 		} else if w.get(key) == nil {
-			return http.StatusOK, []byte(`{"metadata": {"name": "decrypted"}}`)
+			return http.StatusOK, fmt.Appendf(nil, `{"metadata": {"creationTimestamp": %q}}`, w.created(key).Format(time.RFC3339))
 		}
 		return http.StatusOK, w.now()[key]
 	}
@@ -44,10 +52,20 @@ func (w *world) serve(r *http.Request) (int, []byte) {
 		if status := w.admit(key, o); status != 0 {
 			return status, []byte("refused")
 		}
+		o.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: r.UserAgent()}})
 	}
 	w.put(key, o)
 	w.written = append(w.written, o.GetName())
 	return http.StatusOK, w.now()[key]
+}
+
+func (w *world) created(key string) (at time.Time) {
+	for _, change := range w.changes {
+		if change.Key == key && change.Action == timeline.Created {
+			at = change.Time
+		}
+	}
+	return at
 }
 
 func (w *world) admit(key string, o *object.Object) int {

@@ -100,10 +100,9 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 		return "", nil
 	}
 	if stored != nil {
-		reason = object.WhyRoutine(item.Resource, stored, func() *object.Object {
-			var service version
-			service, err = p.read(ctx, object.ID{Resource: object.Services, Namespace: item.Namespace, Name: item.Name}, item.Revision)
-			return service.stored
+		reason = object.WhyRoutine(item.Resource, stored, func() (service *object.Object) {
+			service, err = p.serviceOf(ctx, item)
+			return service
 		})
 	}
 	// Whatever needs one of these cannot come back without it, whenever it went.
@@ -113,6 +112,16 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 		reason = ReasonEarlier
 	}
 	return reason, err
+}
+
+// serviceOf returns the Service that Endpoints belonged to, or nil. The API server deletes it just before them.
+func (p *planner) serviceOf(ctx context.Context, endpoints *Item) (*object.Object, error) {
+	id := object.ID{Resource: object.Services, Namespace: endpoints.Namespace, Name: endpoints.Name}
+	v, err := p.read(ctx, id, endpoints.Revision)
+	if past := p.deletions.byID[id]; err == nil && v.stored == nil && past != nil {
+		v, err = p.read(ctx, id, past.began.Revision)
+	}
+	return v.stored, err
 }
 
 func (p *planner) setManifest(ctx context.Context, item *Item, stored *object.Object) error {

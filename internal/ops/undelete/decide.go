@@ -36,6 +36,9 @@ func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err erro
 		return !item.present() && (item.Revision > 0 || p.inLostNamespace(item)), nil
 	case item.present():
 		return p.decidePresent(ctx, item, past)
+	case item.unchecked != nil && item.Revision == 0 && !p.deletions.selection.Includes(item.Ref):
+		item.Outcome = Skipped // Nothing says that it is gone, and a user of one namespace may not look.
+		return false, nil
 	case item.unchecked != nil:
 		item.note(fmt.Sprintf("cannot tell whether it exists (%v)", item.unchecked))
 	case item.live != nil && item.Revision == 0 && isDeleting(item.stored) && !p.deletions.selection.Names(item.Ref):

@@ -41,6 +41,7 @@ func (p *Plan) Execute(ctx context.Context) error {
 		if err := p.settle(ctx, orphans, p.adopt, "pointing objects at their owners"); err != nil {
 			return explainAPI(ctx, err)
 		}
+		p.holdBackGates()
 	}
 	return p.conclude()
 }

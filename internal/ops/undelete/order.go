@@ -29,6 +29,7 @@ func (p *planner) order() {
 	for _, item := range p.With(Create, Failed) {
 		p.addPrerequisites(item)
 	}
+	p.holdBackGates()
 }
 
 func (p *planner) placeItem(item *Item) {
@@ -85,4 +86,26 @@ func makesClaim(set *Item, claim string) bool {
 	return slices.ContainsFunc(templates, func(template object.Fields) bool {
 		return strings.HasPrefix(claim, object.Text(template, "metadata", "name")+"-"+set.Name+"-")
 	})
+}
+
+// holdBackGates fails each webhook and APIService whose Service is in a namespace where an object
+// failed. That may be one that its Pods need, and a webhook that does not answer can block all writes.
+func (p *Plan) holdBackGates() {
+	failed := map[string]*Item{}
+	for _, item := range slices.Backward(p.Objects) {
+		if (item.Outcome == Failed || item.dataLost) && !object.IsGate(item.place.resource) {
+			failed[item.ID().Home()] = item
+		}
+	}
+	for _, gate := range p.With(Create) {
+		if !object.IsGate(gate.Resource) {
+			continue
+		}
+		for _, service := range object.Serves(gate.Resource, gate.stored) {
+			if cause := failed[service.Namespace]; cause != nil {
+				gate.set(Failed, "held back, because "+cause.Title()+" failed, and without its backend this can block the cluster; "+
+					"if the backend runs, undelete this object alone, by kind and name")
+			}
+		}
+	}
 }

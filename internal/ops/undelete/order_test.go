@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 )
 
 const rbac = "rbac.authorization.k8s.io/v1 "
@@ -152,4 +153,58 @@ func TestAStatefulSetWaitsForItsClaims(t *testing.T) {
 	w.remove(w.add("apps/v1 StatefulSet shop/db", "spec: {volumeClaimTemplates: [{metadata: {name: data}}]}"))
 	w.beginDeleting(claim)
 	w.says(w.run(w.request(w.snapshot(0), ""), "data-db-0=failed db=failed"), "db: held back", "kubectl patch pv disk")
+}
+
+func TestEndpointsThatWereMadeByHandComeBackWithTheirService(t *testing.T) {
+	w := newWorld(t)
+	w.remove(w.add("v1 Service shop/ext-db", ""), w.add("v1 Endpoints shop/ext-db", ""))
+	w.remove(w.add("v1 Service shop/named", ""), w.add("v1 Endpoints shop/named", ""))
+	w.remove(w.add("v1 Service shop/web", "spec: {selector: {app: web}}"), w.add("v1 Endpoints shop/web", ""))
+	set := w.snapshot(0)
+	w.run(w.request(set, "svc named"), "named=created named=created")
+	w.run(w.request(set, ""), "ext-db=created named=exists web=created ext-db=created named=exists web=skipped")
+}
+
+func TestAWebhookIsHeldBackWhileItsNamespaceIsNotWhole(t *testing.T) {
+	w := newWorld(t)
+	w.add("v1 Service shop/check", "")
+	w.add("apps/v1 Deployment shop/backend", "")
+	w.add("v1 ResourceQuota shop/quota", "")
+	webhook := w.add("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration hook",
+		"webhooks: [{sideEffects: None, clientConfig: {service: {namespace: shop, name: check}}}]")
+	w.deleteShop()
+	w.remove(webhook)
+	set := w.snapshot(0)
+	refused := "Deployment"
+	w.refuse = func(o *object.Object) int {
+		if o.GetKind() == refused {
+			return http.StatusUnprocessableEntity
+		}
+		return 0
+	}
+	plan := w.run(w.request(set, ""), "shop=created check=created backend=failed quota=created hook=failed")
+	w.says(plan, "hook: held back, because Deployment shop/backend")
+	refused = ""
+	w.run(w.request(set, ""), "shop=exists check=exists backend=created quota=exists hook=created")
+}
+
+func TestAPreviewHoldsBackTheWebhookOfAServiceThatCannotComeBack(t *testing.T) {
+	w := newWorld(t)
+	w.beginDeleting(w.add("v1 Service shop/check", ""))
+	w.remove(w.add("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration hook",
+		"webhooks: [{sideEffects: None, clientConfig: {service: {namespace: shop, name: check}}}]"))
+	set := w.snapshot(0)
+	plan, err := undelete.Prepare(t.Context(), w.request(set, ""))
+	must(t, err)
+	w.says(plan, "hook: held back, because Service shop/check")
+	w.run(w.request(set, "validatingwebhookconfiguration hook"), "hook=created")
+}
+
+func TestAUserOfOneNamespaceNeedsNothingThatWasNeverDeleted(t *testing.T) {
+	w := newWorld(t)
+	w.addDefinition()
+	w.addBinding("reads", "reader")
+	w.remove(w.add("example.com/v1 Db shop/pg", ""), w.add("v1 ServiceAccount shop/robot", ""))
+	w.forbids = func(key string) bool { return !strings.Contains(key, "/shop") }
+	w.run(w.request(w.snapshot(0), ""), "robot=created pg=created")
 }

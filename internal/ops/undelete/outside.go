@@ -11,7 +11,7 @@ import (
 // that exist for a deleted ServiceAccount or Service in it.
 func (p *planner) addServants(ctx context.Context) error {
 	wanted := map[object.ID]bool{}
-	for _, item := range p.With(Create, Update, Exists) {
+	for _, item := range p.With(Create, Update, Exists, Failed) {
 		wanted[item.ID()] = true
 	}
 	isWanted := func(id object.ID) bool { return wanted[id] }
@@ -35,7 +35,7 @@ func (p *planner) addServants(ctx context.Context) error {
 	return p.add(ctx, servants)
 }
 
-// addNeeds adds the definitions, classes, roles and volumes that the plan's objects refer to.
+// addNeeds adds the definitions, classes, roles, volumes and Endpoints that the plan's objects refer to.
 func (p *planner) addNeeds(ctx context.Context) error {
 	var needs []object.ID
 	for _, item := range p.With(Create, Update, Exists, Failed) {

@@ -25,6 +25,10 @@ type History struct {
 	Name string
 	// Start is the time of the oldest change that can be read, if it is known.
 	Start time.Time
+	// Covered says that the logs reach back as far as they were asked to.
+	Covered bool
+	// Taken is when the source was taken, if that is known.
+	Taken time.Time
 	// End is the cluster when the source was taken.
 	End inspect.Store
 	// At returns the cluster at a revision.
@@ -48,6 +52,8 @@ type Request struct {
 	// namespace comes back without what was deleted from it well before.
 	Since bool
 	Keys  *encryption.Keys
+	// Flags are those that another command needs to read the source, such as --identity.
+	Flags []string
 	API   *apiserver.Client
 	// Preview says that the plan will not be executed, so Prepare waits for nothing.
 	Preview bool

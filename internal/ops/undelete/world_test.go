@@ -74,12 +74,15 @@ type world struct {
 	written []string
 	// refuse returns the status with which the API refuses to create an object, or 0.
 	refuse func(*object.Object) int
+	// forbids reports whether the user has no permission for a key.
+	forbids func(key string) bool
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{t: t, revisions: []store{{}}, changes: []timeline.Change{{}}, clock: time.Unix(1_800_000_000, 0)}
 	w.refuse = func(*object.Object) int { return 0 }
+	w.forbids = func(string) bool { return false }
 	server := httptest.NewServer(w)
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
@@ -100,6 +103,8 @@ func keyOf(apiVersion, plural, namespace, name string) string {
 		plural = group + "/" + plural
 	} else if plural == "services" {
 		plural = "services/specs"
+	} else if plural == "endpoints" {
+		plural = "services/endpoints"
 	}
 	return path.Join("/registry", plural, namespace, name)
 }
@@ -195,7 +200,7 @@ func (w *world) finishDeletingShop() {
 func (w *world) snapshot(after int) undelete.History {
 	changes, revisions := slices.Clone(w.changes[after+1:]), slices.Clone(w.revisions)
 	return undelete.History{
-		Name: "the set", End: w.now(),
+		Name: "the set", End: w.now(), Taken: w.clock,
 		At: func(revision int64) inspect.Store { return revisions[revision] },
 		Changes: func(_ context.Context, match func(string) bool, visit func(timeline.Change) error) error {
 			for _, change := range changes {
