@@ -19,6 +19,8 @@ const (
 type History struct {
 	Data
 	Timeline *timeline.Timeline
+	// Covered says that a time was given, and that the changes go back to it.
+	Covered bool
 
 	since time.Time
 }
@@ -53,7 +55,8 @@ func (o Opener) History(ctx context.Context, ref Ref, etcd string, since time.Ti
 		t.Close()
 		return nil, err
 	}
-	return &History{Data{Etcd: t.Etcd, Name: t.Name, Time: t.End(), Reached: last.Revision}, t, since}, nil
+	data := Data{Etcd: t.Etcd, Name: t.Name, Time: t.End(), Reached: last.Revision}
+	return &History{Data: data, Timeline: t, Covered: !since.IsZero() && t.Covers(since), since: since}, nil
 }
 
 func (o Opener) historyOfCopy(ctx context.Context, ref Ref, etcd string, since time.Time) (*timeline.Timeline, string, error) {

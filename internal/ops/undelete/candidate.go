@@ -46,11 +46,11 @@ func (p *planner) add(ctx context.Context, ids []object.ID) error {
 	return nil
 }
 
-// candidate returns the item for the newest version of an object, as if it were missing.
+// candidate returns the item for the version of an object that is to come back, as if it were missing.
 func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 	past := p.deletions.byID[id]
 	item := &Item{Ref: p.ref(id), Outcome: Create, apiVersion: p.cluster.APIVersion(id.Resource)}
-	if !past.survived() {
+	if p.wasDeleted(past) {
 		item.Revision = past.began.Revision
 		item.Deleted = past.began.Time
 	}
@@ -80,6 +80,12 @@ func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 		item.Reason = reason
 	}
 	return item, err
+}
+
+// wasDeleted reports whether an object is taken from before its last deletion, and not from the end
+// of the history. What has its name at the end may be a blank replacement that an operator made.
+func (p *planner) wasDeleted(past *past) bool {
+	return !past.survived() || past.times > 0 && !p.isEarlier(past.began)
 }
 
 // read returns an object as it was just before a revision, or at the end of the history for 0.

@@ -33,9 +33,12 @@ func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err erro
 	past := p.deletions.byID[item.ID()]
 	switch {
 	case item.Outcome == Skipped:
-		return !item.present() && (item.Revision > 0 || p.inLostNamespace(item)), nil
+		return !item.present() && (!past.survived() || p.inLostNamespace(item)), nil
 	case item.present():
-		return p.decidePresent(ctx, item, past)
+		item.setExists()
+		if item.Revision == 0 && !p.madeSinceSource(item) {
+			return false, nil
+		}
 	case item.unchecked != nil && item.Revision == 0 && !p.deletions.selection.Includes(item.Ref):
 		item.Outcome = Skipped // Nothing says that it is gone, and a user of one namespace may not look.
 		return false, nil
@@ -46,31 +49,29 @@ func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err erro
 	case item.live != nil:
 		item.setDeleting()
 	case item.Revision > 0 && past.times > 1:
-		item.note(fmt.Sprintf("deleted %d times, and this is the last version", past.times))
+		item.note(fmt.Sprintf("deleted %d times, and this is the last version that was deleted", past.times))
 	}
-	if item.Resource == object.Namespaces && (past.truncated && !p.request.Since || item.Revision == 0 && isDeleting(item.stored)) {
+	if item.Resource == object.Namespaces && p.startsMidDeletion(item, past) {
 		item.loses("its deletion began before this history does, so objects may be missing: run this with an earlier set too")
 	}
-	p.encrypted = p.encrypted || item.encrypted
-	return true, nil
+	p.encrypted = p.encrypted || item.encrypted && item.Outcome == Failed
+	return true, p.offerOtherVersions(ctx, item, past)
 }
 
-// decidePresent compares an object that exists with the one that was deleted, if one was.
-func (p *planner) decidePresent(ctx context.Context, item *Item, past *past) (listed bool, err error) {
-	replaced := item.stored != nil && item.stored.GetUID() != item.live.GetUID()
-	deleted := past.times > 0 && !p.isEarlier(past.began)
-	if deleted && past.survived() && !replaced {
-		// It was made again before the source was taken, so the source's newest version is the live one.
-		item.Revision = past.began.Revision
-		item.Deleted = past.began.Time
-		v, err := p.read(ctx, item.ID(), item.Revision)
-		if err == nil && v.stored != nil {
-			err = p.setManifest(ctx, item, v.stored)
-		}
-		if err != nil {
-			return false, err
-		}
+// madeSinceSource reports whether the live object is another than the one that the source ends with.
+func (p *planner) madeSinceSource(item *Item) bool {
+	if item.stored != nil {
+		return item.replaced()
 	}
-	item.setExists()
-	return deleted || replaced || item.Revision > 0, nil
+	taken := p.request.History.Taken
+	return !taken.IsZero() && item.live.GetCreationTimestamp().After(taken)
+}
+
+// startsMidDeletion reports whether the history lacks the start of a namespace's deletion, other than by the operator's choice.
+func (p *planner) startsMidDeletion(namespace *Item, past *past) bool {
+	if namespace.Revision == 0 {
+		return isDeleting(namespace.stored)
+	}
+	chosen := p.request.Since && p.request.History.Covered
+	return past.truncated && !chosen
 }

@@ -19,6 +19,8 @@ import (
 type past struct {
 	// began is where the key's last deletion began. It is zero if there was none.
 	began timeline.Point
+	// beganBefore is the revision where the deletion before that one began, or zero.
+	beganBefore int64
 	// times counts the deletions.
 	times int
 	// underWay says that the last deletion has not ended.
@@ -126,6 +128,7 @@ func (d *deletions) begin(id object.ID, p *past, at timeline.Point) {
 	if namespace := d.terminating(id, p); namespace != nil {
 		at = namespace.began
 	}
+	p.beganBefore = p.began.Revision
 	p.began = at
 	p.underWay = true
 	p.times++

@@ -2,7 +2,10 @@ package undelete
 
 import (
 	"reflect"
+	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
@@ -10,9 +13,17 @@ import (
 // accountFields are what a ServiceAccount can have besides labels and annotations.
 var accountFields = []string{"imagePullSecrets", "automountServiceAccountToken"}
 
+// fieldManager is the name under which the API server records what lifeboat wrote. It comes from the user agent.
+const fieldManager = "lifeboat"
+
 // setExists is for an item whose name is taken. The object stays as it is,
 // except that one which lifeboat or the cluster left unfinished is completed.
+// The item fails if something else made the object, and the old data is not known to be in it.
 func (i *Item) setExists() {
+	if i.stored == nil && !cameBack(i.live) {
+		i.note("it was made again, perhaps with other data")
+		return
+	}
 	i.Outcome = Exists
 	i.Reason = ""
 	if i.stored == nil {
@@ -25,15 +36,26 @@ func (i *Item) setExists() {
 	case i.Resource == object.ServiceAccounts && i.Name == "default" && i.replaced() && isBlank(i.live) && !isBlank(i.manifest):
 		i.set(Update, "the cluster made a blank one, which gets the old settings")
 		i.edit = i.fillAccount
-	case i.Resource == object.Claims && volumeOf(i.stored) != "" && volumeOf(i.live) != volumeOf(i.stored):
-		i.note("it was made again on another volume, and the old data was on PersistentVolume " + volumeOf(i.stored))
-		i.differs = true
-	case i.Resource == object.Secrets || i.Resource == object.ConfigMaps:
-		i.differs = i.replaced() && !sameData(i.stored, i.live)
-		if i.differs {
-			i.note("it was made again with other data")
-		}
+	case i.replaced() && lacksData(i.Resource, i.live, i.stored):
+		i.setDiffers()
 	}
+}
+
+func (i *Item) setDiffers() {
+	i.differs = true
+	switch {
+	case cameBack(i.live):
+		i.note("an earlier run created it, and it now has other data")
+	case i.Resource == object.Claims:
+		i.set(Failed, "it was made again on another volume, and the old data was on PersistentVolume "+volumeOf(i.stored))
+	default:
+		i.set(Failed, "it was made again with other data; to bring back the old one, delete the new one and run this again")
+	}
+}
+
+// cameBack reports whether lifeboat created a live object. Controllers may have changed it since.
+func cameBack(live *object.Object) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager })
 }
 
 // replaced reports whether the live object is another than the stored one.
@@ -57,11 +79,24 @@ func (i *Item) loses(reason string) {
 	}
 }
 
-func sameData(a, b *object.Object) bool {
-	if a.Object["type"] == object.TokenType {
-		return true // The cluster fills in a new token.
+// lacksData reports whether a Secret, a ConfigMap or a claim is without data that another version of it has.
+func lacksData(resource string, o, other *object.Object) bool {
+	switch {
+	case resource == object.Claims:
+		return volumeOf(other) != "" && volumeOf(o) != volumeOf(other)
+	case resource != object.Secrets && resource != object.ConfigMaps:
+		return false
+	case other.Object["type"] == object.TokenType:
+		return false // The cluster fills in a new token.
 	}
-	return reflect.DeepEqual(a.Object["data"], b.Object["data"]) && reflect.DeepEqual(a.Object["binaryData"], b.Object["binaryData"])
+	for _, field := range []string{"data", "binaryData"} {
+		for name, value := range object.Child(other.Object, field) {
+			if !reflect.DeepEqual(value, object.Child(o.Object, field)[name]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isBlank reports whether a ServiceAccount is as the cluster makes one in each new namespace.

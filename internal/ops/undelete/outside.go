@@ -20,9 +20,9 @@ func (p *planner) addServants(ctx context.Context) error {
 		if len(wanted) == 0 || id.Namespace == p.Namespace || !object.CanServe(id.Resource) {
 			continue
 		}
-		before := past.began.Revision
-		if past.survived() {
-			before = 0
+		var before int64
+		if p.wasDeleted(past) {
+			before = past.began.Revision
 		}
 		v, err := p.read(ctx, id, before)
 		if err != nil {

@@ -89,7 +89,7 @@ func (p *planner) checkFound(context.Context) error {
 	return nil
 }
 
-// addSelected adds the objects that the query selects, and their namespace if that is gone too.
+// addSelected adds the objects that the query selects, and their namespace if that is gone too or its history is cut short.
 func (p *planner) addSelected(ctx context.Context) error {
 	if err := p.setCutoff(ctx); err != nil {
 		return err
@@ -103,8 +103,10 @@ func (p *planner) addSelected(ctx context.Context) error {
 	if err := p.add(ctx, selected); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(p.With(Create), func(item *Item) bool { return item.Namespace != "" }) {
-		return p.add(ctx, []object.ID{p.deletions.namespaceID()})
+	namespace := p.deletions.namespaceID()
+	mayLackObjects := p.deletions.byID[namespace].truncated && len(p.deletions.selection.Named()) == 0
+	if mayLackObjects || slices.ContainsFunc(p.With(Create), func(item *Item) bool { return item.Namespace != "" }) {
+		return p.add(ctx, []object.ID{namespace})
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ type History struct {
 // HistoryOf returns the History of an open source.
 func HistoryOf(h *source.History) History {
 	at := func(revision int64) inspect.Store { return h.At(revision) }
-	return History{Name: h.Name, Start: h.Start().Time, End: h.Data, At: at, Changes: h.Changes}
+	return History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
 }
 
 // Request says what to bring back.

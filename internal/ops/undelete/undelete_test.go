@@ -71,7 +71,7 @@ func TestObjectsInANamespaceThatStays(t *testing.T) {
 	set := w.snapshot(0)
 	w.remove(later)
 
-	plan := w.run(w.request(set, ""), "remade=exists guarded=created held=failed later=created twice=created")
+	plan := w.run(w.request(set, ""), "remade=failed guarded=created held=failed later=created twice=created")
 	w.says(plan, "remade: it was made again with other data", "held by example.com/hold", "twice: deleted 2 times")
 	w.has(guarded, "data.a", "whole")
 	w.has(twice, "data.a", "second")
@@ -138,7 +138,15 @@ func TestAHistoryThatStartsInMidDeletionIsNoSuccess(t *testing.T) {
 	start := len(w.changes) - 1
 	stuck := w.snapshot(start)
 	w.finishDeletingShop()
-	w.says(w.run(w.request(w.snapshot(start), ""), "shop=failed second=created"), "objects may be missing")
+	set := w.snapshot(start)
+	w.says(w.run(w.request(set, ""), "shop=failed second=created"), "objects may be missing")
+	w.says(w.run(w.request(set, ""), "shop=failed second=exists"), "objects may be missing")
+	w.run(w.request(set, "cm"), "shop=failed second=exists")
+	since := w.request(set, "")
+	since.Since = true
+	w.run(since, "shop=failed second=exists")
+	since.History.Covered = true
+	w.run(since, "shop=exists second=exists")
 	w.deleteShop()
 	w.says(w.run(w.request(stuck, ""), "shop=failed second=created"), "objects may be missing")
 }

@@ -1,6 +1,7 @@
 package undelete
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -46,16 +47,47 @@ func deletionSpan(items []*Item) time.Duration {
 // warnOfDifferences warns, once each, of the objects that exist and do not hold what was deleted.
 func (p *Plan) warnOfDifferences() {
 	for _, item := range p.Objects {
-		if !item.differs {
-			continue
+		if item.differs {
+			p.warn("%s was made again with other data, and stays as it is. This prints the old one: `%s`", item.Title(), p.getCommand(item, item.Revision))
 		}
-		get := []string{"lifeboat", "get", p.Source, item.Resource, item.Name, "-n", item.Namespace}
-		if item.Revision > 0 {
-			get = append(get, "--revision", strconv.FormatInt(item.Revision-1, 10))
-		}
-		if item.Resource == object.Secrets {
-			get = append(get, "--show-secrets")
-		}
-		p.warn("%s was made again with other data, and stays as it is. This prints the old one: `%s`", item.Title(), text.Line(get...))
 	}
+}
+
+// offerOtherVersions warns if an item lacks data that an earlier or a later object of its name had.
+func (p *planner) offerOtherVersions(ctx context.Context, item *Item, past *past) error {
+	if item.stored == nil || item.present() {
+		return nil
+	}
+	offer := func(which string, before int64) error {
+		other, err := p.read(ctx, item.ID(), before)
+		if other.stored != nil && lacksData(item.Resource, item.stored, other.stored) {
+			p.warn("There was also %s %s, with other data. This prints it: `%s`", which, item.Title(), p.getCommand(item, before))
+		}
+		return err
+	}
+	earlier := past.beganBefore
+	if item.Revision == 0 {
+		earlier = past.began.Revision
+	}
+	if earlier > 0 {
+		if err := offer("an earlier", earlier); err != nil {
+			return err
+		}
+	}
+	if item.Revision > 0 && past.survived() {
+		return offer("a later", 0)
+	}
+	return nil
+}
+
+// getCommand returns the command that prints an object as it was just before a revision, or at the end for 0.
+func (p *Plan) getCommand(item *Item, before int64) string {
+	get := []string{"lifeboat", "get", p.Source, item.Resource, item.Name, "-n", item.Namespace}
+	if before > 0 {
+		get = append(get, "--revision", strconv.FormatInt(before-1, 10))
+	}
+	if item.Resource == object.Secrets {
+		get = append(get, "--show-secrets")
+	}
+	return text.Line(append(get, p.request.Flags...)...)
 }
