@@ -12,6 +12,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/history"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -78,6 +79,11 @@ func (v historyView) printBursts(out *ui.Printer) {
 	largest := bursts[0]
 	if largest.BeganEarlier {
 		out.Warning("a namespace was already being deleted at revision %d. Pass an earlier --since to find where that began.", largest.Before.Revision)
+		return
+	}
+	if largest.Unreadable {
+		out.Warning("a Namespace cannot be read, so its deletion may have begun before revision %d, and going back to there would repeat it. "+
+			"It may be encrypted at rest. %s", largest.Before.Revision, inspect.EncryptionHint)
 		return
 	}
 	revision := strconv.FormatInt(largest.Before.Revision, 10)

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
+	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 )
 
 // maxPause is the longest time between two deletions of one burst.
@@ -43,6 +44,8 @@ type Burst struct {
 	Namespaces []string `json:"namespaces"`
 	// BeganEarlier says that a namespace was already being deleted at Before, which is then too late to go back to.
 	BeganEarlier bool `json:"beganEarlier,omitzero"`
+	// Unreadable says that a Namespace cannot be read at Before, so it is not known whether it was already being deleted.
+	Unreadable bool `json:"unreadable,omitzero"`
 
 	last       time.Time
 	namespaces map[string]bool
@@ -50,13 +53,24 @@ type Burst struct {
 
 type burstFinder struct {
 	timeline *timeline.Timeline
+	cluster  *inspect.Cluster
 	bursts   []*Burst
 	// marked has the burst of each object that has a deletionTimestamp and still exists.
 	marked map[object.ID]*Burst
 }
 
-func newBurstFinder(t *timeline.Timeline) *burstFinder {
-	return &burstFinder{timeline: t, marked: map[object.ID]*Burst{}}
+func newBurstFinder(t *timeline.Timeline, cluster *inspect.Cluster) *burstFinder {
+	return &burstFinder{timeline: t, cluster: cluster, marked: map[object.ID]*Burst{}}
+}
+
+// isDeleting reports whether a value has a deletionTimestamp, and whether it can be read at all.
+// Decoding is slow, so it is only for the values that give no times without it: encrypted ones and CBOR.
+func (f *burstFinder) isDeleting(key string, value []byte) (deleting, readable bool) {
+	if stamps := clock.StampsOf(key, value); stamps != (clock.Stamps{}) {
+		return stamps.Deleting, true
+	}
+	o, _ := f.cluster.Decode(key, value)
+	return o != nil && o.GetDeletionTimestamp() != nil, o != nil
 }
 
 // add takes in every change, selected or not. A deletion begins when the object
@@ -71,8 +85,10 @@ func (f *burstFinder) add(c Change, v embedded.Version, selected bool) {
 			burst.namespaces[id.Home()] = true
 		}
 		delete(f.marked, id)
-	case c.Action == timeline.Updated && f.marked[id] == nil && !routine[c.Resource] && clock.StampsOf(v.Key, v.Value).Deleting:
-		f.marked[id] = f.burstOf(c)
+	case c.Action == timeline.Updated && f.marked[id] == nil && !routine[c.Resource]:
+		if deleting, _ := f.isDeleting(v.Key, v.Value); deleting {
+			f.marked[id] = f.burstOf(c)
+		}
 	}
 }
 
@@ -101,18 +117,20 @@ func (f *burstFinder) burstOf(c Change) *Burst {
 	return burst
 }
 
-func (f *burstFinder) finish(ctx context.Context, prefix string) ([]*Burst, error) {
+func (f *burstFinder) finish(ctx context.Context) ([]*Burst, error) {
 	bursts := slices.DeleteFunc(f.bursts, func(b *Burst) bool { return b.Deleted == 0 })
 	for _, burst := range bursts {
 		delete(burst.namespaces, "")
 		burst.Namespaces = slices.Sorted(maps.Keys(burst.namespaces))
 		for _, name := range burst.Namespaces {
-			key := prefix + object.Namespaces + "/" + name
-			value, _, err := f.timeline.At(burst.Before.Revision).Get(ctx, key)
+			key := f.cluster.Prefix + object.Namespaces + "/" + name
+			value, found, err := f.timeline.At(burst.Before.Revision).Get(ctx, key)
 			if err != nil {
 				return nil, err
 			}
-			burst.BeganEarlier = burst.BeganEarlier || clock.StampsOf(key, value).Deleting
+			deleting, readable := f.isDeleting(key, value)
+			burst.BeganEarlier = burst.BeganEarlier || deleting
+			burst.Unreadable = burst.Unreadable || found && !readable
 		}
 	}
 	return bursts, nil

@@ -24,7 +24,7 @@ func Collapse(ctx context.Context, in *source.History) (*Burst, error) {
 		return nil, err
 	}
 	after, err := countObjects(ctx, in)
-	if err != nil || before <= 2*after || burst.BeganEarlier {
+	if err != nil || before <= 2*after || burst.BeganEarlier || burst.Unreadable {
 		return nil, err
 	}
 	return burst, nil

@@ -59,7 +59,7 @@ func (s *Summary) Largest(n int) []*Burst {
 // Summarize reads all the changes once.
 func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 	totals := map[string]*Total{}
-	bursts := newBurstFinder(r.source.Timeline)
+	bursts := newBurstFinder(r.source.Timeline, r.cluster)
 	err := r.versions(ctx, func(v embedded.Version) error {
 		change, ok := r.change(v)
 		if !ok {
@@ -82,6 +82,6 @@ func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 	for _, resource := range slices.Sorted(maps.Keys(totals)) {
 		s.Resources = append(s.Resources, *totals[resource])
 	}
-	s.Bursts, err = bursts.finish(ctx, r.cluster.Prefix)
+	s.Bursts, err = bursts.finish(ctx)
 	return s, err
 }
