@@ -63,22 +63,26 @@ func (k kubectl) deleteShop() {
 	k.run("", "wait", "--for=delete", "--timeout=2m", "namespace/shop")
 }
 
-func TestE2EDeletedNamespaceComesBack(t *testing.T) {
+// withKubernetes starts a cluster with a real kube-apiserver. Its lifeboat returns the output of a command that must succeed.
+func withKubernetes(t *testing.T) (k kubectl, lifeboat func(args string) string) {
 	apiServer, err := exec.LookPath("kube-apiserver")
-	if err != nil {
-		t.Fatal(err)
-	}
-	manifests, err := os.ReadFile("testdata/shop.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	options := quickSandbox
 	options.APIServer = apiServer
 	c := realtest.NewWith(t, options, sandbox.Spec{Masters: 1})
-	k := kubectl{t, c.KubeconfigPath(), t.TempDir()}
-	lifeboat := func(args string) string {
+	return kubectl{t, c.KubeconfigPath(), t.TempDir()}, func(args string) string {
 		return newProcess(t, c.Env(), strings.Fields(args)...).exits(0).stdout.String()
 	}
+}
+
+func TestE2EDeletedNamespaceComesBack(t *testing.T) {
+	manifests, err := os.ReadFile("testdata/shop.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	k, lifeboat := withKubernetes(t)
 	definition, objects, _ := strings.Cut(string(manifests), "---\n")
 	k.apply(definition)
 	k.apply(objects)

@@ -9,9 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 )
 
 // startControllers runs the controllers that take part in deleting a namespace and in filling it again.
@@ -53,23 +50,13 @@ func (k kubectl) uid(name string) string {
 }
 
 func TestE2EUndelete(t *testing.T) {
-	apiServer, err := exec.LookPath("kube-apiserver")
-	if err != nil {
-		t.Fatal(err)
-	}
-	options := quickSandbox
-	options.APIServer = apiServer
-	c := realtest.NewWith(t, options, sandbox.Spec{Masters: 1})
-	k := kubectl{t, c.KubeconfigPath(), t.TempDir()}
-	lifeboat := func(args string) string {
-		return newProcess(t, c.Env(), strings.Fields(args)...).exits(0).stdout.String()
-	}
+	k, lifeboat := withKubernetes(t)
 	k.run("", "create", "--dry-run=server", "-f", "../../internal/etcddata/object/testdata/old.golden.yaml")
 
 	_, _ = k.try("", "apply", "-f", "testdata/shop.yaml") // The Widget fails until its definition is served.
 	k.run("", "wait", "--for=condition=Established", "--timeout=2m", "crd/widgets.example.com")
 	k.run("", "apply", "-f", "testdata/shop.yaml", "-f", "testdata/undelete.yaml")
-	startControllers(t, c.KubeconfigPath())
+	startControllers(t, k.kubeconfig)
 	k.awaitRunning()
 	k.run("", "label", "-n", "shop", "cm/settings", "checked=yes")
 	for _, kind := range []string{"Secret", "ConfigMap"} {

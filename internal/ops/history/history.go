@@ -5,7 +5,6 @@ package history
 import (
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
@@ -62,29 +61,11 @@ func NewReader(ctx context.Context, in *source.History, filter Filter, keys *enc
 		return nil, err
 	}
 	r := &Reader{source: in, cluster: cluster, deleted: filter.Deleted, renewals: filter.Query.Names("leases")}
-	if err := r.learnDeletedKinds(ctx); err != nil {
+	if err := cluster.LearnDeleted(ctx, in.Changes); err != nil {
 		return nil, err
 	}
 	r.selection, err = cluster.Select(filter.Query)
 	return r, err
-}
-
-// learnDeletedKinds makes it possible to name a custom kind whose definition is gone.
-func (r *Reader) learnDeletedKinds(ctx context.Context) error {
-	return r.versions(ctx, func(v embedded.Version) error {
-		if !v.Deleted {
-			return nil
-		}
-		r.cluster.Learn(v.Key)
-		if !strings.HasPrefix(v.Key, inspect.DefinitionsPrefix) {
-			return nil
-		}
-		definition, _, err := r.source.At(v.Revision-1).Get(ctx, v.Key)
-		if err != nil {
-			return err
-		}
-		return r.cluster.Define(v.Key, definition)
-	})
 }
 
 func (r *Reader) versions(ctx context.Context, visit func(embedded.Version) error) error {

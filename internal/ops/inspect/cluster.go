@@ -11,12 +11,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
+	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 )
 
 const definitionsDirectory = "apiextensions.k8s.io/customresourcedefinitions/"
-
-// DefinitionsPrefix starts the keys of CustomResourceDefinitions under the usual prefix.
-const DefinitionsPrefix = registry.Prefix + definitionsDirectory
 
 // EncryptionHint is the next step for objects that are encrypted at rest.
 const EncryptionHint = "Pass --encryption-config with the cluster's EncryptionConfiguration; " +
@@ -55,7 +53,7 @@ func Open(ctx context.Context, store Store, options ...Option) (*Cluster, error)
 	for _, option := range options {
 		option(c)
 	}
-	if err := store.Each(ctx, prefix+definitionsDirectory, c.Define); err != nil {
+	if err := store.Each(ctx, prefix+definitionsDirectory, c.define); err != nil {
 		return nil, err
 	}
 	return c, store.Keys(ctx, prefix, func(key string) error {
@@ -66,9 +64,9 @@ func Open(ctx context.Context, store Store, options ...Option) (*Cluster, error)
 	})
 }
 
-// Define learns the names of a custom kind from its stored definition, which may have been deleted since.
+// define learns the names of a custom kind from its stored definition, which may have been deleted since.
 // It never fails: the objects of a definition that cannot be read still go by their plural.
-func (c *Cluster) Define(key string, value []byte) error {
+func (c *Cluster) define(key string, value []byte) error {
 	definition, _ := c.Decode(key, value)
 	if definition == nil {
 		return nil
@@ -93,8 +91,26 @@ func (c *Cluster) Define(key string, value []byte) error {
 	return nil
 }
 
-// Learn makes known the kind of a key that the store no longer holds.
-func (c *Cluster) Learn(key string) { c.learn(key) }
+// Changes calls visit, oldest first, for each change to a key that matches.
+type Changes func(ctx context.Context, match func(key string) bool, visit func(timeline.Change) error) error
+
+// LearnDeleted lets a query name the kinds of which the store has nothing left, from the changes that led to it.
+func (c *Cluster) LearnDeleted(ctx context.Context, changes Changes) error {
+	definitions := c.Prefix + definitionsDirectory
+	isDefinition := func(key string) bool {
+		c.learn(key)
+		return strings.HasPrefix(key, definitions)
+	}
+	return changes(ctx, isDefinition, func(change timeline.Change) error {
+		if change.Action != timeline.Deleted {
+			return nil
+		}
+		if _, again, err := c.store.Get(ctx, change.Key); again || err != nil {
+			return err
+		}
+		return c.define(change.Key, change.Previous)
+	})
+}
 
 func (c *Cluster) learn(key string) *apiKind {
 	parsed, ok := c.parse(key)

@@ -3,7 +3,6 @@ package undelete
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
@@ -47,7 +46,7 @@ type deletions struct {
 }
 
 func readDeletions(ctx context.Context, history History, cluster *inspect.Cluster, q inspect.Query) (*deletions, error) {
-	if err := learnDeletedKinds(ctx, history, cluster); err != nil {
+	if err := cluster.LearnDeleted(ctx, history.Changes); err != nil {
 		return nil, err
 	}
 	selection, err := cluster.Select(q)
@@ -63,23 +62,6 @@ func readDeletions(ctx context.Context, history History, cluster *inspect.Cluste
 			d.recordAtEnd(key)
 		}
 		return nil
-	})
-}
-
-// learnDeletedKinds lets a query name the kinds of which nothing is left.
-func learnDeletedKinds(ctx context.Context, history History, cluster *inspect.Cluster) error {
-	isDefinition := func(key string) bool {
-		cluster.Learn(key)
-		return strings.HasPrefix(key, inspect.DefinitionsPrefix)
-	}
-	return history.Changes(ctx, isDefinition, func(change timeline.Change) error {
-		if change.Action != timeline.Deleted {
-			return nil
-		}
-		if _, again, err := history.End.Get(ctx, change.Key); again || err != nil {
-			return err
-		}
-		return cluster.Define(change.Key, change.Previous)
 	})
 }
 

@@ -4,7 +4,6 @@
 package undelete
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
@@ -33,8 +31,8 @@ type History struct {
 	End inspect.Store
 	// At returns the cluster at a revision.
 	At func(revision int64) inspect.Store
-	// Changes calls visit, oldest first, for the changes to the keys that match.
-	Changes func(ctx context.Context, match func(key string) bool, visit func(timeline.Change) error) error
+	// Changes reads the changes that led to End.
+	Changes inspect.Changes
 }
 
 // HistoryOf returns the History of an open source.
