@@ -60,6 +60,8 @@ func (o Opener) withLog(ctx context.Context, cluster volumes.Cluster, sets []*sn
 	for _, set := range sets {
 		switch {
 		case !ref.Before.IsZero() && !set.Time.Before(ref.Before):
+		case holdsLog(set, etcd) && lostLog(set, etcd):
+			o.step().Warn("set %s is passed over, as it is corrupt: no log of etcd %s can be read", set.ID, etcd)
 		case holdsLog(set, etcd):
 			return set, nil
 		case set.State == snapshot.Pending:
@@ -72,6 +74,14 @@ func (o Opener) withLog(ctx context.Context, cluster volumes.Cluster, sets []*sn
 // holdsLog reports whether a set has a snapshot of an etcd cluster that can be read.
 func holdsLog(set *snapshot.Set, etcd string) bool {
 	return set.Problem == "" && set.Import == nil && slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Etcd == etcd && readable(s) })
+}
+
+// lostLog reports whether a deep read found, in every member of an etcd cluster, damage that keeps its log from being read.
+func lostLog(set *snapshot.Set, etcd string) bool {
+	besideLog := []disk.Kind{disk.BadKeyFile, disk.BadDatabase, disk.Alarm}
+	return !slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool {
+		return s.Etcd == etcd && readable(s) && (s.Verdict != snapshot.Unsound || slices.Contains(besideLog, disk.Kind(s.Damage)))
+	})
 }
 
 func readable(s snapshot.Snapshot) bool { return s.State == "completed" && !s.Archived }
