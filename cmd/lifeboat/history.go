@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,9 +74,9 @@ func runHistory(ctx context.Context, app *app, opts historyOptions, set string, 
 	if app.output == outputJSON {
 		return streamHistory(ctx, app, reader, summary)
 	}
-	view := historyView{Summary: summary, source: in.Name, etcd: opts.etcdName()}
+	view := historyView{Summary: summary, source: []string{in.Name}, opts: opts}
 	if ref.Kind != source.Set {
-		view.source = set
+		view.source = slices.Concat([]string{set}, timeFlag("--before", opts.before), opts.identityFlag())
 	}
 	app.show(summary, func(out *ui.Printer) {
 		view.printHeading(out)

@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/history"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -26,8 +27,9 @@ const (
 
 type historyView struct {
 	*history.Summary
-	// source and etcd are for the commands that it offers.
-	source, etcd string
+	// source is the words that name the source in the commands that it offers.
+	source []string
+	opts   historyOptions
 }
 
 func (v historyView) printHeading(out *ui.Printer) {
@@ -86,18 +88,34 @@ func (v historyView) printBursts(out *ui.Printer) {
 			"It may be encrypted at rest. %s", largest.Before.Revision, inspect.EncryptionHint)
 		return
 	}
-	revision := strconv.FormatInt(largest.Before.Revision, 10)
-	if v.etcd != kops.MainEtcd {
+	v.printOffers(out, largest)
+}
+
+func (v historyView) printOffers(out *ui.Printer, burst *history.Burst) {
+	offer := func(command string, flags ...string) {
+		out.Command(text.Line(slices.Concat([]string{"lifeboat", command}, v.source, flags)...))
+	}
+	revision := strconv.FormatInt(burst.Before.Revision, 10)
+	if etcd := v.opts.etcdName(); etcd != kops.MainEtcd {
 		out.Paragraph("To see the data just before the largest:")
-		out.Command(text.Line("lifeboat", "ls", v.source, "--etcd", v.etcd, "--revision", revision))
+		offer("ls", "--etcd", etcd, "--revision", revision)
 		return
 	}
-	if len(largest.Namespaces) == 1 {
-		out.Paragraph("To bring back what is missing from %s, with no downtime:", largest.Namespaces[0])
-		out.Command(text.Line("lifeboat", "undelete", v.source, "-n", largest.Namespaces[0]))
+	if len(burst.Namespaces) == 1 {
+		out.Paragraph("To bring back what is missing from %s, with no downtime:", burst.Namespaces[0])
+		offer("undelete", slices.Concat([]string{"-n", burst.Namespaces[0]}, timeFlag("--since", v.sinceFor(burst)), v.opts.encryptionFlag())...)
 	}
 	out.Paragraph("To take the whole cluster back to just before the largest, with downtime and without any later write:")
-	out.Command(text.Line("lifeboat", "restore", v.source, "--revision", revision))
+	offer("restore", "--revision", revision)
+}
+
+// sinceFor returns the --since with which undelete reaches a burst and little that is older,
+// or zero if history found the burst without one.
+func (v historyView) sinceFor(burst *history.Burst) time.Time {
+	if start := burst.Before.Time.Add(-undelete.SameAccident); !v.opts.since.IsZero() && start.After(v.opts.since) {
+		return start
+	}
+	return v.opts.since
 }
 
 // describeBurst counts what was deleted, as in "12 objects in shop (configmaps 9, secrets 3)".

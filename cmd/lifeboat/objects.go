@@ -24,6 +24,8 @@ type objectOptions struct {
 	namespace     string
 	allNamespaces bool
 	keys          *encryption.Keys
+	// keysFile is the name of the file that keys came from.
+	keysFile string
 }
 
 func (o *objectOptions) register(cmd *cobra.Command) {
@@ -35,12 +37,15 @@ func (o *objectOptions) register(cmd *cobra.Command) {
 func (o *objectOptions) registerSelection(cmd *cobra.Command) {
 	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
-	addEncryptionFlag(cmd, &o.keys)
+	o.registerEncryption(cmd)
 }
 
-func addEncryptionFlag(cmd *cobra.Command, keys **encryption.Keys) {
-	load := func(path string) (*encryption.Keys, error) { return encryption.Load(strings.TrimSpace(path)) }
-	cmd.Flags().Var(parsedValue[*encryption.Keys]{keys, "FILE", load, func(*encryption.Keys) string { return "" }},
+func (o *objectOptions) registerEncryption(cmd *cobra.Command) {
+	load := func(path string) (*encryption.Keys, error) {
+		o.keysFile = strings.TrimSpace(path)
+		return encryption.Load(o.keysFile)
+	}
+	cmd.Flags().Var(parsedValue[*encryption.Keys]{&o.keys, "FILE", load, func(*encryption.Keys) string { return "" }},
 		"encryption-config", "kube-apiserver's EncryptionConfiguration, to read what is encrypted at rest (not with KMS)")
 }
 

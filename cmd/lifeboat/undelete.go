@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -22,11 +22,10 @@ import (
 )
 
 type undeleteOptions struct {
-	namespace     string
-	since, before time.Time
-	timeout       time.Duration
-	keys          *encryption.Keys
-	yes           bool
+	objectOptions
+	since   time.Time
+	timeout time.Duration
+	yes     bool
 }
 
 func newUndeleteCommand(app *app) *cobra.Command {
@@ -43,7 +42,8 @@ roles, volumes and webhooks that it needs, but without what was deleted over
 5 minutes before it. --since chooses the deletions by time instead.
 
 It never overwrites an object, so it is safe to run again. It names what it
-skips, and exits 1 if something did not come back.
+skips, and exits 1 if something did not come back, or if something else made a
+Secret, ConfigMap or claim again with other data.
 
 ` + sourceHelp,
 		Example: `  lifeboat snapshot
@@ -61,7 +61,8 @@ skips, and exits 1 if something did not come back.
 	flags.Var(timeValue(&opts.since), "since", `bring back all that was deleted since this time, such as "30m ago", and nothing older`)
 	flags.Var(durationValue(&opts.timeout, 2*time.Minute), "timeout", "how long to wait for a terminating namespace, a definition or a webhook")
 	addBeforeFlag(cmd, &opts.before)
-	addEncryptionFlag(cmd, &opts.keys)
+	addIdentityFlag(cmd, &opts.identity)
+	opts.registerEncryption(cmd)
 	addYesFlag(cmd, &opts.yes, "create the objects")
 	return cmd
 }
@@ -88,15 +89,14 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	if err := undelete.Reach(ctx, api); err != nil {
 		return err
 	}
-	ref := source.Parse(set)
-	ref.Before = opts.before
-	history, err := app.opener(ctx).History(ctx, ref, "main", opts.since)
+	history, err := app.opener(ctx).History(ctx, opts.ref(set), kops.MainEtcd, opts.since)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
 	plan, err := undelete.Prepare(ctx, undelete.Request{
-		History: undelete.HistoryOf(history), Query: q, Since: !opts.since.IsZero(), Keys: opts.keys, API: api,
+		History: undelete.HistoryOf(history), Query: q, Since: !opts.since.IsZero(), API: api,
+		Keys: history.EncryptionKeys(opts.keys), Flags: slices.Concat(opts.identityFlag(), opts.encryptionFlag()),
 		Preview: !opts.yes, Timeout: opts.timeout, Progress: progress.Of(volumes.Cluster{Progress: app.event}, "undelete"),
 	})
 	if err != nil {

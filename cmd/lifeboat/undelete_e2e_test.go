@@ -87,6 +87,7 @@ func TestE2EUndelete(t *testing.T) {
 	if widget := k.uid("widget/big"); owners != widget+" "+widget {
 		t.Errorf("the owners are %s, and the Widget is %s", owners, widget)
 	}
+	k.run("", "patch", "-n", "shop", "secret/last", "-p", `{"data": {"password": "bmV3"}}`) // as a controller would
 	if again := lifeboat("undelete latest -n shop --yes"); !strings.Contains(again, "There is nothing to bring back") {
 		t.Errorf("a second run:\n%s", again)
 	}

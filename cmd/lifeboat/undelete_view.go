@@ -93,5 +93,8 @@ func printUndeleteConclusion(out *ui.Printer, plan *undelete.Plan) {
 	default:
 		out.Paragraph("There is nothing to bring back. "+
 			"For objects that were made and deleted after %s was taken, run `lifeboat snapshot` first.", plan.Source)
+		if !plan.Start.IsZero() {
+			out.Paragraph("For those deleted before %s, pass an earlier --since or name an earlier set or backup.", text.Time(plan.Start))
+		}
 	}
 }

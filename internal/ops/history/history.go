@@ -54,9 +54,9 @@ type Reader struct {
 	renewals  bool
 }
 
-// NewReader returns a reader of a source's changes. The keys may be nil.
+// NewReader returns a reader of a source's changes. Without keys it uses an archive's own.
 func NewReader(ctx context.Context, in *source.History, filter Filter, keys *encryption.Keys) (*Reader, error) {
-	cluster, err := inspect.Open(ctx, in, inspect.WithKeys(keys))
+	cluster, err := inspect.Open(ctx, in, inspect.WithKeys(in.EncryptionKeys(keys)))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -46,39 +47,39 @@ func (o Opener) History(ctx context.Context, ref Ref, etcd string, since time.Ti
 	if ref.Kind == Set {
 		open = o.historyOfSets
 	}
-	t, name, err := open(ctx, ref, etcd, since)
+	data, t, err := open(ctx, ref, etcd, since)
 	if err != nil {
-		return nil, explainUnreadable(name, err)
+		return nil, explainUnreadable(data.Name, err)
 	}
 	last := t.Last()
 	if err := t.MoveTo(ctx, last.Revision); err != nil {
 		t.Close()
 		return nil, err
 	}
-	data := Data{Etcd: t.Etcd, Name: t.Name, Time: t.End(), Reached: last.Revision}
+	data = Data{Etcd: t.Etcd, Name: t.Name, Time: t.End(), Reached: last.Revision, Archive: data.Archive}
 	return &History{Data: data, Timeline: t, Covered: !since.IsZero() && t.Covers(since), since: since}, nil
 }
 
-func (o Opener) historyOfCopy(ctx context.Context, ref Ref, etcd string, since time.Time) (*timeline.Timeline, string, error) {
+func (o Opener) historyOfCopy(ctx context.Context, ref Ref, etcd string, since time.Time) (Data, *timeline.Timeline, error) {
 	data, err := o.openWhole(ctx, ref, etcd)
 	if err != nil {
-		return nil, data.Name, err
+		return data, nil, err
 	}
 	t, err := timeline.Of(ctx, data.Etcd, data.Name, data.Time)
-	if err == nil && !since.IsZero() && !t.Covers(since) {
+	if err == nil && !t.Covers(cmp.Or(since, t.End().Add(-defaultLookBack))) {
 		o.step().Warn("changes before %s are not shown: a database holds them only back to its last compaction, and a set may reach further", text.Time(t.Start()))
 	}
-	return t, data.Name, err
+	return data, t, err
 }
 
-func (o Opener) historyOfSets(ctx context.Context, ref Ref, etcd string, since time.Time) (*timeline.Timeline, string, error) {
+func (o Opener) historyOfSets(ctx context.Context, ref Ref, etcd string, since time.Time) (Data, *timeline.Timeline, error) {
 	catalog, err := o.catalog(ctx, ref, etcd)
 	if err != nil {
-		return nil, "", err
+		return Data{}, nil, err
 	}
 	named := catalog.Sets[0]
 	if since.After(named.Time) {
-		return nil, "", failure.Refused("set %s was taken at %s, so it holds no change since %s", named.Name, text.Time(named.Time), text.Time(since)).
+		return Data{}, nil, failure.Refused("set %s was taken at %s, so it holds no change since %s", named.Name, text.Time(named.Time), text.Time(since)).
 			Next("Take a set with `lifeboat snapshot` and name latest, or pass an earlier --since.")
 	}
 	from, maxLog := since, int64(timeline.MaxLog)
@@ -87,16 +88,17 @@ func (o Opener) historyOfSets(ctx context.Context, ref Ref, etcd string, since t
 	}
 	t, err := catalog.Since(ctx, from, maxLog)
 	if err != nil || t.Covers(from) {
-		return t, named.Name, err
+		return Data{Name: named.Name}, t, err
 	}
+	catalog.Sets = catalog.Sets[1:] // A history of a few seconds can start after the named set's time.
 	earlier := catalog.Before(t.Start())
 	switch start := text.Time(t.Start()); {
 	case t.Limited && since.IsZero():
 		o.step().Warn("changes before %s are not shown; pass --since to read more than %s of log", start, text.Bytes(maxLog))
 	case earlier != nil && earlier.Time.After(from):
 		o.step().Warn("changes before %s are not shown: the logs that were read end there. For those up to %s, name set %s", start, text.Time(earlier.Time), earlier.Name)
-	case !since.IsZero():
+	default:
 		o.step().Warn("changes before %s are not shown: no log and database reach further back", start)
 	}
-	return t, named.Name, nil
+	return Data{Name: named.Name}, t, nil
 }

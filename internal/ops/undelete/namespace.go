@@ -14,9 +14,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-// sameAccident is how long before a namespace's deletion another still counts as part of
+// SameAccident is how long before a namespace's deletion another still counts as part of
 // it. `kubectl delete -f`, Helm and Argo CD delete objects first and the namespace last.
-const sameAccident = 5 * time.Minute
+const SameAccident = 5 * time.Minute
 
 // setCutoff finds where the namespace's deletion began, if it was deleted.
 func (p *planner) setCutoff(ctx context.Context) error {
@@ -46,7 +46,7 @@ func (p *planner) isEarlier(began timeline.Point) bool {
 	if began.Revision >= p.cutoff.Revision {
 		return false
 	}
-	return began.Time.IsZero() || p.cutoff.Time.IsZero() || p.cutoff.Time.Sub(began.Time) > sameAccident
+	return began.Time.IsZero() || p.cutoff.Time.IsZero() || p.cutoff.Time.Sub(began.Time) > SameAccident
 }
 
 // awaitNamespace reads the live namespace. Nothing can be created in one that is being deleted, and its

@@ -24,7 +24,7 @@ func (p *planner) addWarnings() {
 		p.warn("What was deleted well before the namespace stays deleted. " +
 			"To include it, pass --since with a time before its deletion.")
 	}
-	if span := deletionSpan(p.With(Create)); span > 2*sameAccident && !p.request.Since {
+	if span := deletionSpan(p.With(Create)); span > 2*SameAccident && !p.request.Since {
 		p.warn("These objects were deleted over %s, some perhaps on purpose. "+
 			"Pass --since to leave out the older ones.", text.Duration(span))
 	}
