@@ -46,7 +46,6 @@ func encryptionConfigCommand(ts *testscript.TestScript, _ bool, args []string) {
 	clusterOf(ts).SetEncryptionConfig(ts.ReadFile(args[0]))
 }
 
-
 // contentsCommand prints the ConfigMaps and Secrets of a live namespace, which must exist unless it is negated.
 func contentsCommand(ts *testscript.TestScript, negated bool, args []string) {
 	need(ts, args, 1, 1, "[!] contents NAMESPACE")
