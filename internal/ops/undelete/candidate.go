@@ -46,11 +46,11 @@ func (p *planner) add(ctx context.Context, ids []object.ID) error {
 	return nil
 }
 
-// candidate returns the item for the newest version of an object, as if it were missing.
+// candidate returns the item for the version of an object that is to come back, as if it were missing.
 func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 	past := p.deletions.byID[id]
 	item := &Item{Ref: p.ref(id), Outcome: Create, apiVersion: p.cluster.APIVersion(id.Resource)}
-	if !past.survived() {
+	if p.wasDeleted(past) {
 		item.Revision = past.began.Revision
 		item.Deleted = past.began.Time
 	}
@@ -82,6 +82,12 @@ func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 	return item, err
 }
 
+// wasDeleted reports whether an object is taken from before its last deletion, and not from the end
+// of the history. What has its name at the end may be a blank replacement that an operator made.
+func (p *planner) wasDeleted(past *past) bool {
+	return !past.survived() || past.times > 0 && !p.isEarlier(past.began)
+}
+
 // read returns an object as it was just before a revision, or at the end of the history for 0.
 func (p *planner) read(ctx context.Context, id object.ID, before int64) (version, error) {
 	store := p.request.History.End
@@ -100,10 +106,9 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 		return "", nil
 	}
 	if stored != nil {
-		reason = object.WhyRoutine(item.Resource, stored, func() *object.Object {
-			var service version
-			service, err = p.read(ctx, object.ID{Resource: object.Services, Namespace: item.Namespace, Name: item.Name}, item.Revision)
-			return service.stored
+		reason = object.WhyRoutine(item.Resource, stored, func() (service *object.Object) {
+			service, err = p.serviceOf(ctx, item)
+			return service
 		})
 	}
 	// Whatever needs one of these cannot come back without it, whenever it went.
@@ -113,6 +118,16 @@ func (p *planner) whySkip(ctx context.Context, item *Item, stored *object.Object
 		reason = ReasonEarlier
 	}
 	return reason, err
+}
+
+// serviceOf returns the Service that Endpoints belonged to, or nil. The API server deletes it just before them.
+func (p *planner) serviceOf(ctx context.Context, endpoints *Item) (*object.Object, error) {
+	id := object.ID{Resource: object.Services, Namespace: endpoints.Namespace, Name: endpoints.Name}
+	v, err := p.read(ctx, id, endpoints.Revision)
+	if past := p.deletions.byID[id]; err == nil && v.stored == nil && past != nil {
+		v, err = p.read(ctx, id, past.began.Revision)
+	}
+	return v.stored, err
 }
 
 func (p *planner) setManifest(ctx context.Context, item *Item, stored *object.Object) error {

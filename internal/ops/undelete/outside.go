@@ -11,7 +11,7 @@ import (
 // that exist for a deleted ServiceAccount or Service in it.
 func (p *planner) addServants(ctx context.Context) error {
 	wanted := map[object.ID]bool{}
-	for _, item := range p.With(Create, Update, Exists) {
+	for _, item := range p.With(Create, Update, Exists, Failed) {
 		wanted[item.ID()] = true
 	}
 	isWanted := func(id object.ID) bool { return wanted[id] }
@@ -20,9 +20,9 @@ func (p *planner) addServants(ctx context.Context) error {
 		if len(wanted) == 0 || id.Namespace == p.Namespace || !object.CanServe(id.Resource) {
 			continue
 		}
-		before := past.began.Revision
-		if past.survived() {
-			before = 0
+		var before int64
+		if p.wasDeleted(past) {
+			before = past.began.Revision
 		}
 		v, err := p.read(ctx, id, before)
 		if err != nil {
@@ -35,7 +35,7 @@ func (p *planner) addServants(ctx context.Context) error {
 	return p.add(ctx, servants)
 }
 
-// addNeeds adds the definitions, classes, roles and volumes that the plan's objects refer to.
+// addNeeds adds the definitions, classes, roles, volumes and Endpoints that the plan's objects refer to.
 func (p *planner) addNeeds(ctx context.Context) error {
 	var needs []object.ID
 	for _, item := range p.With(Create, Update, Exists, Failed) {

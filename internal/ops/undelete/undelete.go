@@ -4,7 +4,6 @@
 package undelete
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
@@ -25,18 +23,22 @@ type History struct {
 	Name string
 	// Start is the time of the oldest change that can be read, if it is known.
 	Start time.Time
+	// Covered says that the logs reach back as far as they were asked to.
+	Covered bool
+	// Taken is when the source was taken, if that is known.
+	Taken time.Time
 	// End is the cluster when the source was taken.
 	End inspect.Store
 	// At returns the cluster at a revision.
 	At func(revision int64) inspect.Store
-	// Changes calls visit, oldest first, for the changes to the keys that match.
-	Changes func(ctx context.Context, match func(key string) bool, visit func(timeline.Change) error) error
+	// Changes reads the changes that led to End.
+	Changes inspect.Changes
 }
 
 // HistoryOf returns the History of an open source.
 func HistoryOf(h *source.History) History {
 	at := func(revision int64) inspect.Store { return h.At(revision) }
-	return History{Name: h.Name, Start: h.Start().Time, End: h.Data, At: at, Changes: h.Changes}
+	return History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
 }
 
 // Request says what to bring back.
@@ -48,6 +50,8 @@ type Request struct {
 	// namespace comes back without what was deleted from it well before.
 	Since bool
 	Keys  *encryption.Keys
+	// Flags are those that another command needs to read the source, such as --identity.
+	Flags []string
 	API   *apiserver.Client
 	// Preview says that the plan will not be executed, so Prepare waits for nothing.
 	Preview bool
