@@ -142,7 +142,7 @@ func probe(ctx context.Context, client *ebs.Client, set *Set) error {
 		return nil
 	}
 	input := &ebs.ListSnapshotBlocksInput{SnapshotId: &set.Snapshots[i].SnapshotID, MaxResults: aws.Int32(100)}
-	_, err := client.ListSnapshotBlocks(cloud.WithPatience(ctx, 4*time.Second), input, func(o *ebs.Options) { o.RetryMaxAttempts = 3 })
+	_, err := client.ListSnapshotBlocks(cloud.WithIdleTimeout(ctx, 4*time.Second), input, func(o *ebs.Options) { o.RetryMaxAttempts = 3 })
 	if status := cloud.Status(err); err != nil && (status == 0 || status >= http.StatusInternalServerError) && !cloud.Throttled(err) {
 		return fmt.Errorf("the EBS direct API does not answer: %w", err)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// completionPatience is how long a press of Tab may wait for AWS.
-const completionPatience = 4 * time.Second
+// completionTimeout is how long a press of Tab may wait for AWS.
+const completionTimeout = 4 * time.Second
 
 // completeSets returns a completion of the command's first count arguments as SET.
 func (a *app) completeSets(count int) cobra.CompletionFunc {
@@ -43,7 +43,7 @@ func (a *app) completeSets(count int) cobra.CompletionFunc {
 
 // setsToOffer returns no sets on any failure: a shell has nowhere to show one.
 func (a *app) setsToOffer(cmd *cobra.Command) []*snapshot.Set {
-	ctx, cancel := context.WithTimeout(context.Background(), completionPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 	defer cancel()
 	if a.settle(cmd) != nil {
 		return nil

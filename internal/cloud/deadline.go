@@ -13,15 +13,15 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 )
 
-// silence is how long AWS may say nothing before an attempt is given up and
+// idleTimeout is how long AWS may send nothing before an attempt is given up and
 // retried. The SDK alone would wait for ever.
-const silence = 30 * time.Second
+const idleTimeout = 30 * time.Second
 
-type silenceKey struct{}
+type idleTimeoutKey struct{}
 
-// WithPatience returns a context whose calls give up an attempt after d of silence.
-func WithPatience(ctx context.Context, d time.Duration) context.Context {
-	return context.WithValue(ctx, silenceKey{}, d)
+// WithIdleTimeout returns a context whose calls give up an attempt if AWS sends nothing for d.
+func WithIdleTimeout(ctx context.Context, d time.Duration) context.Context {
+	return context.WithValue(ctx, idleTimeoutKey{}, d)
 }
 
 type timedClient struct{ next aws.HTTPClient }
@@ -38,9 +38,9 @@ func newTimedClient(next aws.HTTPClient) *timedClient {
 }
 
 func (c *timedClient) Do(request *http.Request) (*http.Response, error) {
-	limit, ok := request.Context().Value(silenceKey{}).(time.Duration)
+	limit, ok := request.Context().Value(idleTimeoutKey{}).(time.Duration)
 	if !ok {
-		limit = silence
+		limit = idleTimeout
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
 	body := &timedBody{ctx: ctx, cancel: cancel, limit: limit}

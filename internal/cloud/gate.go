@@ -48,7 +48,7 @@ func passGate(ctx context.Context, in middleware.FinalizeInput, next middleware.
 		if err := gate.Admit(ctx); err != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, gateError{err}
 		}
-		ctx = WithPatience(context.WithoutCancel(ctx), gate.Limit)
+		ctx = WithIdleTimeout(context.WithoutCancel(ctx), gate.Limit)
 	}
 	return next.HandleFinalize(ctx, in)
 }

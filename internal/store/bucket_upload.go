@@ -24,8 +24,8 @@ const (
 	partSize = 8 << 20
 	// partsInFlight bounds the memory of an upload.
 	partsInFlight = 3
-	// partPatience lets those parts through a line of 1 Mbit/s.
-	partPatience  = 4 * time.Minute
+	// partIdleTimeout lets those parts through a line of 1 Mbit/s.
+	partIdleTimeout  = 4 * time.Minute
 	abortPatience = 20 * time.Second
 )
 
@@ -51,7 +51,7 @@ func (b *bucket) create(ctx context.Context, key string, lockUntil time.Time, fi
 	if !lockUntil.IsZero() {
 		u.lockMode, u.lockUntil = types.ObjectLockModeCompliance, &lockUntil
 	}
-	ctx = cloud.WithPatience(ctx, partPatience)
+	ctx = cloud.WithIdleTimeout(ctx, partIdleTimeout)
 	u.sending, u.partsCtx = errgroup.WithContext(ctx)
 	u.sending.SetLimit(partsInFlight)
 	err = fill(u)

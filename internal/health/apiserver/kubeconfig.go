@@ -115,7 +115,7 @@ func connect(config *rest.Config, o Options) (*Client, error) {
 			DialContext: dial, TLSClientConfig: secure, Proxy: proxy, MaxIdleConnsPerHost: 32, TLSHandshakeTimeout: requestLimit,
 		})
 	}
-	if c.transport, err = through(o.Dialer.DialPatiently); err != nil {
+	if c.transport, err = through(o.Dialer.DialNamed); err != nil {
 		return nil, err
 	}
 	if server.Scheme == "https" && !config.Insecure {

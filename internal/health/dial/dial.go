@@ -69,7 +69,7 @@ func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, e
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	started := time.Now()
-	c, err := d.DialPatiently(limited, network, address)
+	c, err := d.DialNamed(limited, network, address)
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -81,9 +81,9 @@ func (d *Dialer) Dial(ctx context.Context, network, address string) (net.Conn, e
 	return c, err
 }
 
-// DialPatiently is Dial for an address that the operator named: it gets the
+// DialNamed is Dial for an address that the operator named: it gets the
 // full time at every attempt.
-func (d *Dialer) DialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+func (d *Dialer) DialNamed(ctx context.Context, network, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, longTimeout)
 	defer cancel()
 	defer context.AfterFunc(d.life, cancel)()

@@ -95,7 +95,7 @@ func (p *Pool) dial(ctx context.Context, endpoint Endpoint) (net.Conn, error) {
 	case endpoint.Pod != "":
 		return p.forward(ctx, endpoint.Pod, endpoint.Port)
 	case endpoint.Named:
-		return p.dialer.DialPatiently(ctx, "tcp", endpoint.Address)
+		return p.dialer.DialNamed(ctx, "tcp", endpoint.Address)
 	}
 	return p.dialer.Dial(ctx, "tcp", endpoint.Address)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// pointerPatience bounds the use of lifeboat's store, which an archive can always do without.
-const pointerPatience = 20 * time.Second
+// pointerTimeout bounds the use of lifeboat's store, which an archive can always do without.
+const pointerTimeout = 20 * time.Second
 
 // Known returns where the cluster's archives went last, or nil if lifeboat's store does not say.
 func Known(ctx context.Context, cluster volumes.Cluster) (*format.Pointer, error) {
@@ -30,7 +30,7 @@ func Known(ctx context.Context, cluster volumes.Cluster) (*format.Pointer, error
 
 // remember notes in lifeboat's store where an archive went, unless that knows of newer data.
 func remember(ctx context.Context, cluster volumes.Cluster, a *Archive, step progress.Step) {
-	ctx, cancel := context.WithTimeout(ctx, pointerPatience)
+	ctx, cancel := context.WithTimeout(ctx, pointerTimeout)
 	defer cancel()
 	known, err := Known(ctx, cluster)
 	if err == nil && (known == nil || !known.Time.After(a.Time)) {

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -41,5 +42,16 @@ func findCollapse(ctx context.Context, cluster volumes.Cluster, set *snapshot.Se
 		return nil, err
 	}
 	defer in.Close()
-	return history.Collapse(ctx, in)
+	return history.Collapse(ctx, in, sharedRevision(before, set))
+}
+
+// sharedRevision returns main's revision in an earlier set. It is zero if a restore
+// has since replaced the volumes, as the revisions are then of another history.
+func sharedRevision(earlier, set *snapshot.Set) (revision int64) {
+	for _, s := range earlier.Snapshots {
+		if s.Etcd == kops.MainEtcd && slices.ContainsFunc(set.Snapshots, func(later snapshot.Snapshot) bool { return later.VolumeID == s.VolumeID }) {
+			revision = max(revision, s.Revision)
+		}
+	}
+	return revision
 }

@@ -70,7 +70,11 @@ func TestOldJournalsCostNothing(t *testing.T) {
 		for name, command := range commands {
 			many := p.costOf(command)
 			p.t.Logf("%s: %+v with 20 journals, %+v with 1,000", name, few[name], many)
-			if many.calls > few[name].calls+3 || many.journalListings != 1 || many.mostReadsOfAJournal != 1 || many.specReads > 1 {
+			looks := 1
+			if name == "snapshot" { // It looks again before it prunes, as a run may have begun meanwhile.
+				looks = 2
+			}
+			if many.calls > few[name].calls+3 || many.journalListings != looks || many.mostReadsOfAJournal != looks || many.specReads > 1 {
 				p.t.Errorf("%s reads too much", name)
 			}
 		}

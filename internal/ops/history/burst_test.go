@@ -99,7 +99,7 @@ func TestTheStartOfAnEncryptedBurstNeedsTheKey(t *testing.T) {
 	if burst := onlyBurst(t, in, nil); !burst.Unreadable {
 		t.Errorf("without the key, got %+v", burst)
 	}
-	if burst, err := history.Collapse(t.Context(), in); burst != nil || err != nil {
+	if burst, err := history.Collapse(t.Context(), in, 0); burst != nil || err != nil {
 		t.Errorf("a break would offer %+v, %v", burst, err)
 	}
 }

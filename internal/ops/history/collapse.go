@@ -7,10 +7,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 )
 
-// Collapse returns the largest burst, if before it a source had over twice the objects
+// Collapse returns the largest burst after a revision, if before it a source had over twice the objects
 // that it ends with. Otherwise its history does not show the loss, and the result is nil.
-func Collapse(ctx context.Context, in *source.History) (*Burst, error) {
-	reader, err := NewReader(ctx, in, Filter{}, nil)
+func Collapse(ctx context.Context, in *source.History, intact int64) (*Burst, error) {
+	reader, err := NewReader(ctx, in, Filter{After: intact}, nil)
 	if err != nil {
 		return nil, err
 	}

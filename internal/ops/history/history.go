@@ -43,6 +43,8 @@ type Filter struct {
 	Query inspect.Query
 	// Deleted leaves out all but deletions.
 	Deleted bool
+	// After leaves out the changes up to and including a revision.
+	After int64
 }
 
 // Reader reads the changes that a filter selects.
@@ -50,6 +52,7 @@ type Reader struct {
 	source    *source.History
 	cluster   *inspect.Cluster
 	selection inspect.Selection
+	after     int64
 	deleted   bool
 	renewals  bool
 }
@@ -60,7 +63,7 @@ func NewReader(ctx context.Context, in *source.History, filter Filter, keys *enc
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{source: in, cluster: cluster, deleted: filter.Deleted, renewals: filter.Query.Names("leases")}
+	r := &Reader{source: in, cluster: cluster, after: max(filter.After, in.Start().Revision), deleted: filter.Deleted, renewals: filter.Query.Names("leases")}
 	if err := cluster.LearnDeleted(ctx, in.Changes); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func NewReader(ctx context.Context, in *source.History, filter Filter, keys *enc
 }
 
 func (r *Reader) versions(ctx context.Context, visit func(embedded.Version) error) error {
-	return r.source.Versions(ctx, r.source.Start().Revision, visit)
+	return r.source.Versions(ctx, r.after, visit)
 }
 
 // Each calls visit for every selected change, oldest first, until it fails.

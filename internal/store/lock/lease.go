@@ -68,7 +68,7 @@ func (l *Lock) write(ctx context.Context, over store.Version) error {
 func (l *Lock) keep(ctx context.Context) {
 	guarded, lose := context.WithCancelCause(ctx)
 	l.guarded, l.lose = cloud.WithGate(guarded, cloud.Gate{Admit: l.allowCall, Limit: callLimit}), lose
-	renewing, stop := context.WithCancel(cloud.WithPatience(context.WithoutCancel(ctx), 2*renewal))
+	renewing, stop := context.WithCancel(cloud.WithIdleTimeout(context.WithoutCancel(ctx), 2*renewal))
 	l.stop, l.stopped = stop, make(chan struct{})
 	go func() {
 		defer close(l.stopped)

@@ -25,12 +25,7 @@ func (s Subject) quorum() []check.Result {
 			found = append(found, check.Failed(check.Quorum, "no master is in zone %q, so it cannot be left out", zone).On(zone).WithFix("`lifeboat volumes` shows each member's zone."))
 		}
 	}
-	for _, g := range j.Groups {
-		if g.Size.Desired == 0 {
-			found = append(found, check.Failed(check.Groups, "group %s is at zero, and no earlier size is on record", g.Name).On(g.Name).
-				WithFix("Pass --masters-per-group with the size that it should return to, usually 1."))
-		}
-	}
+	found = append(found, s.unknownSizes()...)
 	if j.Kind == journal.Restore && j.Set == "" {
 		return found
 	}
@@ -39,6 +34,17 @@ func (s Subject) quorum() []check.Result {
 		if p.Shape.Zone == "" && len(check.Failures(found)) == 0 {
 			found = append(found, check.Failed(check.Quorum, "nothing says which zone the volume of %s belongs in", p.Member).On(p.String()).
 				WithFix("Pass --state so that the cluster spec can be read, or first run %s to make a blank volume.", kops.Update()))
+		}
+	}
+	return found
+}
+
+// unknownSizes fails each group that would be left at zero.
+func (s Subject) unknownSizes() (found []check.Result) {
+	for _, g := range s.Journal.Groups {
+		if g.Size.Desired == 0 {
+			found = append(found, check.Failed(check.Groups, "group %s is at zero, and no earlier size is on record", g.Name).On(g.Name).
+				WithFix("Pass --masters-per-group with the size that it should return to, usually 1."))
 		}
 	}
 	return found

@@ -19,11 +19,7 @@ func (s Subject) repair() []check.Result {
 		}
 	}
 	found := append(s.Health.QuorumWithout(s.Journal.Repaired(), leaving), s.rejoin())
-	if g := s.Journal.Groups[0]; g.Size.Desired == 0 {
-		found = append(found, check.Failed(check.Groups, "group %s is at zero, and no earlier size is on record", g.Name).On(g.Name).
-			WithFix("Pass --masters-per-group 1."))
-	}
-	return found
+	return append(found, s.unknownSizes()...)
 }
 
 // rejoin checks that etcd-manager will add the blank member to its etcd cluster.
