@@ -105,7 +105,7 @@ func (c *Copy) readDatabase(ctx context.Context, path string) error {
 		if owner := db.Members[r.log.NodeID]; owner != "" && owner != kops.NodeName(r.Etcd, r.Member) {
 			r.Problems = append(r.Problems, problem(ForeignMember, "the data belongs to member %q, Raft id %x", owner, r.log.NodeID))
 		}
-		if c.Requests, err = r.log.Requests(db.Applied); err != nil {
+		if c.Requests, err = r.log.Requests(db.Applied, r.log.Last.Index); err != nil {
 			return err
 		}
 		return c.summarize(ctx, path, db)

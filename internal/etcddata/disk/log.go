@@ -17,7 +17,7 @@ import (
 type LogCopy struct {
 	// Log is nil if the Report has a problem that kept it from being read.
 	*wal.Log
-	// Report has the version, the token and the position, which is enough for
+	// Report has the version, the token, LogFrom and the position, which is enough for
 	// Compare. That it is Sound says little.
 	Report *Report
 	Source Source
@@ -25,18 +25,25 @@ type LogCopy struct {
 	copy *Copy
 	// names are those of the volume's segments, and fetched has the copies of some.
 	names   []string
-	fetched map[string]string
+	fetched map[string]segmentCopy
+}
+
+// segmentCopy is the path of a segment's copy, or why there is none.
+type segmentCopy struct {
+	path string
+	err  error
 }
 
 // KeepLog copies as much of the log as etcd would read at its start.
 func (s Source) KeepLog(ctx context.Context) (*LogCopy, error) {
-	l := &LogCopy{Source: s, fetched: map[string]string{}}
+	l := &LogCopy{Source: s, fetched: map[string]segmentCopy{}}
 	c, err := s.keep(ctx, func(c *Copy, volume fs.FS) error {
 		dir, err := c.locate(volume)
 		if err != nil {
 			return err
 		}
-		if err := l.read(ctx, dir, 0); err != nil {
+		wait.Together(func() { err = l.read(ctx, dir, 0) }, func() { c.Report.LogFrom = dir.logStart(ctx) })
+		if err != nil {
 			return err
 		}
 		c.Report.log = l.Log
@@ -78,16 +85,30 @@ func (l *LogCopy) read(ctx context.Context, dir dataDir, segments int) error {
 		return err
 	}
 	l.names = wal.Segments(names)
-	log, err := wal.ReadBack(l.names, func(name string) (local string, err error) {
-		if l.fetched[name] == "" {
-			l.fetched[name], err = dir.fetch(ctx, "wal/"+name, maxSegment, BadWAL)
-		}
-		return l.fetched[name], err
+	l.fetch(ctx, dir, l.names[max(len(l.names)-segments, 0):]...)
+	log, err := wal.ReadBack(l.names, func(name string) (string, error) {
+		l.fetch(ctx, dir, name)
+		return l.fetched[name].path, l.fetched[name].err
 	}, segments)
 	if err == nil {
 		l.Log = log
 	}
 	return err
+}
+
+// fetch copies, several at a time, those of the segments that it has not tried yet.
+func (l *LogCopy) fetch(ctx context.Context, dir dataDir, names ...string) {
+	const atOnce = 4
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return l.fetched[name] != segmentCopy{} })
+	for batch := range slices.Chunk(names, atOnce) {
+		copies := wait.Gather(batch, func(name string) (c segmentCopy) {
+			c.path, c.err = dir.fetch(ctx, "wal/"+name, maxSegment, BadWAL)
+			return c
+		})
+		for i, name := range batch {
+			l.fetched[name] = copies[i]
+		}
+	}
 }
 
 // Close deletes the copies of the segments.

@@ -3,7 +3,6 @@ package embedded
 import (
 	"context"
 	"errors"
-	"iter"
 	"sync"
 	"time"
 
@@ -19,8 +18,6 @@ import (
 	"go.etcd.io/etcd/server/v3/storage/backend"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"go.etcd.io/etcd/server/v3/storage/schema"
-
-	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 )
 
 // engine is the parts of an etcd server that lie below Raft.
@@ -93,19 +90,16 @@ func (e *engine) close() {
 	})
 }
 
-// Replay applies the entries of a log. It skips their compactions, so
+// Replay applies the requests of a log. It skips their compactions, so
 // every revision from the database's own last compaction on can be read.
-func (e *Etcd) Replay(ctx context.Context, entries iter.Seq2[wal.Entry, error]) error {
+func (e *Etcd) Replay(ctx context.Context, requests []*pb.InternalRaftRequest) error {
 	return e.engine.guard.run(func() error {
-		for entry, err := range entries {
-			if err != nil {
-				return err
-			}
+		for _, request := range requests {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if !skipped(entry.Request) {
-				e.engine.apply(entry.Request)
+			if !skipped(request) {
+				e.engine.apply(request)
 			}
 		}
 		e.engine.backend.ForceCommit()

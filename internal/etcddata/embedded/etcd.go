@@ -14,7 +14,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
-	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 )
 
 // Etcd is an open copy. The caller must Close it.
@@ -36,13 +35,7 @@ func Open(ctx context.Context, data *disk.Copy) (*Etcd, error) {
 	e := &Etcd{View: View{engine: engine}, Report: data.Report, Origin: data.Origin}
 	err = errors.Join(err, data.Close())
 	if err == nil {
-		err = e.Replay(ctx, func(yield func(wal.Entry, error) bool) {
-			for _, request := range data.Requests {
-				if !yield(wal.Entry{Request: request}, nil) {
-					return
-				}
-			}
-		})
+		err = e.Replay(ctx, data.Requests)
 	}
 	if err != nil {
 		e.Close()

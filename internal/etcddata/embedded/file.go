@@ -3,13 +3,14 @@ package embedded
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"

@@ -46,7 +46,7 @@ func (j *joiner) open(ctx context.Context, b *base) error {
 	if b.set >= 0 {
 		return j.openSet(ctx, b)
 	}
-	etcd, err := b.backup(ctx)
+	etcd, err := j.fetchBackup(ctx, b)
 	if ctx.Err() == nil && err != nil {
 		j.catalog.Step.Warn("%s is passed over, as it cannot be read: %s", b.name, err)
 		b.foreign = true
@@ -89,7 +89,7 @@ func (j *joiner) openSet(ctx context.Context, b *base) error {
 
 func (j *joiner) openMember(ctx context.Context, b *base, log *disk.LogCopy, shared uint64) error {
 	j.catalog.Step.Say("reading the database of set %s", b.name)
-	data, err := log.Source.KeepDatabase(ctx)
+	data, err := j.fetchMember(ctx, b, log)
 	if err != nil {
 		return err
 	}

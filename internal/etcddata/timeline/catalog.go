@@ -117,13 +117,17 @@ func (c Catalog) leftBehind(target int, found Point, at time.Time) bool {
 		return false
 	}
 	before := c.Sets[target+1]
-	replaced := len(before.Volumes) > 0 && len(c.Sets[target].Volumes) > 0 && !before.sharesVolume(c.Sets[target])
 	silentSinceSet := !found.Time.After(before.Time.Add(clock.Margin))
-	return replaced && silentSinceSet && at.Sub(found.Time) > MaxLoss
+	return c.Sets[target].replaces(before) && silentSinceSet && at.Sub(found.Time) > MaxLoss
 }
 
 // MaxLoss is how far before a time its revision may lie in a cluster that is running.
 const MaxLoss = 10 * time.Second
+
+// replaces reports whether a set is known to be on other volumes than an earlier one.
+func (s Set) replaces(earlier Set) bool {
+	return len(s.Volumes) > 0 && len(earlier.Volumes) > 0 && !s.sharesVolume(earlier)
+}
 
 func (s Set) sharesVolume(other Set) bool {
 	return slices.ContainsFunc(s.Volumes, func(id string) bool { return slices.Contains(other.Volumes, id) })

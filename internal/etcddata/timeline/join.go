@@ -20,7 +20,8 @@ type joiner struct {
 	// bases lists the earlier sets and the backups, oldest first.
 	bases func() []*base
 	// damaged has the reports of the target's databases that are corrupt.
-	damaged []*disk.Report
+	damaged    []*disk.Report
+	prefetched prefetched
 }
 
 // join returns the timeline that reaches back to a moment, or as near to it as it can.
@@ -30,13 +31,13 @@ func (c Catalog) join(ctx context.Context, target int, from, until Moment, maxLo
 	if err != nil {
 		return nil, err
 	}
+	j := &joiner{chain: chain}
 	defer func() {
-		if err = errors.Join(err, chain.close()); err != nil && t != nil {
+		if err = errors.Join(err, chain.close(), j.prefetched.close()); err != nil && t != nil {
 			t.Close()
 			t = nil
 		}
 	}()
-	j := &joiner{chain: chain}
 	j.bases = sync.OnceValue(j.listBases)
 	found, err := j.findBase(ctx, from)
 	if err != nil {
@@ -61,7 +62,12 @@ func (j *joiner) findBase(ctx context.Context, m Moment) (*base, error) {
 			return found, err
 		}
 		var err error
-		if more, err = j.extend(ctx); err != nil {
+		if compacted && len(early) > 0 && j.expects(early[0]) {
+			more, err = j.extendTo(ctx, early[0])
+		} else {
+			more, err = j.extend(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

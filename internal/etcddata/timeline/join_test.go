@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,5 +79,47 @@ func TestAMomentTakesTheNewestBaseOfItsHistoryAndStopsSoonAfter(t *testing.T) {
 	}
 	if found.Last().Revision >= count || found.Reached() <= count {
 		t.Errorf("replayed up to revision %d, of at most %d", found.Last().Revision, found.Reached())
+	}
+}
+
+func TestABaseIsFetchedAheadOnlyIfTheLogWillReachIt(t *testing.T) {
+	const count, wanted = 4000, 500
+	log := writes(count, "ours")
+	for name, c := range map[string]struct {
+		purged  bool
+		backups []string
+		opened  string
+	}{
+		"a sound base":              {backups: []string{"right"}, opened: "right"},
+		"a corrupt base":            {backups: []string{"right", "corrupt"}, opened: "corrupt right"},
+		"a log that does not reach": {purged: true, backups: []string{"right"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			v := disktest.New("a")
+			v.SegmentSize = 64 << 10
+			v.Log = append(slices.Clone(log), &pb.InternalRaftRequest{Compaction: &pb.CompactionRequest{Revision: count}})
+			v.Applied, v.Snapshot = count+1, count
+			dir := v.Write(t)
+			if c.purged {
+				must(t, os.Remove(filepath.Join(dir, disktest.DataDir, "wal", "0000000000000000-0000000000000000.wal")))
+			}
+			var opened []string
+			var backups []timeline.Backup
+			for i, name := range c.backups {
+				backups = append(backups, backupOf(t, name, log[:100*(i+1)], &opened))
+			}
+			catalog := timeline.Catalog{
+				Sets:    []timeline.Set{{Name: "set", Time: second(count), Members: []disk.Source{disk.OnVolume(os.DirFS(dir), "main", "a")}}},
+				Backups: func() []timeline.Backup { return backups },
+				Step:    logTo(t),
+			}
+			found, _, err := catalog.Open(t.Context(), timeline.Moment{At: second(wanted)})
+			if err == nil {
+				found.Close()
+			}
+			if got := strings.Join(opened, " "); got != c.opened || (err != nil) != c.purged {
+				t.Errorf("opened %q, and got %v", got, err)
+			}
+		})
 	}
 }

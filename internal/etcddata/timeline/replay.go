@@ -2,12 +2,11 @@ package timeline
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
-	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 const (
@@ -33,9 +32,17 @@ func (j *joiner) replay(ctx context.Context, b *base, until Moment) (*Timeline, 
 	if j.target > 0 {
 		last = j.committed
 	}
+	loaded, err := j.Requests(index, min(index+stretch, last))
+	if err != nil {
+		return t, err
+	}
 	for past := 0; index < last && past < stretchesPast; {
-		next := min(index+stretch, last)
-		if err := t.Replay(ctx, j.between(index, next)); err != nil {
+		requests, next := loaded, min(index+stretch, last)
+		// etcd applies on one core. Another decodes the next stretch.
+		if err := wait.All(func() error { return t.Replay(ctx, requests) }, func() (err error) {
+			loaded, err = j.Requests(next, min(next+stretch, last))
+			return err
+		}); err != nil {
 			return t, err
 		}
 		index = next
@@ -53,15 +60,4 @@ func (j *joiner) isPast(t *Timeline, index uint64, m Moment) bool {
 		return newest > m.Revision
 	}
 	return !m.At.IsZero() && clock.TimeOf(j.BackFrom(index)).After(m.At.Add(time.Minute))
-}
-
-// between yields the entries after one index, up to another.
-func (j *joiner) between(after, last uint64) iter.Seq2[wal.Entry, error] {
-	return func(yield func(wal.Entry, error) bool) {
-		for entry, err := range j.After(after) {
-			if entry.Index > last || !yield(entry, err) {
-				return
-			}
-		}
-	}
 }

@@ -69,7 +69,7 @@ func TestNewLeadersOverwriteEntries(t *testing.T) {
 		if err != nil {
 			rt.Fatal(err)
 		}
-		requests, err := log.Requests(0)
+		requests, err := log.Requests(0, log.Last.Index)
 		if err != nil || len(requests) != len(want) || log.Last != want[len(want)-1] {
 			rt.Fatalf("got %d requests up to %v, %v; want %v", len(requests), log.Last, err, want)
 		}
@@ -107,7 +107,7 @@ func readWith(t testing.TB, dir string, data []byte) (*wal.Log, bool) {
 	}
 	log, err := read(dir)
 	if err == nil {
-		_, err = log.Requests(0)
+		_, err = log.Requests(0, log.Last.Index)
 	}
 	if _, ok := errors.AsType[wal.Damage](err); err != nil && !ok {
 		t.Fatalf("error %v is not Damage", err)

@@ -42,10 +42,10 @@ func putsOf(txn *pb.TxnRequest) (puts []*pb.PutRequest) {
 	return puts
 }
 
-// Requests returns, in order, the v3 requests in the entries after an index, committed or not.
-func (l *Log) Requests(after uint64) ([]*pb.InternalRaftRequest, error) {
+// Requests returns, in order, the v3 requests in the entries after one index and up to another, committed or not.
+func (l *Log) Requests(after, last uint64) ([]*pb.InternalRaftRequest, error) {
 	var requests []*pb.InternalRaftRequest
-	for e, err := range l.After(after) {
+	for e, err := range load(slices.All(l.entries[l.countUpTo(after):l.countUpTo(max(after, last))])) {
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,6 +30,7 @@ import (
 
 const (
 	region  = "us-east-1"
+	rounds  = 3
 	mib     = 1 << 20
 	maxHeap = 256 * mib
 	// oneDatabase is what a database and three members' logs come to. A second database would add 500 MiB.
@@ -42,15 +45,24 @@ func BenchmarkGoingBack(b *testing.B) {
 		return
 	}
 	s := newScene(b)
-	debug.FreeOSMemory() // Collecting the workload must not slow the first command.
+	// Neither collecting the workload nor writing its images out must slow the first command.
+	debug.FreeOSMemory()
+	syscall.Sync()
 	for b.Loop() {
-		plain := measure(b, s, "ls")
-		for _, base := range []string{"set", "backup"} {
-			if took := measure(b, s, "moment-from-"+base); took > 2*plain {
-				b.Errorf("a moment from a %s takes %.1f times as long as ls", base, took.Seconds()/plain.Seconds())
+		// On a shared machine, runs differ by a fifth. The commands take turns, and the fastest run of each counts.
+		times := map[string][]time.Duration{}
+		for range rounds {
+			for _, command := range []string{"ls", "moment-from-set", "moment-from-backup"} {
+				times[command] = append(times[command], measure(b, s, command))
 			}
 		}
-		measure(b, s, "history")
+		times["history"] = []time.Duration{measure(b, s, "history")}
+		for command, took := range times {
+			b.ReportMetric(slices.Min(took).Seconds(), "s-"+command)
+			if ratio := slices.Min(took).Seconds() / slices.Min(times["ls"]).Seconds(); command != "history" && ratio > 2 {
+				b.Errorf("%s takes %.1f times as long as ls", command, ratio)
+			}
+		}
 	}
 }
 

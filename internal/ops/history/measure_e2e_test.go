@@ -49,7 +49,6 @@ func measure(b *testing.B, s scene, command string) time.Duration {
 	cpu := process.ProcessState.UserTime() + process.ProcessState.SystemTime()
 	b.Logf("%s: %.1f s, %.1f s of CPU, %d MiB read, a heap of %d MiB",
 		command, used.Time.Seconds(), cpu.Seconds(), used.Fetched/mib, used.Heap/mib)
-	b.ReportMetric(used.Time.Seconds(), "s-"+command)
 	if used.Heap > maxHeap || used.Fetched > oneDatabase {
 		b.Errorf("%s is over its budget", command)
 	}
