@@ -25,8 +25,8 @@ const (
 	// partsInFlight bounds the memory of an upload.
 	partsInFlight = 3
 	// partIdleTimeout lets those parts through a line of 1 Mbit/s.
-	partIdleTimeout  = 4 * time.Minute
-	abortPatience = 20 * time.Second
+	partIdleTimeout = 4 * time.Minute
+	abortTimeout    = 20 * time.Second
 )
 
 // upload sends what is written to it as one object: in one call if it is small, and else in parts.
@@ -181,7 +181,7 @@ func (u *upload) complete(ctx context.Context, region func(*s3.Options)) (string
 
 // abort frees the parts, also after an interrupt. What it cannot free is invisible, and left to the bucket's lifecycle rule.
 func (u *upload) abort(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
 	_ = u.call(ctx, func(region func(*s3.Options)) error {
 		_, err := u.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &u.name, Key: &u.key, UploadId: u.id}, region)

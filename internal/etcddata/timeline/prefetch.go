@@ -47,9 +47,8 @@ func (j *joiner) extendTo(ctx context.Context, b *base) (more bool, err error) {
 	j.prefetched.base = b
 	wait.Together(func() {
 		if more, err = j.extend(ctx); err == nil && b.set >= 0 {
-			for range j.members(ctx, b.set) {
-				break // The first log is fetched; an error comes again when the base is opened.
-			}
+			// Only the first log is fetched. An error comes again when the base is opened.
+			j.members(ctx, b.set)(func(*disk.LogCopy, error) bool { return false })
 		}
 	}, func() {
 		if b.set >= 0 {
