@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
@@ -45,7 +46,7 @@ func runScripts(t *testing.T, dir string) {
 		Dir: dir, Cmds: scriptCommands, UpdateScripts: *updateScripts, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Values[worldKey{}] = &world{t: env.T().(testing.TB)}
-			env.Vars = append(env.Vars, "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC")
+			env.Vars = append(env.Vars, "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC", "GOGC="+os.Getenv("GOGC"))
 			return nil
 		},
 	})

@@ -20,9 +20,15 @@ func newReply() *reply {
 }
 
 func (w *reply) element(name string, content func()) {
-	w.WriteString("<" + name + ">")
+	w.tag("<", name)
 	content()
-	w.WriteString("</" + name + ">")
+	w.tag("</", name)
+}
+
+func (w *reply) tag(opening, name string) {
+	w.WriteString(opening)
+	w.WriteString(name)
+	w.WriteByte('>')
 }
 
 func (w *reply) text(name, value string) {
