@@ -14,8 +14,11 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
-// mostDecoded bounds the memory that decoded takes.
-const mostDecoded = 8192
+// These bound the memory that decoded takes. Long replies are pages of large listings, which nothing polls.
+const (
+	mostDecoded    = 8192
+	longestDecoded = 64 << 10
+)
 
 // decoded holds what the SDK made of each reply to a Describe call, by the reply's text. A test that polls gets the
 // same reply again and again, and would otherwise spend a third of its time on XML.
@@ -44,9 +47,10 @@ type decoding struct {
 }
 
 func (d *decoding) lookUp(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+	*d = decoding{} // A retry may get another reply.
 	out, metadata, err := next.HandleDeserialize(ctx, in)
 	response, ok := out.RawResponse.(*smithyhttp.Response)
-	if err != nil || !ok || response.StatusCode != http.StatusOK {
+	if err != nil || !ok || response.StatusCode != http.StatusOK || response.ContentLength > longestDecoded {
 		return out, metadata, err
 	}
 	body, err := io.ReadAll(response.Body)
@@ -69,7 +73,7 @@ func (d *decoding) remember(ctx context.Context, in middleware.DeserializeInput,
 		out.Result = deepCopy(d.known).Interface()
 		return out, metadata, nil
 	}
-	if err == nil {
+	if err == nil && d.text != "" {
 		result := deepCopy(reflect.ValueOf(out.Result))
 		decoded.Lock()
 		defer decoded.Unlock()
