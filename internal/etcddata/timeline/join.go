@@ -33,7 +33,7 @@ func (c Catalog) join(ctx context.Context, target int, from, until Moment, maxLo
 	}
 	j := &joiner{chain: chain}
 	defer func() {
-		if err = errors.Join(err, chain.close(), j.prefetched.close()); err != nil && t != nil {
+		if err = errors.Join(err, chain.close(), j.prefetched.discard()); err != nil && t != nil {
 			t.Close()
 			t = nil
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,5 +122,66 @@ func TestABaseIsFetchedAheadOnlyIfTheLogWillReachIt(t *testing.T) {
 				t.Errorf("opened %q, and got %v", got, err)
 			}
 		})
+	}
+}
+
+// databasesIn counts the copies of databases under a directory.
+func databasesIn(t *testing.T, dir string) (count int) {
+	must(t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(entry.Name(), "db") {
+			count++
+		}
+		return err
+	}))
+	return count
+}
+
+func TestABaseThatWasFetchedInVainIsRemovedBeforeTheNext(t *testing.T) {
+	const count, wanted = 4000, 500
+	log := writes(count, "ours")
+	ours, theirs := disktest.New("a"), disktest.New("a")
+	ours.SegmentSize = 64 << 10
+	ours.Log = append(slices.Clone(log), &pb.InternalRaftRequest{Compaction: &pb.CompactionRequest{Revision: count}})
+	ours.Applied, ours.Snapshot = count+1, count
+	theirs.Log = writes(300, "theirs")
+	scratch, besides := t.TempDir(), -1
+	backup := backupOf(t, "right", log[:200], new([]string))
+	open := backup.Open
+	backup.Open = func(ctx context.Context) (*embedded.Etcd, error) {
+		besides = databasesIn(t, scratch)
+		return open(ctx)
+	}
+	catalog := timeline.Catalog{
+		Sets: []timeline.Set{
+			{Name: "set", Time: second(count), Members: []disk.Source{disk.OnVolume(os.DirFS(ours.Write(t)), "main", "a")}},
+			{Name: "forked", Time: second(300), Members: []disk.Source{disk.OnVolume(os.DirFS(theirs.Write(t)), "main", "a")}},
+		},
+		Backups: func() []timeline.Backup { return []timeline.Backup{backup} },
+		Step:    logTo(t),
+	}
+	t.Setenv("TMPDIR", scratch)
+	found, _, err := catalog.Open(t.Context(), timeline.Moment{At: second(wanted)})
+	must(t, err)
+	defer found.Close()
+	if found.Base != "right" || besides != 0 {
+		t.Errorf("%s was opened beside %d other databases", found.Base, besides)
+	}
+}
+
+func TestLargeWritesAreAllReplayed(t *testing.T) {
+	const count, wanted = 40, 35
+	log := writes(count, strings.Repeat("x", 1<<19))
+	v := disktest.New("a")
+	v.SegmentSize = 32 << 20
+	v.Log = log
+	catalog := timeline.Catalog{
+		Sets: []timeline.Set{{Name: "set", Time: second(count), Members: []disk.Source{disk.OnVolume(os.DirFS(v.Write(t)), "main", "a")}}},
+		Step: logTo(t),
+	}
+	found, point, err := catalog.Open(t.Context(), timeline.Moment{Revision: wanted + 1})
+	must(t, err)
+	defer found.Close()
+	if got := len(contents(t, found.At(point.Revision))); got != wanted || found.Last().Revision != count+1 {
+		t.Errorf("got %d objects, and replayed up to revision %d", got, found.Last().Revision)
 	}
 }

@@ -17,14 +17,16 @@ type prefetched struct {
 	err    error
 }
 
-func (p prefetched) close() error {
+// discard removes the database, so that scratch space never holds two.
+func (p *prefetched) discard() (err error) {
 	if p.backup != nil {
 		p.backup.Close()
 	}
 	if p.member != nil {
-		return p.member.Close()
+		err = p.member.Close()
 	}
-	return nil
+	*p = prefetched{}
+	return err
 }
 
 // expects reports whether a base will be needed, and will be reached by the rest of the target's own log.
@@ -45,8 +47,13 @@ func (j *joiner) expects(b *base) bool {
 // extendTo is extend, while it fetches a base.
 func (j *joiner) extendTo(ctx context.Context, b *base) (more bool, err error) {
 	j.prefetched.base = b
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	wait.Together(func() {
-		if more, err = j.extend(ctx); err == nil && b.set >= 0 {
+		more, err = j.extend(ctx)
+		if err != nil {
+			cancel()
+		} else if b.set >= 0 {
 			// Only the first log is fetched. An error comes again when the base is opened.
 			j.members(ctx, b.set)(func(*disk.LogCopy, error) bool { return false })
 		}
@@ -66,6 +73,9 @@ func (j *joiner) fetchBackup(ctx context.Context, b *base) (*embedded.Etcd, erro
 		j.prefetched = prefetched{}
 		return p.backup, p.err
 	}
+	if err := j.prefetched.discard(); err != nil {
+		return nil, err
+	}
 	return b.backup(ctx)
 }
 
@@ -74,6 +84,9 @@ func (j *joiner) fetchMember(ctx context.Context, b *base, log *disk.LogCopy) (*
 	if p := j.prefetched; p.base == b && log == j.logs[b.set][0] {
 		j.prefetched = prefetched{}
 		return p.member, p.err
+	}
+	if err := j.prefetched.discard(); err != nil {
+		return nil, err
 	}
 	return log.Source.KeepDatabase(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -55,6 +56,20 @@ func run(term, from, to uint64) (positions []wal.Position) {
 		positions = append(positions, wal.Position{Term: term, Index: index})
 	}
 	return positions
+}
+
+func TestABatchIsBoundedByBytesAndNeverEmpty(t *testing.T) {
+	log, err := read(write(t, 8192, 0, run(1, 1, 9)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var ends []uint64
+	for size := range int64(20_000) {
+		ends = append(ends, log.Within(2, 7, size))
+	}
+	if got := slices.Compact(ends); !slices.Equal(got, []uint64{3, 4, 5, 6, 7}) {
+		t.Errorf("as the size grows, batches end at %v", got)
+	}
 }
 
 func TestNewLeadersOverwriteEntries(t *testing.T) {

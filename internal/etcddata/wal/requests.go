@@ -54,6 +54,17 @@ func (l *Log) Requests(after, last uint64) ([]*pb.InternalRaftRequest, error) {
 	return requests, nil
 }
 
+// Within returns the highest index, up to last, such that the entries after
+// another index come to at most size bytes. The first of them always fits.
+func (l *Log) Within(after, last uint64, size int64) uint64 {
+	for i, e := range l.entries[l.countUpTo(after):l.countUpTo(max(after, last))] {
+		if size -= int64(e.size); size < 0 && i > 0 {
+			return e.Index - 1
+		}
+	}
+	return last
+}
+
 // After yields the entries after an index, oldest first. It needs the local copies of the segments.
 func (l *Log) After(index uint64) iter.Seq2[Entry, error] {
 	return load(slices.All(l.entries[l.countUpTo(index):]))
