@@ -49,7 +49,8 @@ func findCollapse(ctx context.Context, cluster volumes.Cluster, set *snapshot.Se
 // has since replaced the volumes, as the revisions are then of another history.
 func sharedRevision(earlier, set *snapshot.Set) (revision int64) {
 	for _, s := range earlier.Snapshots {
-		if s.Etcd == kops.MainEtcd && slices.ContainsFunc(set.Snapshots, func(later snapshot.Snapshot) bool { return later.VolumeID == s.VolumeID }) {
+		kept := slices.ContainsFunc(set.Snapshots, func(later snapshot.Snapshot) bool { return later.VolumeID == s.VolumeID })
+		if kept && s.Etcd == kops.MainEtcd && s.Verdict == snapshot.Sound {
 			revision = max(revision, s.Revision)
 		}
 	}
