@@ -106,6 +106,15 @@ func TestBadRolloutIsFoundWhenTheNewestSetAlreadyHoldsIt(t *testing.T) {
 	})
 }
 
+func TestADamagedJournalDoesNotHideWhatASetLaunched(t *testing.T) {
+	admit(t, sandbox.Spec{}, func(p *patient) {
+		p.snapshot()
+		p.MustCause("bad-rollout")
+		p.Account.PutObject(sandbox.Bucket, "lifeboat/"+p.Name+"/journals/000001.json", nil)
+		p.examine().says("template-changed", "since set ")
+	})
+}
+
 func TestBlankVolumesAreStillTheCauseWhenTheMastersAreOld(t *testing.T) {
 	admit(t, sandbox.Spec{}, func(p *patient) {
 		p.snapshot()

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -27,10 +28,7 @@ func (s *examination) template(ctx context.Context, explained bool) []check.Resu
 	if len(stuck) == 0 || explained {
 		return []check.Result{check.Passed(checkTemplate, "no master's launch template is in doubt")}
 	}
-	var saved *manifest.Manifest
-	if s.latest() != nil && s.Store != nil {
-		saved, _ = manifest.Load(ctx, s.Store, s.latest().ID) // without one, the template's own history serves
-	}
+	saved := s.latestManifest(ctx)
 	found := wait.Gather(s.Groups, func(g masters.Group) []check.Result {
 		i := slices.IndexFunc(stuck, func(master masters.Instance) bool {
 			return slices.ContainsFunc(g.Instances, func(listed masters.GroupInstance) bool { return listed.Instance == master.ID })
@@ -41,6 +39,17 @@ func (s *examination) template(ctx context.Context, explained bool) []check.Resu
 		return s.templateOf(ctx, g, stuck[i], saved)
 	})
 	return check.Or(slices.Concat(found...), check.Passed(checkTemplate, "the masters that do not come up were launched as those before them"))
+}
+
+// latestManifest returns nil if there is none to read; the template's own history then serves.
+// It opens the store itself, since a damaged journal leaves s.Store nil.
+func (s *examination) latestManifest(ctx context.Context) *manifest.Manifest {
+	from, err := store.ForCluster(s.Cluster.Name, s.Cluster.State, s.Cluster.Store, s.Cluster.AWS)
+	if err != nil || s.latest() == nil {
+		return nil
+	}
+	saved, _ := manifest.Load(ctx, from, s.latest().ID)
+	return saved
 }
 
 func (s *examination) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
