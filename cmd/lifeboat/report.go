@@ -112,7 +112,7 @@ func printReport(out *ui.Printer, r *report.Report) {
 		"Gaps", gaps,
 		"Archives", fmt.Sprintf("%d usable, %d known to be locked", n.Archives, n.Locked),
 		"Drills", fmt.Sprintf("%d passed of %d", n.Passed, len(r.Drills)),
-		"Restores and rollbacks", fmt.Sprint(len(r.Restores)),
+		"Restores, rollbacks, repairs", fmt.Sprint(len(r.Restores)),
 		"Recovery time", recovery,
 	)
 	out.Heading("Not tested in this period")
