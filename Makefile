@@ -39,8 +39,10 @@ test: ## Run the tests that need only Go
 e2e: ## Run the tests that need other programs; .ci/run installs them
 	$(GO) test -tags e2e -run E2E -timeout 40m $(PACKAGES)
 
+# With -race, Go 1.26 crashes if two threads start timers that are already due in one synctest bubble. Hence -cpu 1.
+# The detector goes by the order of events, so it finds races on one thread too.
 race: ## Run the tests of the concurrent packages under the race detector, which needs a C compiler
-	CGO_ENABLED=1 $(GO) test -race -short -timeout 40m $(CONCURRENT)
+	CGO_ENABLED=1 $(GO) test -race -short -cpu 1 -timeout 40m $(CONCURRENT)
 
 lint: ## Run golangci-lint, over the e2e tests too
 	$(TOOL) golangci-lint run $(PACKAGES)
