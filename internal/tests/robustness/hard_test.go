@@ -42,6 +42,17 @@ func TestLateMemberWaitsWhenTheScaleUpIsFinishedAnHourLater(t *testing.T) {
 	}
 }
 
+func TestARestoreFollowsARunThatWasForgottenBeforeTheScaleDown(t *testing.T) {
+	play(t, ordinary, func(w *world) goal {
+		w.strike(cmdRestore, fault{harm: kill, moment: afterEffect, at: "PutObject journals #4"})
+		time.Sleep(2 * time.Hour)
+		if p := w.attempt(cmdResume, fault{}); !forgotten(p.err) {
+			w.t.Errorf("resuming gave %v", p.err)
+		}
+		return w.finish(cmdResume)
+	})
+}
+
 func TestResumedScaleUpDoesNotStartMastersOverRevivedVolumes(t *testing.T) {
 	play(t, ordinary, func(w *world) goal {
 		w.scaleUpOnly("c")

@@ -3,6 +3,7 @@ package robustness
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/restore"
@@ -18,6 +19,7 @@ const (
 	cmdAgain        command = "restore-again"
 	cmdResume       command = "resume"
 	cmdRollback     command = "rollback"
+	cmdAbandon      command = "abandon"
 	cmdRepair       command = "repair"
 	cmdSnapshot     command = "snapshot"
 	cmdLatest       command = "show-latest"
@@ -27,7 +29,7 @@ const (
 
 // journalled reports whether a command makes its changes under the lock and a journal.
 func (c command) journalled() bool {
-	return c == cmdRestore || c == cmdAgain || c == cmdResume || c == cmdRollback || c == cmdRepair
+	return c == cmdRestore || c == cmdAgain || c == cmdResume || c == cmdRollback || c == cmdAbandon || c == cmdRepair
 }
 
 func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) error {
@@ -76,6 +78,8 @@ func (w *world) prepare(ctx context.Context, c command, target volumes.Cluster) 
 	switch c {
 	case cmdResume:
 		return restore.PrepareResume(ctx, target, options)
+	case cmdAbandon:
+		return restore.PrepareAbandon(ctx, target, options)
 	case cmdRepair:
 		return restore.PrepareRepair(ctx, target, repaired, options)
 	case cmdRollback:
@@ -130,6 +134,9 @@ func (w *world) finish(c command) goal {
 		switch rightly := refused && errors.Is(p.err, volumes.ErrRefused); {
 		case p.err == nil, rightly && want == original:
 			return want
+		case failures < 4 && forgotten(p.err):
+			w.attempt(cmdAbandon, fault{})
+			c = cmdAgain
 		case rightly && failures < 4:
 			if last.ID != "" {
 				w.finish(cmdRollback)
@@ -145,6 +152,11 @@ func (w *world) finish(c command) goal {
 			time.Sleep(w.staleness())
 		}
 	}
+}
+
+// forgotten reports whether a command was refused since the cluster has long served without the unfinished run.
+func forgotten(err error) bool {
+	return errors.Is(err, volumes.ErrRefused) && strings.Contains(err.Error(), "etcd serves without it")
 }
 
 // causedByAWS reports whether a command ran out of retries, or refused, as it

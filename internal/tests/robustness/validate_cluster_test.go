@@ -37,10 +37,16 @@ func (w *world) checkCluster(want goal) {
 		w.add(errTwoVolumes, "at the end %s finds %v for %s", c.reader, ids, c.member)
 	}
 	for id, v := range now.volumes {
-		if !serving[id] {
+		if !serving[id] && !w.stagedByAbandonedRun(v) {
 			w.checkRetired(v)
 		}
 	}
+}
+
+// stagedByAbandonedRun reports whether a volume is left for `volumes prune`, as abandoning a run changes only its journal.
+func (w *world) stagedByAbandonedRun(v fakeaws.Volume) bool {
+	run, _ := stagedFor(v.Tags["lifeboat/staged"])
+	return slices.ContainsFunc(w.events, func(e event) bool { return e.after.journal.ID == run && e.after.journal.Outcome == "abandoned" })
 }
 
 // checkMembers returns the ids of the volumes that members run on.
