@@ -20,12 +20,14 @@ func (a place) compare(b place) int {
 
 // order sorts the items as get does, and then moves each behind its owners.
 func (p *planner) order() {
+	// Sorting by name comes first, so that every run opens a circle of owners at the same object.
+	slices.SortFunc(p.Objects, func(a, b *Item) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Path(), b.Path()))
+	})
 	for _, item := range p.Objects {
 		p.placeItem(item)
 	}
-	slices.SortFunc(p.Objects, func(a, b *Item) int {
-		return cmp.Or(a.place.compare(b.place), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Path(), b.Path()))
-	})
+	slices.SortStableFunc(p.Objects, func(a, b *Item) int { return a.place.compare(b.place) })
 	for _, item := range p.With(Create, Failed) {
 		p.addPrerequisites(item)
 	}
