@@ -65,6 +65,7 @@ func (s scope) archiving() []Statement {
 
 // archivedFiles returns what a role reads and writes in the stores because of archives. Only
 // here may the backup role read the cluster's private keys, and the restore role write them.
+// Neither may delete them.
 func (s scope) archivedFiles(p places) (read, write []place) {
 	if !s.archives.asked {
 		return nil, nil

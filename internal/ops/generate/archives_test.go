@@ -10,7 +10,20 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/store"
 )
+
+func TestTheRoleThatRecoversWritesKeysAndDeletesNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore, ArchiveTo: "s3://far"}))
+		state := must(store.Open(sandbox.StateStore, as.cfg))
+		for _, file := range []string{"config", "pki/private/kubernetes-ca/keyset.yaml", "secrets/admin", "instancegroup/nodes"} {
+			key := c.Name + "/" + file
+			judge(t, file, generate.RoleRestore, []attempt{{"write", generate.RoleRestore, as.put(key)}, {"delete", "", state.Delete(t.Context(), key)}})
+		}
+	})
+}
 
 func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -40,11 +40,15 @@ type Grant struct {
 	// ArchiveTo is the URL that archives go to, if any. ArchiveLock is how long a generated bucket locks them.
 	ArchiveTo   string
 	ArchiveLock time.Duration
+
+	// recovering allows for a cluster that has no volume and no set here yet.
+	recovering bool
 }
 
 // IAM returns the policy of a role for cluster, or for every cluster in the
 // region if cluster has no name.
 func IAM(ctx context.Context, cluster volumes.Cluster, grant Grant) (*Policy, error) {
+	grant.recovering = grant.Role == RoleRestore && grant.ArchiveTo != ""
 	s, places, err := findScope(ctx, cluster, grant)
 	if err != nil {
 		return nil, err
@@ -72,7 +76,7 @@ func findScope(ctx context.Context, cluster volumes.Cluster, grant Grant) (scope
 	if s.archives, err = findArchives(cluster, grant.ArchiveTo); err != nil {
 		return s, found, err
 	}
-	err = s.findKeys(ctx, cluster)
+	err = s.findKeys(ctx, cluster, grant.recovering)
 	return s, found, err
 }
 

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,16 +42,21 @@ func keyARN(partition, key string) (string, error) {
 
 // findKeys adds the keys that are in use. Someone who has named keys may be
 // writing the policy before they can look, so for them a failure only warns.
-func (s *scope) findKeys(ctx context.Context, cluster volumes.Cluster) error {
+// For someone who is recovering from an archive, so does finding no cluster.
+func (s *scope) findKeys(ctx context.Context, cluster volumes.Cluster, recovering bool) error {
 	find := keysOfRegion
 	if s.cluster != "" {
 		find = s.keysOfCluster
 	}
 	found, err := find(ctx, cluster)
-	if err != nil && (len(s.keys) == 0 || ctx.Err() != nil) {
+	switch step := progress.Of(cluster, "generate"); {
+	case err == nil:
+	case len(s.keys) > 0 && ctx.Err() == nil:
+		step.Warn("the policy has only the keys of --kms-key: %s", cloud.Brief(err))
+	case recovering && errors.Is(err, failure.ErrRefused):
+		step.Warn("%s, so the policy names no KMS key; if the spec gives its volumes a key, pass that with --kms-key", cloud.Brief(err))
+	default:
 		return err
-	} else if err != nil {
-		progress.Of(cluster, "generate").Warn("the policy has only the keys of --kms-key: %s", cloud.Brief(err))
 	}
 	s.keys = append(s.keys, slices.DeleteFunc(found, func(key string) bool { return !strings.HasPrefix(key, "arn:") })...)
 	return nil

@@ -131,9 +131,9 @@ func (s scope) storing(p places) []Statement {
 	}
 	alsoRead, alsoWrite := s.archivedFiles(p)
 	read = append(read, alsoRead...)
-	write = append(write, alsoWrite...)
+	written := slices.Concat(write, alsoWrite)
 	var buckets []place
-	for _, file := range slices.Concat(read, write) {
+	for _, file := range slices.Concat(read, written) {
 		bucket, _, _ := strings.Cut(string(file), "/")
 		buckets = append(buckets, place(bucket))
 	}
@@ -142,10 +142,11 @@ func (s scope) storing(p places) []Statement {
 		allow("ListStores", words{"s3:ListBucket"}, s.inS3(buckets)),
 		allow("ReadStores", words{"s3:GetObject"}, s.inS3(read)),
 		allow("WriteStores", words{"s3:DeleteObject", "s3:GetObject", "s3:PutObject"}, s.inS3(write)),
+		allow("WriteForArchives", words{"s3:GetObject", "s3:PutObject"}, s.inS3(alsoWrite)),
 	}
 	if s.acl != "" {
 		statements = append(statements,
-			allow("SetACL", words{"s3:PutObjectAcl"}, s.inS3(write), when("StringEquals", "s3:x-amz-acl", policyText(s.acl))))
+			allow("SetACL", words{"s3:PutObjectAcl"}, s.inS3(written), when("StringEquals", "s3:x-amz-acl", policyText(s.acl))))
 	}
 	return statements
 }

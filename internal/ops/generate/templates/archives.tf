@@ -18,7 +18,7 @@ variable "archive_region" {
 }
 
 variable "archive_lock_days" {
-  description = "Days for which nobody, not even the account's root user, can delete an archive."
+  description = "Days for which nobody, not even the account's root user, can delete an archive. A job's own --lock takes its place."
   type        = number
   default     = {% .Archives.LockDays %}
 }
