@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ func (o *destinationOptions) register(cmd *cobra.Command, urlFlag string) {
 	flags := cmd.Flags()
 	flags.Var(placeValue(&o.url), urlFlag, "write an archive to this bucket (s3://BUCKET[/PREFIX]) or directory")
 	flags.StringSliceVar(&o.recipients, "recipient", nil, "encrypt the archive to this age public `KEY`, or to those in a file; may be repeated")
-	flags.Var(limitValue(&o.lock), "lock", "let nobody delete the archive for this long, such as 30d; needs a bucket with Object Lock")
+	flags.Var(lockValue(&o.lock), "lock", "let nobody delete the archive for this long, such as 30d; needs a bucket with Object Lock")
 	args := cmd.Args
 	if args == nil {
 		args = arguments()
@@ -55,14 +56,31 @@ func (o destinationOptions) destination() (*archive.Destination, error) {
 
 // placeValue is a flag for a bucket or a directory of archives, which it holds as a URL.
 func placeValue(target *string) parsedValue[string] {
-	read := func(value string) (string, error) {
-		location, err := archive.ParseURL(value)
-		if err != nil {
-			return "", errors.New("write s3://BUCKET, s3://BUCKET/PREFIX or the path of a directory")
+	return parsedValue[string]{target, "URL", parsePlace, func(url string) string { return url }}
+}
+
+// fixedPlaceValue is a placeValue for a file that is used elsewhere. There, a
+// relative path means nothing, and is more likely a bucket that lacks its s3://.
+func fixedPlaceValue(target *string) parsedValue[string] {
+	flag := placeValue(target)
+	flag.parse = func(value string) (string, error) {
+		if value = strings.TrimSpace(value); value != "" && !strings.Contains(value, ":/") && !filepath.IsAbs(value) {
+			return "", fmt.Errorf("for a bucket write s3://%s, and for a directory its full path", value)
 		}
-		return location.String(), nil
+		return parsePlace(value)
 	}
-	return parsedValue[string]{target, "URL", read, func(url string) string { return url }}
+	return flag
+}
+
+func parsePlace(value string) (string, error) {
+	location, err := archive.ParseURL(value)
+	switch {
+	case err != nil:
+		return "", errors.New("write s3://BUCKET, s3://BUCKET/PREFIX or the path of a directory")
+	case location.Path != "" && archive.IsName(strings.TrimSpace(value)):
+		return "", errors.New("that names one archive; leave out its last part, and name the bucket or directory")
+	}
+	return location.String(), nil
 }
 
 type archiveOptions struct {

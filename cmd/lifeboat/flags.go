@@ -45,9 +45,14 @@ func durationValue(target *time.Duration, initial time.Duration) pflag.Value {
 
 // limitValue is a duration flag that is off unless given. It refuses zero, which
 // would turn the limit off where the operator meant the strictest one.
-func limitValue(target *time.Duration) pflag.Value {
+func limitValue(target *time.Duration) pflag.Value { return nonZeroValue(target, parse.Duration) }
+
+// lockValue is a limitValue in which 6m might mean months, and so is refused.
+func lockValue(target *time.Duration) pflag.Value { return nonZeroValue(target, parse.Period) }
+
+func nonZeroValue(target *time.Duration, parse func(string) (time.Duration, error)) pflag.Value {
 	read := func(value string) (time.Duration, error) {
-		limit, err := parse.Duration(value)
+		limit, err := parse(value)
 		if err == nil && limit == 0 {
 			err = errors.New("nothing fits a limit of zero; for no limit, leave the flag out")
 		}

@@ -27,7 +27,7 @@ func (o *grantOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.copyTo, "copy-to", nil, "a `REGION` that sets are copied to; may be repeated")
 	flags.StringSliceVar(&o.keys, "kms-key", nil, "`ARN` or id of a further KMS key, such as that of the copies or of the kops state store; may be repeated")
-	flags.Var(placeValue(&o.archiveTo), "archive-to", "the bucket or directory that archives go to; lets the backup role read the cluster's private keys")
+	flags.Var(fixedPlaceValue(&o.archiveTo), "archive-to", "the bucket or directory that archives go to; lets the backup role read the cluster's private keys")
 	flags.BoolVar(&o.allClusters, "all-clusters", false, "cover every kops cluster in the region (not for restore)")
 	flags.BoolVar(&o.noSecrets, "no-secrets", false, "keep the read role from etcd's data, and so from the cluster's Secrets")
 }
@@ -55,7 +55,8 @@ have today; add others with --kms-key.
 
 With --archive-to, backup and restore may read all of the cluster's keys and
 write archives, and restore may run "lifeboat recover". The backup role cannot
-download an archive, and no role can delete one.`,
+download an archive, and no role can delete one. That restore policy can also be
+written for an account or region that does not have the cluster yet.`,
 		Example: `  lifeboat generate iam --role backup > backup-policy.json
   lifeboat generate iam --role restore --copy-to us-west-2
   lifeboat generate iam --role backup --archive-to s3://example-vault

@@ -49,7 +49,7 @@ roles add archives and never delete or overwrite one, and a rule to expire them.
 	flags.StringVar(&opts.trust.Issuer, "oidc-issuer", "", "for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
 	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
 	opts.register(cmd)
-	flags.Var(limitValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
+	flags.Var(lockValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
 	_ = cmd.RegisterFlagCompletionFunc("trust", cobra.FixedCompletions(generate.Trusts, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

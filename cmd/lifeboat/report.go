@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -49,7 +48,7 @@ same facts. Nothing is claimed for a time from before the log of sets began.`,
 	flags.StringVar(&opts.since, "since", "90d", "the start of the period: a `TIME`, or how long ago")
 	flags.StringVar(&opts.file, "file", "", "write the report to this `FILE` as an HTML page")
 	flags.Var(limitValue(&opts.MaxRPO), "max-rpo", "the target for the recovery point, such as 2h")
-	flags.StringVar(&opts.Archive, "archive", "", "`URL` of the archives (else where the last one went)")
+	flags.Var(placeValue(&opts.Archive), "archive", "the bucket or directory of the archives (else where the last one went)")
 	return cmd
 }
 
@@ -57,7 +56,6 @@ func runReport(ctx context.Context, app *app, opts reportOptions) (err error) {
 	if opts.Since, err = periodStart(opts.since, time.Now()); err != nil {
 		return failure.Usage("--since %q: %w", opts.since, err).Next("Give how long ago the period starts, such as 90d, or a time in the past.")
 	}
-	opts.Archive = strings.TrimSpace(opts.Archive)
 	opts.Version = thisBuild().Version
 	cluster, err := app.cluster(ctx)
 	if err != nil {
@@ -107,10 +105,14 @@ func printReport(out *ui.Printer, r *report.Report) {
 	if longest := r.RecoveryTime(); longest != nil {
 		recovery = text.Duration(report.Duration(longest)) + " at most"
 	}
+	archives := fmt.Sprintf("%d listed, %d known to be locked", n.Archives, n.Locked)
+	if r.ArchivesUnknown {
+		archives = "not known"
+	}
 	out.Fields(
-		"Sets", fmt.Sprintf("%d restorable of %d, %d validated", n.Restorable, len(r.Backups), n.Validated),
+		"Sets", fmt.Sprintf("%d restorable of %d, %d validated, %d kept", n.Restorable, len(r.Backups), n.Validated, n.Existing),
 		"Gaps", gaps,
-		"Archives", fmt.Sprintf("%d usable, %d known to be locked", n.Archives, n.Locked),
+		"Archives", archives,
 		"Drills", fmt.Sprintf("%d passed of %d", n.Passed, len(r.Drills)),
 		"Restores, rollbacks, repairs", fmt.Sprint(len(r.Restores)),
 		"Recovery time", recovery,

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -70,6 +71,9 @@ func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSp
 // ref returns the source that an argument and the flags name.
 func (o sourceOptions) ref(argument string) source.Ref {
 	ref := source.Parse(argument)
+	if o.identity != nil && archive.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
+		ref.Kind = source.Archive
+	}
 	ref.Before = o.before
 	ref.Identity = o.identity
 	ref.Moment = o.moment

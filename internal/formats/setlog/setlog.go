@@ -68,6 +68,18 @@ func Correct(ctx context.Context, s *store.Store, entry Entry) error {
 	})
 }
 
+// AddCopy records a copy that was made after the run. A set that is not in the log stays out of it.
+func AddCopy(ctx context.Context, s *store.Store, copied Entry) error {
+	return edit(ctx, s, copied.Time, func(d *day) bool {
+		i := slices.IndexFunc(d.Sets, func(e Entry) bool { return e.Set == copied.Set })
+		if i < 0 || d.Sets[i].Region == copied.Region || slices.Contains(d.Sets[i].Copies, copied.Region) {
+			return false
+		}
+		d.Sets[i].Copies = append(d.Sets[i].Copies, copied.Region)
+		return true
+	})
+}
+
 // edit starts again when another run wrote the day meanwhile.
 func edit(ctx context.Context, s *store.Store, t time.Time, change func(*day) (changed bool)) error {
 	err := store.ErrConflict

@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
 
@@ -88,7 +89,7 @@ func (r *Result) unarchived(cause error, to archive.Destination) error {
 	}
 	words := []string{"lifeboat", "archive", r.ID, "--to", to.URL, "--recipient", "KEY"}
 	if to.Lock > 0 {
-		words = append(words, "--lock", text.Duration(to.Lock))
+		words = append(words, "--lock", strings.NewReplacer("ms", "ms", "m", "min").Replace(text.Duration(to.Lock))) // --lock refuses m
 	}
 	return failure.New("set %s was taken, but not archived: %w", r.ID, cause).Next("`%s` archives it.", text.Line(words...))
 }

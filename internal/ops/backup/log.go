@@ -33,6 +33,13 @@ func (r *Result) log(ctx context.Context, cluster volumes.Cluster) {
 	writeLog(ctx, cluster, entry, setlog.Add)
 }
 
+// LogCopy records a copy that was made outside a backup run, if it is complete.
+func LogCopy(ctx context.Context, cluster volumes.Cluster, copied *snapshot.Set) {
+	if copied.State == snapshot.Complete {
+		writeLog(ctx, cluster, LogEntry(copied), setlog.AddCopy)
+	}
+}
+
 // logCorruption keeps what a later read found in a set that is about to be deleted.
 func logCorruption(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) {
 	if set.Verdict == snapshot.Unsound {
@@ -52,6 +59,6 @@ func writeLog(ctx context.Context, cluster volumes.Cluster, entry setlog.Entry, 
 		err = write(ctx, s, entry)
 	}
 	if err != nil {
-		progress.Of(cluster, "record").Warn("`lifeboat report` will not know of set %s once it is pruned: %s", entry.Set, cloud.Brief(err))
+		progress.Of(cluster, "record").Warn("`lifeboat report` will lack a record of set %s: %s", entry.Set, cloud.Brief(err))
 	}
 }

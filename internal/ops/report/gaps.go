@@ -14,18 +14,39 @@ import (
 const fewestIntervals = 3
 
 // AddSets fills in the backups and the gaps from the log, oldest first as
-// setlog.Since gives it, and from the sets that exist.
+// setlog.Since gives it, and from the sets that exist. Call it after Drills is filled in:
+// a live drill's own set is no part of the schedule, and closes no gap in it.
 func (r *Report) AddSets(logged, existing []setlog.Entry) {
 	all := merge(logged, existing)
 	r.Backups = slices.DeleteFunc(slices.Clone(all), func(b Backup) bool { return b.Time.Before(r.Since) })
+	r.noteDeleted(all)
 	if len(logged) == 0 {
 		return
 	}
 	// Retention may have deleted any number of sets from before the log began.
 	begins := logged[0].Time
 	r.RecordedSince = new(slices.MaxFunc([]time.Time{begins, r.Since}, time.Time.Compare))
-	all = slices.DeleteFunc(all, func(b Backup) bool { return b.Time.Before(begins) || !b.Restorable() })
+	all = slices.DeleteFunc(all, func(b Backup) bool {
+		return b.Time.Before(begins) || !b.Restorable() || slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Took == b.Set })
+	})
 	r.measure(intervals(all, begins, r.Until), all)
+}
+
+// noteDeleted looks for the loss of the newest restorable set. The schedule
+// may have been kept, and a disaster now would still cost more than it shows.
+func (r *Report) noteDeleted(all []Backup) {
+	for _, b := range slices.Backward(all) {
+		switch {
+		case !b.Restorable():
+		case b.Exists && r.NewestDeleted == nil:
+			return
+		case b.Exists:
+			r.NewestLeft = &b
+			return
+		case r.NewestDeleted == nil:
+			r.NewestDeleted = &b
+		}
+	}
 }
 
 // merge returns each set once, oldest first.

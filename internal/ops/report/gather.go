@@ -65,13 +65,14 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 			existing = append(existing, backup.LogEntry(set))
 		}
 	}
-	r.AddSets(found.logged, existing)
 	r.addRuns(found.drills, found.history)
+	r.AddSets(found.logged, existing)
 	if err := r.addArchives(ctx, cluster, options.Archive); err != nil {
 		// The archives are often in another account, which this caller may not list.
 		if options.Archive != "" || ctx.Err() != nil {
 			return nil, err
 		}
+		r.ArchivesUnknown = true
 		r.Unread = append(r.Unread, fmt.Sprintf("The archives could not be listed: %s.", cloud.Brief(err)))
 	}
 	r.Untested = r.untested()
@@ -96,10 +97,14 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 	drilled := map[string]bool{}
 	for _, d := range drills {
 		drilled[d.Restore] = true
-		r.Drills = append(r.Drills, Drill{
+		one := Drill{
 			ID: d.ID, Kind: d.Kind, Started: d.Started, Caller: d.Caller, Source: d.Source,
 			Verdict: d.Verdict, Summary: d.Summary, RecoverySeconds: d.RecoveryTime.Seconds,
-		})
+		}
+		if d.Kind == drill.Live && d.Set != nil {
+			one.Took = d.Set.ID
+		}
+		r.Drills = append(r.Drills, one)
 	}
 	for _, j := range history {
 		if j.Started.Before(r.Since) || drilled[j.ID] || j.Outcome == journal.Discarded {
@@ -143,6 +148,7 @@ func (r *Report) addArchives(ctx context.Context, cluster volumes.Cluster, url s
 		one := Archive{URL: a.URL, Time: a.Uploaded, Problem: a.Problem}
 		if a.Problem == "" {
 			one.Time = a.Time
+			one.Break = a.Break
 		}
 		if a.Lock != nil && a.Lock.Until.After(r.Until) {
 			one.LockedUntil = &a.Lock.Until

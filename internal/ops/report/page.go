@@ -51,12 +51,12 @@ func (r *Report) Write(w io.Writer) error {
 	return html.Execute(w, v)
 }
 
-// Tone is the class of the page's header. Only a whole period within a target is shown as a pass.
+// Tone is the class of the page's header. Only a whole period within a target, and with no loss of data, is shown as a pass.
 func (v view) Tone() string {
 	switch {
-	case v.Missed():
+	case v.Missed() || v.NewestDeleted != nil:
 		return "failed"
-	case v.Whole() && v.TargetSeconds != nil && v.WorstRecoveryPoint.Set != "":
+	case v.Whole() && v.TargetSeconds != nil && v.WorstRecoveryPoint.Set != "" && len(v.breaks()) == 0:
 		return "passed"
 	}
 	return "neutral"

@@ -26,6 +26,9 @@ type Report struct {
 	Backups       []Backup   `json:"backups"`
 	// WorstRecoveryPoint is the most that a disaster could have cost since RecordedSince.
 	WorstRecoveryPoint *Gap `json:"worstRecoveryPoint"`
+	// NewestDeleted is the newest restorable set, if it no longer exists. NewestLeft is then the newest that does, if any.
+	NewestDeleted *Backup `json:"newestDeleted,omitempty"`
+	NewestLeft    *Backup `json:"newestLeft,omitempty"`
 	// UsualSeconds is the median time from one restorable set to the next, if there are enough to tell.
 	UsualSeconds  *float64 `json:"usualIntervalSeconds"`
 	TargetSeconds *float64 `json:"targetSeconds"`
@@ -37,7 +40,9 @@ type Report struct {
 	// ArchiveURL is where archives were looked for, if anywhere.
 	ArchiveURL string    `json:"archiveURL,omitempty"`
 	Archives   []Archive `json:"archives"`
-	Drills     []Drill   `json:"drills"`
+	// ArchivesUnknown means that they could not be listed.
+	ArchivesUnknown bool    `json:"archivesUnknown,omitempty"`
+	Drills          []Drill `json:"drills"`
 	// Restores are the runs that stopped the masters or replaced a member, other than those of drills.
 	Restores []Restore `json:"restores"`
 
@@ -78,6 +83,8 @@ type Archive struct {
 	Time        time.Time  `json:"time"`
 	LockedUntil *time.Time `json:"lockedUntil,omitempty"`
 	Problem     string     `json:"problem,omitempty"`
+	// Break marks an archive that was made after most of etcd's data was deleted or reset.
+	Break bool `json:"break,omitempty"`
 }
 
 // Drill is one rehearsal or live drill.
@@ -90,6 +97,8 @@ type Drill struct {
 	Summary string    `json:"summary"`
 	// Source is what was imported for the drill, if anything.
 	Source string `json:"source,omitempty"`
+	// Took is the set that a live drill took for itself.
+	Took string `json:"took,omitempty"`
 	// RecoverySeconds is the recovery time that a live drill measured.
 	RecoverySeconds *float64 `json:"recoveryTimeSeconds"`
 }

@@ -70,6 +70,12 @@ func TestAMissedRunAndACorruptSetAreGaps(t *testing.T) {
 	wantText(t, r, "Worst recovery point 3h6m Over the 2h target", "9 of 10", "The set is corrupt in main/a.")
 }
 
+func TestALiveDrillsOwnSetClosesNoGap(t *testing.T) {
+	r := &report.Report{Since: start, Until: at(8.5), Drills: []report.Drill{{Took: "set-4"}}}
+	r.AddSets(taken(0, 8), taken(4, 8))
+	wantText(t, r, "Worst recovery point 8h6m")
+}
+
 func TestAScheduleThatStoppedIsAGapThatHasNotEnded(t *testing.T) {
 	wantText(t, over(48, taken(-3, -2, -1, 0, 1, 2), nil), "Worst recovery point 1d22h", "not ended")
 	wantText(t, over(48, taken(-24), nil), "Worst recovery point 3d ", "0 of 0")
@@ -87,6 +93,28 @@ func TestNothingIsClaimedWithoutALog(t *testing.T) {
 	wantText(t, r, "Worst recovery point 1h6m", "Only since 2026-03-05 00:00 UTC", "nothing is claimed about the recovery point before that")
 	if strings.Contains(pageOf(t, r), `<header class="passed"`) {
 		t.Error("a period that is on record in part is shown as a pass")
+	}
+}
+
+func TestOnlyAPeriodThatEndsWithAGoodSetIsAPass(t *testing.T) {
+	logged := taken(-1, 0, 1, 2)
+	broken := taken(2)
+	broken[0].Break = true
+	for _, c := range []struct {
+		existing   []setlog.Entry
+		tone, says string
+	}{
+		{taken(0, 2), "passed", "Within the 2h target"},
+		{taken(0), "failed", "The newest restorable set, of 2026-03-01 02:00 UTC, has been deleted. The newest that is left is of 2026-03-01 00:00 UTC."},
+		{nil, "failed", "has been deleted, and none is left."},
+		{broken, "neutral", "deleted or reset before the set of 2026-03-01 02:00 UTC."},
+	} {
+		r := over(2.5, logged, c.existing)
+		r.TargetSeconds = new(7200.0)
+		wantText(t, r, c.says)
+		if !strings.Contains(pageOf(t, r), `<header class="`+c.tone) {
+			t.Errorf("the page that says %q is not %s", c.says, c.tone)
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ type Counts struct {
 	Passed                                  int
 }
 
-// Count counts the restorable sets, the usable archives and the drills that passed.
+// Count counts the restorable sets, the archives that fit their indexes and the drills that passed.
 func (r *Report) Count() Counts {
 	good := func(also func(Backup) bool) int {
 		return lists.Count(r.Backups, func(b Backup) bool { return b.Restorable() && also(b) })
@@ -52,8 +52,27 @@ func (r *Report) RecoveryTime() (longest *float64) {
 	return longest
 }
 
-// Summary says in a few sentences what the log of sets shows, and for which time.
+// Summary says in a few sentences what the log of sets shows and for which time, and what was lost.
 func (r *Report) Summary() string {
+	summary := r.recoveryPoint()
+	if breaks := r.breaks(); len(breaks) > 0 {
+		summary += fmt.Sprintf(" Most of etcd's data was deleted or reset before the set of %s.", minute(breaks[len(breaks)-1].Time))
+	}
+	if r.NewestDeleted == nil {
+		return summary
+	}
+	left := ", and none is left."
+	if r.NewestLeft != nil {
+		left = fmt.Sprintf(". The newest that is left is of %s.", minute(r.NewestLeft.Time))
+	}
+	return fmt.Sprintf("The newest restorable set, of %s, has been deleted%s The figures below do not count that. %s", minute(r.NewestDeleted.Time), left, summary)
+}
+
+func (r *Report) breaks() []Backup {
+	return slices.DeleteFunc(slices.Clone(r.Backups), func(b Backup) bool { return !b.Break })
+}
+
+func (r *Report) recoveryPoint() string {
 	if r.RecordedSince == nil {
 		return "lifeboat's store has no log of sets, so the recovery point in this period is not known. Only the sets that still exist are shown."
 	}
@@ -83,7 +102,7 @@ func (r *Report) untested() []string {
 			untested = append(untested, fmt.Sprintf(format, args...))
 		}
 	}
-	add(n.Validated < n.Restorable, "The data in %d of %s was not validated (`lifeboat snapshot --deep`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
+	add(n.Validated < n.Restorable, "No validation is on record for %d of %s (`lifeboat snapshot --deep`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
 	add(n.Passed == 0 && !restored, "No drill has shown that volumes can be made from a set, and its data loaded (`lifeboat drill`).")
 	add(!restored, "No restore of the running cluster was verified, so the recovery time is not known (`lifeboat drill --live`).")
 	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }), "No rollback of a restore was verified (`lifeboat rollback`).")

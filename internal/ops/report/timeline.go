@@ -56,9 +56,11 @@ func (r *Report) timeline() timeline {
 	archives := lane{Name: "Archives"}
 	if len(r.Archives) > 0 { // older ones may have expired
 		archives.Marks = []mark{r.stretch(unknown, r.Since, r.Archives[0].Time)}
+	} else if r.ArchivesUnknown {
+		archives.Marks = []mark{r.stretch(unknown, r.Since, r.Until)}
 	}
 	for _, a := range r.Archives {
-		archives.add(classOf(a.Problem == "", false), r.position(a.Time))
+		archives.add(classOf(a.Problem == "" && !a.Break, a.Problem == ""), r.position(a.Time))
 	}
 	drills := lane{Name: "Drills"}
 	for _, d := range r.Drills {
