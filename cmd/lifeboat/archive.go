@@ -77,7 +77,7 @@ func parsePlace(value string) (string, error) {
 	switch {
 	case err != nil:
 		return "", errors.New("write s3://BUCKET, s3://BUCKET/PREFIX or the path of a directory")
-	case location.Path != "" && archive.IsName(strings.TrimSpace(value)):
+	case location.Path != "" && archive.IsName(location.String()):
 		return "", errors.New("that names one archive; leave out its last part, and name the bucket or directory")
 	}
 	return location.String(), nil

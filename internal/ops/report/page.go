@@ -22,7 +22,7 @@ var (
 	//go:embed report.css
 	style string
 
-	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who})
+	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": source})
 )
 
 // view is a report, arranged for the page.
@@ -66,6 +66,12 @@ func (v view) Tone() string {
 func (v view) Newest() Archive { return v.Archives[len(v.Archives)-1] }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// source returns what a run restored, without the flag that only a command needs.
+func source(words string) string {
+	name, _, _ := strings.Cut(words, " --identity ")
+	return name
+}
 
 // who returns a caller without its AWS identity, which is too long for a row.
 func who(caller string) string {

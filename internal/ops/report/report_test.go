@@ -109,9 +109,12 @@ func TestOnlyAPeriodThatEndsWithAGoodSetIsAPass(t *testing.T) {
 		{nil, "failed", "has been deleted, and none is left."},
 		{broken, "neutral", "deleted or reset before the set of 2026-03-01 02:00 UTC."},
 	} {
-		r := over(2.5, logged, c.existing)
-		r.TargetSeconds = new(7200.0)
+		r := &report.Report{Since: start, Until: at(2.5), TargetSeconds: new(7200.0)}
+		r.AddSets(logged, c.existing)
 		wantText(t, r, c.says)
+		if doubted := strings.Contains(pageOf(t, r), `class="doubt" style="left:80%;width:20%"`); doubted != (c.tone == "failed") {
+			t.Errorf("on the page that says %q, the timeline ends in doubt: %t", c.says, doubted)
+		}
 		if !strings.Contains(pageOf(t, r), `<header class="`+c.tone) {
 			t.Errorf("the page that says %q is not %s", c.says, c.tone)
 		}

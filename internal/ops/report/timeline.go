@@ -89,6 +89,9 @@ func (r *Report) coverage() lane {
 	if !r.Whole() {
 		l.Marks = append(l.Marks, r.stretch(unknown, r.Since, begins))
 	}
+	if r.NewestDeleted != nil { // at some time since it was taken
+		l.Marks = append(l.Marks, r.stretch(doubt, r.NewestDeleted.Time, r.Until))
+	}
 	for _, gap := range r.Gaps {
 		l.Marks = append(l.Marks, r.stretch(bad, gap.From, gap.To))
 	}
