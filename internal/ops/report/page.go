@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui/page"
 )
@@ -68,10 +69,7 @@ func (v view) Newest() Archive { return v.Archives[len(v.Archives)-1] }
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // source returns what a run restored, without the flag that only a command needs.
-func source(words string) string {
-	name, _, _ := strings.Cut(words, " --identity ")
-	return name
-}
+func source(words string) string { return strings.TrimSuffix(words, journal.IdentityWords) }
 
 // who returns a caller without its AWS identity, which is too long for a row.
 func who(caller string) string {
