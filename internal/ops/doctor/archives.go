@@ -38,7 +38,8 @@ type knownArchive struct {
 }
 
 // findArchive looks at url or, with none, at the note in lifeboat's store. It returns nil if there is no such note.
-func findArchive(ctx context.Context, cluster volumes.Cluster, url string) (*knownArchive, error) {
+// It looks for beforeBreak only if the cluster is deleted, since that reads every index.
+func findArchive(ctx context.Context, cluster volumes.Cluster, url string, deleted bool) (*knownArchive, error) {
 	if url == "" {
 		pointer, err := archive.Known(ctx, cluster)
 		if pointer == nil {
@@ -55,11 +56,14 @@ func findArchive(ctx context.Context, cluster volumes.Cluster, url string) (*kno
 	if !latest.Break {
 		return &knownArchive{url: latest.URL, time: latest.Time}, nil
 	}
+	known := &knownArchive{url: query.Name, time: latest.Time, broken: true} // By this name, recover refuses it.
+	if !deleted {
+		return known, nil
+	}
 	listing, err := archive.List(ctx, url, cluster.Name, connect)
 	if err != nil {
 		return nil, err
 	}
-	known := &knownArchive{url: query.Name, time: latest.Time, broken: true} // By this name, recover refuses it.
 	if good, found := lists.Find(listing.Archives, func(a *archive.Archive) bool { return a.Problem == "" && !a.Break }); found {
 		known.beforeBreak = &knownArchive{url: good.URL, time: good.Time}
 	}
@@ -128,7 +132,7 @@ func withoutCluster(ctx context.Context, cluster volumes.Cluster, url string, ca
 	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNoStore) {
 		return nil, cause
 	}
-	known, err := findArchive(ctx, cluster, url)
+	known, err := findArchive(ctx, cluster, url, true)
 	if err != nil && url != "" {
 		return nil, fmt.Errorf("%s, and %w", cloud.Brief(cause), err)
 	}

@@ -113,10 +113,11 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 	if r.Latest != nil {
 		r.Set = r.Latest.ID
 	}
+	deleted := s.groupsGone() && errors.Is(s.KopsErr, store.ErrNotFound)
 	var known *knownArchive
 	var unknown error
 	wait.Together(
-		func() { known, unknown = findArchive(ctx, cluster, options.Archive) },
+		func() { known, unknown = findArchive(ctx, cluster, options.Archive, deleted) },
 		func() { r.Causes, r.Consoles = s.causes(ctx, options.MaxAge) },
 		func() { r.Preflight = waivers.Apply(s.preflight(ctx, options.Access)) },
 	)
@@ -129,7 +130,7 @@ func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Re
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
 	}
 	r.next = s.next(r.Verdict)
-	if known != nil && r.Verdict != Resume && s.groupsGone() && errors.Is(s.KopsErr, store.ErrNotFound) {
+	if known != nil && r.Verdict != Resume && deleted {
 		r.recommendRecovery(known)
 	}
 	s.dropFixesOfSymptoms(r)
