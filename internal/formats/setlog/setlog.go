@@ -55,28 +55,34 @@ func Add(ctx context.Context, s *store.Store, entry Entry) error {
 	})
 }
 
-// Correct records a verdict that came after the run. A set that is not in the log stays out of it.
+// Correct records a verdict that came after the run.
 func Correct(ctx context.Context, s *store.Store, entry Entry) error {
-	return edit(ctx, s, entry.Time, func(d *day) bool {
-		i := slices.IndexFunc(d.Sets, func(e Entry) bool { return e.Set == entry.Set })
-		if i < 0 || d.Sets[i].Verdict == entry.Verdict {
+	return amend(ctx, s, entry, func(logged *Entry) bool {
+		if logged.Verdict == entry.Verdict {
 			return false
 		}
-		d.Sets[i].Verdict = entry.Verdict
-		d.Sets[i].Unfit = entry.Unfit
+		logged.Verdict = entry.Verdict
+		logged.Unfit = entry.Unfit
 		return true
 	})
 }
 
-// AddCopy records a copy that was made after the run. A set that is not in the log stays out of it.
+// AddCopy records a copy that was made after the run.
 func AddCopy(ctx context.Context, s *store.Store, copied Entry) error {
-	return edit(ctx, s, copied.Time, func(d *day) bool {
-		i := slices.IndexFunc(d.Sets, func(e Entry) bool { return e.Set == copied.Set })
-		if i < 0 || d.Sets[i].Region == copied.Region || slices.Contains(d.Sets[i].Copies, copied.Region) {
+	return amend(ctx, s, copied, func(logged *Entry) bool {
+		if logged.Region == copied.Region || slices.Contains(logged.Copies, copied.Region) {
 			return false
 		}
-		d.Sets[i].Copies = append(d.Sets[i].Copies, copied.Region)
+		logged.Copies = append(logged.Copies, copied.Region)
 		return true
+	})
+}
+
+// amend changes what the log has of entry's set. A set that is not in the log stays out of it.
+func amend(ctx context.Context, s *store.Store, entry Entry, change func(logged *Entry) (changed bool)) error {
+	return edit(ctx, s, entry.Time, func(d *day) bool {
+		i := slices.IndexFunc(d.Sets, func(e Entry) bool { return e.Set == entry.Set })
+		return i >= 0 && change(&d.Sets[i])
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/setlog"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -35,17 +36,15 @@ func (r *Report) AddSets(logged, existing []setlog.Entry) {
 // noteDeleted looks for the loss of the newest restorable set. The schedule
 // may have been kept, and a disaster now would still cost more than it shows.
 func (r *Report) noteDeleted(all []Backup) {
-	for _, b := range slices.Backward(all) {
-		switch {
-		case !b.Restorable():
-		case b.Exists && r.NewestDeleted == nil:
-			return
-		case b.Exists:
-			r.NewestLeft = &b
-			return
-		case r.NewestDeleted == nil:
-			r.NewestDeleted = &b
-		}
+	newestFirst := slices.Clone(all)
+	slices.Reverse(newestFirst)
+	newest, found := lists.Find(newestFirst, Backup.Restorable)
+	if !found || newest.Exists {
+		return
+	}
+	r.NewestDeleted = &newest
+	if left, found := lists.Find(newestFirst, func(b Backup) bool { return b.Restorable() && b.Exists }); found {
+		r.NewestLeft = &left
 	}
 }
 
