@@ -177,7 +177,9 @@ func (s scope) restoring() []Statement {
 	both := append(s.volumes(), s.snapshots()...)
 	statements := []Statement{
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
-		allow("ChangeInert", slices.Concat(retagging, words{"ec2:DeleteVolume", "ec2:DetachVolume"}), both, s.tagged(volumetags.InertCluster), s.keptOwn()),
+		// A rollback and `volumes prune` take a set of the retired volumes.
+		allow("ChangeInert", slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume"}), both,
+			s.tagged(volumetags.InertCluster), s.keptOwn()),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
 			append(s.groups("masters"), s.groups("apiservers")...), s.tagged(volumetags.Cluster)),
 		// The snapshots of persistent volumes have the cluster's tag too, but not the masters' role.

@@ -143,6 +143,7 @@ func attempts(c caller, h holdings) []attempt {
 		{"retire an edited volume", restore, c.untag(h.edited, "Name")},
 		{"release", restore, c.tag(h.retired, "KubernetesCluster", c.cluster)},
 		{"detach", restore, c.detach(h.volume)},
+		{"snapshot a retired volume", restore, c.snapshot(h.retired)},
 		{"delete a retired volume", restore, c.remove(h.retired)},
 		{"adopt", restore, c.tag(h.foreign, "lifeboat/cluster", c.cluster)},
 		{"claim a snapshot", restore, c.tag(h.snapshot, "lifeboat/cluster", c.cluster)},
@@ -201,6 +202,7 @@ func TestRoleReachesItsOwnClusterAndNoOther(t *testing.T) {
 					{what: "adopt a snapshot with no tags", err: as.tag(untagged, "lifeboat/cluster", c.Name)},
 					{what: "adopt an adopted snapshot", err: as.tag(claimed, "lifeboat/cluster", c.Name)},
 					{what: "make a snapshot for it", err: forger.snapshot(own.volume)},
+					{what: "make a snapshot of a retired volume for it", err: forger.snapshot(own.retired)},
 					{what: "make a copy for it", err: forger.copy(own.snapshot, "us-west-2")},
 					{what: "stage a volume for it", err: forger.stage(own.snapshot)},
 				})

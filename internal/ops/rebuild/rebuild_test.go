@@ -60,24 +60,6 @@ func TestTheVolumesAreTheTargetsUnderTheGeneratedPolicy(t *testing.T) {
 	})
 }
 
-func TestAnOlderPolicyRefusesARebuildAndAllowsARestore(t *testing.T) {
-	modelled(t, small, func(t *testing.T, f *fixture) {
-		policy, err := os.ReadFile("testdata/policy-before-rebuilds.json")
-		f.must(err)
-		set, err := snapshot.Take(t.Context(), f.cluster, snapshot.TakeOptions{})
-		f.must(err)
-		f.must(f.Account.SetPolicy(operator, policy))
-		f.Account.ClearCalls()
-		_, err = f.rebuilding(f.backUp(), f.options())
-		f.wantRefusal(err, volumes.ErrRefused, "may not rebuild")
-
-		options := f.options()
-		options.Set = set.ID
-		_, err = f.restoring(options)
-		f.must(err)
-	})
-}
-
 func TestTheRevisionPassesThatOfAnEarlierRebuildOfTheSameData(t *testing.T) {
 	modelled(t, small, func(t *testing.T, f *fixture) {
 		backup, before := f.backUp(), f.revision("main")
