@@ -117,7 +117,12 @@ func (q *request) allowed(ask access) bool {
 	if q.AccessKey == "" || key.denied.Match(action) || q.account.keys[""].denied.Match(action) {
 		return false
 	}
-	return key.policy == nil || key.policy.Allows(action, ask.arn, q.conditionKeys(ask))
+	if key.policy == nil {
+		return true
+	}
+	context := q.conditionKeys(ask)
+	q.Questions = append(q.Questions, Question{ask.action, ask.arn, slices.Sorted(maps.Keys(context))})
+	return key.policy.Allows(action, ask.arn, context)
 }
 
 func (q *request) conditionKeys(ask access) policy.Context {
@@ -134,7 +139,9 @@ func (q *request) conditionKeys(ask access) policy.Context {
 	for key, value := range ask.requested {
 		context.Set("aws:RequestTag/"+key, value)
 	}
-	context.Set("aws:TagKeys", slices.Collect(maps.Keys(ask.requested))...)
+	if len(ask.requested) > 0 {
+		context.Set("aws:TagKeys", slices.Collect(maps.Keys(ask.requested))...)
+	}
 	for key, value := range ask.keys {
 		context.Set(key, value)
 	}

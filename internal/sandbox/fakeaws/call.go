@@ -27,6 +27,15 @@ type Call struct {
 	Error string
 	// Bytes counts the block data that EBS direct served.
 	Bytes int
+	// Questions holds what the call asked of its access key's policy, if the key has one.
+	Questions []Question
+}
+
+// Question is one access that IAM has to decide.
+type Question struct {
+	Action, Resource string
+	// Keys holds the condition keys that the request supplies, in lower case.
+	Keys []string
 }
 
 // Disconnect is the code of a fault that breaks the connection.
