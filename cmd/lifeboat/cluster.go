@@ -58,6 +58,9 @@ func (a *app) connect(ctx context.Context, name string) (volumes.Cluster, error)
 	if err == nil && cfg.Region == "" {
 		cfg.Region, err = a.specRegion(ctx, name, cfg)
 	}
+	if err == nil {
+		err = kops.CheckStore(ctx, a.state, name, a.store, cfg)
+	}
 	return volumes.Cluster{Name: name, AWS: cfg, State: a.state, Store: a.store, Progress: a.event}, err
 }
 

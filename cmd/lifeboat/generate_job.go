@@ -178,6 +178,11 @@ func (a *app) jobFlags(ctx context.Context, cluster string) ([]string, error) {
 		}
 	}
 	cfg, _ := a.loadConfig(ctx, a.region) // A configuration that cannot be read names no region.
+	if a.store != "" {
+		if _, err := store.ForCluster(cluster, a.state, a.store, cfg); err != nil {
+			return nil, err
+		}
+	}
 	if region, err := parse.Region(cmp.Or(a.region, cfg.Region)); err == nil {
 		return append(flags, "--region="+region), nil
 	}

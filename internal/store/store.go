@@ -71,10 +71,11 @@ func Open(url string, cfg aws.Config) (*Store, error) {
 }
 
 // ForCluster returns lifeboat's store for a cluster: the cluster's directory
-// under url, or under <state>/lifeboat when url is empty.
+// under url, or under <state>/lifeboat when url is empty. It refuses one that
+// shares files with the cluster's directory in the kops state store.
 func ForCluster(cluster, state, url string, cfg aws.Config) (*Store, error) {
 	switch {
-	case url != "":
+	case url != "" && state == "":
 		return OpenNamed(url, cluster, cfg)
 	case state == "":
 		return nil, failure.Usage("no store: neither the kops state store nor a lifeboat store is named").
@@ -84,7 +85,17 @@ func ForCluster(cluster, state, url string, cfg aws.Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return root.Sub("lifeboat/" + cluster), nil
+	if url == "" {
+		return root.Sub("lifeboat/" + cluster), nil
+	}
+	own, err := OpenNamed(url, cluster, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := own.CheckApart(cluster, root.Sub(cluster).Location()); err != nil {
+		return nil, err
+	}
+	return own, nil
 }
 
 // OpenState returns the root of a kops state store, also when given the

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -133,6 +135,14 @@ func TestURLsAsPeopleTypeThem(t *testing.T) {
 		{"s3://", "", ""},
 		{"gs://state", "", ""},
 		{"s3://state", "file://relative", ""},
+		{"s3://state", "s3://state/lifeboat", "s3://state/lifeboat/k.io"},
+		{"s3://state", "s3://state/k.io.x", "s3://state/k.io.x/k.io"},
+		{"s3://state/kops", "s3://state", "s3://state/k.io"},
+		{"s3://state", "s3://state", ""},
+		{"s3://state/", " S3://state//k.io/ ", ""},
+		{"s3://state", "s3://state/k.io/lifeboat", ""},
+		{"s3://state/k.io/kops", "s3://state", ""},
+		{"file:///srv/kops", "file:///srv/x/../kops/", ""},
 	} {
 		s, err := store.ForCluster("k.io", test.state, test.store, aws.Config{})
 		if test.want == "" {
@@ -142,6 +152,16 @@ func TestURLsAsPeopleTypeThem(t *testing.T) {
 		} else if err != nil || s.URL("") != test.want {
 			t.Errorf("%+v: got %v, %v", test, s, err)
 		}
+	}
+}
+
+func TestALinkDoesNotHideTheKopsStateStore(t *testing.T) {
+	state, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(state, link); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.ForCluster("k.io", "file://"+state, "file://"+link, aws.Config{}); !errors.Is(err, failure.ErrUsage) {
+		t.Errorf("got %v", err)
 	}
 }
 

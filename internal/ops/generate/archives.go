@@ -2,6 +2,7 @@ package generate
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -24,7 +26,7 @@ type archives struct {
 	bucket, dir place
 }
 
-func findArchives(cluster volumes.Cluster, url string) (a archives, err error) {
+func findArchives(ctx context.Context, cluster volumes.Cluster, url string) (a archives, err error) {
 	if url == "" {
 		return a, nil
 	}
@@ -36,12 +38,33 @@ func findArchives(cluster volumes.Cluster, url string) (a archives, err error) {
 		return a, failure.Usage("an archive holds files of the kops state store, and none is named").
 			Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
 	}
+	if err := checkArchivesApart(ctx, cluster, url); err != nil {
+		return a, err
+	}
 	a = archives{asked: true, bucket: placeOf(store.Location{Bucket: location.Bucket})}
 	a.dir, err = clusterPlace(cluster, url, "")
 	return a, err
 }
 
-// archiving grants the use of the archives' bucket. No role may delete there.
+// checkArchivesApart refuses a place among the files that roles may delete, or may not read.
+func checkArchivesApart(ctx context.Context, cluster volumes.Cluster, url string) error {
+	dir, err := store.OpenNamed(url, cluster.Name, cluster.AWS)
+	if err != nil {
+		return err
+	}
+	own, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+	if err != nil {
+		return err
+	}
+	taken := append(kops.Directories(ctx, cluster.State, cluster.Name, cluster.AWS), own.Location())
+	if other, found := dir.Clash(cluster.Name, taken...); found {
+		return failure.Usage("archives in %s would be mixed with the files in %s, which other roles may read or delete", dir.URL(""), other).
+			Next("Give --archive-to a bucket of its own.")
+	}
+	return nil
+}
+
+// archiving grants the use of the archives' bucket. No role may delete or overwrite a file there.
 func (s scope) archiving() []Statement {
 	a := s.archives
 	if !a.asked {
@@ -53,13 +76,18 @@ func (s scope) archiving() []Statement {
 		readable = files
 	}
 	onFiles := words{"s3:GetObjectRetention"}
+	var putting words
 	if s.role != RoleRead {
-		onFiles = append(onFiles, "s3:AbortMultipartUpload", "s3:PutObject", "s3:PutObjectRetention")
+		onFiles = append(onFiles, "s3:AbortMultipartUpload", "s3:PutObjectRetention")
+		putting = words{"s3:PutObject"}
 	}
 	return []Statement{
 		allow("ListArchives", words{"s3:ListBucket", "s3:ListBucketVersions"}, s.inS3([]place{a.bucket})),
 		allow("ReadArchives", words{"s3:GetObject", "s3:GetObjectVersion"}, readable),
 		allow("KeepArchives", onFiles, files),
+		allow("AddArchives", putting, files, when("Null", "s3:if-none-match", "false")),
+		// The start and the parts of a multipart upload make no object, and cannot carry If-None-Match.
+		allow("UploadParts", putting, files, when("Bool", "s3:ObjectCreationOperation", "false")),
 	}
 }
 

@@ -2,6 +2,7 @@ package generate_test
 
 import (
 	"errors"
+	"io"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
@@ -40,4 +42,21 @@ func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
 			t.Errorf("for the bucket of the kops state store: %v", err)
 		}
 	})
+}
+
+func TestNoRoleOverwritesAnArchiveInAPlainBucket(t *testing.T) {
+	for _, role := range []string{generate.RoleBackup, generate.RoleRestore} {
+		synctest.Test(t, func(t *testing.T) {
+			c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+			c.Account.Buckets.Add(fakeaws.Bucket{Name: "far", Region: sandbox.Region})
+			as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: role, ArchiveTo: "s3://far"}))
+			dir := must(store.Open("s3://far/"+c.Name, as.cfg))
+			for name, size := range map[string]int{"whole": 1, "in parts": 9 << 20} {
+				_, err := dir.Create(t.Context(), name, time.Time{}, func(w io.Writer) error { return errorOf(w.Write(make([]byte, size))) })
+				judge(t, name, role, []attempt{
+					{"add", role, err}, {"overwrite", "", dir.Put(t.Context(), name, nil)}, {"delete", "", dir.Delete(t.Context(), name)},
+				})
+			}
+		})
+	}
 }

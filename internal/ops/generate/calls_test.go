@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -82,19 +83,15 @@ func grantedActions(t *testing.T) map[string]map[string]bool {
 		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
 		for _, role := range generate.Roles {
 			granted[role] = map[string]bool{}
-			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}).Statement {
-				for _, action := range statement.Action {
-					granted[role][action] = true
-				}
-			}
-			// This one may be shortened to fit, so only what it adds is taken.
-			for _, statement := range policyOf(t, cluster, generate.Grant{Role: role, ArchiveTo: "s3://vault"}).Statement {
-				for _, action := range statement.Action {
-					if strings.HasPrefix(action, "s3:") {
+			for _, grant := range []generate.Grant{{Role: role}, {Role: role, CopyRegions: []string{"us-west-2"}}, {Role: role, ArchiveTo: "s3://vault"}} {
+				for _, statement := range policyOf(t, cluster, grant).Statement {
+					for _, action := range statement.Action {
 						granted[role][action] = true
 					}
 				}
 			}
+			// The longer policies may be shortened to fit, but the first names each call.
+			maps.DeleteFunc(granted[role], func(action string, _ bool) bool { return strings.HasSuffix(action, ":Describe*") })
 		}
 	})
 	return granted

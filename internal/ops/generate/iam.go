@@ -73,7 +73,7 @@ func findScope(ctx context.Context, cluster volumes.Cluster, grant Grant) (scope
 	if err != nil {
 		return s, found, err
 	}
-	if s.archives, err = findArchives(cluster, grant.ArchiveTo); err != nil {
+	if s.archives, err = findArchives(ctx, cluster, grant.ArchiveTo); err != nil {
 		return s, found, err
 	}
 	err = s.findKeys(ctx, cluster, grant.recovering)
@@ -106,23 +106,32 @@ func (s scope) looking() []Statement {
 	return []Statement{
 		allow("Look", look, words{"*"}),
 		allow("UseOwnInstances", onInstances, s.arns("ec2", "*:instance/*", s.regions[0]), s.tagged(volumetags.Cluster)),
-		allow("UseOwnSnapshots", s.snapshotActions(), s.snapshots(), s.tagged(volumetags.InertCluster)),
+		s.usingSnapshots(),
 	}
 }
 
-// snapshotActions returns what the role may do to, or from, the cluster's snapshots.
-func (s scope) snapshotActions() words {
-	if !s.readsData() {
-		return nil
+// usingSnapshots grants what the role may do to, or from, the cluster's snapshots.
+func (s scope) usingSnapshots() Statement {
+	var actions words
+	conditions := []condition{s.tagged(volumetags.InertCluster)}
+	if s.readsData() {
+		actions = words{"ebs:GetSnapshotBlock", "ebs:ListSnapshotBlocks"}
 	}
-	actions := words{"ebs:GetSnapshotBlock", "ebs:ListSnapshotBlocks"}
 	if s.role != RoleRead {
-		actions = append(append(actions, "ec2:DeleteSnapshot"), s.copying()...)
+		actions = append(actions, "ec2:DeleteSnapshot")
 	}
 	if s.role == RoleRestore {
-		actions = append(actions, "ec2:CreateVolume", "ebs:CompleteSnapshot", "ebs:PutSnapshotBlock")
+		actions = append(actions, "ec2:CreateVolume", "ebs:CompleteSnapshot", "ebs:PutSnapshotBlock", "ec2:CreateTags", "ec2:DeleteTags")
+		conditions = append(conditions, s.keptOwn())
 	}
-	return actions
+	return allow("UseOwnSnapshots", actions, s.snapshots(), conditions...)
+}
+
+// copyingFrom grants the source of a copy, which IAM judges apart from the copy. AWS does not
+// say that it shows the source's tags there, so the cluster's tag counts only if it does.
+func (s scope) copyingFrom() Statement {
+	return allow("CopySources", s.copying(), s.arns("ec2", ":snapshot/snap-*", s.regions...),
+		when("StringEquals", "ec2:Owner", "${aws:PrincipalAccount}"), s.unclaimed())
 }
 
 func (s scope) copying() words {
@@ -144,16 +153,19 @@ func (s scope) backingUp() []Statement {
 	// tag alone might let another cluster's snapshot pass as the source.
 	newSnapshots := allow("MakeSnapshots", making, s.snapshots(), s.requested(volumetags.InertCluster), s.unclaimed())
 	if s.role == RoleRestore {
-		return []Statement{newSnapshots, s.taggingAtCreation(append(making, "ec2:CreateVolume"), append(s.snapshots(), s.volumes()...))}
+		// AWS's samples give the tagging of StartSnapshot an ARN with an account. The wildcard matches both forms.
+		tagged := append(s.arns("ec2", "*:snapshot/*", s.regions...), s.volumes()...)
+		return []Statement{newSnapshots, s.copyingFrom(), s.taggingAtCreation(append(making, "ec2:CreateVolume"), tagged)}
 	}
 	statements := []Statement{
 		newSnapshots,
+		s.copyingFrom(),
 		s.taggingAtCreation(making, s.snapshots()),
 		allow("MarkOwnSnapshots", words{"ec2:CreateTags", "ec2:DeleteTags"}, s.snapshots(), s.tagged(volumetags.InertCluster), namesKeys,
 			when("ForAllValues:StringEquals", "aws:TagKeys", snapshottags.AcceptedKey, snapshottags.PinnedKey, snapshottags.ProofKey)),
 	}
-	for _, owner := range s.owners() {
-		statements = append(statements, allow("SnapshotVolumes"+owner.sid, words{"ec2:CreateSnapshot"}, s.volumes(), owner.condition))
+	for _, owner := range s.owners() { // Persistent volumes have the cluster's tags too, but not the masters' role.
+		statements = append(statements, allow("SnapshotVolumes"+owner.sid, words{"ec2:CreateSnapshot"}, s.volumes(), owner.condition, hasRoleTag))
 	}
 	return statements
 }
@@ -174,11 +186,10 @@ func (s scope) restoring() []Statement {
 		return nil
 	}
 	retagging := words{"ec2:CreateTags", "ec2:DeleteTags"}
-	both := append(s.volumes(), s.snapshots()...)
 	statements := []Statement{
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
 		// A rollback and `volumes prune` take a set of the retired volumes.
-		allow("ChangeInert", slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume"}), both,
+		allow("ChangeInert", slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume"}), s.volumes(),
 			s.tagged(volumetags.InertCluster), s.keptOwn()),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
 			append(s.groups("masters"), s.groups("apiservers")...), s.tagged(volumetags.Cluster)),

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws/policy"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -37,7 +38,7 @@ func TestPolicyGolden(t *testing.T) {
 
 func TestPolicyFitsIAMOrIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true, Name: strings.Repeat("long-name.", 3) + "com"}))
+		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true, Name: strings.Repeat("long-name.", 2) + "com"}))
 		grant := generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"ap-southeast-2"}}
 		limit := 6144
 		cluster.Progress = func(e volumes.Event) {
@@ -120,6 +121,65 @@ func TestPolicyRefusesBadInput(t *testing.T) {
 			_, err := generate.IAM(t.Context(), cluster, grant)
 			if failure.Kind(err) == nil || !strings.Contains(err.Error(), want) || len(failure.Steps(err)) == 0 {
 				t.Errorf("got %v, want %q and a next step", err, want)
+			}
+		}
+	})
+}
+
+func TestNoPolicyMixesLifeboatsFilesWithThoseOfKops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c.Account.PutObject(sandbox.Bucket, c.Name+"/config", []byte(`spec:
+  configBase: s3://base/`+c.Name+`/
+  keyStore: s3://keys/`+c.Name+`/pki
+  etcdClusters: [{name: main, backups: {backupStore: "s3://etcd/main"}}]`))
+		for _, tc := range []struct{ name, store, archives string }{
+			{name: c.Name, store: sandbox.StateStore},
+			{name: c.Name, store: "s3://base"},
+			{name: c.Name, store: "s3://keys"},
+			{name: c.Name, store: "s3://etcd/main/control"},
+			{name: c.Name, archives: sandbox.StateStore},
+			{name: c.Name, archives: "s3://base"},
+			{name: c.Name, archives: sandbox.StateStore + "/lifeboat"},
+			{name: c.Name, store: "s3://own", archives: "s3://own"},
+			{store: sandbox.StateStore},
+			{archives: sandbox.StateStore},
+		} {
+			cluster := clusterOf(c)
+			cluster.Name, cluster.Store = tc.name, tc.store
+			_, err := generate.IAM(t.Context(), cluster, generate.Grant{Role: generate.RoleBackup, ArchiveTo: tc.archives})
+			if !errors.Is(err, failure.ErrUsage) || !strings.Contains(err.Error(), "would be mixed with") {
+				t.Errorf("%+v: %v", tc, err)
+			}
+		}
+	})
+}
+
+// What AWS leaves open is decided each way here.
+func TestPolicyHoldsWhicheverWayAWSAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		text := policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"us-west-2"}}).String()
+		parsed := must(policy.Parse([]byte(strings.ReplaceAll(text, "${aws:PrincipalAccount}", "111122223333"))))
+		const own, tag = "111122223333", "aws:ResourceTag/lifeboat/cluster"
+		for _, tc := range []struct {
+			action, resource string
+			keys             map[string]string
+			allowed          bool
+		}{
+			{"ec2:CopySnapshot", ":snapshot/snap-1", map[string]string{"ec2:Owner": own}, true},
+			{"ec2:CopySnapshot", ":snapshot/snap-1", map[string]string{"ec2:Owner": own, tag: c.Name}, true},
+			{"ec2:CopySnapshot", ":snapshot/snap-1", map[string]string{"ec2:Owner": own, tag: "other"}, false},
+			{"ec2:CopySnapshot", ":snapshot/snap-1", map[string]string{"ec2:Owner": "999999999999"}, false},
+			{"ec2:CreateTags", ":snapshot/*", map[string]string{"ec2:CreateAction": "StartSnapshot"}, true},
+			{"ec2:CreateTags", own + ":snapshot/*", map[string]string{"ec2:CreateAction": "StartSnapshot"}, true},
+		} {
+			request := policy.Context{}
+			for key, value := range tc.keys {
+				request.Set(key, value)
+			}
+			if parsed.Allows(tc.action, "arn:aws:ec2:"+sandbox.Region+":"+tc.resource, request) != tc.allowed {
+				t.Errorf("want %+v", tc)
 			}
 		}
 	})

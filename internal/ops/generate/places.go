@@ -49,6 +49,9 @@ func findPlaces(ctx context.Context, cluster volumes.Cluster, role string) (p pl
 	} else if cluster.State == "" {
 		progress.Of(cluster, "generate").Warn("the policy does not reach the kops state store, since --state is not given")
 	}
+	if err := kops.CheckStore(ctx, cluster.State, cluster.Name, cluster.Store, cluster.AWS); err != nil {
+		return p, err
+	}
 	if p.spec, err = clusterPlace(cluster, cluster.State, ""); err != nil {
 		return p, err
 	}

@@ -97,7 +97,7 @@ func (c caller) put(key string) error {
 
 // holdings are one of each thing that a cluster has.
 type holdings struct {
-	name, volume, edited, retired, snapshot, foreign, persistent, masters, workers string
+	name, volume, data, edited, retired, snapshot, foreign, persistent, masters, workers string
 }
 
 func holdingsOf(c *sandboxtest.Cluster) holdings {
@@ -106,6 +106,7 @@ func holdingsOf(c *sandboxtest.Cluster) holdings {
 	return holdings{
 		name: c.Name, volume: c.Volumes()[0].ID, masters: c.MasterGroups[0].Name, workers: c.WorkerGroup.Name,
 		edited:     volume(fakeaws.Tags{"KubernetesCluster": "old", "kubernetes.io/cluster/" + c.Name: "owned", "k8s.io/role/master": "1"}),
+		data:       volume(fakeaws.Tags{"KubernetesCluster": c.Name, "kubernetes.io/cluster/" + c.Name: "owned"}),
 		retired:    volume(fakeaws.Tags{"lifeboat/cluster": c.Name}),
 		snapshot:   snapshot(fakeaws.Tags{"lifeboat/cluster": c.Name}),
 		foreign:    snapshot(fakeaws.Tags{"KubernetesCluster": c.Name, "k8s.io/role/master": "1"}),
@@ -129,7 +130,7 @@ func attempts(c caller, h holdings) []attempt {
 		{"read an etcd-manager backup", "read restore", c.get(h.name + "/backups/etcd/main/x/etcd.backup.gz")},
 		{"snapshot a volume", writers, c.snapshot(h.volume)},
 		{"snapshot an edited volume", writers, c.snapshot(h.edited)},
-		{"copy", writers, c.copy(h.snapshot, "us-west-2")},
+		{"snapshot a persistent volume", restore, c.snapshot(h.data)},
 		{"pin", writers, c.tag(h.snapshot, "lifeboat/pinned", "true")},
 		{"unpin", writers, c.untag(h.snapshot, "lifeboat/pinned")},
 		{"delete a snapshot", writers, c.remove(h.snapshot)},
@@ -192,6 +193,12 @@ func TestRoleReachesItsOwnClusterAndNoOther(t *testing.T) {
 				as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}))
 				own := holdingsOf(c)
 				judge(t, "its cluster", role, attempts(as, own))
+				// IAM does not see whose the source of a copy is, only its account.
+				shared := c.EC2.Snapshots.Add(fakeaws.Snapshot{Owner: "999999999999"}).ID
+				judge(t, "the account", role, []attempt{
+					{"copy", "backup restore", as.copy(own.snapshot, "us-west-2")},
+					{"copy another account's snapshot", "", as.copy(shared, "us-west-2")},
+				})
 				for _, name := range []string{"x." + c.Name, c.Name + ".x"} {
 					judge(t, name, "none", attempts(as, holdingsOf(c.Neighbour(sandbox.Spec{Name: name, Masters: 1}))))
 				}
@@ -222,8 +229,7 @@ func TestRoleForAllClustersReachesEachAlike(t *testing.T) {
 			later := c.Neighbour(sandbox.Spec{Name: "later.example.com", Masters: 1})
 			as := assume(t, later, policy)
 			judge(t, "a cluster made later, as "+role, role, attempts(as, holdingsOf(later)))
-			data := c.EC2.Volumes.Add(fakeaws.Volume{Tags: fakeaws.Tags{"KubernetesCluster": later.Name}}).ID
-			judge(t, "a workload", "none", []attempt{{what: "snapshot a persistent volume", err: as.snapshot(data)}})
+			judge(t, "a cluster made later, as "+role, role, []attempt{{"copy", "backup", as.copy(holdingsOf(later).snapshot, "us-west-2")}})
 		})
 	}
 }

@@ -88,6 +88,9 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 	if err := p.chooseSpec(ctx, contents.State, options.Region); err != nil {
 		return nil, err
 	}
+	if err := p.checkStore(); err != nil {
+		return nil, err
+	}
 	if err := p.requireNoMasters(ctx); err != nil {
 		return nil, err
 	}
@@ -152,6 +155,15 @@ func (p *Plan) settleRegion(named string) error {
 	}
 	p.cluster.AWS.Region = p.Region
 	return nil
+}
+
+// checkStore holds lifeboat's store to the spec, which may not be in the kops state store yet.
+func (p *Plan) checkStore() error {
+	own, err := store.ForCluster(p.Cluster, p.State, p.cluster.Store, p.cluster.AWS)
+	if err != nil {
+		return err
+	}
+	return own.CheckApart(p.Cluster, p.state.Directories()...)
 }
 
 // requireNoMasters refuses while a master runs, since it acts on its keys and markers at any time.

@@ -1,6 +1,7 @@
 package fakeaws
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -43,6 +44,7 @@ func (a *Account) SetKeyState(id string, state KeyState) {
 func (a *Account) SetPolicy(id string, document []byte) (err error) {
 	var parsed *policy.Policy
 	if document != nil {
+		document = bytes.ReplaceAll(document, []byte("${aws:PrincipalAccount}"), []byte(AccountID))
 		if parsed, err = policy.Parse(document); err != nil {
 			return err
 		}

@@ -94,7 +94,9 @@ func copySnapshot(q *request) error {
 	if err != nil {
 		return err
 	}
-	if err := q.permit(append(q.creation(r.snapshotAccess(&Snapshot{ID: "*"}), tags), from.snapshotAccess(source))...); err != nil {
+	// IAM does not see the tags of a copy's source.
+	reading := access{arn: from.snapshotAccess(source).arn, keys: map[string]string{"ec2:Owner": source.Owner}}
+	if err := q.permit(append(q.creation(r.snapshotAccess(&Snapshot{ID: "*"}), tags), reading)...); err != nil {
 		return err
 	}
 	if err := source.checkUsable(); err != nil {

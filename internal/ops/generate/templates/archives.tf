@@ -4,9 +4,8 @@
 # can apply this file holds both accounts, so keep those credentials apart from the cluster's.
 
 variable "archive_profile" {
-  description = "AWS profile of the account that keeps the archives."
+  description = "AWS profile of the account that keeps the archives. It should not be the cluster's account."
   type        = string
-  default     = null
 }
 
 variable "archive_region" {
