@@ -11,7 +11,9 @@ import (
 
 	"go.etcd.io/etcd/api/v3/version"
 	"go.etcd.io/etcd/client/pkg/v3/transport"
+	"go.etcd.io/etcd/pkg/v3/featuregate"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/features"
 	"go.etcd.io/etcd/server/v3/storage/backend"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 )
@@ -26,6 +28,10 @@ type childConfig struct {
 	Joining                bool
 	DataDir, KeyDir        string
 }
+
+// checksCorruption reports whether the member compares its data with its peers' when it starts,
+// and stops if they differ. etcd-manager turns that on for etcd 3.5.
+func (c childConfig) checksCorruption() bool { return strings.HasPrefix(c.Version, "3.5.") }
 
 // init takes over before main, so that a test binary can be a member with no TestMain of its own.
 func init() {
@@ -90,6 +96,11 @@ func (c childConfig) settings() (*embed.Config, error) {
 		TrustedCAFile: filepath.Join(c.KeyDir, "ca.crt"), ClientCertAuth: true,
 	}
 	s.TickMs, s.ElectionMs = 100, 1000
+	if c.checksCorruption() {
+		if err := s.ServerFeatureGate.(featuregate.MutableFeatureGate).Set(string(features.InitialCorruptCheck) + "=true"); err != nil {
+			return nil, err
+		}
+	}
 	s.UnsafeNoFsync, s.StrictReconfigCheck, s.EnableGRPCGateway, s.LogLevel = true, false, false, "error"
 	return s, nil
 }

@@ -71,6 +71,9 @@ func (p *process) run(ctx context.Context, config childConfig) error {
 		cmd.Args = append(cmd.Args, flags...)
 	}
 	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, []string{childVariable + "=" + string(encoded), "GOMAXPROCS=2"}, log
+	if p.external && config.checksCorruption() {
+		cmd.Env = append(cmd.Env, "ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK=true")
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the parent
 	// The child ends when this pipe closes, and so cannot outlive a parent that is killed.
 	_, stdinErr := cmd.StdinPipe()
