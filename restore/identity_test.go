@@ -115,6 +115,9 @@ func TestTheAdviceForReplacedKeysLeadsToMastersThatBoot(t *testing.T) {
 				s.t.Errorf("the fix lacks %q: %s", step, fix)
 			}
 		}
+		if caveat := strings.Index(fix, "Only if nobody else can have the old key"); caveat < 0 || caveat > strings.Index(fix, "kops trust") {
+			s.t.Errorf("the fix trusts the old key without a condition: %s", fix)
+		}
 		for _, file := range pki {
 			s.Account.PutObject(sandbox.Bucket, file.Key, file.Body)
 		}

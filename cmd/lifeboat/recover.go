@@ -121,22 +121,28 @@ func (a *app) recoveryTarget(ctx context.Context) (cluster volumes.Cluster, err 
 	return cluster, err
 }
 
-// afterRecovery adds the next two commands. They name the archive in full, so that a later one cannot take its place.
+// afterRecovery adds the next commands. They name the archive in full, so that a later one cannot take its place.
 func (a *app) afterRecovery(plan *recovery.Plan, identity string) recoverResult {
 	if identity = strings.TrimSpace(identity); strings.HasPrefix(identity, "/dev/") {
 		identity = "FILE" // A pipe cannot be read again.
 	}
 	where := []string{"--name", plan.Cluster, "--state", plan.State}
-	update := text.Line(slices.Concat([]string{"kops", "update", "cluster"}, where, []string{"--admin", "--yes"})...)
+	var next, waiver []string
+	if plan.NewIssuer() {
+		next = append(next,
+			a.kopsLine(slices.Concat([]string{"create", "keypair", "service-account", "--primary"}, where)),
+			a.kopsLine(slices.Concat([]string{"distrust", "keypair", "service-account"}, where)))
+		waiver = []string{"--skip-check", "identity:tokens"}
+	}
+	next = append(next, a.kopsLine(slices.Concat([]string{"update", "cluster"}, where, []string{"--admin", "--yes"})))
 	where = append(where, "--region", plan.Region)
 	if a.store != "" {
 		where = append(where, "--store", a.store)
 	}
 	if a.profile != "" {
-		update = "AWS_PROFILE=" + text.Quote(a.profile) + " " + update
 		where = append(where, "--profile", a.profile)
 	}
-	restore := text.Line(append([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where...)...)
+	restore := text.Line(slices.Concat([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where, waiver)...)
 	then := restore
 	switch {
 	case len(plan.Left.Volumes) > 0:
@@ -144,7 +150,16 @@ func (a *app) afterRecovery(plan *recovery.Plan, identity string) recoverResult 
 	case plan.Left.Nothing():
 		then += " --yes"
 	}
-	return recoverResult{plan, []string{update, then}, restore}
+	return recoverResult{plan, append(next, then), restore}
+}
+
+// kopsLine returns a command of kops that runs under this command's AWS profile.
+func (a *app) kopsLine(args []string) string {
+	line := text.Line(append([]string{"kops"}, args...)...)
+	if a.profile != "" {
+		return "AWS_PROFILE=" + text.Quote(a.profile) + " " + line
+	}
+	return line
 }
 
 func printRecovery(out *ui.Printer, plan *recovery.Plan) {
@@ -189,12 +204,13 @@ func printRecoveryNext(out *ui.Printer, result recoverResult) {
 		out.Command(command)
 	}
 	out.Gap()
-	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the second command.")
+	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the last command.")
 	if version := result.Source.KopsVersion; version != "" {
 		out.Paragraph("Use kops %s, which last updated the cluster.", version)
 	}
 	printRecoveryData(out, result)
-	out.Paragraph("If someone broke in, they may hold these keys: rotate them once the cluster runs.")
+	out.Paragraph("If someone broke in, they may hold these keys. Then, before `kops update cluster`, run `kops create keypair all`, " +
+		"`kops promote keypair all` and `kops distrust keypair all`, and restore with --skip-check identity:tokens.")
 }
 
 // printRecoveryData says which data the cluster will get, and what a restore of the archive loses.
@@ -209,7 +225,7 @@ func printRecoveryData(out *ui.Printer, result recoverResult) {
 		return
 	}
 	if !result.Left.Nothing() {
-		out.Paragraph("The second command only shows the plan. Read the warnings above before you add --yes.")
+		out.Paragraph("The last command only shows the plan. Read the warnings above before you add --yes.")
 	}
 	out.Paragraph("The masters serve nothing until the restore, which %s. Persistent volumes and load balancers do not come back.", loses)
 }

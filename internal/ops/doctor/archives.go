@@ -24,7 +24,7 @@ import (
 
 const (
 	elsewhere = "write a spec in another with `kops create cluster`, without --yes, and run `lifeboat recover ARCHIVE --identity FILE` there."
-	breakIn   = "If someone broke in, use another account and an archive from before that (--before), and rotate every key afterwards."
+	breakIn   = "If someone broke in, use another account and an archive from before that (--before), and replace every key before `kops update cluster`."
 )
 
 // knownArchive is the newest archive that doctor knows of.

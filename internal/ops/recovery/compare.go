@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -22,13 +23,13 @@ func (p *Plan) compareSpecs(archived *kops.State) error {
 		{"serviceClusterIPRange", was.ServiceClusterIPRange, is.ServiceClusterIPRange, "Services keep their old addresses."},
 		{"podCIDR", was.PodCIDR, is.PodCIDR, "The network plugin may keep its old ranges."},
 		{"clusterDNSDomain", was.ClusterDNSDomain, is.ClusterDNSDomain, "The full names of Services change."},
-		{"discoveryStore", was.Discovery.Store, is.Discovery.Store, "Tokens get another issuer, so old ones stop working."},
 	} {
 		if field.was != field.is {
 			p.warn("The spec has %s %.200s, and the archive %.200s. %s Change it with `kops edit cluster` unless you want that.",
 				field.name, cmp.Or(field.is, "unset"), cmp.Or(field.was, "unset"), field.effect)
 		}
 	}
+	p.compareIssuers(was.Discovery.Store, is.Discovery.Store)
 	for _, name := range p.Source.EtcdNames() {
 		if !slices.ContainsFunc(p.state.Spec.EtcdClusters, func(etcd kops.EtcdCluster) bool { return etcd.Name == name }) {
 			p.warn("The spec has no etcd cluster %s, so that part of the archive will not be restored.", name)
@@ -36,6 +37,27 @@ func (p *Plan) compareSpecs(archived *kops.State) error {
 	}
 	return nil
 }
+
+// compareIssuers goes by the two discoveryStores. The archive's may be in a lost
+// region or in an intruder's account, so nothing here advises going back to it.
+func (p *Plan) compareIssuers(was, is string) {
+	switch was, is = strings.TrimRight(was, "/"), strings.TrimRight(is, "/"); {
+	case was == is && is != "":
+		p.warn("The spec has the archive's discoveryStore, %.200s. Whoever can write there can assume the IAM roles of service accounts. "+
+			"If that bucket is lost or someone broke in, name a new one with `kops edit cluster`, and run this command again.", is)
+	case was != is && is == "":
+		p.warn("The archive has a discoveryStore and the spec has none, so old tokens stop working and service accounts get no IAM roles. " +
+			"If they need those, name a bucket of your own with `kops edit cluster`, and run this command again.")
+	case was != is:
+		p.newIssuer = true
+		p.warn("The spec has a new discoveryStore, so old tokens stop working. Replace the service-account key before `kops update cluster` " +
+			"publishes it there: whoever has the old key could assume the IAM roles of service accounts.")
+	}
+}
+
+// NewIssuer reports whether kops will publish the service-account keys under another issuer than the archive's.
+// Pods need new tokens then anyway, so the archive's key should be replaced first.
+func (p *Plan) NewIssuer() bool { return p.newIssuer }
 
 func minor(version string) string {
 	if parsed, ok := kops.ParseVersion(version); ok {

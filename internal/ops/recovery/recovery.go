@@ -58,6 +58,8 @@ type Plan struct {
 	home     *store.Store
 	state    *kops.State
 	controls []kops.Control
+
+	newIssuer bool
 }
 
 // Prepare reads the whole archive and the kops state store, and changes nothing. The cluster

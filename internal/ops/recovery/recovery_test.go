@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -243,6 +244,21 @@ func TestMastersThatStartAfterThePlanStopIt(t *testing.T) {
 		l.EC2.Instances.Add(fakeaws.Instance{Tags: fakeaws.Tags{"KubernetesCluster": l.Name, "k8s.io/role/master": "1"}})
 		if err := plan.Execute(t.Context()); !errors.Is(err, failure.ErrRefused) || len(l.stored(target)) > 0 {
 			t.Errorf("got %v, and %d files", err, len(l.stored(target)))
+		}
+	})
+}
+
+func TestNoAdviceLeadsBackToTheArchivesIssuer(t *testing.T) {
+	afterLoss(t, func(t *testing.T, l loss) {
+		const field = "  serviceAccountIssuerDiscovery: {discoveryStore: %q}\n"
+		spec := l.createElsewhere()
+		l.files["config"] += fmt.Sprintf(field, "s3://old")
+		for store, says := range map[string]string{"s3://new": "Replace the service-account key", "s3://old/": "name a new one", "": "a bucket of your own"} {
+			l.put("config", spec+fmt.Sprintf(field, store))
+			plan := must(l.prepare(recovery.Options{}))
+			if len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0], says) || plan.NewIssuer() != (store == "s3://new") {
+				t.Errorf("with %q the issuer is new: %t, and the warnings are %q", store, plan.NewIssuer(), plan.Warnings)
+			}
 		}
 	})
 }

@@ -76,8 +76,10 @@ func (s Subject) tokensFail(detail string) check.Result {
 		trust = "If the key was rotated out, trust it again with `kops trust keypair service-account " + id + "`. "
 	}
 	return check.Failed(check.Identity, "%s", detail).On(onTokens).WithFix(
-		"%sIf the keys were replaced, put the old pki/ directory back in the kops state store. Then run %s and `kops export kubeconfig --admin`; "+
-			"if the CA changes with that, roll the workers with --cloudonly after the restore. "+
-			"Or pass --skip-check identity:%s, and afterwards delete every Secret of type kubernetes.io/service-account-token and roll all workers.",
-		trust, kops.Update(), onTokens)
+		"Pass --skip-check identity:%s, and afterwards delete every Secret of type kubernetes.io/service-account-token and roll all workers. "+
+			"After a break-in that is the only safe way: whoever has the old key can sign tokens, also for the IAM roles of service accounts. "+
+			"Only if nobody else can have the old key, you can keep the tokens instead. "+
+			"%sIf the keys were replaced, put the old pki/ directory back in the kops state store. Then run %s and `kops export kubeconfig --admin`; "+
+			"if the CA changes with that, roll the workers with --cloudonly after the restore.",
+		onTokens, trust, kops.Update())
 }
