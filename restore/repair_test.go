@@ -186,3 +186,39 @@ func (s *scene) replacedOnly(repaired string) {
 		s.t.Errorf("groups were set to zero by %+v", stopped)
 	}
 }
+
+func TestRepairInTheMiddleOfAnUpgradeWaitsForTheVersionThatRuns(t *testing.T) {
+	play(t, sandbox.Spec{EtcdVersion: "3.6.6"}, func(s *scene) {
+		_, err := s.Backup(s.t.Context())
+		s.must(err)
+		putState(controlSpec, `{"memberCount": 3, "etcdVersion": "3.6.12"}`)(s)
+		_, err = s.repair("main/b")
+		s.fails(err, volumes.ErrRefused, "is set to etcd 3.6.12, and etcd-manager's newest backup is of 3.6.6")
+
+		s.must(s.Upgrade("", "3.6.6"))
+		_, err = s.repair("main/b")
+		s.must(err)
+	})
+}
+
+func TestNoRunStartsWhereEtcdIsNotOnMasters(t *testing.T) {
+	play(t, sandbox.Spec{}, func(s *scene) {
+		s.mustRestore(restore.Options{})
+		s.editGroup(2, func(g *fakeaws.Group) {
+			delete(g.Tags, "k8s.io/role/master")
+			delete(g.Tags, "k8s.io/role/control-plane")
+			g.Tags["k8s.io/role/etcd"] = "1"
+		})
+		s.Account.ClearCalls()
+		const says = "runs etcd and is not a master group"
+		_, err := s.restore(restore.Options{Again: true})
+		s.fails(err, volumes.ErrRefused, says)
+		_, err = s.rollback("")
+		s.fails(err, volumes.ErrRefused, says)
+		_, err = s.repair("main/b")
+		s.fails(err, volumes.ErrRefused, says)
+		if changes := s.changes(); len(changes) > 0 {
+			s.t.Errorf("changes: %+v", changes)
+		}
+	})
+}

@@ -26,6 +26,7 @@ type etcdRound struct {
 	reached  bool
 	serving  map[string]bool
 	healthy  []volumes.Member
+	versions map[string][]string
 	uid      observedUID
 }
 
@@ -41,10 +42,12 @@ func (e *etcdRound) run(ctx context.Context) {
 		return
 	}
 	e.serving = map[string]bool{}
+	e.versions = map[string][]string{}
 	for _, q := range wait.Gather(names, func(name string) *quorum { return e.checkCluster(ctx, name) }) {
 		e.results = append(e.results, q.results...)
 		for _, member := range q.healthy() {
 			e.healthy = append(e.healthy, member.name)
+			e.versions[q.etcd] = append(e.versions[q.etcd], member.Version)
 		}
 		if q.judged {
 			e.serving[q.etcd] = q.serving

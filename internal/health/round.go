@@ -74,6 +74,8 @@ type Report struct {
 	Serving map[string]bool
 	// Healthy holds the members that were seen to serve, by themselves or through their master's own API.
 	Healthy []volumes.Member
+	// Versions holds, for each etcd cluster, the etcd version of each member that answers and serves.
+	Versions map[string][]string
 }
 
 // Check looks at every layer once.
@@ -106,6 +108,7 @@ func (p *Probe) Judge(ctx context.Context, found *clusterstate.State, expect Exp
 			report.Serving[name] = report.Serving[name] || serves
 		}
 	}
+	report.Versions = members.versions
 	report.Healthy = kops.Roster(members.healthy, api.healthy)
 	report.Checks = slices.Concat(report.Checks, api.results, members.results)
 	if !p.cloudOnly {

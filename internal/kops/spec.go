@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -165,6 +166,13 @@ func parseSpec(data []byte) (Spec, error) {
 // Etcd returns the named etcd cluster, or the zero value.
 func (s Spec) Etcd(name string) EtcdCluster {
 	return lists.First(s.EtcdClusters, func(etcd EtcdCluster) bool { return etcd.Name == name })
+}
+
+// RunsEtcdIn reports whether a member of any etcd cluster is in an instance group.
+func (s Spec) RunsEtcdIn(instanceGroup string) bool {
+	return slices.ContainsFunc(s.EtcdClusters, func(etcd EtcdCluster) bool {
+		return slices.ContainsFunc(etcd.Members, func(member EtcdMember) bool { return member.InstanceGroup == instanceGroup })
+	})
 }
 
 var regionOfZone = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)

@@ -17,15 +17,33 @@ import (
 const asAdministrator = "As an administrator (the restore role may not), run `%s`."
 
 func (s Subject) groups(ctx context.Context) []check.Result {
+	elsewhere := s.etcdElsewhere()
 	if len(s.Groups) == 0 {
-		return []check.Result{check.Skip(check.Groups, "there is no master group to look at")}
+		return check.Or(elsewhere, check.Skip(check.Groups, "there is no master group to look at"))
 	}
 	each := wait.Gather(s.Groups, func(g masters.Group) []check.Result { return append(groupState(g), s.groupPlans(ctx, g)...) })
 	found := slices.Concat(each...)
 	if s.Journal.StopsMasters() { // these are about all masters at once
 		found = slices.Concat(s.zones(), found, s.strays(), s.drains(), s.apiServers())
 	}
-	return check.Or(found, check.Passed(check.Groups, "%s can go to zero and back", text.Count(len(s.Groups), "master group")))
+	return check.Or(append(elsewhere, found...), check.Passed(check.Groups, "%s can go to zero and back", text.Count(len(s.Groups), "master group")))
+}
+
+// etcdElsewhere looks for groups that run a member and are not masters, such as those of kops's role Etcd.
+// A run would not stop them, and they would go on with the old volumes.
+func (s Subject) etcdElsewhere() []check.Result {
+	if s.Kops == nil {
+		return nil
+	}
+	var found []check.Result
+	for _, g := range s.AllGroups {
+		if g.Role != masters.RoleMaster && s.Kops.Spec.RunsEtcdIn(g.InstanceGroup) {
+			found = append(found, check.Failed(check.Groups, "instance group %s runs etcd and is not a master group, so lifeboat would not stop it", g.InstanceGroup).On(g.Name).
+				WithFix("lifeboat supports etcd only on masters. If the group does hold masters, run %s, which tags it again. "+
+					"If not, restore a backup of etcd-manager with `etcd-manager-ctl`.", kops.Update()))
+		}
+	}
+	return found
 }
 
 func groupState(g masters.Group) []check.Result {

@@ -54,7 +54,7 @@ func Run(ctx context.Context, s Subject) ([]check.Result, error) {
 	found := wait.Gather(checks, func(run func(context.Context) []check.Result) []check.Result { return run(ctx) })
 	unwaivable := s.quorum
 	if s.Journal.Kind == journal.Repair {
-		unwaivable = s.repair
+		unwaivable = func() []check.Result { return s.repair(ctx) }
 	}
 	return append(s.Journal.Options.Waivers.Apply(slices.Concat(found...)), unwaivable()...), context.Cause(ctx)
 }
