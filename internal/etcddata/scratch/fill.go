@@ -3,7 +3,6 @@ package scratch
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"os"
 )
@@ -13,18 +12,17 @@ const holeSize = 64 << 10
 
 var zeros [holeSize]byte
 
-// Fill creates a file in the directory with the contents of src and returns
-// its path. Runs of zeros become holes: etcd preallocates most of its files.
+// Fill is Create for a file with the contents of src. Runs of zeros become holes: etcd preallocates most of its files.
 func (d *Dir) Fill(ctx context.Context, name string, src io.Reader) (string, error) {
-	f, err := os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := d.create(name)
 	if err != nil {
 		return "", err
 	}
-	size, err := io.CopyBuffer(&sparseWriter{ctx: ctx, file: f}, src, make([]byte, 512<<10))
+	size, err := io.CopyBuffer(&sparseWriter{ctx: ctx, file: f.File}, src, make([]byte, 512<<10))
 	if err == nil {
 		err = f.Truncate(size)
 	}
-	return f.Name(), errors.Join(err, f.Close())
+	return f.path, Explain(err)
 }
 
 type sparseWriter struct {

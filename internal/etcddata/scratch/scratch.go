@@ -1,7 +1,8 @@
 // Package scratch makes private temporary directories for copies of etcd's
 // data, which hold every Secret of a cluster.
 //
-// A directory is locked for as long as its process lives. That is how a later
+// On Linux their files have no names, so not even a kill leaves data behind. A
+// directory is locked for as long as its process lives. That is how a later
 // run tells what a killed run left behind from what a running one still uses.
 package scratch
 
@@ -14,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
 const prefix = "lifeboat-scratch-"
@@ -25,6 +28,9 @@ var held sync.Map
 type Dir struct {
 	path string
 	lock *os.File
+	// nameless says that its files are unlinked as they are made. files holds them open, by their paths.
+	nameless bool
+	files    sync.Map
 }
 
 // New makes a directory, after removing those that killed runs of the same
@@ -34,7 +40,7 @@ func New() (*Dir, error) {
 	for {
 		path, err := os.MkdirTemp("", prefix)
 		if err != nil {
-			return nil, fmt.Errorf("make a scratch directory (set TMPDIR to a writable one): %w", err)
+			return nil, failure.New("cannot make a scratch directory in TMPDIR: %w", err).Next("Set TMPDIR to a directory that you may write to, and that has room.")
 		}
 		dir, err := claim(path, syscall.LOCK_EX)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -44,6 +50,7 @@ func New() (*Dir, error) {
 			return nil, errors.Join(fmt.Errorf("lock scratch directory %s: %w", path, err), os.Remove(path))
 		}
 		held.Store(path, nil)
+		dir.nameless = dir.opensUnlinked()
 		return dir, nil
 	}
 }
@@ -70,6 +77,9 @@ func (d *Dir) Path(name ...string) string {
 func (d *Dir) Remove() error {
 	if d.lock == nil {
 		return nil
+	}
+	for path := range d.files.Range {
+		_ = d.Delete(path.(string)) // what it cannot remove, RemoveAll reports
 	}
 	err := errors.Join(os.RemoveAll(d.path), d.lock.Close())
 	d.lock = nil

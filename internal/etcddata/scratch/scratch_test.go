@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -78,5 +79,23 @@ func TestRemoveAll(t *testing.T) {
 	scratch.RemoveAll()
 	if exists(first.Path()) || exists(second.Path()) {
 		t.Error("a directory is left")
+	}
+}
+
+func TestAFileHasNoNameThatAKillCouldLeave(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	dir := newDir(t)
+	path, err := dir.Fill(t.Context(), "db", bytes.NewReader([]byte("a Secret")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if names, _ := os.ReadDir(dir.Path()); runtime.GOOS == "linux" && len(names) > 0 {
+		t.Errorf("the directory holds %v", names)
+	}
+	if got, err := os.ReadFile(path); string(got) != "a Secret" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if err := dir.Delete(path); err != nil || exists(path) {
+		t.Errorf("it is still there: %v", err)
 	}
 }
