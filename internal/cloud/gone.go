@@ -35,6 +35,7 @@ func withSecondLook(cfg aws.Config) aws.Config {
 		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 			c := &call{in: in, next: next, cfg: plain}
 			c.send(ctx)
+			c.awaitNew(ctx)
 			c.awaitBlocks(ctx)
 			c.deleteTagsByValue(ctx)
 			c.explainDenial(ctx)

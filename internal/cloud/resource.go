@@ -54,6 +54,8 @@ func resourcesOf(input any) []resource {
 		return inEBS(in.SnapshotId)
 	case *ebs.GetSnapshotBlockInput:
 		return inEBS(in.SnapshotId)
+	case *ebs.CompleteSnapshotInput:
+		return inEBS(in.SnapshotId)
 	case *autoscaling.UpdateAutoScalingGroupInput:
 		return inAutoScaling(in.AutoScalingGroupName)
 	case *autoscaling.CompleteLifecycleActionInput:

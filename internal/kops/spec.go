@@ -60,7 +60,8 @@ type EtcdCluster struct {
 	// Image, if set, supplies the only etcd version that the masters have.
 	Image   string `json:"image"`
 	Manager struct {
-		Image string `json:"image"`
+		Image string     `json:"image"`
+		Env   []Variable `json:"env"`
 	} `json:"manager"`
 	Backups struct {
 		BackupStore string `json:"backupStore"`

@@ -9,11 +9,9 @@ import (
 	"go.etcd.io/etcd/server/v3/lease/leasepb"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"go.etcd.io/etcd/server/v3/storage/schema"
-)
 
-// revivedTTL is the life, in seconds, of a lease that ended after the revision
-// that is exported. Its own TTL may no longer be known.
-const revivedTTL = 10
+	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
+)
 
 // cut takes what came after the view's revision out of the database. Later
 // revisions cannot be read from then on.
@@ -42,7 +40,7 @@ func (e *Etcd) cut(ctx context.Context) error {
 		tx.LockOutsideApply()
 		defer tx.Unlock()
 		for id := range ended {
-			schema.MustUnsafePutLease(tx, &leasepb.Lease{ID: id, TTL: revivedTTL})
+			schema.MustUnsafePutLease(tx, &leasepb.Lease{ID: id, TTL: keyspace.RevivedTTL})
 		}
 		// An alarm that was raised later would make the exported data read-only.
 		tx.UnsafeDeleteBucket(schema.Alarm)

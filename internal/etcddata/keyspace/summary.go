@@ -20,10 +20,14 @@ import (
 // KubeSystemKey is the key of the namespace whose UID names a Kubernetes cluster.
 const KubeSystemKey = registry.Prefix + "namespaces/kube-system"
 
+// CompactionKey is kube-apiserver's note of its last compaction. Even an empty cluster has it.
+const CompactionKey = "compact_rev_key"
+
+// RevivedTTL is the life, in seconds, to give a lease that keys have and a database lacks. Without it they would never expire.
+const RevivedTTL = 10
+
 const (
 	keyBucket = "key"
-	// compactionKey is kube-apiserver's note of its last compaction. Even an empty cluster has it.
-	compactionKey = "compact_rev_key"
 	// otherResource counts the keys outside Kubernetes's registry, such as Cilium's.
 	otherResource = "other"
 )
@@ -159,7 +163,7 @@ func ResourceOf(key string) string {
 	if parsed, ok := registry.Parse(key); ok {
 		return parsed.Resource
 	}
-	if key == compactionKey || strings.HasPrefix(key, registry.Prefix) {
+	if key == CompactionKey || strings.HasPrefix(key, registry.Prefix) {
 		return ""
 	}
 	return otherResource

@@ -47,12 +47,7 @@ func measureImport(b *testing.B, binary string, size int64) {
 	if err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	var uploaded, heap int
-	for _, call := range f.Account.Calls() {
-		if call.Action == "PutSnapshotBlock" {
-			uploaded += call.Bytes
-		}
-	}
+	uploaded, heap := f.uploaded(), 0
 	for _, match := range heapAtCollection.FindAllSubmatch(out, -1) {
 		mib, _ := strconv.Atoi(string(match[1]))
 		heap = max(heap, mib)
@@ -60,7 +55,7 @@ func measureImport(b *testing.B, binary string, size int64) {
 	b.ReportMetric(float64(info.Size()>>20), "database-MiB")
 	b.ReportMetric(float64(uploaded>>20), "uploaded-MiB")
 	b.ReportMetric(float64(heap), "heap-MiB")
-	if budget := info.Size()*11/10 + 256<<20; int64(uploaded) > budget || heap == 0 || heap >= 256 {
+	if budget := info.Size()*11/10 + 256<<20; uploaded > budget || heap == 0 || heap >= 256 {
 		b.Errorf("%d MiB were uploaded, of a budget of %d, and the heap reached %d MiB, of 256", uploaded>>20, budget>>20, heap)
 	}
 }

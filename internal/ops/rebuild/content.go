@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -91,7 +92,7 @@ func (i *Import) readOther(ctx context.Context, etcd string) (*content, error) {
 		return nil, failure.Refused("the file is for etcd cluster %s, and there is nothing for %s: %w", i.options.Etcd, etcd, reasons[0]).
 			Next("A rebuild replaces every etcd cluster. Take a set first, with `lifeboat snapshot`.")
 	}
-	empty, err := prepareDatabase(i.scratch.Path(etcd + ".db"))
+	empty, err := newDatabase(i.scratch, etcd+".db")
 	found := &content{database: empty, from: "an empty store"}
 	i.noteOther(etcd, found, reasons)
 	return found, err
@@ -118,6 +119,26 @@ func (i *Import) noteOther(etcd string, found *content, passedOver []error) {
 
 // read copies one etcd cluster of a source into scratch space.
 func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*content, error) {
+	file, err := i.scratch.Create(etcd + ".snapshot")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = i.scratch.Delete(file) }() // Close reports what stays
+	found, err := i.export(ctx, ref, etcd, file)
+	if err != nil {
+		return nil, err
+	}
+	if found.database, err = newDatabase(i.scratch, etcd+".db"); err == nil {
+		err = found.fill(ctx, file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("prepare the data of %s: %w", found.from, err)
+	}
+	return found, nil
+}
+
+// export describes one etcd cluster of a source, and writes it to a snapshot file.
+func (i *Import) export(ctx context.Context, ref source.Ref, etcd, file string) (*content, error) {
 	data, err := i.opener.Open(ctx, ref, etcd)
 	if err != nil {
 		return nil, err
@@ -147,18 +168,11 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 			return nil, err
 		}
 	}
-	file := i.scratch.Path(etcd + ".db")
-	if _, err := data.Export(ctx, file); err != nil {
+	out, err := os.OpenFile(file, os.O_WRONLY, 0)
+	if err != nil {
 		return nil, err
 	}
-	if found.database, err = prepareDatabase(file); err != nil {
-		return nil, fmt.Errorf("prepare the data of %s: %w", data.Name, err)
-	}
-	// The addresses of dead masters would stay in the kubernetes Service until their leases ran out.
-	return found, data.Keys(ctx, registry.Prefix+"masterleases/", func(key string) error {
-		found.obsolete = append(found.obsolete, key)
-		return nil
-	})
+	return found, errors.Join(data.Stream(ctx, func(int64) (io.Writer, error) { return out, nil }), out.Close())
 }
 
 func exactly(ref source.Ref, data source.Data) source.Ref {

@@ -53,6 +53,7 @@ func (u *uploading) validate(ctx context.Context, set *snapshot.Set) (*snapshot.
 	if err := u.Close(); err != nil { // the reading needs the space
 		return nil, err
 	}
+	ctx = cloud.WithNewSnapshots(ctx, u.started...)
 	proof, err := snapshot.Read(ctx, u.cluster, set)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"go.etcd.io/bbolt"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	"go.etcd.io/etcd/server/v3/storage/mvcc"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
@@ -100,6 +103,34 @@ func (f *fixture) put(path, bucket string, key, value []byte) {
 		}
 		return records.Put(key, value)
 	}), db.Close()))
+}
+
+// putVersion writes a version of a key into a bare database.
+func (f *fixture) putVersion(path string, revision int64, kv *mvccpb.KeyValue) {
+	f.t.Helper()
+	kv.CreateRevision, kv.ModRevision, kv.Version = revision, revision, 1
+	f.put(path, "key", revisionKey(revision), f.marshal(kv))
+}
+
+func revisionKey(revision int64) []byte {
+	return mvcc.RevToBytes(mvcc.Revision{Main: revision}, mvcc.NewRevBytes())
+}
+
+func (f *fixture) marshal(message proto.Message) []byte {
+	f.t.Helper()
+	data, err := proto.Marshal(message)
+	f.must(err)
+	return data
+}
+
+// uploaded returns the bytes of all blocks that EBS has taken.
+func (f *fixture) uploaded() (size int64) {
+	for _, call := range f.Account.Calls() {
+		if call.Action == "PutSnapshotBlock" {
+			size += int64(call.Bytes)
+		}
+	}
+	return size
 }
 
 func (f *fixture) importing(ctx context.Context, options rebuild.Options) (*snapshot.Set, error) {

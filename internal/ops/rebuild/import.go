@@ -127,16 +127,29 @@ func (i *Import) checkEtcd() error {
 // Close deletes the copy of the data.
 func (i *Import) Close() error { return i.scratch.Remove() }
 
-// Notes says what each etcd cluster gets, a sentence each.
+// Notes says what each etcd cluster gets, and how much is uploaded.
 func (i *Import) Notes() []string {
 	first := fmt.Sprintf("etcd cluster %s gets %s, as of %s: %s in %s.",
 		i.options.Etcd, i.primary.origin(), text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
 	notes := append([]string{first}, i.notes...)
-	if i.primary.full {
-		notes = append(notes, "The database had reached etcd's quota. It was compacted, and its NOSPACE alarm cleared.")
+	for _, etcd := range i.etcds {
+		data := i.contents[etcd.name]
+		if data.alarmed {
+			notes = append(notes, fmt.Sprintf("The data of etcd cluster %s had an alarm, which is cleared.", etcd.name))
+		}
+		if data.hadAuth {
+			notes = append(notes, fmt.Sprintf("The data of etcd cluster %s had authentication on, which would lock out the API server. "+
+				"It is turned off, and the users and roles stay. Clients still need a certificate.", etcd.name))
+		}
 	}
-	return notes
+	if i.reused() {
+		return append(notes, fmt.Sprintf("Set %s was imported from the same data, so nothing is uploaded.", i.set.ID))
+	}
+	return append(notes, fmt.Sprintf("The new volumes are an upload of about %s from this machine, for %s.", text.Bytes(i.uploadSize()), text.Count(len(i.stamps), "member")))
 }
+
+// reused reports whether the set is that of an earlier import.
+func (i *Import) reused() bool { return i.set.ID != i.stamps[0].Set }
 
 // backups returns the sets that were taken of the cluster's volumes.
 func (t *target) backups() []*snapshot.Set {

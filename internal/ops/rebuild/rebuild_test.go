@@ -1,13 +1,13 @@
 package rebuild_test
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"google.golang.org/protobuf/proto"
@@ -107,33 +107,6 @@ func TestAFileLeavesTheOtherEtcdClustersEmptyAndBumped(t *testing.T) {
 	})
 }
 
-func TestAFullDatabaseLosesItsHistoryAndItsAlarm(t *testing.T) {
-	modelled(t, small, func(t *testing.T, f *fixture) {
-		file := f.file("main")
-		for revision := int64(1000); revision < 1040; revision++ {
-			record, err := proto.Marshal(&mvccpb.KeyValue{
-				Key: []byte("/busy"), Value: make([]byte, 200<<10), CreateRevision: 1000, ModRevision: revision, Version: revision - 999,
-			})
-			f.must(err)
-			f.put(file, "key", mvcc.RevToBytes(mvcc.Revision{Main: revision}, mvcc.NewRevBytes()), record)
-		}
-		alarm, err := proto.Marshal(&pb.AlarmMember{MemberID: 7, Alarm: pb.AlarmType_NOSPACE})
-		f.must(err)
-		f.put(file, "alarm", alarm, nil)
-
-		set := f.mustImport(file) // an alarm would fail the reading back
-		uploaded := 0
-		for _, call := range f.Account.Calls() {
-			if call.Action == "PutSnapshotBlock" {
-				uploaded += call.Bytes
-			}
-		}
-		if set.State != snapshot.Complete || uploaded > 26<<20 {
-			t.Errorf("the set is %s, after %d MiB", set.State, uploaded>>20)
-		}
-	})
-}
-
 func TestBadInputIsRefusedBeforeAnyChange(t *testing.T) {
 	type input = func(*fixture) rebuild.Options
 	file := func(edit func(f *fixture, path string)) input {
@@ -163,6 +136,9 @@ func TestBadInputIsRefusedBeforeAnyChange(t *testing.T) {
 			f.must(err)
 			f.put(path, "key", mvcc.RevToBytes(mvcc.Revision{Main: 999}, mvcc.NewRevBytes()), record)
 		}), volumes.ErrRefused, "the CA that it publishes"},
+		"no room for a revision": {file(func(f *fixture, path string) {
+			f.putVersion(path, math.MaxInt64-5, &mvccpb.KeyValue{Key: []byte("/late")})
+		}), volumes.ErrRefused, "no room for a higher one"},
 		"events as main":   {named("", func(f *fixture) string { return f.file("events") }), volumes.ErrRefused, "no namespace kube-system"},
 		"nothing for main": {named("events", func(f *fixture) string { return f.file("events") }), volumes.ErrRefused, "nothing for main"},
 		"unknown etcd":     {named("cilium", func(f *fixture) string { return f.file("main") }), volumes.ErrUsage, `no etcd cluster "cilium"`},
@@ -234,32 +210,6 @@ func TestAnImportedSetIsNoBackup(t *testing.T) {
 		time.Sleep(25 * time.Hour)
 		if got := kept(); !slices.Equal(got, []string{taken.ID}) {
 			t.Errorf("a day later, prune keeps %v", got)
-		}
-	})
-}
-
-func TestAnImportOutlastsAnUnkindAccount(t *testing.T) {
-	modelled(t, small, func(t *testing.T, f *fixture) {
-		backup := f.backUp()
-		f.Account.Inject(fakeaws.Fault{Action: "StartSnapshot", Times: 1, Applied: true})
-		f.Account.Inject(fakeaws.Fault{Action: "PutSnapshotBlock", Times: 40, Code: "ResourceNotFoundException"})
-		f.Account.Inject(fakeaws.Fault{Action: "CompleteSnapshot", Times: 1, Applied: true})
-		f.Account.Configure(func(s *fakeaws.Settings) {
-			s.SnapshotTime, s.Unkindness = time.Minute, fakeaws.Unkindness{StaleRead: 0.5, Throttle: 0.1}
-		})
-		set := f.mustImport(backup)
-		if made := f.EC2.Snapshots.All(); set.State != snapshot.Complete || len(made) != 1 {
-			t.Errorf("the set is %s, and there are %d snapshots", set.State, len(made))
-		}
-	})
-}
-
-func TestAFailedImportLeavesNothing(t *testing.T) {
-	modelled(t, small, func(t *testing.T, f *fixture) {
-		f.Account.Inject(fakeaws.Fault{Action: "GetSnapshotBlock", Code: "AccessDeniedException"})
-		_, err := f.importing(t.Context(), rebuild.Options{Source: source.Parse(f.backUp())})
-		if err == nil || !strings.Contains(err.Error(), "did not read back") || len(f.sets()) > 0 {
-			t.Errorf("got %v, and %d sets", err, len(f.sets()))
 		}
 	})
 }

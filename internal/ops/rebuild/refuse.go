@@ -13,6 +13,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/mkfs"
+	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
@@ -41,6 +42,10 @@ func (i *Import) refusal(ctx context.Context) error {
 		return failure.Refused("%s, the latest, may hold the disaster: %s", i.contents[kops.MainEtcd].from, reason).
 			Next("%s To use it all the same, pass --skip-check set:break.", instead)
 	}
+	if main := i.contents[kops.MainEtcd]; !main.identity.hasSystem && !i.waived(check.Identity, "data") {
+		return failure.Refused("%s holds no namespace kube-system, so it is empty or another etcd cluster's", main.from).
+			Next("Choose another source from `lifeboat list`, or check --etcd. To start from it all the same, pass --skip-check identity.")
+	}
 	return i.scratchShortage()
 }
 
@@ -63,6 +68,15 @@ func (i *Import) misfit(etcd etcdCluster, data *content) error {
 	if runs, _ := kops.ParseVersion(etcd.version); runs.Before(kops.Version{data.version[0], data.version[1]}) {
 		return failure.Refused("%s was written by etcd %d.%d, and etcd cluster %s runs %s, which cannot read it", data.from, data.version[0], data.version[1], etcd.name, etcd.version).
 			Next("Raise etcdClusters[].version with `kops edit cluster` and run %s, or use an older backup.", kops.Update())
+	}
+	if data.reached > maxRevision {
+		return failure.Refused("%s is at revision %d, which leaves no room for a higher one", data.from, data.reached).Next("Use another source.")
+	}
+	// etcd keeps five to ten minutes of history, and all controllers write at once after a restore.
+	if usable := etcd.quota - etcd.quota/10; data.size > usable {
+		return failure.Refused("the keys in %s take %s without their history, and etcd cluster %s has a quota of %s, of which a tenth must stay free for new writes",
+			data.from, text.Bytes(data.size), etcd.name, text.Bytes(etcd.quota)).
+			Next("With `kops edit cluster`, set %s to %d in etcdClusters[].manager.env of %s. Then run %s.", kops.QuotaVariable, 2*data.size, etcd.name, kops.Update())
 	}
 	for _, member := range etcd.members {
 		shape, _ := i.model(member, etcd)
@@ -90,8 +104,6 @@ func (i *Import) foreign(ctx context.Context) string {
 		return fmt.Sprintf("it holds the namespace kube-system, which etcd cluster %s does not", i.options.Etcd)
 	case i.options.Etcd != kops.MainEtcd:
 		return ""
-	case !found.hasSystem:
-		return "it holds no namespace kube-system, so it is empty or another etcd cluster's"
 	}
 	var known []string
 	for _, set := range i.backups() {
@@ -193,16 +205,14 @@ func (i *Import) scratchShortage() error {
 	if err := unix.Statfs(i.scratch.Path(), &space); err != nil {
 		return fmt.Errorf("measure the free space in %s: %w", os.TempDir(), err)
 	}
-	const newLog = 128 << 20
-	if need, free := 2*largest+newLog, int64(space.Bavail)*int64(space.Bsize); free < need { //nolint:unconvert // The types differ by system.
+	if need, free := max(2*largest+newLogs, builders*newLogs), int64(space.Bavail)*int64(space.Bsize); free < need { //nolint:unconvert // The types differ by system.
 		return noSpace(fmt.Errorf("%s more is needed, and %s is free", text.Bytes(need), text.Bytes(free)))
 	}
 	return nil
 }
 
 func noSpace(cause error) error {
-	return failure.Refused("there is too little scratch space in %s: %w", os.TempDir(), cause).
-		Next("Set TMPDIR to a directory with room for three times the database, plus 512 MiB.")
+	return failure.Refused("there is too little scratch space in %s: %w", os.TempDir(), cause).Next(scratch.Advice)
 }
 
 // outOfSpace also goes by the text, since bbolt and etcd do not wrap every error.

@@ -10,6 +10,9 @@ import (
 // writes, and stays exact in a float64 for more than 2,000 years.
 const revisionsPerSecond = 100_000
 
+// maxRevision is the highest that a source may have, so that the new one does not overflow.
+const maxRevision = 1 << 62
+
 var revisionEpoch = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // newRevision returns a revision past any that a client of the lost cluster has

@@ -41,6 +41,8 @@ type etcdCluster struct {
 	name string
 	// version is exactly what the control spec says. Any other text would start an upgrade.
 	version string
+	// quota is the size in bytes at which the database stops taking writes.
+	quota   int64
 	members []volumes.Member
 	nodes   []kops.Node
 }
@@ -96,6 +98,10 @@ func (t *target) describe(ctx context.Context, etcd *etcdCluster) error {
 	case !known:
 		return failure.Refused("nothing says which version etcd cluster %s runs: %s", etcd.name, cmp.Or(control.SpecProblem, "it has no control spec")).
 			Next("`lifeboat doctor` says how to write the control files again.")
+	}
+	if etcd.quota, err = t.state.Spec.Etcd(etcd.name).Quota(); err != nil {
+		return failure.Refused("etcd cluster %s cannot start: %w", etcd.name, err).
+			Next("Fix etcdClusters[].manager.env with `kops edit cluster`, and run %s.", kops.Update())
 	}
 	etcd.nodes, err = t.state.Nodes(ctx, t.cluster.Name, etcd.name, etcd.names())
 	return explainDenied(err)

@@ -2,12 +2,11 @@ package rebuild
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
@@ -18,9 +17,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/mkfs"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -29,6 +29,8 @@ const (
 	lockFile = "import-lock.json"
 	// idleMinutes is how soon EBS gives up a snapshot whose import was killed. It is the least that EBS allows.
 	idleMinutes = 10
+	// cleanUpLimit is how long an import that failed, or was interrupted, tries to delete its snapshots.
+	cleanUpLimit = 30 * time.Second
 )
 
 // uploading is one run of Execute.
@@ -36,7 +38,7 @@ type uploading struct {
 	*Import
 	step   progress.Step
 	client *ebs.Client
-	// started holds the ids of the snapshots, in the order of the stamps.
+	// started holds the ids of the snapshots, in the order of the stamps. It has "" for one that did not start.
 	started []string
 }
 
@@ -45,13 +47,17 @@ type uploading struct {
 // behind and, if it fails, what it has made itself.
 func (i *Import) Execute(ctx context.Context) (*snapshot.Set, error) {
 	u := &uploading{Import: i, step: progress.Of(i.cluster, "import"), client: cloud.EBS(i.cluster.AWS)}
-	if i.set.ID != i.stamps[0].Set {
+	if i.reused() {
 		return u.reuse(ctx)
 	}
-	// This call has no dry run. It comes first so that a role which may not make it changes nothing.
-	if err := u.start(ctx, i.stamps[0]); err != nil {
-		return nil, explainDenied(err)
+	held, err := lock.Acquire(ctx, u.store, lockFile, cloud.Caller(ctx, u.cluster.AWS), "the import of set "+u.set.ID, func(r lock.Record) {
+		u.step.Say("%s has the lock for %s; watching for up to %s to see whether that run is alive", r.Holder, r.Purpose, lock.Lease)
+	})
+	if err != nil {
+		return nil, err
 	}
+	defer held.Release()
+	u.removeLeftovers(held.Context())
 	set, err := u.run(ctx)
 	if err != nil {
 		return nil, u.giveUp(ctx, err)
@@ -74,15 +80,7 @@ func (u *uploading) reuse(ctx context.Context) (*snapshot.Set, error) {
 }
 
 func (u *uploading) run(ctx context.Context) (*snapshot.Set, error) {
-	held, err := lock.Acquire(ctx, u.store, lockFile, cloud.Caller(ctx, u.cluster.AWS), "the import of set "+u.set.ID, func(r lock.Record) {
-		u.step.Say("%s has the lock for %s; watching for up to %s to see whether that run is alive", r.Holder, r.Purpose, lock.Lease)
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer held.Release()
-	u.removeLeftovers(held.Context())
-	if err := u.uploadAll(ctx); err != nil {
+	if err := u.upload(ctx); err != nil {
 		return nil, err
 	}
 	set, err := u.await(ctx)
@@ -92,30 +90,41 @@ func (u *uploading) run(ctx context.Context) (*snapshot.Set, error) {
 	return u.validate(ctx, set)
 }
 
-func (u *uploading) uploadAll(ctx context.Context) error {
-	next := 0
-	for _, etcd := range u.etcds {
-		fresh, err := newGeneration(etcd, u.contents[etcd.name].database, u.set.Import.Revision)
-		if err != nil {
-			return err
-		}
-		for _, member := range etcd.members {
-			if next == len(u.started) {
-				if err := u.start(ctx, u.stamps[next]); err != nil {
-					return err
-				}
-			}
-			if err := u.upload(ctx, fresh, next); err != nil {
-				return fmt.Errorf("upload the volume of %s: %w", member, err)
-			}
-			next++
-		}
+// upload builds the members' volumes, and writes each into a snapshot, all at once.
+func (u *uploading) upload(ctx context.Context) error {
+	images, err := u.build(ctx)
+	defer images.close()
+	if err != nil {
+		return err
 	}
-	return nil
+	u.started = make([]string, len(u.stamps))
+	if err := wait.Each(u.stamps, func(n int, _ *snapshottags.Stamp) error { return u.start(ctx, n) }); err != nil {
+		return explainDenied(err) // the call has no dry run, so the preflight could not try it
+	}
+	var total int64
+	for _, image := range images {
+		total += blocks.UploadSize(image)
+	}
+	var counting sync.Mutex
+	var sent int64
+	uploader := blocks.NewUploader(u.client, func(size int64) {
+		counting.Lock()
+		defer counting.Unlock()
+		sent += size
+		u.step.Count(int(sent>>20), int(total>>20), "uploading %s, in MiB", text.Count(len(images), "volume"))
+	})
+	return wait.Limited(ctx, len(images), images, func(ctx context.Context, n int, image *mkfs.Image) error {
+		if err := uploader.Upload(ctx, u.started[n], image); err != nil {
+			return fmt.Errorf("upload the volume of %s: %w", u.stamps[n].Member, err)
+		}
+		return nil
+	})
 }
 
-func (u *uploading) start(ctx context.Context, stamp *snapshottags.Stamp) error {
-	_, user := snapshottags.Split(u.set.Snapshots[len(u.started)].Tags, stamp.Cluster)
+// start begins the snapshot of the n-th member.
+func (u *uploading) start(ctx context.Context, n int) error {
+	stamp := u.stamps[n]
+	_, user := snapshottags.Split(u.set.Snapshots[n].Tags, stamp.Cluster)
 	tags := stamp.NewTags(user)
 	input := &ebs.StartSnapshotInput{
 		VolumeSize:  aws.Int64(int64(stamp.Shape.SizeGiB)),
@@ -135,34 +144,17 @@ func (u *uploading) start(ctx context.Context, stamp *snapshottags.Stamp) error 
 	if err != nil {
 		return fmt.Errorf("start the snapshot of %s: %w", stamp.Member, err)
 	}
-	u.started = append(u.started, aws.ToString(reply.SnapshotId))
+	u.started[n] = aws.ToString(reply.SnapshotId)
 	return nil
-}
-
-// upload builds the volume of the n-th member, and writes it into that member's snapshot.
-func (u *uploading) upload(ctx context.Context, fresh generation, n int) (err error) {
-	stamp, root := u.stamps[n], u.scratch.Path("volume")
-	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
-	name := kops.NodeName(stamp.Member.Etcd, stamp.Member.Name)
-	node := fresh.nodes[slices.IndexFunc(fresh.nodes, func(node kops.Node) bool { return node.Name == name })]
-	if err := fresh.writeVolume(root, node); err != nil {
-		return err
-	}
-	image, err := mkfs.Build(os.DirFS(root), int64(stamp.Shape.SizeGiB)<<30)
-	if err != nil {
-		return err
-	}
-	defer image.Close()
-	var sent atomic.Int64
-	return blocks.Upload(ctx, u.client, u.started[n], image, func(size, total int64) {
-		u.step.Count(int(sent.Add(size)>>20), int(total>>20), "uploading %s, member %d of %d, in MiB", stamp.Member, n+1, len(u.stamps))
-	})
 }
 
 // giveUp deletes the snapshots of a failed import, even after ctx has ended.
 func (u *uploading) giveUp(ctx context.Context, cause error) error {
 	left := "nothing was left behind"
-	if err := u.deleteSnapshots(context.WithoutCancel(ctx), u.started); err != nil {
+	made := slices.DeleteFunc(u.started, func(id string) bool { return id == "" })
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+	defer cancel()
+	if err := u.deleteSnapshots(cloud.WithNewSnapshots(ctx, made...), made); err != nil || ctx.Err() != nil {
 		left = "the next import deletes what it left behind"
 	}
 	switch {

@@ -131,6 +131,9 @@ func (r *Run) create(ctx context.Context) error {
 }
 
 func (r *Run) request(ctx context.Context, p *journal.Placement) error {
+	if r.Journal.Rebuilt != nil {
+		ctx = cloud.WithNewSnapshots(ctx, p.Snapshot)
+	}
 	made, err := r.ec2.CreateVolume(ctx, placement.Request(r.Journal, *p, r.Store.URL("")))
 	if err == nil {
 		p.Volume = aws.ToString(made.VolumeId)
