@@ -97,7 +97,7 @@ func assemble(region string, snapshots []Snapshot) *Set {
 	first := snapshots[0]
 	mark := first.stamp
 	s := &Set{
-		ID: mark.Set, Cluster: mark.Cluster, Region: region, Label: mark.Label, During: mark.During,
+		ID: mark.Set, Cluster: mark.Cluster, Region: region, Label: mark.Label, During: mark.During, RetiredBy: mark.RetiredBy,
 		Roster: append([]volumes.Member{}, mark.Roster...), KopsVersion: mark.Kops, KubernetesVersion: mark.Kubernetes, CA: mark.CA,
 		ServiceAccountKeys: mark.Keys.ServiceAccounts, SigningKey: mark.Keys.Signer, EncryptionConfig: mark.Keys.EncryptionConfig,
 	}
@@ -141,7 +141,7 @@ func (s *Set) dataTime(claimed time.Time) time.Time {
 			first = one.Time
 		}
 	}
-	if first.IsZero() || s.Adopted || s.Import != nil || first.Sub(claimed).Abs() <= clockTolerance {
+	if first.IsZero() || s.Adopted || !s.IsBackup() || first.Sub(claimed).Abs() <= clockTolerance {
 		return claimed
 	}
 	return first

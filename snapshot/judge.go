@@ -30,6 +30,8 @@ func (s *Set) judge() string {
 		return "has archived snapshots of " + kops.List(archived)
 	case s.Import != nil:
 		return "was imported from " + s.Import.Source
+	case s.RetiredBy != "":
+		return "is of the volumes that " + s.RetiredBy + " retired"
 	case s.During != "":
 		return fmt.Sprintf("was taken while %s was unfinished", s.During)
 	}

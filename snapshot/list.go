@@ -31,11 +31,11 @@ func List(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
 // catalogue is a cluster's sets in one region, and the restores that relate them.
 type catalogue struct {
 	cluster volumes.Cluster
-	// sets and imports are newest first. Imports play no part in lineage, Latest or the retention rules.
-	sets, imports []*Set
-	history       journal.History
-	historyErr    error
-	lineage       lineage
+	// sets holds the backups, and others the rest. Both are newest first.
+	sets, others []*Set
+	history      journal.History
+	historyErr   error
+	lineage      lineage
 }
 
 func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
@@ -54,7 +54,8 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 	if err != nil {
 		return nil, err
 	}
-	c.setImportsApart()
+	c.others = slices.DeleteFunc(slices.Clone(c.sets), (*Set).IsBackup)
+	c.sets = slices.DeleteFunc(c.sets, func(s *Set) bool { return !s.IsBackup() })
 	c.lineage = trace(c.sets, c.history)
 	if since := c.oldestInDoubt(); !since.IsZero() {
 		var longer journal.History
@@ -99,6 +100,13 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 		}
 	}
 	return since
+}
+
+// everySet returns the backups and the other sets together, newest first.
+func (c *catalogue) everySet() []*Set {
+	sets := append(append([]*Set{}, c.sets...), c.others...)
+	slices.SortStableFunc(sets, newestFirst)
+	return sets
 }
 
 func (c *catalogue) find(id string) *Set {

@@ -29,12 +29,18 @@ type setPlan struct {
 	common       snapshottags.Stamp
 	etcdVersions map[string]string
 	spec         []byte
+	// again is the next step after a snapshot has failed.
+	again string
+}
+
+func newPlan(cluster volumes.Cluster, step progress.Step, again string) *setPlan {
+	return &setPlan{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}, again: again}
 }
 
 // planSet reads everything that goes into the tags, so that no call comes between the requests.
 func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*setPlan, error) {
 	ctx = once.Scope(ctx)
-	s := &setPlan{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}}
+	s := newPlan(cluster, step, "Run `lifeboat snapshot` again for a complete set.")
 	var history journal.History
 	var historyErr error
 	var inventory *volumes.Inventory

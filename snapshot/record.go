@@ -61,7 +61,7 @@ func (p *Proof) applyTo(set *Set) *Set {
 
 // place compares what was read with the set that it descends from.
 func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) error {
-	if len(p.findings) == 0 || set.Import != nil {
+	if len(p.findings) == 0 || !set.IsBackup() {
 		return nil
 	}
 	c, err := loadCatalogue(ctx, cluster)

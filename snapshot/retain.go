@@ -53,6 +53,7 @@ type Decision struct {
 // locked, adopted or unreadable. An incomplete or corrupt set goes after a day,
 // unless it is the newest with a quorum. While a run is unfinished it keeps all.
 // An imported set goes once it has been restored and verified, or after a day.
+// A set of retired volumes goes after seven days.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*PrunePlan, error) {
 	if err := rules.Validate(); err != nil {
 		return nil, err
@@ -78,8 +79,8 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 	for i, d := range retention.Apply(candidates, retention.Rules(rules), time.Now()) {
 		plan.decisions[i] = Decision{c.sets[i], d.Keep, d.Reasons}
 	}
-	for _, s := range c.imports {
-		plan.decisions = append(plan.decisions, c.decideImport(s, p))
+	for _, s := range c.others {
+		plan.decisions = append(plan.decisions, c.decideOther(s, p))
 	}
 	slices.SortStableFunc(plan.decisions, func(a, b Decision) int { return newestFirst(a.Set, b.Set) })
 	if err := plan.keepLocked(ctx); err != nil {
@@ -89,8 +90,9 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 }
 
 func (s *Set) forRetention() retention.Set {
-	r := retention.Set{
+	return retention.Set{
 		Time:       s.Time,
+		Touched:    s.touched(),
 		Restorable: s.Unfit == "",
 		Intact:     s.State == Complete && s.Verdict != Unsound,
 		Quorate:    s.Quorate(),
@@ -100,12 +102,11 @@ func (s *Set) forRetention() retention.Set {
 		Copy:       s.CopiedFrom != "",
 		Foreign:    s.Adopted || s.problem != nil,
 	}
-	for _, one := range s.all() {
-		if one.created.After(r.Touched) {
-			r.Touched = one.created
-		}
-	}
-	return r
+}
+
+// touched returns when the set's newest snapshot was begun, in this region.
+func (s *Set) touched() time.Time {
+	return slices.MaxFunc(s.all(), func(a, b Snapshot) int { return a.created.Compare(b.created) }).created
 }
 
 // holds returns the reasons to keep sets that do not come from their age.

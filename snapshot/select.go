@@ -51,7 +51,7 @@ func Select(ctx context.Context, cluster volumes.Cluster, selector string, befor
 	switch {
 	case err != nil:
 		return nil, err
-	case len(c.sets) == 0 && (latest || len(c.imports) == 0):
+	case len(c.sets) == 0 && (latest || len(c.others) == 0):
 		return nil, failure.Refused("cluster %s has no sets in %s", cluster.Name, cluster.AWS.Region).
 			Next("Check --name, --region and --profile. `lifeboat snapshot` takes a set, and `lifeboat adopt` makes one of snapshots that other tools took.")
 	case latest:

@@ -54,7 +54,7 @@ func TestArchivedSnapshotsAreMarked(t *testing.T) {
 
 func TestUnreadableSetsAreShownRefusedAndKept(t *testing.T) {
 	for name, test := range map[string]struct{ key, value, text string }{
-		"newer":        {"lifeboat/format", "2", "Upgrade lifeboat"},
+		"newer":        {"lifeboat/format", "4", "Upgrade lifeboat"},
 		"bad order":    {"lifeboat/order", "first", "lifeboat/order is malformed"},
 		"bad member":   {"lifeboat/member", "main/z", "lifeboat/member is malformed"},
 		"bad time":     {"lifeboat/time", "", "lifeboat/time is malformed"},

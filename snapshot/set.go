@@ -88,6 +88,8 @@ type Set struct {
 	CopiedFrom string `json:"copiedFrom,omitempty"`
 	// Import is nil for a set that was taken of the cluster's volumes.
 	Import *Import `json:"import,omitempty"`
+	// RetiredBy names the run that had retired the volumes, for a set of TakeRetired.
+	RetiredBy string `json:"retiredBy,omitempty"`
 	// Adopted marks a set with snapshots that lifeboat did not make, and never deletes.
 	Adopted bool `json:"adopted,omitempty"`
 	// Problem says why the set's tags cannot be read. Such a set is never used or deleted.
@@ -144,6 +146,10 @@ type Snapshot struct {
 	own     bool
 	problem error
 }
+
+// IsBackup reports whether the set was taken of live volumes. An imported set and one of
+// retired volumes are used only by name: they play no part in Latest, breaks or retention rules.
+func (s *Set) IsBackup() bool { return s.Import == nil && s.RetiredBy == "" }
 
 // Missing returns the members that have no snapshot.
 func (s *Set) Missing() []volumes.Member {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -42,28 +43,39 @@ func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*S
 		return nil, err
 	}
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	t := &taking{cluster: cluster, step: progress.Of(cluster, "snapshot"), client: cloud.EC2(cluster.AWS), order: map[string]int{}}
-	if t.plan, err = planSet(ctx, cluster, t.step); err != nil {
+	plan, err := planSet(ctx, cluster, progress.Of(cluster, "snapshot"))
+	if err != nil {
 		return nil, err
 	}
-	for _, source := range t.plan.sources {
-		r := t.newRequest(source)
-		r.stamp.Label, r.stamp.Pinned = label, options.Pin
-		t.requests = append(t.requests, r)
+	plan.common.Label = label
+	plan.common.Pinned = options.Pin
+	set, err := plan.take(ctx)
+	if err == nil && set.State != Complete {
+		return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, kops.List(set.Missing())).
+			Next("The other members were saved. `lifeboat doctor` says what is wrong with the volumes.")
+	}
+	return set, err
+}
+
+// take snapshots the plan's volumes. The error is nil only if each has a completed snapshot.
+func (s *setPlan) take(ctx context.Context) (*Set, error) {
+	t := &taking{cluster: s.cluster, step: s.step, client: cloud.EC2(s.cluster.AWS), plan: s, order: map[string]int{}}
+	for _, source := range s.sources {
+		t.requests = append(t.requests, t.newRequest(source))
 	}
 	if err := t.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
-	prepaid, err := cloud.Reserve(ctx, cluster.AWS, "CreateSnapshot", len(t.requests))
+	prepaid, err := cloud.Reserve(ctx, t.cluster.AWS, "CreateSnapshot", len(t.requests))
 	if err != nil {
 		return nil, err
 	}
 	t.sendAll(prepaid)
-	settle(ctx, cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
+	settle(ctx, t.cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
 	return t.finish(ctx)
 }
 
-// taking is one run of Take.
+// taking is the making of one set.
 type taking struct {
 	cluster  volumes.Cluster
 	step     progress.Step
@@ -77,6 +89,9 @@ type taking struct {
 func (t *taking) newRequest(source volumes.Volume) *request {
 	mark := t.plan.common
 	mark.Member, mark.Volume, mark.Shape, mark.Etcd = source.Member, source.ID, source.Shape, t.plan.etcdVersions[source.Etcd]
+	if source.Status == volumes.Retired {
+		mark.RetiredBy = source.Run
+	}
 	r := &request{stamp: &mark}
 	mark.Identity, r.user = snapshottags.Split(source.Tags, t.cluster.Name)
 	r.call = func(ctx context.Context, description *string, tags []types.TagSpecification) (*string, error) {
@@ -119,9 +134,9 @@ func (t *taking) sendAll(ctx context.Context) {
 	first, seed := t.requests[0], rand.Text()
 	t.number(first)
 	first.send(ctx, t.step, func() {
-		now := time.Now().UTC().Truncate(time.Millisecond)
+		at := cmp.Or(t.plan.common.Time, time.Now()).UTC().Truncate(time.Millisecond)
 		for _, r := range t.requests {
-			r.stamp.Time, r.stamp.Set = now, snapshottags.NewID(now, seed)
+			r.stamp.Time, r.stamp.Set = at, snapshottags.NewID(at, seed)
 		}
 	})
 	t.sendInOrder(ctx, t.requests[1:])
@@ -170,8 +185,7 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 		return set, err
 	}
 	if cause := shortfall(set, t.requests); cause != nil {
-		return set, failure.New("set %s is %s: %w", set.ID, set.State, cause).Next("Run `lifeboat snapshot` again for a complete set.")
+		return set, failure.New("set %s is %s: %w", set.ID, set.State, cause).Next("%s", t.plan.again)
 	}
-	return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, kops.List(set.Missing())).
-		Next("The other members were saved. `lifeboat doctor` says what is wrong with the volumes.")
+	return set, nil
 }

@@ -32,6 +32,7 @@ func printSet(out *ui.Printer, set *snapshot.Set) {
 		"Spread", text.Duration(set.Spread())+" between the members of one etcd cluster",
 		"Region", set.Region,
 		"Label", set.Label,
+		"Retired by", set.RetiredBy,
 		"Versions", versionsOf(set),
 		"Contents", cmp.Or(verdictWord(set.Verdict), "not checked"),
 		"Notes", strings.Join(notesOn(set), ", "))
@@ -87,6 +88,7 @@ func notesOn(set *snapshot.Set) []string {
 	note(set.Pinned, "pinned")
 	note(set.Adopted, "adopted")
 	note(set.Import != nil, "imported")
+	note(set.RetiredBy != "", "retired volumes")
 	note(set.During != "", "mid-restore")
 	note(set.CopiedFrom != "", "from "+set.CopiedFrom)
 	return notes

@@ -141,7 +141,7 @@ func (r Remains) needsRebuild(set *snapshot.Set) bool {
 	valid := func(one snapshot.Snapshot) bool {
 		return one.Etcd == kops.MainEtcd && one.Usable() && one.Verdict == snapshot.Sound && !r.isLive(one.VolumeID)
 	}
-	return set.Import == nil && set.Problem == "" && set.During == "" && !set.Quorate() && slices.ContainsFunc(set.Snapshots, valid)
+	return set.IsBackup() && set.Problem == "" && set.During == "" && !set.Quorate() && slices.ContainsFunc(set.Snapshots, valid)
 }
 
 func (r Remains) newestBackup(since time.Time) (kops.Backup, bool) {

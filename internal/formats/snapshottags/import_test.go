@@ -23,7 +23,7 @@ func TestFormat2IsFrozen(t *testing.T) {
 	if diff := cmp.Diff(want, stamp.Import); err != nil || diff != "" {
 		t.Errorf("read: %v\n%s", err, diff)
 	}
-	if diff := cmp.Diff(all, stamp.Tags()); diff != "" {
+	if diff := cmp.Diff(asWritten(all), stamp.Tags()); diff != "" {
 		t.Errorf("written:\n%s", diff)
 	}
 }

@@ -26,7 +26,7 @@ func TestTheKeysOfFormat1AreFrozen(t *testing.T) {
 	}
 	want.Proof = &snapshottags.Proof{Revision: 987654, Objects: 4200, SecretKeys: []string{"aescbc:v1:key1", "identity"}}
 	got, err := snapshottags.Parse(all)
-	if diff := cmp.Diff(want, got) + cmp.Diff(all, want.Tags()); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got) + cmp.Diff(asWritten(all), want.Tags()); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -20,6 +20,7 @@ var ErrNewer = errors.New("this lifeboat cannot read them")
 // ignored. With an error, the stamp holds what could be read, for showing only.
 func Parse(all map[string]string) (*Stamp, error) {
 	s := &Stamp{Cluster: all[ClusterKey], Set: all[SetKey], Label: getLong(all, labelKey), During: getLong(all, duringKey)}
+	s.RetiredBy = getLong(all, retiredKey)
 	// A pin that someone set by hand holds, whatever its value.
 	_, s.Pinned = all[PinnedKey]
 	s.Accepted = all[AcceptedKey] == Yes
@@ -30,8 +31,7 @@ func Parse(all map[string]string) (*Stamp, error) {
 		key  string
 		read func(value string) error
 	}{
-		{formatKey, func(value string) error { return readFormat(value, all[importKey] != "") }},
-		{SetKey, readID}, {timeKey, s.readTime}, {rosterKey, s.readRoster}, {memberKey, s.readMember},
+		{formatKey, readFormat}, {SetKey, readID}, {timeKey, s.readTime}, {rosterKey, s.readRoster}, {memberKey, s.readMember},
 		{orderKey, s.readOrder}, {volumeKey, s.readVolume}, {identityKey, s.readIdentity}, {versionsKey, s.readVersions}, {copyKey, s.readCopy},
 		{importKey, s.readImport},
 	} {
@@ -46,12 +46,11 @@ func Parse(all map[string]string) (*Stamp, error) {
 	return s, first
 }
 
-// readFormat takes format 2 only for an imported set, which is all that it is known for.
-func readFormat(value string, imported bool) error {
+func readFormat(value string) error {
 	switch format, err := strconv.Atoi(value); {
 	case err != nil || format < 1:
 		return fmt.Errorf("%q is not a format version", value)
-	case format > Format, format > plainFormat && !imported:
+	case format > Format:
 		return fmt.Errorf("its tags have format %d, and %w", format, ErrNewer)
 	}
 	return nil

@@ -35,7 +35,7 @@ func TestTheReachOfFormat1IsFrozen(t *testing.T) {
 	want := example()
 	want.Proof = reachingProof()
 	got, err := snapshottags.Parse(all)
-	if diff := cmp.Diff(want, got) + cmp.Diff(all, want.Tags()); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got) + cmp.Diff(asWritten(all), want.Tags()); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -15,12 +15,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Format is the newest version of the tags. Only an imported set has it: a lifeboat
-// that knows no imports would take such a set for a backup.
-const Format = 2
-
-// plainFormat is the version of every other set's tags.
-const plainFormat = 1
+// Format is the version of the tags that this lifeboat writes. It reads all earlier ones.
+const Format = 3
 
 // The keys that a snapshot is searched by.
 const (
@@ -50,6 +46,7 @@ const (
 	duringKey   = volumetags.Prefix + "during"
 	copyKey     = volumetags.Prefix + "copy"
 	importKey   = volumetags.Prefix + "import"
+	retiredKey  = volumetags.Prefix + "retired-by"
 )
 
 // Room is how many tags a new snapshot may have. The rest of EC2's limit is
@@ -87,6 +84,8 @@ type Stamp struct {
 
 	// Import is nil for a snapshot that was taken of a volume.
 	Import *Import
+	// RetiredBy names the run that had retired the volume. It is empty for a live one.
+	RetiredBy string
 
 	Pinned, Accepted bool
 	// Proof is nil until the snapshot has been read.
@@ -111,7 +110,7 @@ func (s *Stamp) Description() string {
 // Tags returns the stamp as tags, all under tags.Prefix.
 func (s *Stamp) Tags() map[string]string {
 	all := map[string]string{
-		formatKey:  strconv.Itoa(plainFormat),
+		formatKey:  strconv.Itoa(Format),
 		ClusterKey: s.Cluster,
 		SetKey:     s.Set,
 		timeKey:    formatTime(s.Time),
@@ -124,11 +123,11 @@ func (s *Stamp) Tags() map[string]string {
 	s.putLong(all, versionsKey, s.Keys.addTo(fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}).given().String())
 	s.putLong(all, labelKey, s.Label)
 	s.putLong(all, duringKey, s.During)
+	s.putLong(all, retiredKey, s.RetiredBy)
 	if s.CopiedFrom != "" {
 		all[copyKey] = fields{"from": s.CopiedFrom, "started": formatTime(s.Started)}.String()
 	}
 	if s.Import != nil {
-		all[formatKey] = strconv.Itoa(Format)
 		s.putLong(all, importKey, s.Import.fields().String())
 	}
 	if s.Pinned {

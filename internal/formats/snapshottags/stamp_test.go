@@ -32,6 +32,27 @@ func frozen(t testing.TB) map[string]string {
 	return all
 }
 
+// asWritten returns older tags as they are written today.
+func asWritten(all map[string]string) map[string]string {
+	all["lifeboat/format"] = "3"
+	return all
+}
+
+func TestFormat3IsFrozen(t *testing.T) {
+	data, err := os.ReadFile("testdata/format3.json") // the file must never change
+	var all map[string]string
+	if err := errors.Join(err, json.Unmarshal(data, &all)); err != nil {
+		t.Fatal(err)
+	}
+	want := example()
+	want.During = ""
+	want.RetiredBy = "restore-20260301-035500-k3fq"
+	got, err := snapshottags.Parse(all)
+	if diff := cmp.Diff(want, got) + cmp.Diff(all, want.Tags()); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func example() *snapshottags.Stamp {
 	at := func(hour, milliseconds int) time.Time {
 		return time.Date(2026, 3, 1, hour, 0, 0, milliseconds*1e6, time.UTC)
@@ -62,7 +83,7 @@ func TestFormat1IsFrozen(t *testing.T) {
 	if diff := cmp.Diff(example(), got); err != nil || diff != "" {
 		t.Errorf("read: %v\n%s", err, diff)
 	}
-	if diff := cmp.Diff(frozen(t), example().Tags()); diff != "" {
+	if diff := cmp.Diff(asWritten(frozen(t)), example().Tags()); diff != "" {
 		t.Errorf("written:\n%s", diff)
 	}
 	// Ownership and breaks rest on these, so they are as frozen as the tags.
@@ -80,7 +101,7 @@ func TestAdditionsAreIgnoredAndNewerFormatsRefused(t *testing.T) {
 	if got, err := snapshottags.Parse(all); err != nil || !cmp.Equal(got, example()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	all["lifeboat/format"], all["lifeboat/roster"] = "2", "{}"
+	all["lifeboat/format"], all["lifeboat/roster"] = "4", "{}"
 	if got, err := snapshottags.Parse(all); !errors.Is(err, snapshottags.ErrNewer) || got.Set != example().Set {
 		t.Errorf("got %+v, %v", got, err)
 	}

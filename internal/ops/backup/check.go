@@ -111,6 +111,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refu
 	if err != nil {
 		return err
 	}
+	sets = slices.DeleteFunc(sets, func(set *snapshot.Set) bool { return !set.IsBackup() })
 	// The checks of a corrupt or archived set say more than the refusal does.
 	if len(sets) > 0 && sets[0].State == snapshot.Complete && sets[0].Unfit != "" && sets[0].During == "" {
 		return r.judge(ctx, cluster, &snapshot.Selection{Set: sets[0]}, options)

@@ -58,7 +58,7 @@ func NewReach(sets []*snapshot.Set, backups []kops.Backup) Reach {
 	var r Reach
 	var floor time.Time // What lies before a restore is not reached from after it without a gap.
 	for _, set := range slices.Backward(sets) {
-		if set.Import != nil || !set.Quorate() {
+		if !set.IsBackup() || !set.Quorate() {
 			continue
 		}
 		l := newLink(set)

@@ -20,7 +20,7 @@ func (s *examination) readSets(ctx context.Context) {
 	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
 		return
 	}
-	s.sets = slices.DeleteFunc(s.sets, func(set *snapshot.Set) bool { return set.Import != nil })
+	s.sets = slices.DeleteFunc(s.sets, func(set *snapshot.Set) bool { return !set.IsBackup() })
 	selection, err := snapshot.Select(ctx, quiet, snapshot.Latest, time.Time{})
 	switch {
 	case err == nil:

@@ -153,7 +153,7 @@ func (i *Import) reused() bool { return i.set.ID != i.stamps[0].Set }
 
 // backups returns the sets that were taken of the cluster's volumes.
 func (t *target) backups() []*snapshot.Set {
-	return slices.DeleteFunc(slices.Clone(t.sets), func(set *snapshot.Set) bool { return set.Import != nil })
+	return slices.DeleteFunc(slices.Clone(t.sets), func(set *snapshot.Set) bool { return !set.IsBackup() })
 }
 
 // plan describes the set to make, or finds one that an earlier import made of the same data.

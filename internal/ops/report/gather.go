@@ -61,7 +61,7 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 	}
 	var existing []setlog.Entry
 	for _, set := range found.sets {
-		if set.Import == nil { // an imported set has the time of its source, and is no backup
+		if set.IsBackup() {
 			existing = append(existing, backup.LogEntry(set))
 		}
 	}

@@ -73,7 +73,7 @@ func (o Opener) withLog(ctx context.Context, cluster volumes.Cluster, sets []*sn
 
 // holdsLog reports whether a set has a snapshot of an etcd cluster that can be read.
 func holdsLog(set *snapshot.Set, etcd string) bool {
-	return set.Problem == "" && set.Import == nil && slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Etcd == etcd && readable(s) })
+	return set.Problem == "" && set.IsBackup() && slices.ContainsFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Etcd == etcd && readable(s) })
 }
 
 // lostLog reports whether a deep read found, in every member of an etcd cluster, damage that keeps its log from being read.
