@@ -20,15 +20,19 @@ func Write(name string, mode fs.FileMode, body []byte) error {
 
 // Fill replaces name with what fill writes. If anything fails, name is as it was.
 func Fill(name string, mode fs.FileMode, fill func(io.Writer) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".*")
+	draft, err := newDraft(name)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(fill(draft), draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	defer os.Remove(draft.name)
+	defer draft.Close() // Sync has reported what it could.
+	if err := errors.Join(fill(draft), draft.Chmod(mode), draft.Sync()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), name); err != nil {
+	if err := draft.link(); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.name, name); err != nil {
 		return err
 	}
 	dir, err := os.Open(filepath.Dir(name))

@@ -16,9 +16,6 @@ import (
 // cut takes what came after the view's revision out of the database. Later
 // revisions cannot be read from then on.
 func (e *Etcd) cut(ctx context.Context) error {
-	if _, newest := e.Revisions(); e.revision == newest {
-		return nil
-	}
 	// Without its lease a key would never expire.
 	ended := map[int64]bool{}
 	err := e.scan(ctx, "", mvcc.RangeOptions{Limit: valuesPerPage}, func(kv *mvccpb.KeyValue) error {

@@ -1,8 +1,10 @@
 package embedded_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -20,7 +22,7 @@ func TestAnExportOfAnEarlierRevisionKeepsItsLeasesAndNothingLater(t *testing.T) 
 		{LeaseGrant: &pb.LeaseGrantRequest{ID: 7, TTL: 60}},
 		disktest.Put("kept", "old"),
 		leased,
-		disktest.Put("kept", "new"),
+		disktest.Put("kept", strings.Repeat("later", 2000)),
 		revoke,
 		{Compaction: &pb.CompactionRequest{Revision: 5}},
 		{Alarm: &pb.AlarmRequest{Action: pb.AlarmRequest_ACTIVATE, Alarm: pb.AlarmType_NOSPACE}},
@@ -30,6 +32,9 @@ func TestAnExportOfAnEarlierRevisionKeepsItsLeasesAndNothingLater(t *testing.T) 
 	defer e.Close()
 	must(t, e.MoveTo(t.Context(), 3))
 	file := exported(t, e)
+	if bytes.Contains(file, []byte("laterlater")) {
+		t.Error("a free page holds a later value")
+	}
 
 	// The lease is there if revoking it deletes its key.
 	v.Log = []*pb.InternalRaftRequest{revoke}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"go.etcd.io/etcd/server/v3/storage/backend"
+	"go.etcd.io/bbolt"
 
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
 )
@@ -29,22 +29,34 @@ func (e *Etcd) Export(ctx context.Context, path string) (size int64, err error) 
 
 // Stream writes the database and then its SHA-256, as etcd's Snapshot call does,
 // to the writer that begin returns for their size. After MoveTo the snapshot
-// holds no later revision, and the copy can no longer read one.
+// holds no trace of a later revision, and the copy can no longer read one.
 func (e *Etcd) Stream(ctx context.Context, begin func(size int64) (io.Writer, error)) error {
-	if err := e.cut(ctx); err != nil {
-		return err
-	}
-	err := e.engine.guard.run(func() error {
+	write := func() error {
 		snapshot := e.engine.backend.Snapshot()
 		return errors.Join(writeSnapshot(ctx, snapshot, begin), snapshot.Close())
-	})
+	}
+	if _, newest := e.Revisions(); e.revision != newest {
+		if err := e.cut(ctx); err != nil {
+			return err
+		}
+		write = func() error {
+			return e.engine.withCleanCopy(ctx, func(tx *bbolt.Tx) error { return writeSnapshot(ctx, tx, begin) })
+		}
+	}
+	err := e.engine.guard.run(write)
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // bbolt does not wrap it.
 	}
 	return err
 }
 
-func writeSnapshot(ctx context.Context, snapshot backend.Snapshot, begin func(size int64) (io.Writer, error)) error {
+// pages is a database as it is on disk.
+type pages interface {
+	io.WriterTo
+	Size() int64
+}
+
+func writeSnapshot(ctx context.Context, snapshot pages, begin func(size int64) (io.Writer, error)) error {
 	w, err := begin(snapshot.Size() + sha256.Size)
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func keepFile(ctx context.Context, file io.Reader) (*disk.Copy, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if !bytes.HasPrefix(head[min(boltMagicOffset, len(head)):], []byte(boltMagic)) {
+	if !isDatabase(head) {
 		return nil, ErrNotSnapshot
 	}
 	size, pageSize, err := bolt.Size(head)
@@ -90,6 +90,13 @@ func keepFile(ctx context.Context, file io.Reader) (*disk.Copy, error) {
 	}
 	return data, nil
 }
+
+func isDatabase(head []byte) bool {
+	return bytes.HasPrefix(head[min(boltMagicOffset, len(head)):], []byte(boltMagic))
+}
+
+// IsSnapshot reports whether a file of a size, which starts with head, is a database and a hash. A member's own database has no hash.
+func IsSnapshot(head []byte, size int64) bool { return isDatabase(head) && size%512 == sha256.Size }
 
 func unzip(file io.Reader) (*bufio.Reader, error) {
 	in := bufio.NewReaderSize(file, 1<<20)

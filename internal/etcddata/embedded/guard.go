@@ -6,6 +6,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 )
 
 // guard keeps etcd from ending the process. On data that it cannot make sense
@@ -26,8 +28,14 @@ func (g *guard) logger() *zap.Logger {
 
 // OnWrite is called in place of a panic or an exit. It parks the goroutine for
 // good, since etcd's code after such a call assumes that it does not return.
-func (g *guard) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
-	g.fail(fmt.Errorf("etcd cannot use the data: %s", entry.Message))
+func (g *guard) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+	err := fmt.Errorf("etcd cannot use the data: %s", entry.Message)
+	for _, field := range fields {
+		if cause, ok := field.Interface.(error); ok {
+			err = fmt.Errorf("%w: %w", err, cause)
+		}
+	}
+	g.fail(scratch.Explain(err))
 	select {}
 }
 
