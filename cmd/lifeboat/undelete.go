@@ -10,22 +10,27 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
+var undeleteChecks = []string{check.Identity}
+
 type undeleteOptions struct {
 	objectOptions
-	since   time.Time
-	timeout time.Duration
-	yes     bool
+	since      time.Time
+	timeout    time.Duration
+	yes        bool
+	skipChecks []string
 }
 
 func newUndeleteCommand(app *app) *cobra.Command {
@@ -43,7 +48,8 @@ roles, volumes and webhooks that it needs, but without what was deleted over
 
 It never overwrites an object, so it is safe to run again. It names what it
 skips, and exits 1 if something did not come back, or if something else made a
-Secret, ConfigMap or claim again with other data.
+Secret, ConfigMap or claim again with other data. It refuses a source from
+another cluster.
 
 ` + sourceHelp,
 		Example: `  lifeboat snapshot
@@ -63,6 +69,7 @@ Secret, ConfigMap or claim again with other data.
 	addBeforeFlag(cmd, &opts.before)
 	addIdentityFlag(cmd, &opts.identity)
 	opts.registerEncryption(cmd)
+	addSkipCheckFlag(cmd, &opts.skipChecks, undeleteChecks)
 	addYesFlag(cmd, &opts.yes, "create the objects")
 	return cmd
 }
@@ -80,6 +87,10 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	if err != nil {
 		return err
 	}
+	waivers, err := check.ParseWaivers(opts.skipChecks, undeleteChecks)
+	if err != nil {
+		return err
+	}
 	dialer := dial.New(nil)
 	defer dialer.Close()
 	api, err := app.kubernetes(dialer)
@@ -89,7 +100,8 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	if err := undelete.Reach(ctx, api); err != nil {
 		return err
 	}
-	history, err := app.opener(ctx).History(ctx, opts.ref(set), kops.MainEtcd, opts.since)
+	opener, ref := app.opener(ctx), opts.ref(set)
+	history, err := opener.History(ctx, ref, kops.MainEtcd, opts.since)
 	if err != nil {
 		return err
 	}
@@ -97,12 +109,13 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	plan, err := undelete.Prepare(ctx, undelete.Request{
 		History: undelete.HistoryOf(history), Query: q, Since: !opts.since.IsZero(), API: api,
 		Keys: history.EncryptionKeys(opts.keys), Flags: slices.Concat(opts.identityFlag(), opts.encryptionFlag()),
+		Cluster: opener.ClusterName, Own: api.Context == opener.ClusterName && (ref.Kind == source.Set || ref.Kind == source.Backup), Waivers: waivers,
 		Preview: !opts.yes, Timeout: opts.timeout, Progress: progress.Of(volumes.Cluster{Progress: app.event}, "undelete"),
 	})
 	if err != nil {
 		return err
 	}
-	if opts.yes {
+	if err = plan.Refusal(); err == nil && opts.yes {
 		err = plan.Execute(ctx)
 	}
 	app.show(plan, func(out *ui.Printer) { printUndelete(out, plan) })

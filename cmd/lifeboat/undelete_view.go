@@ -84,6 +84,8 @@ func printUndeleteConclusion(out *ui.Printer, plan *undelete.Plan) {
 	pending := len(plan.With(undelete.Create, undelete.Update))
 	done := len(plan.With(undelete.Created, undelete.Updated))
 	switch {
+	case plan.Refusal() != nil:
+		out.Paragraph("Nothing was created.")
 	case plan.Preview && pending > 0:
 		out.Paragraph("This is a preview. Add --yes to bring back %s.", text.Count(pending, "object"))
 	case done+pending > 0:

@@ -21,6 +21,9 @@ type attempt func(context.Context, *Item) error
 
 // Execute carries out the plan, and records the outcomes in it. It fails if an object did not come back.
 func (p *Plan) Execute(ctx context.Context) error {
+	if p.refusal != nil {
+		return p.refusal
+	}
 	var ordinary, gates []*Item
 	p.expected = map[object.ID]bool{}
 	for _, item := range p.With(Create, Update, Failed) {

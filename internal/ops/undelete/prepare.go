@@ -41,7 +41,7 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 		return nil, err
 	}
 	for _, stage := range []func(context.Context) error{
-		p.readCluster, p.awaitNamespace, p.checkFound, p.addSelected, p.addServants, p.addNeeds,
+		p.readCluster, p.checkIdentity, p.awaitNamespace, p.checkFound, p.addSelected, p.addServants, p.addNeeds,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, err
@@ -49,25 +49,14 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 	}
 	p.order()
 	p.addWarnings()
+	p.refusal = p.findHarm()
 	return p.Plan, nil
 }
 
-// readCluster reads the live cluster's version, and whether it is the one that the source came from.
-func (p *planner) readCluster(ctx context.Context) error {
-	var err error
-	if p.minor, err = p.live.minor(ctx); err != nil {
-		return err
-	}
-	system := object.ID{Resource: object.Namespaces, Name: "kube-system"}
-	then, err := p.cluster.Lookup(ctx, system)
-	if err != nil {
-		return err
-	}
-	// A user who may only work in one namespace cannot read this, and needs no warning.
-	if now, _ := p.live.get(ctx, "v1", system); then != nil && now != nil && then.GetUID() != now.GetUID() {
-		p.warn("%s comes from another cluster, or from before this one was made anew: kube-system has another UID. Check --context.", p.Source)
-	}
-	return nil
+// readCluster reads the live cluster's version.
+func (p *planner) readCluster(ctx context.Context) (err error) {
+	p.minor, err = p.live.minor(ctx)
+	return err
 }
 
 // checkFound fails if the source knows nothing of what was asked for.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
@@ -21,6 +22,8 @@ import (
 type History struct {
 	// Name is the source's.
 	Name string
+	// Cluster is the name that an archive gives its cluster, or "".
+	Cluster string
 	// Start is the time of the oldest change that can be read, if it is known.
 	Start time.Time
 	// Covered says that the logs reach back as far as they were asked to.
@@ -38,7 +41,11 @@ type History struct {
 // HistoryOf returns the History of an open source.
 func HistoryOf(h *source.History) History {
 	at := func(revision int64) inspect.Store { return h.At(revision) }
-	return History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
+	history := History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
+	if h.Archive != nil {
+		history.Cluster = h.Archive.Header.Cluster
+	}
+	return history
 }
 
 // Request says what to bring back.
@@ -53,6 +60,11 @@ type Request struct {
 	// Flags are those that another command needs to read the source, such as --identity.
 	Flags []string
 	API   *apiserver.Client
+	// Cluster is the name of the cluster that is meant, or "". Own says that both the source and API were found by that name.
+	Cluster string
+	Own     bool
+	// Waivers may pass over the check "identity".
+	Waivers check.Waivers
 	// Preview says that the plan will not be executed, so Prepare waits for nothing.
 	Preview bool
 	// Timeout limits each wait: for a namespace to go, a definition to be served, or a webhook to answer.
@@ -118,6 +130,7 @@ type Plan struct {
 	Warnings []string `json:"warnings"`
 
 	request Request
+	refusal error
 	cluster *inspect.Cluster
 	live    liveCluster
 	// byID also holds the objects that were looked at and are not listed.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/ops/inspect"
@@ -24,24 +23,6 @@ func (p *planner) addWarnings() {
 		p.warn("What was deleted well before the namespace stays deleted. " +
 			"To include it, pass --since with a time before its deletion.")
 	}
-	if span := deletionSpan(p.With(Create)); span > 2*SameAccident && !p.request.Since {
-		p.warn("These objects were deleted over %s, some perhaps on purpose. "+
-			"Pass --since to leave out the older ones.", text.Duration(span))
-	}
-}
-
-// deletionSpan returns the time from the first deletion to the last.
-func deletionSpan(items []*Item) time.Duration {
-	var times []time.Time
-	for _, item := range items {
-		if !item.Deleted.IsZero() {
-			times = append(times, item.Deleted)
-		}
-	}
-	if len(times) == 0 {
-		return 0
-	}
-	return slices.MaxFunc(times, time.Time.Compare).Sub(slices.MinFunc(times, time.Time.Compare))
 }
 
 // warnOfDifferences warns, once each, of the objects that exist and do not hold what was deleted.
