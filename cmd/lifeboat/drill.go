@@ -92,7 +92,7 @@ func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) erro
 	case o.Live && given("timeout"):
 		return failure.Usage("--timeout could end a live drill while the masters are down").Next("Use --wait to limit the verification, and --max-rto for the target.")
 	case given("report"):
-		return checkOutputPath("--report", o.report)
+		return checkOutputPath("--report", o.report, pageOutput)
 	}
 	return nil
 }

@@ -5,14 +5,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
+var exportChecks = []string{check.Contents}
+
 type exportOptions struct {
 	sourceOptions
-	file string
+	file       string
+	skipChecks []string
 }
 
 func newExportCommand(app *app) *cobra.Command {
@@ -24,7 +28,8 @@ func newExportCommand(app *app) *cobra.Command {
 accepts. It has every write that was acknowledged before the set was taken.
 
 The file holds every Secret of the cluster. Only you can read it. It appears
-whole or not at all, and replaces a file of the same name.
+whole or not at all. It replaces an earlier snapshot file of the same name,
+unless that is the source, and no other kind of file.
 
 ` + sourceHelp,
 		Example: `  lifeboat export latest --file main.db
@@ -35,6 +40,7 @@ whole or not at all, and replaces a file of the same name.
 	}
 	opts.register(cmd)
 	cmd.Flags().StringVarP(&opts.file, "file", "f", "", "the `FILE` to write")
+	addSkipCheckFlag(cmd, &opts.skipChecks, exportChecks)
 	return cmd
 }
 
@@ -47,7 +53,11 @@ type exportResult struct {
 }
 
 func runExport(ctx context.Context, app *app, opts exportOptions, set string) error {
-	if err := checkOutputPath("--file", opts.file); err != nil {
+	waivers, err := check.ParseWaivers(opts.skipChecks, exportChecks)
+	if err != nil {
+		return err
+	}
+	if err := checkOutputPath("--file", opts.file, snapshotOutput); err != nil {
 		return err
 	}
 	in, err := app.opener(ctx).Open(ctx, opts.ref(set), opts.etcdName())
@@ -55,8 +65,17 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 		return err
 	}
 	defer in.Close()
+	if sameFile(in.Name, opts.file) {
+		return failure.Refused("%s is the source itself", opts.file).Next("Pass --file with another name.")
+	}
+	if doubt := in.Report.Doubt(); doubt != nil && !waivers.Cover(check.Result{ID: check.Contents, Resource: opts.etcdName()}) {
+		return failure.Refused("the data in %s may be wrong, and a snapshot file might keep no sign of that: %s", in.Name, doubt).
+			Next("Use an earlier backup. To export this one all the same, pass --skip-check contents.")
+	}
 	size, err := in.Export(ctx, opts.file)
-	if err != nil {
+	if len(failure.Steps(err)) > 0 {
+		return err
+	} else if err != nil {
 		return failure.New("%w", err).Next("The file is as it was. Check the directory's permissions and free space.")
 	}
 	result := exportResult{in.Name, opts.file, size, in.Report.Revision, in.Report.Objects}

@@ -37,8 +37,7 @@ To bring back what was deleted, use "lifeboat undelete".
 
 ` + sourceHelp,
 		Example: `  lifeboat get latest configmap settings -n shop
-  lifeboat get latest all -n shop --show-secrets |
-    kubectl apply --server-side -f -`,
+  lifeboat get latest all -n shop --show-secrets | kubectl create -f -`,
 		Args:              arguments("SET", "KIND", "[NAME...]"),
 		ValidArgsFunction: app.completeSets(1),
 		Annotations:       map[string]string{moreOutputs: "yaml"},
@@ -78,10 +77,10 @@ func runGet(ctx context.Context, app *app, opts getOptions, set string, words []
 	defer in.Close()
 	found, err := printManifests(ctx, app, in, q, opts.Options)
 	if err != nil {
+		if found != nil && found.Printed > 0 {
+			warnOfGaps(app, found)
+		}
 		return err
-	}
-	if found.Printed == 0 && len(found.Unreadable) > 0 {
-		return unreadableError(app, found)
 	}
 	if !found.Selected() {
 		if err := in.requireNamespace(ctx, q); err != nil {
@@ -99,23 +98,34 @@ func runGet(ctx context.Context, app *app, opts getOptions, set string, words []
 }
 
 func printManifests(ctx context.Context, app *app, in *objects, q inspect.Query, options inspect.Options) (*inspect.Summary, error) {
+	get := func(emit func(json.RawMessage) error) (*inspect.Summary, error) {
+		found, err := in.Get(ctx, q, options, emit)
+		if err != nil {
+			return nil, err
+		}
+		return found, unreadableError(app, found)
+	}
 	asJSON := app.output == outputJSON
 	if asJSON && q.Single() {
-		return in.Get(ctx, q, options, func(manifest json.RawMessage) error {
+		return get(func(manifest json.RawMessage) error {
 			app.show(manifest, nil)
 			return nil
 		})
 	}
 	app.clearProgress()
 	stream := newManifestStream(app.stdout, asJSON)
-	found, err := in.Get(ctx, q, options, stream.write)
+	found, err := get(stream.write)
 	stream.close(problemOf(ctx, err))
 	app.streamed = stream.started
 	return found, err
 }
 
+// unreadableError is nil unless an object that was asked for could not be printed.
 func unreadableError(app *app, found *inspect.Summary) error {
-	err := failure.New("%s", strings.Join(app.describeGroups(found.Unreadable), "; "))
+	if len(found.Unreadable) == 0 {
+		return nil
+	}
+	err := failure.New("left out %s", strings.Join(app.describeGroups(found.Unreadable), "; "))
 	const lastResort = "kube-apiserver with the cluster's configuration, on the file from `lifeboat export SET --file FILE`."
 	if found.Encrypted {
 		return err.Next("%s With a KMS provider, run a %s", inspect.EncryptionHint, lastResort)

@@ -23,12 +23,6 @@ func warnOfGaps(app *app, found *inspect.Summary) {
 		}
 	}
 	warn("left out %s, which an operator owns and should make again; name the kind to get them", found.Operated)
-	for _, clause := range app.describeGroups(found.Unreadable) {
-		app.warn(getStep, "left out: %s", clause)
-	}
-	if found.Encrypted {
-		app.warn(getStep, "%s", inspect.EncryptionHint)
-	}
 	for _, clause := range app.describeGroups(found.Refused) {
 		app.warn(getStep, "cannot be applied: %s", clause)
 	}

@@ -36,7 +36,7 @@ same facts. Nothing is claimed for a time from before the log of sets began.`,
   lifeboat report --since 2026-01-01T00:00Z --max-rpo 2h -o json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("file") {
-				if err := checkOutputPath("--file", opts.file); err != nil {
+				if err := checkOutputPath("--file", opts.file, pageOutput); err != nil {
 					return err
 				}
 			}

@@ -78,6 +78,10 @@ func (c *Cluster) HasNamespace(ctx context.Context, name string) (bool, error) {
 
 func (g *getter) add(ctx context.Context, s stored) error {
 	o, unreadable := g.Decode(s.key, s.value)
+	if unreadable != nil && s.Resource == object.Secrets && s.implied && !g.options.ShowSecrets {
+		g.Withheld = append(g.Withheld, s.Ref) // It would be left out anyway.
+		return nil
+	}
 	if unreadable != nil {
 		g.Unreadable[unreadable.Error()] = append(g.Unreadable[unreadable.Error()], s.Ref)
 		g.Encrypted = g.Encrypted || errors.Is(unreadable, object.ErrEncrypted)

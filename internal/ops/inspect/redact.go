@@ -1,7 +1,7 @@
 package inspect
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 )
@@ -10,8 +10,17 @@ import (
 // refuses the Secret, and applying it cannot overwrite the real values.
 const redacted = "<redacted: use --show-secrets>"
 
-// redact hides a Secret's values, and the annotations in which kubectl and
-// other tools keep a copy of its manifest. It reports whether there were any.
+// harmless holds the annotations of a Secret that only name other things. Any other
+// may hold a copy of its values, as those of kubectl, kapp and other tools do.
+var harmless = []string{
+	"kubernetes.io/service-account.name", "kubernetes.io/service-account.uid",
+	"meta.helm.sh/release-name", "meta.helm.sh/release-namespace", "helm.sh/resource-policy",
+	"cert-manager.io/certificate-name", "cert-manager.io/common-name", "cert-manager.io/alt-names",
+	"cert-manager.io/issuer-name", "cert-manager.io/issuer-kind", "cert-manager.io/issuer-group",
+	"argocd.argoproj.io/tracking-id",
+}
+
+// redact hides a Secret's values and its annotations. It reports whether there were any.
 func redact(secret *object.Object) (hidden bool) {
 	for _, values := range []object.Fields{object.Child(secret.Object, "data"), object.Child(secret.Object, "stringData")} {
 		for name := range values {
@@ -19,17 +28,16 @@ func redact(secret *object.Object) (hidden bool) {
 			hidden = true
 		}
 	}
+	hadValues := hidden
 	annotations := object.Child(secret.Object, "metadata", "annotations")
-	for name, value := range annotations {
-		if text, _ := value.(string); holdsManifest(name, text) {
+	for name := range annotations {
+		if !slices.Contains(harmless, name) {
 			annotations[name] = redacted
 			hidden = true
 		}
 	}
+	if hidden && !hadValues { // The API server would take the markers for annotations.
+		secret.Object["data"] = object.Fields{"redacted": redacted}
+	}
 	return hidden
-}
-
-func holdsManifest(annotation, value string) bool {
-	return strings.Contains(annotation, "last-applied") || strings.HasSuffix(annotation, "/applied") ||
-		strings.Contains(value, `"data"`) || strings.Contains(value, `"stringData"`)
 }
