@@ -3,11 +3,15 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"errors"
 	"os"
 	"strconv"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.etcd.io/bbolt"
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
@@ -17,6 +21,7 @@ func init() {
 	scriptCommands["backup"] = backupCommand
 	scriptCommands["raw"] = rawCommand
 	scriptCommands["private"] = privateCommand
+	scriptCommands["corrupt-alarm"] = corruptAlarmCommand
 	scriptCommands["wipe"] = wipeCommand
 }
 
@@ -55,6 +60,17 @@ func privateCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if left, _ := os.ReadDir(ts.Getenv("TMPDIR")); info.Mode().Perm() != 0o600 || len(left) > 0 {
 		ts.Fatalf("the mode is %v, and $TMPDIR holds %v", info.Mode(), left)
 	}
+}
+
+// corruptAlarmCommand turns a snapshot file into a bare database with etcd's CORRUPT alarm.
+func corruptAlarmCommand(ts *testscript.TestScript, _ bool, args []string) {
+	need(ts, args, 1, 1, "corrupt-alarm FILE")
+	alarm, err := proto.Marshal(&pb.AlarmMember{MemberID: 7, Alarm: pb.AlarmType_CORRUPT})
+	ts.Check(err)
+	ts.Check(os.Truncate(ts.MkAbs(args[0]), int64(len(ts.ReadFile(args[0]))-sha256.Size)))
+	db, err := bbolt.Open(ts.MkAbs(args[0]), 0o600, &bbolt.Options{NoSync: true})
+	ts.Check(err)
+	ts.Check(errors.Join(db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("alarm")).Put(alarm, nil) }), db.Close()))
 }
 
 // wipeCommand removes every file from a snapshot.
