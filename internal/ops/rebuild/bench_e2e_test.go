@@ -37,6 +37,7 @@ func measureImport(b *testing.B, binary string, size int64) {
 	options := quick
 	options.Loopback = true
 	f := newFixture(b, sandboxtest.NewWith(b, options, small))
+	f.setQuota(fmt.Sprint(2 * size))
 	file := f.largeFile(size)
 	info, err := os.Stat(file)
 	f.must(err)
