@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 )
 
 // Check is the verdict of one check. It has an ID, a Status ("pass", "warn", "fail"
@@ -13,4 +12,4 @@ import (
 type Check = check.Result
 
 // CheckIDs returns the ids that Options.SkipChecks accepts.
-func CheckIDs() []string { return slices.Clone(preflight.Waivable) }
+func CheckIDs() []string { return slices.Clone(check.Waivable) }

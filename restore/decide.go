@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +36,9 @@ func (s *planner) decide(ctx context.Context, request runs.Request, probe *healt
 	decision := runs.Decide(state, request)
 	if decision.Action == runs.Verify && request.Command != runs.Resume {
 		state.Break = s.newestBreak(ctx)
+		if restored := decision.Run.Objects; len(restored) > 0 { // with no count, verification says what is wrong
+			state.Objects, _ = probe.CountObjects(ctx, slices.Collect(maps.Keys(restored)))
+		}
 		decision = runs.Decide(state, request)
 	}
 	if decision.Action == runs.Refuse && s.History.Unfinished() != nil {
@@ -57,9 +61,5 @@ func (s *planner) newestBreak(ctx context.Context) runs.Break {
 // standing says where a run that this process has worked on stands. The cluster
 // was read before that work, so it goes by the journal alone.
 func (s *planner) standing(j *journal.Journal) runs.Decision {
-	history := slices.Clone(s.History)
-	if i := slices.Index(history, j); i >= 0 {
-		history = history[:i]
-	}
-	return runs.Decide(runs.State{History: append(history, j), Now: time.Now()}, runs.Request{Command: runs.Look})
+	return runs.Decide(runs.State{History: append(s.History.Before(j), j), Now: time.Now()}, runs.Request{Command: runs.Look})
 }

@@ -39,10 +39,14 @@ type Result struct {
 // A run that fails before the masters are stopped discards what it staged. After
 // that it never turns back by itself.
 func (p *Plan) Execute(ctx context.Context) (*Result, error) {
+	defer p.Close()
 	if err := p.Err(); err != nil {
 		return nil, p.refusal(ctx, err)
 	}
-	if err := p.upload(ctx); err != nil {
+	if len(p.retired) > 0 {
+		return p.rebuildFromRetired(ctx)
+	}
+	if err := p.Import(ctx); err != nil {
 		return nil, err
 	}
 	s, j := p.planner, p.journal
@@ -58,7 +62,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	run.Probe = probe
 	if j.Outcome == journal.Verified || !j.Healthy.IsZero() && run.CloudOnly {
 		// Nothing is booting, so a long wait would only keep a second disaster's operator from --again.
-		checks, err := await(ctx, s.Cluster, probe, run.Expectation(), min(run.Wait, recheckLimit))
+		checks, err := await(ctx, s.Cluster, probe, run.Expectation().Strict(), min(run.Wait, recheckLimit))
 		return p.result(checks), p.explain(err)
 	}
 	caller := cloud.Caller(ctx, s.Cluster.AWS)
@@ -81,9 +85,10 @@ func (p *Plan) newRun(j *journal.Journal) *steps.Run {
 		Cluster: s.Cluster, Store: s.Store, Journal: j, State: s.Kops, StateErr: s.KopsErr, LastScaleUp: s.lastScaleUp(),
 		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait), CloudOnly: p.options.Access.CloudOnly,
 	}
-	if p.set != nil && p.set.ID == j.Set {
+	if p.set != nil && p.set.ID == j.SourceSet() {
 		run.Set = p.set
 	}
+	run.Earlier = s.History.Before(j)
 	if p.action == runs.Verify {
 		run.Expected = s.forRuns().Expected(j)
 	}

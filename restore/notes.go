@@ -16,19 +16,21 @@ import (
 
 // restoreNotes returns what an operator should weigh before a restore, beyond its checks.
 func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
-	set := subject.Source.Set
+	set := subject.Source.Taken().Set
 	notes := slices.Clone(subject.Selection.Skipped)
+	if s.rebuild != nil {
+		notes = append(notes, s.rebuild.Notes()...)
+	}
 	if set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set may hold the damage, because etcd's data was reset or mostly deleted before it: %s. The last set before that is %s.", set.Break, set.BeforeBreak))
 	}
 	if set.Import == nil {
 		notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
-	} else if !subject.Journal.RevisionBumped() {
-		notes = append(notes, fmt.Sprintf("An earlier rebuild has used this set's revision, so watchers may go stale. `lifeboat restore %s --rebuild` raises it again.", set.ID))
 	}
+	notes = append(notes, s.frozenWorkerNotes(subject.Journal)...)
 	common := s.commonNotes(ctx, subject.Journal, probe)
 	// The choice of data comes right after what the run costs.
-	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, subject.Source), notes...)...)
+	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, set), notes...)...)
 }
 
 // costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.

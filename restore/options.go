@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/restore/internal/preflight"
+	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -29,11 +29,16 @@ const (
 
 // Options are the choices of a restore or rollback.
 type Options struct {
-	// Set is a set's id, a label, or "latest", which Before narrows.
-	Set    string
-	Before time.Time
-	// Import, if set, builds the set to restore. Set then holds the words that named its source.
-	Import Importer
+	// Set names the data as the command does: a set's id, a label, "latest", or any other source.
+	Set string
+	// Source takes the place of Set for data that is narrowed, as to a moment.
+	Source Source
+	// Identity is the file with the private key of an archive.
+	Identity string
+	// Rebuild chooses between fresh volumes for all members, built from one copy of
+	// the data, and each member's own snapshot or old volume. With nil, the volumes
+	// are rebuilt wherever workers run, so that those need not be replaced.
+	Rebuild *bool
 	// Again runs a finished restore or rollback once more, where it would only be
 	// verified, and lets another set take over from an unfinished run.
 	Again bool
@@ -63,6 +68,19 @@ type Options struct {
 	Access Access
 }
 
+// Source is a copy of etcd's data: which data, at which moment.
+type Source = source.Ref
+
+// ParseSource returns the source that a name stands for, as the argument of the command does.
+func ParseSource(name string) Source { return source.Parse(name) }
+
+func (o Options) source() Source {
+	if o.Source.IsZero() {
+		return ParseSource(o.Set)
+	}
+	return o.Source
+}
+
 // Access says how to reach the cluster's API and etcd. With the zero value the
 // default kubeconfig's context named after the cluster is used, and etcd is
 // tried at the masters' addresses with certificates minted from the state store.
@@ -76,7 +94,7 @@ func (o Options) journalled(kept journal.Options) (journal.Options, error) {
 	if o.MastersPerGroup < 0 || o.Settle < 0 || o.Wait < 0 {
 		return kept, failure.Usage("a size or a time is negative").Next("Check --masters-per-group, --settle and --wait.")
 	}
-	waivers, err := check.ParseWaivers(o.SkipChecks, preflight.Waivable)
+	waivers, err := check.ParseWaivers(o.SkipChecks, check.Waivable)
 	zones := slices.Clone(kept.LeaveOutZones)
 	for _, zone := range o.LeaveOutZones {
 		zones = append(zones, strings.ToLower(strings.TrimSpace(zone)))

@@ -19,8 +19,11 @@ type PlannedStep struct {
 }
 
 // outline describes the steps of a run that has not begun.
-func outline(j *journal.Journal) []PlannedStep {
+func outline(j *journal.Journal, takesSet bool) []PlannedStep {
 	var list []PlannedStep
+	if takesSet {
+		list = append(list, PlannedStep{"snapshot", "as is", "take a set of the retired volumes, and read it"})
+	}
 	if slices.ContainsFunc(j.Placements, func(p journal.Placement) bool { return p.Snapshot == journal.ToBeImported }) {
 		list = append(list, PlannedStep{"import", "as is", "build each member's volume, upload it as a snapshot, and read it back"})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Plan is a restore or rollback that is ready to be shown and executed, once.
@@ -22,6 +23,8 @@ type Plan struct {
 	notes    []string
 	// set is the set that the run restores, where planning has looked it up.
 	set *snapshot.Set
+	// retired holds the volumes that a rollback takes a set of, to rebuild from that.
+	retired []volumes.Volume
 	// verification says how the cluster will be verified.
 	verification []string
 }
@@ -59,10 +62,18 @@ func (p *Plan) Summary() Summary {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}
 	if p.action == runs.Start {
-		summary.Outline = outline(p.journal)
+		summary.Outline = outline(p.journal, len(p.retired) > 0)
 	}
 	return summary
 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.
 func (p *Plan) Err() error { return refuseOn(p.checks) }
+
+// Imports reports whether the run first uploads a set.
+func (s Summary) Imports() bool {
+	return slices.ContainsFunc(s.Members, func(p Placement) bool { return p.Snapshot == journal.ToBeImported })
+}
+
+// Set returns the set that the plan's data comes from or, for any other source, the one that it imports. It may be nil.
+func (p *Plan) Set() *snapshot.Set { return p.set }

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
@@ -24,8 +25,9 @@ type planner struct {
 	placement.Planner
 	// serves reports that etcd was asked, and a quorum answered.
 	serves bool
-	// importStarted is when this command began to read the source of a rebuild, or zero.
-	importStarted time.Time
+	// rebuild is the data of a rebuild, once it has been read, and rebuildStarted when that began.
+	rebuild        *rebuild.Import
+	rebuildStarted time.Time
 }
 
 // knownInventory is volumes.Require, but takes a cluster whose members are known

@@ -23,7 +23,7 @@ func PrepareRepair(ctx context.Context, cluster volumes.Cluster, member string, 
 	if options.Access.CloudOnly {
 		return nil, failure.Usage("a repair must see that the other members serve, and --cloudonly forbids that").Next("Leave out --cloudonly.")
 	}
-	return prepare(ctx, cluster, runs.Request{Command: runs.Repair, Name: parseMember(member).String()}, options)
+	return prepare(ctx, cluster, runs.Request{Command: runs.Repair, Member: parseMember(member).String()}, options)
 }
 
 func parseMember(typed string) volumes.Member {

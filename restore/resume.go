@@ -88,7 +88,7 @@ func (s *planner) leftAsItIs(j *journal.Journal) []string {
 		}
 	}
 	if j.Pinned {
-		notes = append(notes, fmt.Sprintf("Set %s stays pinned until you run `lifeboat unpin %s`.", j.Set, j.Set))
+		notes = append(notes, fmt.Sprintf("Set %s stays pinned until you run `lifeboat unpin %s`.", j.SourceSet(), j.SourceSet()))
 	}
 	for _, p := range j.Placements {
 		if live := s.Inventory.Live(p.Member); len(live) != 1 || !live[0].Mountable {

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -23,6 +24,7 @@ import (
 //
 // A restore that has not stopped the masters is only discarded. An unfinished
 // rollback is resumed, and a finished one only verified unless options.Again.
+// Once the restored cluster has served, the volumes are rebuilt as a restore's are.
 // Where the journal is gone, the volumes are found by their tags.
 func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, options Options) (*Plan, error) {
 	return prepare(ctx, cluster, runs.Request{Command: runs.Rollback, To: strings.TrimSpace(to)}, options)
@@ -64,7 +66,71 @@ func (s *planner) planRollback(ctx context.Context, to string, options Options, 
 	}
 	plan.checks = withFindings(plan.checks, j.Options.Waivers.Apply(blankQuorums(j, undone)))
 	plan.notes = append(notes, s.commonNotes(ctx, j, probe)...)
+	j.InOutage = !s.servedSince(undone, probe)
+	if asked := options.Rebuild != nil; s.rebuilds(options) && (asked || !j.InOutage) {
+		plan.rebuildsFrom(left)
+	} else {
+		plan.notes = append(plan.notes, s.frozenWorkerNotes(j)...)
+	}
 	return plan, nil
+}
+
+// servedSince reports whether workers may have seen the data that a run put in place, or that of a later one.
+func (s *planner) servedSince(undone *journal.Journal, probe *health.Probe) bool {
+	if s.History.Find(undone.ID) == nil {
+		return s.serves
+	}
+	_, noAPI := probe.API()
+	return slices.ContainsFunc(s.History[len(s.History.Before(undone)):], func(j *journal.Journal) bool {
+		unseen := j.Completed() && noAPI != nil
+		return j.Served || !j.Healthy.IsZero() || j.Reached(journal.Start) && s.serves || unseen
+	})
+}
+
+// rebuildsFrom turns the plan to give the old volumes back into one that rebuilds
+// from a set of them. Taking that set is a change, so the rest is planned after it.
+func (p *Plan) rebuildsFrom(old []volumes.Volume) {
+	for i := range p.journal.Placements {
+		placed := &p.journal.Placements[i]
+		if v, found := lists.Find(old, func(v volumes.Volume) bool { return v.ID == placed.Volume }); found {
+			p.retired = append(p.retired, v)
+		}
+		placed.Existing, placed.Volume, placed.Snapshot = false, "", journal.ToBeImported
+	}
+}
+
+// rebuildFromRetired takes the set of a rollback, plans its rebuild, and executes that.
+func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
+	set, err := snapshot.TakeRetired(ctx, p.planner.Cluster, p.retired, snapshot.RetiredOptions{})
+	if err != nil {
+		return nil, offerOwnVolumes(err, p.options)
+	}
+	rebuild, err := p.planRebuild(once.Fresh(ctx), set)
+	if err != nil {
+		return nil, offerOwnVolumes(err, p.options)
+	}
+	return rebuild.Execute(ctx)
+}
+
+func (p *Plan) planRebuild(ctx context.Context, set *snapshot.Set) (*Plan, error) {
+	s, planned := p.planner, p.journal
+	if err := s.readForRebuild(ctx, Source{Name: set.ID}, p.options); err != nil {
+		return nil, err
+	}
+	j := &journal.Journal{
+		ID: planned.ID, Kind: journal.Rollback, Cluster: planned.Cluster, Region: planned.Region, Started: planned.Started,
+		Options: planned.Options, Undoes: planned.Undoes, Unjoined: planned.Unjoined,
+	}
+	if s.History.Find(j.Undoes) == nil {
+		s.RetireStaged(j, j.Undoes)
+	}
+	subject, err := s.draftRestore(ctx, j, nil, p.options, false)
+	if err != nil {
+		return nil, err
+	}
+	j.Groups = planned.Groups
+	s.markBlank(ctx, j)
+	return s.runPreflight(ctx, runs.Start, subject, p.options)
 }
 
 // withFindings adds findings to checks, in place of a pass of the same check.

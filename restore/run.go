@@ -30,7 +30,7 @@ type Run struct {
 	Cluster string `json:"cluster"`
 	Region  string `json:"region"`
 	Caller  string `json:"caller,omitempty"`
-	// Set is the set that a restore restores, and SetTime the time of its data.
+	// Set is the set that a run restores, and SetTime the time of its data. For a source that is no set, it is the imported one.
 	Set     string    `json:"set,omitempty"`
 	SetTime time.Time `json:"setTime,omitzero"`
 	// Source is where the data of a rebuild came from, and Revision the one that etcd starts at.
@@ -86,7 +86,7 @@ type Group struct {
 
 func describe(j *journal.Journal) Run {
 	run := Run{
-		ID: j.ID, Kind: j.Kind, Cluster: j.Cluster, Region: j.Region, Caller: j.Caller, Set: j.Set, SetTime: j.SetTime, Undoes: j.Undoes,
+		ID: j.ID, Kind: j.Kind, Cluster: j.Cluster, Region: j.Region, Caller: j.Caller, Set: j.SourceSet(), SetTime: j.SetTime, Undoes: j.Undoes,
 		State: j.Outcome, Started: j.Started,
 		Waivers: slices.Clone(j.Options.Waivers), Warnings: slices.Clone(j.Notes),
 	}
@@ -99,7 +99,7 @@ func describe(j *journal.Journal) Run {
 		run.State, run.CloudOnly = Verified, true
 	}
 	if j.Rebuilt != nil {
-		run.Source, run.Revision = j.Rebuilt.Source, j.Rebuilt.Revision
+		run.Source, run.Revision = j.Rebuilt.Source.Words(), j.Rebuilt.Revision
 	}
 	if j.Kind == journal.Repair {
 		run.Repairs = j.Repaired().String()

@@ -64,7 +64,7 @@ func TestAgainSelectsAnew(t *testing.T) {
 				between := time.Now()
 				time.Sleep(time.Minute)
 				s.take()
-				s.interruptPlan(s.prepare(restore.Options{Set: "latest", Before: between}), action)
+				s.interruptPlan(s.prepare(restore.Options{Source: restore.Source{Name: "latest", Before: between}}), action)
 				_, err := s.execute(restore.Prepare, restore.Options{Set: "latest", Again: true})
 				s.must(err)
 				s.holds("later")

@@ -1,6 +1,7 @@
 package restore_test
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -85,6 +86,7 @@ func (s *scene) options(o restore.Options) restore.Options {
 	if o.Set == "" {
 		o.Set = s.set.ID
 	}
+	o.Rebuild = cmp.Or(o.Rebuild, new(false)) // modelled snapshots have no blocks
 	o.Access.Kubeconfig, o.Access.Dial = s.KubeconfigPath(), s.Dial
 	return o
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -27,6 +27,8 @@ type Task struct {
 type taskWriter struct {
 	cluster volumes.Cluster
 	run     *journal.Journal
+	// rewound reports that the workers have seen a later revision than etcd now has.
+	rewound bool
 }
 
 // tasks returns what is left to do after a run. With no volumes in state, all that it retired are taken to exist.
@@ -34,7 +36,7 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task
 	if !j.Completed() {
 		return nil
 	}
-	w := taskWriter{cluster, j}
+	w := taskWriter{cluster, j, append(state.History.Before(j), j).Rewind() != nil}
 	all := []Task{w.workers(), w.terraform(), w.goBack(state), w.cleanUp(state)}
 	return slices.DeleteFunc(all, func(task Task) bool { return len(task.Commands) == 0 })
 }
@@ -52,25 +54,17 @@ func (w taskWriter) workers() Task {
 			task.Commands = append(task.Commands, w.kops([]string{"delete", "instance", id}, "--cloudonly", "--yes"))
 		}
 	}
-	if w.run.RevisionBumped() {
-		why = append(why, "The other workers need nothing: etcd's revision was raised, so every watcher lists again by itself.")
-	} else {
-		what, command := w.roll()
-		why = append(why, "Roll all "+what+": etcd's revision has gone backwards, so everything that watches the API holds a stale cache until it restarts.",
+	if w.rewound {
+		what := "workers"
+		if w.run.APIServers {
+			what = "API servers and workers"
+		}
+		why = append(why, "Roll all "+what+": etcd's revision has gone backwards, so no pod starts or stops on a worker from before.",
 			"If the cluster does not validate and kops stalls, add --cloudonly, which does not drain.")
-		task.Commands = append(task.Commands, command)
+		task.Commands = append(task.Commands, kops.Roll(w.cluster.Name, w.cluster.State, w.run.APIServers))
 	}
 	task.Why = strings.Join(why, " ")
 	return task
-}
-
-// roll returns which instances outlived the masters, and the command that replaces them all.
-func (w taskWriter) roll() (what, command string) {
-	what, roles := "workers", masters.RoleNode
-	if w.run.APIServers {
-		what, roles = "API servers and workers", masters.RoleAPIServer+","+masters.RoleNode
-	}
-	return what, w.kops([]string{"rolling-update", "cluster"}, "--instance-group-roles", roles, "--force", "--yes")
 }
 
 func (w taskWriter) terraform() Task {
@@ -88,7 +82,7 @@ func (w taskWriter) terraform() Task {
 }
 
 func (w taskWriter) goBack(state runs.State) Task {
-	task := Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to them:"}
+	task := Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to their data:"}
 	if _, possible := state.WayBack(w.run); possible {
 		task.Commands = []string{w.lifeboat("rollback", "--to", w.run.ID)}
 	}

@@ -36,6 +36,7 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
 		}
 		expect = expectation(found.History.Current(), inventory)
+		expect.Rewind = found.History.Rewind()
 	}
 	return await(ctx, cluster, probe, expect, wait)
 }

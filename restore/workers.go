@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -22,10 +21,7 @@ func (s *planner) planWorkers(ctx context.Context, j *journal.Journal) []string 
 	if since.IsZero() || !j.StopsMasters() {
 		return nil
 	}
-	workers, err := runningWorkers(ctx, s.Cluster)
-	if err != nil {
-		return []string{"The workers that are newer than the data could not be counted: " + cloud.Brief(err) + "."}
-	}
+	workers := s.Workers()
 	j.Unjoined = nil
 	underKarpenter := 0
 	for _, worker := range workers {
@@ -89,4 +85,12 @@ func withoutGoneWorkers(ctx context.Context, cluster volumes.Cluster, j *journal
 		return !slices.ContainsFunc(workers, func(w masters.Instance) bool { return w.ID == id })
 	})
 	return &now
+}
+
+// frozenWorkerNotes says what a run that takes etcd's revision backwards does to the workers.
+func (s *planner) frozenWorkerNotes(j *journal.Journal) []string {
+	if j.RevisionBumped() || j.InOutage || len(s.Workers()) == 0 {
+		return nil
+	}
+	return []string{"This is no rebuild, so no pod starts or stops afterwards until you have replaced " + text.Each(len(s.Workers()), "worker") + "."}
 }

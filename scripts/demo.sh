@@ -70,7 +70,7 @@ say "Write some data, and take a set of snapshots"
 value="written-at-$(date -u +%H:%M:%S)"
 run lifeboat-sandbox load 100
 run lifeboat-sandbox put greeting "$value"
-run lifeboat snapshot --deep
+run lifeboat snapshot
 
 say "Disaster: every etcd volume is deleted, and kops makes blank ones"
 run lifeboat-sandbox disaster blank-volumes

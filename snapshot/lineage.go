@@ -44,7 +44,9 @@ type origin struct {
 func trace(sets []*Set, history journal.History) lineage {
 	origins, chosen := origins(history), map[string]bool{}
 	for _, run := range history {
-		chosen[run.Set] = chosen[run.Set] || run.Completed()
+		if from := run.Source(); from.IsWholeSet() && run.Completed() {
+			chosen[from.Name] = true
+		}
 	}
 	clearHarmlessMarks(sets, history)
 	line, lastOf := make(lineage, len(sets)), map[string]*Set{}
@@ -122,7 +124,7 @@ func origins(history journal.History) map[string]origin {
 			from.rebuild = run
 		}
 		if run.Kind == journal.Rollback {
-			from = origin{}
+			from = origin{rebuild: from.rebuild}
 			_, from.asOf = journal.ParseID(run.Undoes) // its journal may be gone
 			if undone := history.Find(run.Undoes); undone != nil {
 				from.asOf = undone.Started

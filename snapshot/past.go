@@ -79,6 +79,9 @@ func (c *catalogue) journalledPast() past {
 			}
 		case journal.Rollback:
 			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
+			if undone := c.history.Find(run.Undoes); undone != nil && run.Rebuilt != nil {
+				p.restored = undone.Started // the old volumes stay retired, and their data is back
+			}
 		}
 	}
 	return p

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/blocks"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -53,6 +54,8 @@ type MemberProof struct {
 	Detail string `json:"detail,omitempty"`
 	// Unsupported marks a volume of a kind that lifeboat never reads, such as protokube's.
 	Unsupported bool `json:"unsupported,omitempty"`
+	// Denied marks a snapshot whose blocks the caller may not read.
+	Denied bool `json:"-"`
 	// Warning says what is odd about a valid snapshot.
 	Warning     string `json:"warning,omitempty"`
 	EtcdVersion string `json:"etcdVersion,omitempty"`
@@ -153,6 +156,7 @@ func (p *Proof) add(one Snapshot, report *disk.Report, failure error) {
 	found := MemberProof{Member: one.Member, SnapshotID: one.SnapshotID, Verdict: Unread}
 	if report == nil {
 		found.Detail = cloud.Brief(failure)
+		found.Denied = errors.Is(failure, blocks.ErrDenied)
 		found.Unsupported = errors.Is(failure, disk.ErrUnsupported)
 	} else {
 		found.take(report)

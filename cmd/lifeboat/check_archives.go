@@ -53,7 +53,7 @@ func checkArchives(ctx context.Context, app *app, opts checkOptions, options arc
 		if unnamed != nil {
 			return nil, unnamed
 		}
-		return archive.Check(ctx, opts.archive, name, app.opener(ctx).AWS, options)
+		return archive.Check(ctx, opts.archive, name, app.anyRegionConfig(ctx), options)
 	})
 	return []allclusters.Outcome[archive.Report]{outcome}, outcome.Err
 }

@@ -135,3 +135,12 @@ func (a *app) specRegion(ctx context.Context, name string, cfg aws.Config) (stri
 	}
 	return "", failure.Usage("no AWS region is configured, and the spec of %s names no zone", name).Next(next)
 }
+
+// anyRegionConfig returns a way to credentials, for a URL that needs no cluster. It makes no call until it is used.
+func (a *app) anyRegionConfig(ctx context.Context) func() (aws.Config, error) {
+	return func() (aws.Config, error) {
+		cfg, err := a.awsConfig(ctx)
+		cfg.Region = cmp.Or(cfg.Region, anyRegion)
+		return cfg, err
+	}
+}

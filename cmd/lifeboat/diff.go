@@ -60,7 +60,7 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 		return err
 	}
 	sides := make([]*objects, len(sets))
-	opener := app.opener(ctx)
+	opener := opts.opener(ctx, app)
 	narrowed := max(slices.IndexFunc(sets, func(set string) bool { return opts.ref(set).IsLatest() }), 0)
 	err = wait.Limited(ctx, len(sets), sets, func(ctx context.Context, i int, set string) (err error) {
 		ref := opts.ref(set)

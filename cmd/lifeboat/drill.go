@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -37,7 +36,8 @@ set's data, and compare its object counts with the cluster's. A rehearsal
 measures the recovery point, which is the set's age, and no recovery time.
 
 SOURCE is whatever "lifeboat restore" takes, such as an archive with --identity.
-What is not a set is first imported as one, which prune deletes after a day.
+Where a restore would rebuild, the drill imports a set too, which prune deletes
+after a day.
 
 With --live the drill is a real restore with real downtime, and only a preview
 until you add --yes. It writes a canary, takes a set, writes a second canary and
@@ -75,9 +75,9 @@ Each drill is recorded in the store. One that finds a problem exits 5.`,
 // resolve fills in o.Options, and refuses what the kind of drill cannot honour.
 func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) error {
 	o.Version, o.Restore = thisBuild().Version, o.run.resolve(app)
-	o.Restore.Before, o.Restore.InitializationRate = o.source.before, o.initializationRate
-	if len(args) > 0 {
-		o.Restore.Set = args[0]
+	o.Restore.InitializationRate, o.Restore.Rebuild = o.initializationRate, o.source.rebuild
+	if !o.Live {
+		o.source.apply(append(args, snapshot.Latest)[0], &o.Restore)
 	}
 	given := cmd.Flags().Changed
 	switch {
@@ -85,7 +85,7 @@ func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) erro
 		return failure.Usage("--max-rto needs --live: a rehearsal measures no recovery time").Next("Leave it out, or see what `lifeboat drill --live` would do.")
 	case !o.Live && (given("settle") || given("wait") || given("force-detach") || given("fix-control-files")):
 		return failure.Usage("--settle, --wait, --force-detach and --fix-control-files need --live: a rehearsal stops no master").Next("Leave them out.")
-	case o.Live && (len(args) > 0 || slices.ContainsFunc([]string{"before", "rebuild", "at", "revision", "etcd", "identity"}, given)):
+	case o.Live && (len(args) > 0 || slices.ContainsFunc([]string{"before", "at", "revision", "etcd", "identity"}, given)):
 		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").Next("Leave out SOURCE and its flags. To go back to an older set, use `lifeboat restore SET`.")
 	case o.Live && o.Restore.Access.CloudOnly:
 		return failure.Usage("a live drill writes its canaries through the Kubernetes API").Next("Leave out --cloudonly.")
@@ -102,7 +102,7 @@ func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 		return previewDrill(ctx, app, opts)
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
-		record, err := holdDrill(ctx, app, opts.Options, opts.source)
+		record, err := holdDrill(ctx, app, opts.Options)
 		// Even a drill that never began replaces the page, which may say that the last one passed.
 		if unwritten := writeReport(app, opts.report, record); err == nil {
 			err = unwritten
@@ -116,16 +116,13 @@ func runDrill(ctx context.Context, app *app, opts drillOptions) error {
 	})
 }
 
-func holdDrill(ctx context.Context, app *app, options drill.Options, from rebuildOptions) (*drill.Record, error) {
+func holdDrill(ctx context.Context, app *app, options drill.Options) (*drill.Record, error) {
 	cluster, err := app.cluster(ctx)
 	if err != nil {
 		return drill.Unstarted(ctx, app.name, options, err), err
 	}
 	if options.Live {
 		app.warn("drill", "%s", drill.Stakes)
-	} else {
-		done := from.apply(ctx, app, cluster, cmp.Or(options.Restore.Set, snapshot.Latest), &options.Restore)
-		defer done()
 	}
 	record, err := drill.Run(ctx, cluster, options)
 	app.show(record, drillView{record}.print)

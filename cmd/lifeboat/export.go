@@ -60,7 +60,7 @@ func runExport(ctx context.Context, app *app, opts exportOptions, set string) er
 	if err := checkOutputPath("--file", opts.file, snapshotOutput); err != nil {
 		return err
 	}
-	in, err := app.opener(ctx).Open(ctx, opts.ref(set), opts.etcdName())
+	in, err := opts.opener(ctx, app).Open(ctx, opts.ref(set), opts.etcdName())
 	if err != nil {
 		return err
 	}

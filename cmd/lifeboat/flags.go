@@ -123,3 +123,25 @@ func addSkipCheckFlag(cmd *cobra.Command, waivers *[]string, ids []string) {
 	cmd.Flags().StringSliceVar(waivers, "skip-check", nil, "waive the failure of a check, by `ID` or ID:RESOURCE; may be repeated")
 	_ = cmd.RegisterFlagCompletionFunc("skip-check", cobra.FixedCompletions(ids, cobra.ShellCompDirectiveNoFileComp))
 }
+
+// watchedValue is a flag that also tells what was typed for it.
+type watchedValue struct {
+	pflag.Value
+	typed func(string)
+}
+
+func (v watchedValue) Set(text string) error {
+	v.typed(text)
+	return v.Value.Set(text)
+}
+
+// addRebuildFlag adds --rebuild, which stays nil unless it is given.
+func addRebuildFlag(cmd *cobra.Command, rebuild **bool, otherwise string) {
+	read := func(text string) (*bool, error) {
+		chosen, err := strconv.ParseBool(text)
+		return &chosen, err
+	}
+	format := func(chosen *bool) string { return strconv.FormatBool(*chosen) }
+	usage := "build fresh volumes, so that the workers can stay (default wherever workers run); with =false, " + otherwise
+	cmd.Flags().VarPF(parsedValue[*bool]{rebuild, "bool", read, format}, "rebuild", "", usage).NoOptDefVal = "true"
+}

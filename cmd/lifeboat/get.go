@@ -70,7 +70,7 @@ func runGet(ctx context.Context, app *app, opts getOptions, set string, words []
 	if err != nil {
 		return err
 	}
-	in, err := opts.open(ctx, app, app.opener(ctx), opts.ref(set))
+	in, err := opts.open(ctx, app, opts.opener(ctx, app), opts.ref(set))
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func runHistory(ctx context.Context, app *app, opts historyOptions, set string, 
 		return err
 	}
 	ref := opts.ref(set)
-	in, err := app.opener(ctx).History(ctx, ref, opts.etcdName(), opts.since)
+	in, err := opts.opener(ctx, app).History(ctx, ref, opts.etcdName(), opts.since)
 	if err != nil {
 		return err
 	}

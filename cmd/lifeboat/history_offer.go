@@ -8,10 +8,10 @@ import (
 // The commands that history and undelete offer must repeat the flags that they need to read the same source.
 
 func (o objectOptions) identityFlag() []string {
-	if o.identity == nil {
+	if o.identity == "" {
 		return nil
 	}
-	return fileFlag("--identity", o.identity.Name)
+	return fileFlag("--identity", o.identity)
 }
 
 func (o objectOptions) encryptionFlag() []string { return fileFlag("--encryption-config", o.keysFile) }

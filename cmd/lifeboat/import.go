@@ -10,7 +10,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const fileEtcdUsage = "`NAME` of the etcd cluster that a file holds"
@@ -54,8 +53,8 @@ func runImport(ctx context.Context, app *app, opts importOptions, argument strin
 	if err != nil {
 		return err
 	}
-	options := rebuild.Options{Source: opts.ref(argument), Etcd: opts.etcdName(), SkipChecks: opts.skipChecks}
-	prepared, err := rebuild.Prepare(ctx, cluster, app.opener(ctx), options)
+	options := rebuild.Options{Source: opts.ref(argument), SkipChecks: opts.skipChecks}
+	prepared, err := rebuild.Prepare(ctx, cluster, opts.opener(ctx, app), options)
 	if err != nil {
 		return err
 	}
@@ -75,27 +74,16 @@ func runImport(ctx context.Context, app *app, opts importOptions, argument strin
 // rebuildOptions are the flags by which a restore or a drill takes any source.
 type rebuildOptions struct {
 	sourceOptions
-	rebuild bool
+	rebuild *bool
 }
 
 func (o *rebuildOptions) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.rebuild, "rebuild", false, "build fresh volumes from one copy of the set's data, so that no watcher goes stale")
+	addRebuildFlag(cmd, &o.rebuild, "each member gets its own snapshot")
 	o.sourceOptions.register(cmd)
 	cmd.Flags().Lookup("etcd").Usage = fileEtcdUsage
 }
 
-// apply names a source in options. The caller must call done when the restore is over.
-func (o rebuildOptions) apply(ctx context.Context, app *app, cluster volumes.Cluster, argument string, options *restore.Options) (done func()) {
-	ref := o.ref(argument)
-	if !o.rebuild && !rebuild.Needed(ref) && o.etcdName() == "main" {
-		options.Set, options.Before = argument, o.before
-		return func() {}
-	}
-	importer := &rebuild.Importer{Cluster: cluster, Opener: app.opener(ctx), Options: rebuild.Options{Source: ref, Etcd: o.etcdName()}}
-	*options = importer.Apply(*options)
-	return func() {
-		if err := importer.Close(); err != nil {
-			app.warn("import", "%s", err)
-		}
-	}
+// apply names a source in options.
+func (o rebuildOptions) apply(argument string, options *restore.Options) {
+	options.Source, options.Identity, options.Rebuild = o.ref(argument), o.identity, o.rebuild
 }

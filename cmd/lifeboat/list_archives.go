@@ -30,7 +30,7 @@ func runListArchives(ctx context.Context, app *app, url string, scope scopeOptio
 	if err != nil {
 		return err
 	}
-	listing, err := archive.List(ctx, url, name, app.opener(ctx).AWS)
+	listing, err := archive.List(ctx, url, name, app.anyRegionConfig(ctx))
 	if err != nil {
 		return err
 	}

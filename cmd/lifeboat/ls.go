@@ -56,7 +56,7 @@ func runLs(ctx context.Context, app *app, opts objectOptions, set string, words 
 	if err != nil {
 		return err
 	}
-	in, err := opts.open(ctx, app, app.opener(ctx), opts.ref(set))
+	in, err := opts.open(ctx, app, opts.opener(ctx, app), opts.ref(set))
 	if err != nil {
 		return err
 	}

@@ -31,21 +31,22 @@ stopped, the old volumes are retired by renaming their tags, the new ones get
 those tags, and the masters are started and verified. No old volume is deleted,
 so "lifeboat rollback" can go back.
 
-With --rebuild every member gets a fresh volume, built from one copy of the
-set's data. One valid member of each etcd cluster is enough, and the workers
-need not be replaced. SOURCE can also be etcd-manager:latest, etcd-manager:NAME,
-the path or s3:// URL of an etcd snapshot file or, with --identity, of an
-archive; those are always rebuilt.
+Wherever workers run, every member gets a fresh volume, built from one copy of
+the data, so that the workers and their pods can stay. With --rebuild=false each
+member gets its own snapshot, and every worker must be replaced afterwards.
+
+SOURCE is a set, etcd-manager:latest, etcd-manager:NAME, or the path or s3://
+URL of an etcd snapshot file or, with --identity, of an archive.
 
 A run that is killed loses nothing: repeat the command, or use --resume, from
-any machine. Repeating a finished restore only verifies it.
+any machine. Repeating a finished restore only verifies it, and is refused if
+the cluster has lost that data again.
 
 --abandon closes an unfinished run that you no longer want, and touches no
 master and no live volume. Use it for a run that stopped before any downtime,
 or when the cluster has come back without the run.`,
 		Example: `  lifeboat restore latest
   lifeboat restore latest --yes
-  lifeboat restore latest --rebuild --yes
   lifeboat restore etcd-manager:latest --yes
   lifeboat restore ./main.db --yes
   lifeboat restore latest --before "2026-01-02 15:04Z" --yes
@@ -88,8 +89,7 @@ func runRestore(ctx context.Context, app *app, opts restoreOptions, args []strin
 	if opts.abandon {
 		prepare = restore.PrepareAbandon
 	} else if !opts.resume {
-		done := opts.source.apply(ctx, app, cluster, args[0], &options)
-		defer done()
+		opts.source.apply(args[0], &options)
 		prepare = restore.Prepare
 	}
 	plan, err := prepare(ctx, cluster, options)

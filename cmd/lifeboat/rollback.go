@@ -11,6 +11,7 @@ import (
 type rollbackOptions struct {
 	run        runOptions
 	to         string
+	rebuild    *bool
 	yes, again bool
 }
 
@@ -23,9 +24,12 @@ func newRollbackCommand(app *app) *cobra.Command {
 finished. Without --yes this is a preview.
 
 If the restore had not stopped the masters, this only discards what it staged.
-Otherwise it takes the same steps as a restore, with the same downtime. The
-restored volumes are retired, not deleted, so a rollback can be undone in its
-turn: give its id to --to.`,
+Otherwise it takes the same steps as a restore, with the same downtime. In the
+outage it gives the old volumes back. Once the restored cluster has served, it
+takes a set of them and rebuilds from that, so that the workers can stay.
+
+The restored volumes are retired, not deleted, so a rollback can be undone in
+its turn: give its id to --to.`,
 		Example: `  lifeboat rollback
   lifeboat rollback --yes
   lifeboat rollback --to restore-20260102-150405-k3xq --yes`,
@@ -36,6 +40,7 @@ turn: give its id to --to.`,
 	addYesFlag(cmd, &opts.yes, "stop the masters and go back")
 	flags.StringVar(&opts.to, "to", "", "go back to the volumes that the run with this `ID` replaced (see status)")
 	flags.BoolVar(&opts.again, "again", false, "repeat a finished rollback, where it would only be verified")
+	addRebuildFlag(cmd, &opts.rebuild, "each member gets its old volume")
 	opts.run.register(cmd)
 	return cmd
 }
@@ -46,7 +51,7 @@ func runRollback(ctx context.Context, app *app, opts rollbackOptions) error {
 		return err
 	}
 	options := opts.run.resolve(app)
-	options.Again = opts.again
+	options.Again, options.Rebuild = opts.again, opts.rebuild
 	plan, err := restore.PrepareRollback(ctx, cluster, opts.to, options)
 	if err != nil {
 		return err

@@ -50,6 +50,7 @@ func (o *runOptions) resolve(app *app) restore.Options {
 
 // carryOut shows a plan and, if yes, executes it.
 func carryOut(ctx context.Context, app *app, plan *restore.Plan, yes bool) error {
+	defer plan.Close()
 	summary := plan.Summary()
 	app.show(summary, func(out *ui.Printer) {
 		printPlan(out, summary, plan.Err() != nil)

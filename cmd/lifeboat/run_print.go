@@ -26,7 +26,7 @@ func printPlan(out *ui.Printer, plan restore.Summary, refused bool) {
 		return
 	case plan.Action == "abandon":
 		out.Heading("Abandon %s", plan.ID)
-		out.Paragraph("This closes the run in its journal. It touches no master and no volume, and the run cannot be resumed afterwards.")
+		out.Paragraph("This closes the run in its journal. It touches no master and no live volume, and the run cannot be resumed afterwards.")
 		for _, note := range plan.Notes {
 			out.Item("  - ", "%s", note)
 		}
@@ -88,11 +88,11 @@ func printList(out *ui.Printer, heading string, sentences []string) {
 }
 
 func printRunFields(out *ui.Printer, run restore.Run) {
-	set := run.Set
-	if set != "" {
-		set = fmt.Sprintf("%s, taken %s (%s ago)", run.Set, text.Time(run.SetTime), text.Age(run.SetTime))
+	data := cmp.Or(run.Source, run.Set)
+	if data != "" {
+		data = fmt.Sprintf("%s, as of %s (%s ago)", data, text.Time(run.SetTime), text.Age(run.SetTime))
 	}
-	out.Fields("Set", set, "Rebuilt from", run.Source, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
+	out.Fields("Data", data, "Undoes", run.Undoes, "Started by", run.Caller, "Waived", strings.Join(run.Waivers, ", "))
 }
 
 func printPlacements(out *ui.Printer, run restore.Run) {
@@ -157,7 +157,7 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	}
 	printTasks(out, result.Tasks)
 	out.Gap()
-	what := "is back on the volumes that " + result.Undoes + " replaced"
+	what := "is back on the data that " + result.Undoes + " replaced"
 	if result.Kind == "restore" {
 		what = "is restored to " + text.Time(result.SetTime)
 	}

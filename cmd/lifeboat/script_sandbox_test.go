@@ -88,3 +88,8 @@ func loadCommand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	ts.Check(clusterOf(ts).Load(ts.Value(worldKey{}).(*world).t.Context(), count))
 }
+
+func rollWorkersCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	c := clusterOf(ts)
+	ts.Check(c.Replace(ts.Value(worldKey{}).(*world).t.Context(), []sandbox.Group{c.WorkerGroup}, nil))
+}

@@ -33,7 +33,7 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 var scriptCommands = map[string]scriptCommand{
 	"exits": exitsCommand, "says": saysCommand, "narrow": narrowCommand,
 	"json": jsonCommand, "jsonenv": jsonenvCommand,
-	"sandbox": sandboxCommand, "neighbour": neighbourCommand, "cause": causeCommand, "healthy": healthyCommand,
+	"sandbox": sandboxCommand, "neighbour": neighbourCommand, "cause": causeCommand, "healthy": healthyCommand, "roll-workers": rollWorkersCommand,
 	"put": putCommand, "value": valueCommand, "load": loadCommand, "etcd-backup": etcdBackupCommand,
 	"tag": tagCommand, "object": objectCommand, "snapshots": snapshotsCommand, "delete": deleteCommand,
 	"deny": denyCommand, "fault": faultCommand, "credentials": credentialsCommand, "slow": slowCommand,

@@ -1,19 +1,21 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -30,25 +32,36 @@ type sourceOptions struct {
 	etcd     string
 	before   time.Time
 	moment   source.Moment
-	identity *source.IdentityFile
+	identity string
+	// relative holds the times that were typed relative to now, by flag.
+	relative map[string]string
 }
 
 func (o *sourceOptions) register(cmd *cobra.Command) {
 	o.registerWhole(cmd)
 	addMomentFlags(cmd, &o.moment)
+	o.noteRelative(cmd, "at")
 }
 
 // registerWhole is register for a command that takes no moment.
 func (o *sourceOptions) registerWhole(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.etcd, "etcd", "main", "`NAME` of the etcd cluster to read: main, events, cilium or leases")
 	addBeforeFlag(cmd, &o.before)
-	addIdentityFlag(cmd, &o.identity)
+	o.noteRelative(cmd, "before")
+	cmd.Flags().StringVar(&o.identity, "identity", "", identityHelp)
 }
 
-func addIdentityFlag(cmd *cobra.Command, identity **source.IdentityFile) {
-	read := func(name string) (*source.IdentityFile, error) { return source.NewIdentityFile(name), nil }
-	name := func(file *source.IdentityFile) string { return file.Name }
-	cmd.Flags().Var(parsedValue[*source.IdentityFile]{identity, "FILE", read, name}, "identity", identityHelp)
+// noteRelative keeps the words of a time flag that are relative to now, so that a repeated command can be known by them.
+func (o *sourceOptions) noteRelative(cmd *cobra.Command, name string) {
+	if o.relative == nil {
+		o.relative = map[string]string{}
+	}
+	flag := cmd.Flags().Lookup(name)
+	flag.Value = watchedValue{flag.Value, func(typed string) {
+		if parse.IsRelative(typed) {
+			o.relative[name] = strings.Join(strings.Fields(typed), " ")
+		}
+	}}
 }
 
 // addMomentFlags adds --at and --revision.
@@ -71,26 +84,27 @@ func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSp
 // ref returns the source that an argument and the flags name.
 func (o sourceOptions) ref(argument string) source.Ref {
 	ref := source.Parse(argument)
-	if o.identity != nil && archive.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
+	if o.identity != "" && archive.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
 		ref.Kind = source.Archive
 	}
 	ref.Before = o.before
-	ref.Identity = o.identity
 	ref.Moment = o.moment
-	ref.Moment.Etcd = o.etcdName()
+	if etcd := o.etcdName(); etcd != kops.MainEtcd {
+		ref.Etcd = etcd
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.relative)) {
+		ref.Relative = strings.TrimSpace(ref.Relative + " --" + name + " " + o.relative[name])
+	}
 	return ref
 }
 
-func (a *app) opener(ctx context.Context) source.Opener {
+func (o sourceOptions) opener(ctx context.Context, a *app) source.Opener {
 	name, _ := a.optionalName() // One that is not valid is refused where it is needed.
 	return source.Opener{
 		ClusterName: name,
 		Cluster:     sync.OnceValues(func() (volumes.Cluster, error) { return a.cluster(ctx) }),
-		AWS: func() (aws.Config, error) {
-			cfg, err := a.awsConfig(ctx)
-			cfg.Region = cmp.Or(cfg.Region, anyRegion)
-			return cfg, err
-		},
-		Progress: a.event,
+		AWS:         a.anyRegionConfig(ctx),
+		Progress:    a.event,
+		Identity:    source.NewIdentityFile(o.identity),
 	}
 }

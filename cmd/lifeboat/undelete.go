@@ -67,7 +67,7 @@ another cluster.
 	flags.Var(timeValue(&opts.since), "since", `bring back all that was deleted since this time, such as "30m ago", and nothing older`)
 	flags.Var(durationValue(&opts.timeout, 2*time.Minute), "timeout", "how long to wait for a terminating namespace, a definition or a webhook")
 	addBeforeFlag(cmd, &opts.before)
-	addIdentityFlag(cmd, &opts.identity)
+	cmd.Flags().StringVar(&opts.identity, "identity", "", identityHelp)
 	opts.registerEncryption(cmd)
 	addSkipCheckFlag(cmd, &opts.skipChecks, undeleteChecks)
 	addYesFlag(cmd, &opts.yes, "create the objects")
@@ -100,7 +100,7 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	if err := undelete.Reach(ctx, api); err != nil {
 		return err
 	}
-	opener, ref := app.opener(ctx), opts.ref(set)
+	opener, ref := opts.opener(ctx, app), opts.ref(set)
 	history, err := opener.History(ctx, ref, kops.MainEtcd, opts.since)
 	if err != nil {
 		return err

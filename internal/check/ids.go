@@ -19,3 +19,6 @@ const (
 	// Rejoin is a repair's, and cannot be waived either.
 	Rejoin = "rejoin"
 )
+
+// Waivable lists the ids that a waiver of a restore may name, in the order of the results.
+var Waivable = []string{Store, Set, Contents, Groups, Launch, Permissions, Credentials, OldVolumes, Encryption, ControlFiles, Identity, Versions}

@@ -161,3 +161,14 @@ func (s *State) ForRuns() runs.State {
 	}
 	return state
 }
+
+// Workers returns the workers that run.
+func (s *State) Workers() []masters.Instance {
+	return slices.DeleteFunc(slices.Clone(s.Instances), func(i masters.Instance) bool { return i.Role != masters.RoleNode || !i.Running() })
+}
+
+// CanRebuild reports whether the cluster's etcd is one that volumes can be rebuilt for, or may be.
+func (s *State) CanRebuild() bool { return s.Kops == nil || s.Kops.CanRebuild() }
+
+// RebuildsByDefault reports whether a restore with no flag builds fresh volumes.
+func (s *State) RebuildsByDefault() bool { return len(s.Workers()) > 0 && s.CanRebuild() }

@@ -107,3 +107,8 @@ func Steps(err error) []string {
 	}
 	return steps
 }
+
+// Like returns a failure of the same kind as err.
+func Like(err error, format string, args ...any) *Error {
+	return &Error{kind: Kind(err), cause: fmt.Errorf(format, args...)}
+}

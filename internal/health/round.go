@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/clusterstate"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -18,6 +19,7 @@ import (
 const (
 	CheckVolumes    = "volumes"
 	CheckAttachment = "attachment"
+	CheckWorkloads  = "workloads"
 
 	CheckAPI       = "api"
 	CheckAPIRead   = "api-read"
@@ -40,7 +42,7 @@ const (
 // CheckIDs returns the id of every check.
 func CheckIDs() []string {
 	return []string{
-		CheckVolumes, CheckAttachment, CheckAPI, CheckAPIRead, CheckAPIWrite, CheckMasterAPI, CheckMasters, CheckWorkers, CheckEndpoints,
+		CheckVolumes, CheckAttachment, CheckWorkloads, CheckAPI, CheckAPIRead, CheckAPIWrite, CheckMasterAPI, CheckMasters, CheckWorkers, CheckEndpoints,
 		CheckSystemUID, CheckEtcd, CheckEtcdMembers, CheckEtcdLeader, CheckEtcdAlarms, CheckEtcdHashes, CheckEvidence,
 	}
 }
@@ -53,6 +55,16 @@ type Expectation struct {
 	SystemUID string
 	// ReadOnly leaves out the checks that write.
 	ReadOnly bool
+	// Rewind is the run that took etcd's revision backwards, or nil.
+	Rewind *journal.Journal
+	// WorkersPending makes the workers from before that run a warning, and no failure.
+	WorkersPending bool
+}
+
+// Strict returns e with nothing left for later.
+func (e Expectation) Strict() Expectation {
+	e.WorkersPending = false
+	return e
 }
 
 // Report is one round's checks and the facts behind them.
@@ -98,7 +110,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 func (p *Probe) Judge(ctx context.Context, found *clusterstate.State, expect Expectation) *Report {
 	p.renewAPI()
 	report := &Report{State: found, Roster: p.roster(found, expect)}
-	report.Checks = report.cloudChecks(expect)
+	report.Checks = append(report.cloudChecks(expect), report.frozenWorkers(expect)...)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
 	wait.Together(func() { api.run(ctx) }, func() { members.run(ctx) })
 

@@ -1,6 +1,10 @@
 package kops
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/text"
+)
 
 // Update returns the words that tell an operator to apply the cluster spec, for
 // use after "run". Nothing in AWS says whether Terraform manages a cluster, and
@@ -8,4 +12,17 @@ import "strings"
 func Update(flags ...string) string {
 	command := strings.Join(append([]string{"kops update cluster"}, flags...), " ")
 	return "`" + command + " --yes` (with Terraform: `" + command + " --target terraform`, then `terraform apply`)"
+}
+
+// Roll returns the command that replaces every worker, and with apiServers the API servers that are no masters.
+func Roll(cluster, state string, apiServers bool) string {
+	words := []string{"kops", "rolling-update", "cluster", "--name", cluster}
+	if state != "" {
+		words = append(words, "--state", state)
+	}
+	roles := "node"
+	if apiServers {
+		roles = "apiserver,node"
+	}
+	return text.Line(append(words, "--instance-group-roles", roles, "--force", "--yes")...)
 }

@@ -26,3 +26,12 @@ func ParseVersion(text string) (Version, bool) {
 
 // Before reports whether v is older than other.
 func (v Version) Before(other Version) bool { return slices.Compare(v[:], other[:]) < 0 }
+
+// OldestRebuilt is the first etcd that volumes can be rebuilt for.
+var OldestRebuilt = Version{3, 5}
+
+// CanRebuild reports whether etcd-manager runs the cluster's etcd, and at a version that volumes can be rebuilt for.
+func (s *State) CanRebuild() bool {
+	version, known := ParseVersion(s.Spec.Etcd(MainEtcd).Version)
+	return s.managed(MainEtcd, false) && (!known || !version.Before(OldestRebuilt))
+}

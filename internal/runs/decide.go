@@ -6,10 +6,11 @@ package runs
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // Command is what the operator asked for.
@@ -25,18 +26,20 @@ const (
 	Resume
 	Abandon
 	Rollback
-	// Repair has the member in its request's Name.
 	Repair
 )
 
 // Request is a command and its flags.
 type Request struct {
 	Command Command
-	// Name and Before are how a restore names its set. Set is the id that they
-	// select, and may stay empty until Decide answers Select.
-	Name   string
-	Before time.Time
+	// Source is how a restore names its data. Set is the id of the set that has
+	// that data, or else its Words. It may stay empty until Decide answers Select.
+	Source source.Source
 	Set    string
+	// Rebuild is nil unless the operator chose for or against a rebuild.
+	Rebuild *bool
+	// Member is the one to repair, as "main/b".
+	Member string
 	// To is the id of the run that a rollback undoes, if one is named.
 	To    string
 	Again bool
@@ -109,26 +112,59 @@ func (s State) inTheWay(j *journal.Journal) Decision {
 	return Decision{Action: Refuse, Run: j, Reason: s.standing(j), Ways: s.ways(j)}
 }
 
+// allows reports whether the request could mean a run, by the way in which that makes its volumes.
+func (r Request) allows(j *journal.Journal) bool {
+	return j.Kind == journal.Restore && (r.Rebuild == nil || *r.Rebuild == (j.Rebuilt != nil))
+}
+
+// repeats reports whether the request is the command that began a run.
+func (r Request) repeats(j *journal.Journal) bool {
+	return j != nil && !r.Again && r.allows(j) && r.Source.TypedAlike(j.Selector)
+}
+
 func (s State) restore(r Request) Decision {
 	prior := s.History.Unfinished()
-	stale := prior != nil && s.stale(prior) != ""
-	resumable := prior != nil && prior.Kind == journal.Restore && !prior.Discarding && !r.Replans && !stale
-	// In the downtime the same words mean the same set, whatever has been taken since.
-	sameWords := resumable && prior.Disruptive() && !r.Again && journal.Selector(r.Name, r.Before) == prior.Selector
-	current := s.History.Current()
+	if prior == nil {
+		return s.restoreAfter(s.History.Current(), r)
+	}
+	stale := s.stale(prior) != ""
+	resumable := r.allows(prior) && !prior.Discarding && !r.Replans && !stale
+	// In the downtime the same words mean the same data, whatever has been taken since. A relative time always does.
+	sameWords := r.repeats(prior) && (prior.Disruptive() || r.Source.Relative != "")
+	sameSet := r.Source.IsWholeSet() && prior.Restores(r.Source.Name) || prior.Restores(r.Set)
 	switch {
-	case sameWords, resumable && (r.Name == prior.Set || r.Set == prior.Set):
+	case resumable && (sameWords || sameSet):
 		return Decision{Action: Continue, Run: prior}
 	case stale && prior.Disruptive():
 		return s.inTheWay(prior)
 	case r.Set == "":
 		return Decision{Action: Select}
-	case prior != nil && !r.Again:
+	case !r.Again:
 		return s.otherRestore(prior, r, stale)
-	case prior != nil && !prior.Disruptive():
+	case !prior.Disruptive():
 		return Decision{Action: Start, Run: prior}
-	case current != nil && current.Completed() && current.Set == r.Set && !r.Again:
+	}
+	return Decision{Action: Start}
+}
+
+// restoreAfter answers a restore when no run is unfinished. A command that is
+// repeated soon, as after a terminal died, never restores other data than it did.
+func (s State) restoreAfter(current *journal.Journal, r Request) Decision {
+	finished := current != nil && current.Completed()
+	repeated := finished && r.repeats(current)
+	soon := repeated && s.Now.Sub(current.Ended) < forgottenAfter
+	unverified := repeated && current.Healthy.IsZero()
+	switch {
+	case soon && (unverified || r.Source.Relative != ""):
 		return s.repeat(current)
+	case r.Set == "":
+		return Decision{Action: Select}
+	case finished && !r.Again && r.allows(current) && current.Restores(r.Set):
+		return s.repeat(current)
+	case soon || unverified:
+		reason := fmt.Sprintf("the same command restored %s %s ago, and would now restore %s", current.Source(), text.Duration(s.Now.Sub(current.Ended)), r.Set)
+		other := Way{Command: "lifeboat restore " + r.Set + " --again", Does: "shows the plan to restore the other data"}
+		return Decision{Action: Refuse, Run: current, Reason: reason, Ways: Ways{wayToVerify, other}}
 	}
 	return Decision{Action: Start}
 }
@@ -136,8 +172,8 @@ func (s State) restore(r Request) Decision {
 // otherRestore refuses a restore that is not the unfinished run, and offers both.
 func (s State) otherRestore(prior *journal.Journal, r Request, stale bool) Decision {
 	d := s.inTheWay(prior)
-	if prior.Set != "" && prior.Set != r.Set {
-		d.Reason += fmt.Sprintf("; it restores %s, and this command would restore %s", prior.Set, r.Set)
+	if prior.Set != "" && !prior.Restores(r.Set) {
+		d.Reason += fmt.Sprintf("; it restores %s, and this command would restore %s", prior.Source(), r.Set)
 	}
 	if !stale {
 		instead := Way{Command: "lifeboat restore " + r.Set + " --again", Does: "shows the plan to take over from it"}

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -24,8 +25,10 @@ const (
 )
 
 var (
-	noon    = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
-	members = []volumes.Member{{Etcd: "main", Name: "a"}, {Etcd: "main", Name: "b"}, {Etcd: "main", Name: "c"}}
+	noon       = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
+	latest     = source.Parse("latest")
+	beforeNoon = source.Source{Name: "latest", Before: noon}
+	members    = []volumes.Member{{Etcd: "main", Name: "a"}, {Etcd: "main", Name: "b"}, {Etcd: "main", Name: "c"}}
 )
 
 // run returns a journal that has got as far as a step, on its way from one kind of volume to another.
@@ -43,14 +46,14 @@ func run(id string, step journal.Step, from, to string) *journal.Journal {
 		j.ScaledUp = started
 	}
 	if step == journal.Verify {
-		j.Outcome, j.Ended = journal.Verified, started
+		j.Outcome, j.Ended, j.Healthy = journal.Verified, started, started
 	}
 	return j
 }
 
 func restoreAt(step journal.Step, edits ...func(*journal.Journal)) *journal.Journal {
 	j := run(restoreID, step, "old-", "new-")
-	j.Set, j.Selector, j.SetTime = "set-1", "latest", noon.Add(-time.Hour)
+	j.Set, j.Selector, j.SetTime = "set-1", latest, noon.Add(-time.Hour)
 	for _, edit := range edits {
 		edit(j)
 	}
@@ -97,7 +100,7 @@ func states() map[string]runs.State {
 		"booting": state(restored, false, restoreAt(journal.Join)),
 		"done":    state(restored, true, restoreAt(journal.Verify)),
 		"down, from before": state(gone, false, restoreAt(journal.Retire, func(j *journal.Journal) {
-			j.Selector = journal.Selector("latest", noon)
+			j.Selector = beforeNoon
 		})),
 		"down, old ones blank": state(gone, false, restoreAt(journal.Retire, func(j *journal.Journal) {
 			j.Replaced[0].Blank, j.Replaced[1].Blank = true, true
@@ -123,21 +126,37 @@ func states() map[string]runs.State {
 	stopping.Groups = []masters.Group{{Name: "at zero"}}
 	broken.Break = runs.Break{Set: "set-2", Reason: "the number of objects fell", Time: noon.Add(time.Minute)}
 	all["forgotten in stop"], all["stopping"], all["done, then a break"] = forgotten, stopping, broken
+	late, emptied := all["done"], all["done"]
+	late.Now = noon.Add(2 * time.Hour)
+	emptied.History = journal.History{restoreAt(journal.Verify, func(j *journal.Journal) { j.Objects = map[string]int{"secrets": 9} })}
+	emptied.Objects = map[string]int{"secrets": 8}
+	all["done long ago"], all["done, then deletions"] = late, emptied
+	relative := func(j *journal.Journal) { j.Selector = ago(noon) }
+	all["staged, relative"] = state(attached("old-"), true, restoreAt(journal.Stage, relative))
+	all["done, relative"] = state(restored, true, restoreAt(journal.Verify, relative))
+	all["killed in verify"] = state(restored, true, restoreAt(journal.Verify, outcome(journal.Unverified), func(j *journal.Journal) { j.Healthy = time.Time{} }))
 	return all
+}
+
+// ago returns what --at "20m ago" means at a time.
+func ago(now time.Time) source.Source {
+	return source.Source{Name: "latest", Moment: source.Moment{At: now.Add(-20 * time.Minute)}, Relative: "--at 20m ago"}
 }
 
 var requests = map[string]runs.Request{
 	"look":             {Command: runs.Look},
 	"prune":            {Command: runs.Other},
-	"latest":           {Command: runs.Restore, Name: "latest"},
-	"latest = 1":       {Command: runs.Restore, Name: "latest", Set: "set-1"},
-	"latest = 2":       {Command: runs.Restore, Name: "latest", Set: "set-2"},
-	"latest before":    {Command: runs.Restore, Name: "latest", Before: noon},
-	"latest again":     {Command: runs.Restore, Name: "latest", Again: true},
-	"latest again = 1": {Command: runs.Restore, Name: "latest", Set: "set-1", Again: true},
-	"latest again = 2": {Command: runs.Restore, Name: "latest", Set: "set-2", Again: true},
-	"by id":            {Command: runs.Restore, Name: "set-1"},
-	"leaving out":      {Command: runs.Restore, Name: "set-1", Set: "set-1", Replans: true},
+	"latest":           {Command: runs.Restore, Source: latest},
+	"latest = 1":       {Command: runs.Restore, Source: latest, Set: "set-1"},
+	"latest = 2":       {Command: runs.Restore, Source: latest, Set: "set-2"},
+	"latest before":    {Command: runs.Restore, Source: beforeNoon},
+	"latest again":     {Command: runs.Restore, Source: latest, Again: true},
+	"latest again = 1": {Command: runs.Restore, Source: latest, Set: "set-1", Again: true},
+	"latest again = 2": {Command: runs.Restore, Source: latest, Set: "set-2", Again: true},
+	"by id":            {Command: runs.Restore, Source: source.Parse("set-1")},
+	"leaving out":      {Command: runs.Restore, Source: source.Parse("set-1"), Set: "set-1", Replans: true},
+	"relative":         {Command: runs.Restore, Source: ago(noon.Add(12 * time.Minute))},
+	"rebuild = 1":      {Command: runs.Restore, Source: latest, Set: "set-1", Rebuild: new(true)},
 	"resume":           {Command: runs.Resume},
 	"abandon":          {Command: runs.Abandon},
 	"rollback":         {Command: runs.Rollback},
@@ -212,7 +231,13 @@ func TestDecide(t *testing.T) {
 
 		{"done", "prune", runs.None, nil},
 		{"done", "latest = 1", runs.Verify, nil},
-		{"done", "latest = 2", runs.Start, nil},
+		{"done", "latest = 2", runs.Refuse, []string{resume, takeOver}},
+		{"done", "rebuild = 1", runs.Start, nil},
+		{"done long ago", "latest = 2", runs.Start, nil},
+		{"done, then deletions", "latest = 1", runs.Refuse, []string{"lifeboat restore set-1 --again"}},
+		{"done, relative", "relative", runs.Verify, nil},
+		{"staged, relative", "relative", runs.Continue, nil},
+		{"killed in verify", "latest", runs.Verify, nil},
 		{"done", "latest again = 1", runs.Start, nil},
 		{"done", "resume", runs.Verify, nil},
 		{"done", "abandon", runs.Refuse, []string{status}},
@@ -264,7 +289,7 @@ func asked(command string) (runs.Request, bool) {
 	case command == abandon:
 		r.Command = runs.Abandon
 	case words[1] == "restore":
-		r.Command, r.Name, r.Set = runs.Restore, words[2], words[2]
+		r.Command, r.Source, r.Set = runs.Restore, source.Parse(words[2]), words[2]
 	case len(words) > 3:
 		r.To = words[3]
 	}

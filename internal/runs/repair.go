@@ -2,11 +2,11 @@ package runs
 
 import "github.com/lifeboat/lifeboat/internal/formats/journal"
 
-// repair answers a request to repair the member r.Name. Soon after a repair the
+// repair answers a request to repair the member r.Member. Soon after a repair the
 // same command only verifies. Later it must be about a new fault.
 func (s State) repair(r Request) Decision {
 	last := s.History.Last()
-	same := last != nil && last.Kind == journal.Repair && last.Repaired().String() == r.Name
+	same := last != nil && last.Kind == journal.Repair && last.Repaired().String() == r.Member
 	switch {
 	case same && last.Unfinished():
 		return s.resume(Request{})

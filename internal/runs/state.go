@@ -31,6 +31,8 @@ type State struct {
 	Serves bool
 	// Break is the newest set before which etcd's data was reset or mostly deleted.
 	Break Break
+	// Objects counts the live cluster's objects of some resources.
+	Objects map[string]int
 }
 
 // Break is a set whose data does not follow from the data before it.
@@ -168,6 +170,11 @@ func (s State) damageSince(j *journal.Journal) string {
 	if s.Break.Time.After(j.Ended) {
 		return fmt.Sprintf("%s, as set %s shows", s.Break.Reason, s.Break.Set)
 	}
+	for _, resource := range slices.Sorted(maps.Keys(j.Objects)) {
+		if now, counted := s.Objects[resource]; counted && now < j.Objects[resource] {
+			return fmt.Sprintf("the number of %s has fallen from %d to %d", resource, j.Objects[resource], now)
+		}
+	}
 	return ""
 }
 
@@ -200,4 +207,17 @@ func (s State) lastUnrecorded() string {
 		return ""
 	}
 	return ids[len(ids)-1]
+}
+
+// lasting holds the resources whose number a running cluster does not lower by itself.
+var lasting = []string{
+	"configmaps", "customresourcedefinitions.apiextensions.k8s.io", "daemonsets", "deployments", "namespaces",
+	"persistentvolumeclaims", "secrets", "services", "statefulsets",
+}
+
+// Lasting returns those of the counts by which a repeated command tells whether the cluster still holds its data.
+func Lasting(counts map[string]int) map[string]int {
+	counts = maps.Clone(counts)
+	maps.DeleteFunc(counts, func(resource string, _ int) bool { return !slices.Contains(lasting, resource) })
+	return counts
 }

@@ -16,6 +16,8 @@ const (
 	abandonCommand = "lifeboat restore --abandon --yes"
 )
 
+var wayToVerify = Way{Command: resumeCommand, Does: "verifies it, and changes no data"}
+
 // Cost is what an action does to the running cluster.
 type Cost struct {
 	// Downtime reports that masters which run are stopped.
@@ -123,7 +125,7 @@ func (s State) canAbandon(j *journal.Journal) bool {
 func (s State) waysFromFinished(j *journal.Journal) Ways {
 	var ways Ways
 	if len(s.Volumes) == 0 || s.Expected(j) != nil {
-		ways = Ways{{Command: resumeCommand, Does: "verifies it, and changes no data"}}
+		ways = Ways{wayToVerify}
 	}
 	return append(append(ways, s.wayAgain(j)), s.wayBack(j)...)
 }
@@ -138,7 +140,7 @@ func (s State) WayBack(j *journal.Journal) (Way, bool) {
 	way := Way{Command: "lifeboat rollback --to " + j.ID, Does: "goes back to the volumes that it replaced"}
 	switch {
 	case !j.Unfinished():
-		way.Does = "shows the plan to go back to the volumes that it replaced"
+		way.Does = "shows the plan to go back to the data that it replaced"
 	case j.Kind == journal.Restore:
 		way.Command = "lifeboat rollback --yes"
 	default: // a rollback that names no run would finish this one
@@ -191,16 +193,12 @@ func (s State) mastersOf(j *journal.Journal) string {
 // the runs before it that it took over from, repeated or undid.
 func (s State) Pins(j *journal.Journal) []string {
 	var sets []string
-	earlier := s.History
-	if i := slices.Index(earlier, j); i >= 0 {
-		earlier = earlier[:i]
-	}
-	for _, run := range slices.Backward(append(slices.Clone(earlier), j)) {
-		if run.Completed() && run.Set != j.Set && run.ID != j.Undoes {
+	for _, run := range slices.Backward(append(s.History.Before(j), j)) {
+		if run.Completed() && run.SourceSet() != j.SourceSet() && run.ID != j.Undoes {
 			break // it has named its own
 		}
-		if run.Pinned && run.Outcome != journal.Discarded && !slices.Contains(sets, run.Set) {
-			sets = append(sets, run.Set)
+		if run.Pinned && run.Outcome != journal.Discarded && !slices.Contains(sets, run.SourceSet()) {
+			sets = append(sets, run.SourceSet())
 		}
 	}
 	return sets

@@ -15,9 +15,6 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// OldestEtcd is the first etcd that volumes can be rebuilt for.
-var OldestEtcd = kops.Version{3, 5}
-
 // Remains is what is known of a cluster's data. What could not be read is left empty.
 type Remains struct {
 	Inventory *volumes.Inventory
@@ -27,10 +24,8 @@ type Remains struct {
 	History journal.History
 	// Serves reports that etcd cluster main has a quorum.
 	Serves bool
-	// EtcdVersion is the one that the cluster runs.
-	EtcdVersion string
-	// Workers reports that instances other than the masters run.
-	Workers bool
+	// CanRebuild reports that the cluster's etcd is one that volumes can be rebuilt for.
+	CanRebuild bool
 }
 
 // Option is a source with newer data than some other.
@@ -62,23 +57,9 @@ func (o Option) String() string {
 	return fmt.Sprintf("%s %s shows the plan for it.", o.what, o.Command())
 }
 
-// CanRebuild reports whether the cluster's etcd is one that volumes can be rebuilt for.
-func (r Remains) CanRebuild() bool {
-	version, known := kops.ParseVersion(r.EtcdVersion)
-	return !known || !version.Before(OldestEtcd)
-}
-
-// WhyRebuild returns the reason to add --rebuild to the restore of a set, or "".
-func (r Remains) WhyRebuild() string {
-	if !r.Workers || !r.CanRebuild() {
-		return ""
-	}
-	return "Workers run, so add --rebuild: their watches then catch up by themselves. Without it, every worker must be replaced afterwards."
-}
-
 // Newer returns the sources that lose less than the data of base does, the best first. A nil base loses everything.
 func (r Remains) Newer(base *snapshot.Set) []Option {
-	if !r.CanRebuild() {
+	if !r.CanRebuild {
 		return nil
 	}
 	var since time.Time

@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 )
 
-func TestAnAbandonedRunOpensWholeAndKeepsFormat2(t *testing.T) {
+func TestAnAbandonedRunOpensWhole(t *testing.T) {
 	const fixture = "testdata/format2/abandoned.json"
 	s, dir := frozen(t)
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
@@ -28,7 +28,7 @@ func TestAnAbandonedRunOpensWholeAndKeepsFormat2(t *testing.T) {
 	}
 }
 
-func TestARepairOpensWholeAndKeepsFormat2(t *testing.T) {
+func TestARepairOpensWhole(t *testing.T) {
 	const fixture = "testdata/format2/repair.json"
 	s, dir := frozen(t)
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {

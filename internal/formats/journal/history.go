@@ -66,7 +66,7 @@ func (h History) Append(j *Journal) {
 
 // Save writes j, unless someone else has written it since it was read.
 func (j *Journal) Save(ctx context.Context, s *store.Store) error {
-	j.Format = j.oldestFormat()
+	j.Format = Format
 	j.Writes++
 	body, err := store.Encode(j)
 	if err != nil {
@@ -94,4 +94,12 @@ func (j *Journal) swapOverOwn(ctx context.Context, s *store.Store, body []byte, 
 		return store.Absent, conflict
 	}
 	return s.Swap(ctx, j.key, body, version)
+}
+
+// Before returns the runs before j. That is all of h if it does not have j.
+func (h History) Before(j *Journal) History {
+	if i := slices.Index(h, j); i >= 0 {
+		return slices.Clip(h[:i])
+	}
+	return slices.Clip(h)
 }

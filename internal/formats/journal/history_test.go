@@ -38,6 +38,10 @@ func fields(path string) (document map[string]any) {
 		panic(err)
 	}
 	delete(document, "writes")
+	delete(document, "format")
+	if name, isWords := document["selector"].(string); isWords {
+		document["selector"] = map[string]any{"name": name}
+	}
 	return document
 }
 
@@ -59,7 +63,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestAJournalThatCannotBeUnderstoodIsRefused(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"format": 3, "trail": "new"}`: "has format 3",
+		`{"format": 4, "trail": "new"}`: "has format 4",
 		`{"id": "restore-1"}`:           "no format version",
 		`{"format": 1, "id": "rest`:     "is damaged",
 		`{"format": 1}`:                 "is damaged",

@@ -13,12 +13,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Format is the newest version of the journals. Each is written in the oldest one that can hold it.
-const Format = 2
+// Format is the version that journals are written in.
+const Format = 3
 
 // Step is how far a run has got.
 type Step string
@@ -65,18 +66,22 @@ type Journal struct {
 	// Writes counts the saves, which makes each one's body unique.
 	Writes int `json:"writes"`
 
-	// Set is what a restore restores, and Selector how the operator named it, as Selector words it.
-	Set      string    `json:"set,omitempty"`
-	Selector string    `json:"selector,omitempty"`
-	SetTime  time.Time `json:"setTime,omitzero"`
-	// Pinned reports that this run pinned the set.
+	// Set is what the new volumes are made from, and Selector how the operator named the data.
+	Set      string        `json:"set,omitempty"`
+	Selector source.Source `json:"selector,omitzero"`
+	SetTime  time.Time     `json:"setTime,omitzero"`
+	// Pinned reports that this run pinned its SourceSet.
 	Pinned bool `json:"pinned,omitempty"`
 	// SystemUID is the kube-system UID in the set, where it was read.
 	SystemUID string `json:"systemUID,omitempty"`
+	// Objects counts the data's objects of some resources, where it was read.
+	Objects map[string]int `json:"objects,omitempty"`
 	// Rebuilt is nil unless the set was imported.
 	Rebuilt *Rebuilt `json:"rebuilt,omitempty"`
 	// Undoes is the run whose replaced volumes a rollback returns to.
 	Undoes string `json:"undoes,omitempty"`
+	// InOutage marks a rollback from volumes that never served, so that no worker has seen other data.
+	InOutage bool `json:"inOutage,omitempty"`
 	// RemovesMember reports that a repair reached etcd, and so removes the old member itself.
 	RemovesMember bool `json:"removesMember,omitempty"`
 
@@ -88,6 +93,8 @@ type Journal struct {
 	// Healthy is when the cluster passed verification. For an unverified run only
 	// AWS was checked, and for an abandoned one it is when etcd was seen to serve.
 	Healthy time.Time `json:"healthy,omitzero"`
+	// Served reports that verification saw etcd serve, even if it then failed.
+	Served bool `json:"served,omitempty"`
 	// Trail holds every step that was begun. The last one is the current step.
 	Trail []Visit `json:"trail"`
 	// TookOver reports that the run began in the outage of an unfinished one.
@@ -184,21 +191,6 @@ type Replaced struct {
 	Serving bool `json:"serving,omitempty"`
 	// Blank marks a volume that is known to have never held etcd's data.
 	Blank bool `json:"blank,omitempty"`
-}
-
-// Selector returns the words by which a set was asked for. The time is part of
-// them, so that no lifeboat takes the run for one of the newest set.
-func Selector(name string, before time.Time) string {
-	if before.IsZero() {
-		return name
-	}
-	return name + " --before " + before.UTC().Format(time.RFC3339Nano)
-}
-
-// Named returns the set's name as the operator gave it: an id, a label or "latest".
-func (j *Journal) Named() string {
-	name, _, _ := strings.Cut(j.Selector, " --before ")
-	return name
 }
 
 // Step returns the step that the run is in.

@@ -18,9 +18,7 @@ const (
 
 // kind is all that differs between the kinds of run, apart from how they are planned.
 type kind struct {
-	// format is the oldest journal format whose readers know the kind.
-	format int
-	steps  []Step
+	steps []Step
 	// again returns the command that plans such a run once more.
 	again func(*Journal) string
 	// reversible reports whether a rollback can return to the volumes that it replaced.
@@ -31,20 +29,15 @@ type kind struct {
 
 var kinds = map[string]kind{
 	Restore: {
-		format: 1, steps: Steps, reversible: true,
-		again: func(j *Journal) string {
-			if j.Rebuilt != nil { // its set may be pruned, and its revision is used up
-				return "lifeboat restore " + j.Rebuilt.Source + " --rebuild --again"
-			}
-			return "lifeboat restore " + j.Set + " --again"
-		},
+		steps: Steps, reversible: true,
+		again: func(j *Journal) string { return "lifeboat restore " + j.Source().Words() + " --again" },
 	},
 	Repair: {
-		format: 2, steps: []Step{Preflight, Stage, Stop, Detach, Retire, Release, Remove, Start, Join, Verify}, online: true,
+		steps: []Step{Preflight, Stage, Stop, Detach, Retire, Release, Remove, Start, Join, Verify}, online: true,
 		again: func(j *Journal) string { return "lifeboat repair member " + j.Repaired().String() + " --again" },
 	},
 	Rollback: {
-		format: 1, steps: Steps, reversible: true,
+		steps: Steps, reversible: true,
 		again: func(j *Journal) string { return "lifeboat rollback --to " + j.Undoes + " --again" },
 	},
 }
@@ -73,12 +66,3 @@ func IsRepair(run string) bool { return strings.HasPrefix(run, Repair+"-") }
 
 // Again returns the command that plans the run once more.
 func (j *Journal) Again() string { return kinds[j.Kind].again(j) }
-
-// oldestFormat returns the oldest format whose readers understand j. Those of
-// format 1 would resume an abandoned run, and would leave API-server groups at zero.
-func (j *Journal) oldestFormat() int {
-	if j.Outcome == Abandoned || j.Unfinished() && len(j.APIServerGroups) > 0 {
-		return 2
-	}
-	return max(1, kinds[j.Kind].format)
-}

@@ -1,8 +1,10 @@
 package journal
 
 import (
-	"strings"
+	"slices"
 	"time"
+
+	"github.com/lifeboat/lifeboat/internal/source"
 )
 
 // RevisionBump is the least by which a rebuild raises etcd's revision, as etcd's manual advises for Kubernetes.
@@ -13,8 +15,8 @@ const ToBeImported = "(to be imported)"
 
 // Rebuilt describes the imported set that a run restores.
 type Rebuilt struct {
-	// Source names where the data came from, as the words of a command.
-	Source string `json:"source"`
+	// Source is where the data came from, by a name that does not move on as "latest" does.
+	Source source.Source `json:"source"`
 	// Digest is equal for runs that restore the same data.
 	Digest string `json:"digest"`
 	// Revision is the one that etcd starts at. Everything before it counts as compacted.
@@ -24,12 +26,6 @@ type Rebuilt struct {
 	// Started is when the command began to read the source. It is zero if an earlier command imported the set.
 	Started time.Time `json:"started,omitzero"`
 }
-
-// IdentityWords end the words of a source that is an archive.
-const IdentityWords = " --identity FILE"
-
-// IsArchive reports whether the words of a source name an archive.
-func IsArchive(source string) bool { return strings.HasSuffix(source, IdentityWords) }
 
 // RecoveryTime returns how long a verified run took, with its import, until the cluster was healthy.
 func (j *Journal) RecoveryTime() time.Duration {
@@ -51,4 +47,47 @@ func (h History) HighestRevision() (highest int64) {
 		}
 	}
 	return highest
+}
+
+// Source returns the data that a restore put in place, by a name that stays valid after the run.
+func (j *Journal) Source() source.Source {
+	if j.Rebuilt != nil {
+		return j.Rebuilt.Source
+	}
+	return source.Source{Name: j.Set}
+}
+
+// SourceSet returns the id of the set that the data came from. For a backup, a file or an archive that is the imported set.
+func (j *Journal) SourceSet() string {
+	if from := j.Source(); from.Kind == source.Set {
+		return from.Name
+	}
+	return j.Set
+}
+
+// Restores reports whether the run gives the cluster the whole of a set, as it is or rebuilt.
+func (j *Journal) Restores(set string) bool {
+	return set != "" && (j.Set == set || j.Source().IsWholeSet() && j.Source().Name == set)
+}
+
+// Rewind returns the run that last took etcd's revision backwards, if no rebuild
+// has raised it since, or nil. A kubelet from before that run gets no events.
+func (h History) Rewind() *Journal {
+	undone := ""
+	for _, j := range slices.Backward(h) {
+		switch {
+		case undone != "":
+			if j.ID == undone {
+				undone = ""
+			}
+		case !j.Completed() || !j.StopsMasters():
+		case j.RevisionBumped():
+			return nil
+		case j.InOutage:
+			undone = j.Undoes
+		default:
+			return j
+		}
+	}
+	return nil
 }

@@ -64,7 +64,6 @@ func BenchmarkHeap(b *testing.B) {
 				})
 				measure(b, "read", func() {
 					ref := source.Parse(parts.file.Name())
-					ref.Identity = source.NewIdentityFile(identityFile)
 					data := must(source.Opener{}.Open(b.Context(), ref, "main"))
 					defer data.Close()
 					if data.Report.Objects != objects {

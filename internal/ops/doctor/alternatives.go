@@ -2,10 +2,8 @@ package doctor
 
 import (
 	"context"
-	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -15,12 +13,11 @@ import (
 func (s *examination) findRemains(ctx context.Context) {
 	s.remains = salvage.Remains{
 		Inventory: s.Inventory, Sets: s.sets, History: s.History, Serves: s.Serving[kops.MainEtcd],
-		Workers: slices.ContainsFunc(s.Current(masters.RoleNode), masters.Instance.Running),
+		CanRebuild: s.CanRebuild(),
 	}
 	if s.Kops == nil {
 		return
 	}
-	s.remains.EtcdVersion = s.Kops.Spec.Etcd(kops.MainEtcd).Version
 	if len(check.Failures(s.Checks)) > 0 || len(s.blankVolumes) > 0 || s.selection.Break != "" {
 		s.remains.Backups, _ = s.Kops.ListBackups(ctx, kops.MainEtcd) // without them, the sets are still offered
 	}
@@ -36,20 +33,9 @@ func (s *examination) better() (salvage.Option, bool) {
 	return salvage.Option{}, false
 }
 
-// rebuilds reports whether the restore of a set should be a rebuild. That reads the
-// snapshots, so it is put into a command only for a set that has been read before.
-func (s *examination) rebuilds(set *snapshot.Set) bool {
-	return set.Verdict != snapshot.Unread && s.remains.WhyRebuild() != ""
-}
-
 // alternatives returns a sentence or two, each after a space, for whatever loses less than set.
 func (s *examination) alternatives(set *snapshot.Set) string {
 	var text string
-	if set != nil && s.rebuilds(set) {
-		text = " With --rebuild the workers' watches catch up by themselves."
-	} else if why := s.remains.WhyRebuild(); set != nil && why != "" {
-		text = " " + why
-	}
 	for _, option := range s.remains.Newer(set) {
 		text += " " + option.String()
 	}

@@ -53,7 +53,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 		return nil, err
 	}
 	defer probe.Close()
-	expect := health.Expectation{ReadOnly: true}
+	expect := health.Expectation{ReadOnly: true, Rewind: s.History.Rewind()}
 	if set := s.latest(); set != nil {
 		expect.SystemUID = set.SystemUID
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -95,12 +96,10 @@ func (s *examination) setCommand(set *snapshot.Set) string {
 		return "`lifeboat restore SET`"
 	}
 	words := []string{"lifeboat restore", set.ID}
-	if runs.Decide(s.runState(), runs.Request{Command: runs.Restore, Name: set.ID, Set: set.ID}).Action != runs.Start {
+	if runs.Decide(s.runState(), runs.Request{Command: runs.Restore, Source: source.Source{Name: set.ID}, Set: set.ID}).Action != runs.Start {
 		words = append(words, "--again")
 	}
-	if s.rebuilds(set) {
-		words = append(words, "--rebuild")
-	} else {
+	if !s.RebuildsByDefault() { // a rebuild needs only one member
 		for _, member := range leftOut(set) {
 			words = append(words, "--leave-out", member)
 		}

@@ -194,6 +194,7 @@ func (f findings) minorCause() string {
 		reason{checkMissing, "A member has no volume. "},
 		reason{checkDuplicate, "A member has two volumes. "},
 		reason{checkTags, "A volume's tags are wrong. "},
+		reason{health.CheckWorkloads, "Workers from before the last restore must be replaced. "},
 		reason{checkBackups, "The backups are too old. "},
 	)
 }

@@ -25,8 +25,8 @@ const mainEtcd = "main"
 // Options are the choices of a drill.
 type Options struct {
 	Live bool
-	// Restore is how the set would be restored. A rehearsal with no Set drills
-	// the latest, and one with an Import runs that first. A live drill takes its own set.
+	// Restore is how the set would be restored. A rehearsal that names no data
+	// drills the latest set. A live drill takes its own set.
 	Restore restore.Options
 	// MaxRPO and MaxRTO are the targets, or zero for none.
 	MaxRPO, MaxRTO time.Duration
@@ -177,9 +177,9 @@ func (d *drill) describe(set *snapshot.Set) {
 }
 
 // prepare plans the restore of a set, which runs the whole preflight.
-func (d *drill) prepare(ctx context.Context, set string) (*restore.Plan, error) {
+func (d *drill) prepare(ctx context.Context, from restore.Source) (*restore.Plan, error) {
 	options := d.options.Restore
-	options.Set = set
+	options.Source = from
 	plan, err := restore.Prepare(ctx, d.cluster, options)
 	if err != nil {
 		return nil, err

@@ -58,6 +58,9 @@ func (d *drill) store() (*store.Store, error) {
 // play is a live drill from its first change on.
 func (d *drill) play(ctx context.Context, pair canaries) error {
 	plan, err := d.setUp(ctx, pair)
+	if plan != nil {
+		defer plan.Close()
+	}
 	if err != nil {
 		d.cleanUp(ctx, pair)
 		return stoppedEarly(ctx, err)
@@ -100,7 +103,7 @@ func (d *drill) setUp(ctx context.Context, pair canaries) (plan *restore.Plan, e
 	// The preflight with the set stands in for the one without.
 	d.Checks = slices.DeleteFunc(d.Checks, func(c Check) bool { return c.Phase == phasePreflight })
 	err = d.step(planStep, func() (err error) {
-		if plan, err = d.prepare(ctx, d.Set.ID); err != nil {
+		if plan, err = d.prepare(ctx, restore.Source{Name: d.Set.ID}); err != nil {
 			return err
 		}
 		if failures := check.Failures(d.Results(phasePreflight)); len(failures) > 0 {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
@@ -18,15 +17,14 @@ import (
 // rehearse goes on after a check fails, so that one run finds all there is to fix.
 func (d *drill) rehearse(ctx context.Context) (err error) {
 	var plan *restore.Plan
-	if d.options.Restore.Import != nil {
-		err = d.step("import", func() error { return d.importSource(ctx) })
-		d.unimported = err != nil
-	}
-	if err == nil {
-		err = d.step("preflight", func() (err error) {
-			plan, err = d.prepareRehearsal(ctx)
-			return err
-		})
+	err = d.step("preflight", func() (err error) {
+		plan, err = d.prepareRehearsal(ctx)
+		return err
+	})
+	if err == nil && plan.Summary().Imports() {
+		defer plan.Close()
+		d.changed = true
+		err = d.step("import", func() error { return plan.Import(ctx) })
 	}
 	if err == nil {
 		err = d.step("volumes", func() error { return d.makeVolumes(ctx, plan) })
@@ -44,37 +42,23 @@ func (d *drill) rehearse(ctx context.Context) (err error) {
 	return err
 }
 
-// importSource makes a set of the source, and names that set in its place.
-func (d *drill) importSource(ctx context.Context) error {
-	options := &d.options.Restore
-	d.Source = strings.TrimSuffix(options.Set, " --rebuild")
-	if _, _, err := options.Import.Plan(ctx); err != nil {
-		return err
-	}
-	set, err := options.Import.Upload(ctx)
-	if err != nil {
-		return err
-	}
-	options.Set = set.ID
-	options.Import = nil
-	return nil
-}
-
 func (d *drill) prepareRehearsal(ctx context.Context) (*restore.Plan, error) {
-	options := d.options.Restore
-	selector := cmp.Or(strings.TrimSpace(options.Set), snapshot.Latest)
-	progress.Of(d.cluster, "preflight").Say("checking that %s could be restored", selector)
-	plan, err := d.prepare(ctx, selector)
-	if err != nil {
-		return nil, err
+	from := d.options.Restore.Source
+	if from.IsZero() {
+		from = restore.ParseSource(cmp.Or(strings.TrimSpace(d.options.Restore.Set), snapshot.Latest))
 	}
-	selection, err := snapshot.Select(ctx, d.cluster, plan.Summary().Set, time.Time{})
+	progress.Of(d.cluster, "preflight").Say("checking that %s could be restored", from)
+	if !from.IsWholeSet() {
+		d.Source = from.Words()
+	}
+	plan, err := d.prepare(ctx, from)
 	if err != nil {
+		d.unimported = !from.IsWholeSet() || errors.Is(err, restore.ErrRebuild)
 		return nil, err
 	}
 	d.adopt(phasePreflight, plan.TryChanges(ctx))
-	d.describe(selection.Set)
-	d.RecoveryPoint.take(d.Started.Sub(selection.Set.Time))
+	d.describe(plan.Set())
+	d.RecoveryPoint.take(d.Started.Sub(plan.Set().Time))
 	return plan, nil
 }
 

@@ -83,7 +83,7 @@ func TestRehearsalHoldsTheSetsAgeAgainstTheTarget(t *testing.T) {
 		s.wantCheck(s.drill(drill.Failed), "recovery-point", check.Fail, "3h, over the target of 2h")
 		s.take()
 		s.wantCheck(s.drill(drill.Partial), "recovery-point", check.Pass, "within")
-		s.options.Restore.Before = time.Now().Add(-time.Hour)
+		s.options.Restore.Source = restore.Source{Name: "latest", Before: time.Now().Add(-time.Hour)}
 		if record := s.drill(drill.Failed); record.Set.ID != old.ID {
 			t.Errorf("drilled %s, want %s", record.Set.ID, old.ID)
 		}

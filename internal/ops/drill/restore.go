@@ -14,7 +14,7 @@ func (d *drill) restore(ctx context.Context, plan *restore.Plan) (*restore.Resul
 	result, err := plan.Execute(ctx)
 	if result != nil {
 		d.Restore, d.Tasks = result.ID, result.Tasks
-		d.follow(result.Steps)
+		d.follow(result.Steps, result.Source != "")
 		d.adopt(phaseVerify, result.Checks)
 	}
 	if err != nil {
@@ -26,11 +26,14 @@ func (d *drill) restore(ctx context.Context, plan *restore.Plan) (*restore.Resul
 }
 
 // follow adds a restore's steps.
-func (d *drill) follow(steps []restore.Step) {
+func (d *drill) follow(steps []restore.Step, rebuilt bool) {
 	for _, s := range steps {
 		step := Step{Name: s.Name, Started: s.Started, Ended: s.Ended, Status: check.Pass, Downtime: d.stopped() || s.Name == string(journal.Stop)}
 		if s.Name == string(journal.Preflight) { // with the plan made, what is left of it is to take the lock and pin the set
 			step.Name, step.Started = "lock", d.Steps[len(d.Steps)-1].Ended
+			if rebuilt {
+				step.Name = "import"
+			}
 		}
 		if s.Ended.IsZero() {
 			step.Ended, step.Status = now(), check.Fail

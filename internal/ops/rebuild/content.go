@@ -29,8 +29,9 @@ type content struct {
 	// others is the source of the same data's further etcd clusters.
 	others source.Ref
 	// time is when it was current.
-	time    time.Time
-	objects int
+	time      time.Time
+	objects   int
+	resources map[string]int
 	// reached is the highest revision that its source shows.
 	reached  int64
 	identity identity
@@ -50,7 +51,7 @@ func (c *content) origin() string {
 
 // readAll reads what each etcd cluster gets, starting with the one that the source is for.
 func (i *Import) readAll(ctx context.Context) (err error) {
-	ref, first := i.options.Source, i.options.Etcd
+	ref, first := i.options.Source, i.options.Source.EtcdName()
 	if i.primary, err = i.read(ctx, ref, first); err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (i *Import) readOther(ctx context.Context, etcd string) (*content, error) {
 		reasons = append(reasons, err)
 	}
 	if etcd == kops.MainEtcd {
-		return nil, failure.Refused("the file is for etcd cluster %s, and there is nothing for %s: %w", i.options.Etcd, etcd, reasons[0]).
+		return nil, failure.Refused("the file is for etcd cluster %s, and there is nothing for %s: %w", i.options.Source.EtcdName(), etcd, reasons[0]).
 			Next("A rebuild replaces every etcd cluster. Take a set first, with `lifeboat snapshot`.")
 	}
 	empty, err := newDatabase(i.scratch, etcd+".db")
@@ -145,12 +146,13 @@ func (i *Import) export(ctx context.Context, ref source.Ref, etcd, file string) 
 	}
 	defer data.Close()
 	found := &content{exact: exactly(ref, data), time: data.Time, objects: data.Report.Objects, reached: data.Reached}
+	found.resources = data.Report.Resources
 	found.doubt = data.Report.Doubt()
 	if data.Archive != nil {
 		found.archive = &data.Archive.Header
 		ref = found.exact
 	}
-	found.others = ref.Following(data)
+	found.others = data.Following(ref)
 	if !ref.IsMoment() {
 		found.others = found.exact
 	}
@@ -184,7 +186,7 @@ func exactly(ref source.Ref, data source.Data) source.Ref {
 	case ref.Kind != source.Set:
 		return ref
 	case ref.IsMoment(): // the data may have been read from an earlier set
-		ref.Name = ref.Following(data).Name
+		ref.Name = data.Following(ref).Name
 	default:
 		ref.Name = data.Name
 	}

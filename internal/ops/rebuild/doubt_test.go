@@ -129,7 +129,7 @@ func TestADoubtfulSetIsRefused(t *testing.T) {
 	f.record(before, "verdict=sound revision=9 objects=500")
 	f.record(after, "verdict=sound revision=10 objects=5")
 	f.Account.ClearCalls()
-	_, err = f.importing(t.Context(), rebuild.Options{Source: source.Parse(f.file("events")), Etcd: "events"})
+	_, err = f.importing(t.Context(), fileOf("events", f.file("events")))
 	f.wantRefusal(err, volumes.ErrRefused, "set "+after.ID+", the latest, may hold the disaster")
 }
 

@@ -154,17 +154,18 @@ func (f *fixture) options() restore.Options {
 }
 
 func (f *fixture) rebuilding(name string, options restore.Options) (*restore.Result, error) {
-	importer := &rebuild.Importer{Cluster: f.cluster, Opener: f.opener(), Options: rebuild.Options{Source: source.Parse(name)}}
-	defer importer.Close()
-	return f.restoring(importer.Apply(options))
+	options.Set, options.Rebuild = name, new(true)
+	return f.restoring(options)
 }
 
 // planning previews a rebuild.
 func (f *fixture) planning(ref source.Ref, options restore.Options) (*restore.Plan, error) {
-	importer := &rebuild.Importer{Cluster: f.cluster, Opener: f.opener(), Options: rebuild.Options{Source: ref}}
-	defer importer.Close()
-	options.Access = f.options().Access
-	return restore.Prepare(f.t.Context(), f.cluster, importer.Apply(options))
+	options.Source, options.Rebuild, options.Access = ref, new(true), f.options().Access
+	plan, err := restore.Prepare(f.t.Context(), f.cluster, options)
+	if err == nil {
+		err = plan.Close()
+	}
+	return plan, err
 }
 
 func (f *fixture) wantFinding(plan *restore.Plan, id, status, detail string) {
@@ -228,4 +229,11 @@ func (f *fixture) wantRefusal(err, kind error, cause string) {
 	if changes := f.changes(); len(changes) > 0 {
 		f.t.Errorf("the refusal came after %v", changes)
 	}
+}
+
+// fileOf names a file as the data of an etcd cluster.
+func fileOf(etcd, path string) rebuild.Options {
+	from := source.Parse(path)
+	from.Etcd = etcd
+	return rebuild.Options{Source: from}
 }

@@ -27,7 +27,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -35,24 +34,8 @@ import (
 // Options say what to import.
 type Options struct {
 	Source source.Ref
-	// Etcd is the etcd cluster that a file holds. The default is main.
-	Etcd string
 	// SkipChecks holds the waivers of a restore. "contents", "identity" and "set:break" apply to an import.
 	SkipChecks []string
-}
-
-// words returns a source as the words of a command.
-func (o Options) words(ref source.Ref) string {
-	if ref.Kind == source.File || ref.Kind == source.Archive {
-		ref.Name = text.Quote(ref.Name)
-	}
-	if ref.Kind == source.Archive {
-		return ref.String() + journal.IdentityWords
-	}
-	if o.Etcd != "" && o.Etcd != kops.MainEtcd {
-		return ref.String() + " --etcd " + o.Etcd
-	}
-	return ref.String()
 }
 
 // Import is a source that has been read and found fit for the cluster. The caller must Close it.
@@ -84,9 +67,8 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, opener source.Opener,
 }
 
 func (t *target) prepare(ctx context.Context, opener source.Opener, options Options) (i *Import, err error) {
-	options.Etcd = cmp.Or(options.Etcd, kops.MainEtcd)
 	i = &Import{target: t, opener: opener, options: options}
-	if i.waivers, err = check.ParseWaivers(options.SkipChecks, restore.CheckIDs()); err != nil {
+	if i.waivers, err = check.ParseWaivers(options.SkipChecks, check.Waivable); err != nil {
 		return nil, err
 	}
 	if err := t.describeEtcds(ctx); err != nil {
@@ -115,7 +97,7 @@ func (t *target) prepare(ctx context.Context, opener source.Opener, options Opti
 
 func (i *Import) checkEtcd() error {
 	names := lists.Map(i.etcds, func(etcd etcdCluster) string { return etcd.name })
-	switch name := i.options.Etcd; {
+	switch name := i.options.Source.EtcdName(); {
 	case !slices.Contains(names, name):
 		return failure.Usage("cluster %s has no etcd cluster %q", i.cluster.Name, name).Next("Pass --etcd with one of: %s.", strings.Join(names, ", "))
 	case name != kops.MainEtcd && i.options.Source.Kind != source.File:
@@ -124,13 +106,26 @@ func (i *Import) checkEtcd() error {
 	return nil
 }
 
+// Set describes the set that Execute makes, or has found to be made already.
+func (i *Import) Set() *snapshot.Set { return i.set }
+
+// Source returns what was read, by a name that does not move on as "latest" does.
+func (i *Import) Source() source.Ref {
+	exact := i.primary.exact
+	exact.Relative = ""
+	return exact
+}
+
+// Resources counts the objects that etcd cluster main gets.
+func (i *Import) Resources() map[string]int { return i.contents[kops.MainEtcd].resources }
+
 // Close deletes the copy of the data.
 func (i *Import) Close() error { return i.scratch.Remove() }
 
 // Notes says what each etcd cluster gets, and how much is uploaded.
 func (i *Import) Notes() []string {
 	first := fmt.Sprintf("etcd cluster %s gets %s, as of %s: %s in %s.",
-		i.options.Etcd, i.primary.origin(), text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
+		i.options.Source.EtcdName(), i.primary.origin(), text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
 	notes := append([]string{first}, i.notes...)
 	for _, etcd := range i.etcds {
 		data := i.contents[etcd.name]
@@ -175,7 +170,7 @@ func (i *Import) plan(ctx context.Context) {
 		common.Kubernetes = main.archive.KubernetesVersion
 		common.Keys = keysOf(main.archive)
 	}
-	origin := snapshot.Import{Source: i.options.words(i.primary.exact), Digest: i.primary.digest, Revision: i.newRevision()}
+	origin := snapshot.Import{Source: i.Source().Words(), Digest: i.primary.digest, Revision: i.newRevision()}
 	i.set = &snapshot.Set{
 		ID: common.Set, Cluster: common.Cluster, Region: i.cluster.AWS.Region, Time: common.Time, State: snapshot.Pending,
 		Roster: common.Roster, CA: common.CA, SystemUID: main.identity.systemUID, Import: &origin,

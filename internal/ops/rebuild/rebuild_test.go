@@ -117,7 +117,7 @@ func TestBadInputIsRefusedBeforeAnyChange(t *testing.T) {
 		}
 	}
 	named := func(etcd string, name func(*fixture) string) input {
-		return func(f *fixture) rebuild.Options { return rebuild.Options{Source: source.Parse(name(f)), Etcd: etcd} }
+		return func(f *fixture) rebuild.Options { return fileOf(etcd, name(f)) }
 	}
 	otherCA := "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 	for name, test := range map[string]struct {

@@ -83,7 +83,7 @@ func (i *Import) misfit(etcd etcdCluster, data *content) error {
 		switch size := int64(shape.SizeGiB) << 30; {
 		case size > mkfs.MaxSize:
 			return failure.Refused("the volume of %s has %d GiB, and lifeboat rebuilds volumes of up to %d GiB", member, shape.SizeGiB, mkfs.MaxSize>>30).
-				Next("Restore a set without --rebuild.")
+				Next("Restore a set with --rebuild=false, and then replace every worker.")
 		case data.size+room > size:
 			return failure.Refused("the database in %s has %s, which is too large for the %d GiB volume of %s", data.from, text.Bytes(data.size), shape.SizeGiB, member).
 				Next("Grow the members' volumes with `aws ec2 modify-volume`, and set the same volumeSize with `kops edit cluster`.")
@@ -100,9 +100,9 @@ func (i *Import) foreign(ctx context.Context) string {
 		return ""
 	case i.primary.archive != nil && i.primary.archive.Cluster != i.cluster.Name:
 		return "it is an archive of " + i.primary.archive.Cluster
-	case i.options.Etcd != kops.MainEtcd && found.hasSystem:
-		return fmt.Sprintf("it holds the namespace kube-system, which etcd cluster %s does not", i.options.Etcd)
-	case i.options.Etcd != kops.MainEtcd:
+	case i.options.Source.EtcdName() != kops.MainEtcd && found.hasSystem:
+		return fmt.Sprintf("it holds the namespace kube-system, which etcd cluster %s does not", i.options.Source.EtcdName())
+	case i.options.Source.EtcdName() != kops.MainEtcd:
 		return ""
 	}
 	var known []string
@@ -144,7 +144,7 @@ func (i *Import) sharedAuthority(ctx context.Context) (fingerprint string, compa
 // disaster guards "latest" alone, as a plain restore does: whoever names a source has chosen it.
 func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 	ref := i.options.Source
-	if i.options.Etcd != kops.MainEtcd { // main then comes from the latest set
+	if i.options.Source.EtcdName() != kops.MainEtcd { // main then comes from the latest set
 		ref = source.Ref{Kind: source.Set, Name: snapshot.Latest}
 	}
 	if !ref.IsLatest() || ref.IsMoment() {
@@ -162,7 +162,7 @@ func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 		return "", ""
 	}
 	if ref.Kind == source.Set {
-		return selection.Break, fmt.Sprintf("The last set before that is %s.", selection.BeforeBreak)
+		return i.setDisaster(ctx, selection)
 	}
 	good := selection.Set
 	if at := slices.IndexFunc(i.sets, func(set *snapshot.Set) bool { return set.ID == selection.BeforeBreak }); at >= 0 {
@@ -172,6 +172,19 @@ func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 		return reason, instead
 	}
 	return "", ""
+}
+
+// setDisaster reads a set that nobody has read, since only that shows a break before it.
+func (i *Import) setDisaster(ctx context.Context, latest *snapshot.Selection) (reason, instead string) {
+	reason, before := latest.Break, latest.BeforeBreak
+	if reason == "" && latest.Set.Verdict == snapshot.Unread {
+		proof, err := snapshot.Read(ctx, i.cluster, latest.Set)
+		if err != nil || proof.Verdict == snapshot.Unread {
+			return "it could not be compared with the set before it", "Name the set by its id."
+		}
+		reason, before = proof.Break, proof.BeforeBreak
+	}
+	return reason, fmt.Sprintf("The last set before that is %s.", before)
 }
 
 // lossSince says how data fails to follow from an earlier set, or is "".

@@ -13,7 +13,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/salvage"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -91,10 +90,10 @@ func (t *target) describe(ctx context.Context, etcd *etcdCluster) error {
 	}
 	etcd.version = control.Version
 	switch version, known := kops.ParseVersion(control.Version); {
-	case !control.Managed || known && version.Before(salvage.OldestEtcd):
+	case !control.Managed || known && version.Before(kops.OldestRebuilt):
 		return failure.Refused("a rebuild needs etcd-manager and etcd 3.5 or later, and etcd cluster %s runs %s",
 			etcd.name, cmp.Or(control.Version, "under protokube")).
-			Next("Restore a set without --rebuild: `lifeboat restore latest`.")
+			Next("Restore a set as it is, with `lifeboat restore latest --rebuild=false`, and then replace every worker.")
 	case !known:
 		return failure.Refused("nothing says which version etcd cluster %s runs: %s", etcd.name, cmp.Or(control.SpecProblem, "it has no control spec")).
 			Next("`lifeboat doctor` says how to write the control files again.")
@@ -117,8 +116,7 @@ func explainDenied(err error) error {
 		return err
 	}
 	return failure.Refused("this role may not rebuild volumes: %s", cloud.Brief(err)).
-		Next("Give it the policy that `lifeboat generate iam --role restore` prints now, and check that the volumes' KMS key is enabled. " +
-			"A set restores without --rebuild under an older policy.")
+		Next("Give it the policy that `lifeboat generate iam --role restore` prints, and check that the volumes' KMS key is enabled.")
 }
 
 // model returns the shape and the tags of a member's volume: those of the live one, or

@@ -112,7 +112,7 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 		}
 		run := Restore{ID: j.ID, Kind: j.Kind, Region: j.Region, Started: j.Started, Caller: j.Caller, Set: j.Set, Outcome: j.Outcome}
 		if j.Rebuilt != nil {
-			run.Source = j.Rebuilt.Source
+			run.Source = j.Rebuilt.Source.Words()
 		}
 		switch {
 		case j.Unfinished():

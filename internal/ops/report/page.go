@@ -2,6 +2,9 @@ package report
 
 import (
 	"cmp"
+
+	"github.com/lifeboat/lifeboat/internal/source"
+
 	_ "embed"
 	"html/template"
 	"io"
@@ -9,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui/page"
 )
@@ -23,7 +25,7 @@ var (
 	//go:embed report.css
 	style string
 
-	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": source})
+	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": sourceName})
 )
 
 // view is a report, arranged for the page.
@@ -68,8 +70,8 @@ func (v view) Newest() Archive { return v.Archives[len(v.Archives)-1] }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
-// source returns what a run restored, without the flag that only a command needs.
-func source(words string) string { return strings.TrimSuffix(words, journal.IdentityWords) }
+// sourceName returns what a run restored, without the flag that only a command needs.
+func sourceName(words string) string { return source.FromWords(words).String() }
 
 // who returns a caller without its AWS identity, which is too long for a row.
 func who(caller string) string {

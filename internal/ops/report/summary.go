@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -94,8 +95,8 @@ func (r *Report) untested() []string {
 		return slices.ContainsFunc(r.Restores, func(run Restore) bool { return run.Outcome == journal.Verified && also(run) })
 	}
 	restored := r.RecoveryTime() != nil
-	opened := verified(func(run Restore) bool { return journal.IsArchive(run.Source) }) ||
-		slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed && journal.IsArchive(d.Source) })
+	opened := verified(func(run Restore) bool { return isArchive(run.Source) }) ||
+		slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed && isArchive(d.Source) })
 	var untested []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -115,3 +116,5 @@ func (r *Report) untested() []string {
 	add(true, "The data on persistent volumes is not in lifeboat's backups.")
 	return untested
 }
+
+func isArchive(words string) bool { return source.FromWords(words).Kind == source.Archive }

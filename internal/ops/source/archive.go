@@ -41,10 +41,10 @@ func (d Data) EncryptionKeys(given *encryption.Keys) *encryption.Keys {
 
 // openArchive reads the whole archive before it starts etcd on any part of it.
 func (o Opener) openArchive(ctx context.Context, ref Ref, etcd string) (Data, error) {
-	if ref.Identity == nil {
-		ref.Identity = NewIdentityFile("")
+	if o.Identity == nil {
+		o.Identity = NewIdentityFile("")
 	}
-	identity, err := ref.Identity.read()
+	identity, err := o.Identity.read()
 	if err != nil {
 		return Data{}, err
 	}

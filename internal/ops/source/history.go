@@ -40,7 +40,7 @@ func (o Opener) History(ctx context.Context, ref Ref, etcd string, since time.Ti
 	if ref.IsMoment() {
 		return nil, failure.Usage("%s does not apply to a list of changes", ref.Moment).Next("Pass --since to say where the list begins.")
 	}
-	if err := ref.check(); err != nil {
+	if err := Check(ref); err != nil {
 		return nil, err
 	}
 	open := o.historyOfCopy

@@ -14,36 +14,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// Moment narrows a source to a time or to a revision.
-type Moment struct {
-	At       time.Time
-	Revision int64
-	// Etcd is the etcd cluster that the moment is meant for, or "" for main. The others follow it as nearly as they can.
-	Etcd string
-}
-
-// IsZero reports whether m narrows nothing.
-func (m Moment) IsZero() bool { return m.At.IsZero() && m.Revision == 0 }
-
-// String returns the flag that names the moment, or "".
-func (m Moment) String() string {
-	switch {
-	case m.Revision != 0:
-		return fmt.Sprintf("--revision %d", m.Revision)
-	case !m.At.IsZero():
-		return "--at " + m.At.UTC().Format(time.RFC3339)
-	}
-	return ""
-}
-
-func (m Moment) wanted() timeline.Moment { return timeline.Moment{At: m.At, Revision: m.Revision} }
-
-// IsMoment reports whether r is narrowed to a moment.
-func (r Ref) IsMoment() bool { return !r.Moment.IsZero() }
+func wanted(m Moment) timeline.Moment { return timeline.Moment{At: m.At, Revision: m.Revision} }
 
 // Following returns the Ref with which to open the other etcd clusters, once lead
 // has been opened with r. It saves finding the moment again.
-func (r Ref) Following(lead Data) Ref {
+func (lead Data) Following(r Ref) Ref {
 	if !r.IsMoment() {
 		return r
 	}
@@ -83,7 +58,7 @@ func (o Opener) follow(ctx context.Context, ref Ref, lead, etcd string) (Data, e
 			return data, err
 		}
 		data.Close()
-		return o.Open(ctx, ref.Following(data), etcd)
+		return o.Open(ctx, data.Following(ref), etcd)
 	}
 	data, err := o.openAt(ctx, ref, etcd)
 	unreachable, ok := errors.AsType[*timeline.UnreachableError](err)
@@ -137,7 +112,7 @@ func (o Opener) findInSets(ctx context.Context, ref Ref, etcd string) (Data, *ti
 	for _, set := range catalog.Sets {
 		data.Reached = max(data.Reached, set.Revision)
 	}
-	t, point, err := catalog.Open(ctx, ref.Moment.wanted())
+	t, point, err := catalog.Open(ctx, wanted(ref.Moment))
 	data.Moment = &point
 	return data, t, err
 }
@@ -152,7 +127,7 @@ func (o Opener) findInCopy(ctx context.Context, ref Ref, etcd string) (Data, *ti
 	if err != nil {
 		return data, nil, err
 	}
-	point, err := t.Find(ref.Moment.wanted())
+	point, err := t.Find(wanted(ref.Moment))
 	if err != nil {
 		t.Close()
 		return data, nil, err

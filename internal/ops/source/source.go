@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,92 +17,34 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	value "github.com/lifeboat/lifeboat/internal/source"
+
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Kind is a kind of source.
-type Kind int
+// Ref is a source as the operator named it, and Moment narrows it.
+type (
+	Ref    = value.Source
+	Moment = value.Moment
+)
 
 // The kinds of source.
 const (
-	// Set is a set's id, its label or "latest".
-	Set Kind = iota
-	// Backup is "etcd-manager:NAME" or "etcd-manager:latest".
-	Backup
-	// File is the path or URL of an etcd snapshot file.
-	File
-	// Archive is the path or URL of an archive, or that of its directory and "/latest".
-	Archive
+	Set     = value.Set
+	Backup  = value.Backup
+	File    = value.File
+	Archive = value.Archive
 )
 
 const backupPrefix = "etcd-manager:"
 
-// Ref is a source as the operator named it.
-type Ref struct {
-	Kind Kind
-	// Name is without the prefix that gave the kind.
-	Name string
-	// Before narrows "latest" to what was taken before that time.
-	Before time.Time
-	Moment Moment
-	// Identity opens an archive.
-	Identity *IdentityFile
-}
-
 // Parse tells the kind of a source from its name.
-func Parse(name string) Ref {
-	name = strings.TrimSpace(name)
-	if backup, ok := strings.CutPrefix(name, backupPrefix); ok {
-		return Ref{Kind: Backup, Name: strings.Trim(backup, "/ ")}
-	}
-	if archive.IsName(name) {
-		return Ref{Kind: Archive, Name: name}
-	}
-	if strings.Contains(name, "://") || isPath(name) {
-		return Ref{Kind: File, Name: name}
-	}
-	return Ref{Kind: Set, Name: name}
-}
+func Parse(name string) Ref { return value.Parse(name) }
 
-// isPath tells a file from a set's id or label. A plain word is never a file, so
-// that one called "latest" cannot stand in for the set. A label may hold dots and
-// slashes, so such a name is a file only if the file exists.
-func isPath(name string) bool {
-	if extension := filepath.Ext(name); extension == ".db" || extension == ".gz" || strings.IndexAny(name, "./~") == 0 {
-		return true
-	}
-	_, err := os.Stat(name)
-	return err == nil && strings.ContainsAny(name, "./")
-}
-
-// IsLatest reports whether r names the newest of its kind.
-func (r Ref) IsLatest() bool {
-	return strings.EqualFold(r.Name, snapshot.Latest) || r.Kind == Archive && archive.IsLatest(r.Name)
-}
-
-// String returns the source as it is typed, with the flags that narrow it.
-func (r Ref) String() string {
-	words := r.Name
-	if r.IsLatest() && r.Kind != Archive {
-		words = snapshot.Latest
-	}
-	if r.Kind == Backup {
-		words = backupPrefix + words
-	}
-	if !r.Before.IsZero() {
-		words += " --before " + r.Before.UTC().Format(time.RFC3339)
-	}
-	if r.IsMoment() {
-		words += " " + r.Moment.String()
-	}
-	return words
-}
-
-func (r Ref) check() error {
+// Check refuses a source whose parts contradict each other.
+func Check(r Ref) error {
 	if !r.Before.IsZero() && !r.IsLatest() {
 		return failure.Usage("--before narrows latest, and cannot go with %q", r.Name).Next("Name a set or pass --before, not both.")
 	}
@@ -122,6 +63,8 @@ type Opener struct {
 	Progress func(volumes.Event)
 	// LeaveOut names members, as "main/a", whose snapshots are not to be read.
 	LeaveOut []string
+	// Identity opens an archive.
+	Identity *IdentityFile
 }
 
 // Data is one etcd cluster of a source, open for reading. The caller must Close it.
@@ -144,7 +87,7 @@ type Data struct {
 
 // Open opens the named etcd cluster of a source. A file holds only one.
 func (o Opener) Open(ctx context.Context, ref Ref, etcd string) (Data, error) {
-	if err := ref.check(); err != nil {
+	if err := Check(ref); err != nil {
 		return Data{}, err
 	}
 	open := o.openWhole

@@ -34,7 +34,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"cmd/lifeboat":        append([]string{"internal/tests", "k8s.io/client-go/kubernetes/typed"}, sandbox...),
 		"internal/ops/doctor": {"cmd"},
 		"internal/ops/drill":  {"cmd"},
-		"restore":             tools,
+		"restore":             {"cmd", "internal/ui"},
 		"snapshot":            append([]string{"restore", "internal/health"}, tools...),
 		"volumes":             append([]string{"restore", "snapshot", "internal/formats/journal", "internal/health"}, tools...),
 	}

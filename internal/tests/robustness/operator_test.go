@@ -56,9 +56,6 @@ func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) 
 		}
 		return err
 	}
-	if w.scenario.Rebuild && (c == cmdRestore || c == cmdAgain) {
-		return w.rebuildFromBackup(ctx, target, w.options(c))
-	}
 	plan, err := w.prepare(ctx, c, target)
 	if err == nil {
 		_, err = plan.Execute(ctx)

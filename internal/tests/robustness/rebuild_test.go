@@ -1,19 +1,13 @@
 package robustness
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -68,24 +62,6 @@ func TestRebuildRollsBack(t *testing.T) {
 		restoreAndImport(w)
 		return w.finish(cmdRollback)
 	})
-}
-
-// rebuildFromBackup is a restore of etcd-manager's newest backup.
-func (w *world) rebuildFromBackup(ctx context.Context, target volumes.Cluster, options restore.Options) error {
-	importer := &rebuild.Importer{
-		Cluster: target,
-		Options: rebuild.Options{Source: source.Parse("etcd-manager:latest")},
-		Opener: source.Opener{
-			Cluster: func() (volumes.Cluster, error) { return target, nil },
-			AWS:     func() (aws.Config, error) { return target.AWS, nil },
-		},
-	}
-	defer importer.Close()
-	plan, err := restore.Prepare(ctx, target, importer.Apply(options))
-	if err == nil {
-		_, err = plan.Execute(ctx)
-	}
-	return err
 }
 
 // isImported reports whether a snapshot was written block by block, or is no more.

@@ -86,6 +86,7 @@ func newWorld(t *testing.T, s scenario) *world {
 	w.SetWriteLoad(true)
 	w.set = w.take(cluster)
 	if s.Rebuild {
+		w.selector = "etcd-manager:latest"
 		if _, err := w.Backup(t.Context()); err != nil {
 			t.Fatal(err)
 		}

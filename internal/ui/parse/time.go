@@ -81,3 +81,9 @@ func inZone(wall time.Time, zone string, local *time.Location) (time.Time, error
 	}
 	return time.Time{}, fmt.Errorf("%s does not name one zone for certain; write Z for UTC, or an offset such as +01:00", zone)
 }
+
+// IsRelative reports whether Time reads text as a time that depends on now.
+func IsRelative(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.EqualFold(text, "now") || strings.HasSuffix(text, "ago")
+}

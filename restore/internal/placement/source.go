@@ -1,11 +1,13 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -19,6 +21,8 @@ type Source struct {
 	Proof    *snapshot.Proof
 	// Importing marks a set that the run itself uploads and reads back.
 	Importing bool
+	// From is the set that such an import is built from, or nil.
+	From *Source
 	// LeaveOut holds the members whose snapshots the operator does not want used.
 	LeaveOut []volumes.Member
 }
@@ -43,4 +47,19 @@ func (s Source) Reading(member volumes.Member) snapshot.MemberProof {
 		}
 	}
 	return snapshot.MemberProof{}
+}
+
+// Taken returns the set that the data was saved in: s, or the one that it is built from.
+func (s *Source) Taken() *Source { return cmp.Or(s.From, s) }
+
+// Resources counts the objects of the most advanced member of main that was read.
+func (s Source) Resources() map[string]int {
+	var best snapshot.MemberProof
+	for _, snap := range s.Set.Snapshots {
+		reading := s.Reading(snap.Member)
+		if snap.Etcd == kops.MainEtcd && s.Usable(snap) && reading.Revision > best.Revision {
+			best = reading
+		}
+	}
+	return best.Resources
 }

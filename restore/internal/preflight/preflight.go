@@ -18,12 +18,6 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// Waivable lists the ids that a waiver may name, in the order of the results.
-var Waivable = []string{
-	check.Store, check.Set, check.Contents, check.Groups, check.Launch, check.Permissions, check.Credentials,
-	check.OldVolumes, check.Encryption, check.ControlFiles, check.Identity, check.Versions,
-}
-
 // Subject is a run that has not begun, and the cluster that it would meet.
 type Subject struct {
 	*clusterstate.State

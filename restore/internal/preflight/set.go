@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -32,10 +33,7 @@ func (s Subject) set(context.Context) []check.Result {
 		found = append(found, check.Failed(check.Set, "the set's members are %s, and the cluster's are %s", kops.List(set.Roster), kops.List(roster)).On("roster").
 			WithFix("Restore a set that matches, or add --rebuild, which builds volumes for the cluster's members. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
 	}
-	if reason, before := s.crossedBreak(); reason != "" {
-		found = append(found, check.Failed(check.Set, "the latest set, %s, may hold the damage: %s", set.ID, reason).On("break").
-			WithFix("Restore the last set before that, `lifeboat restore %s`, or name %s if you do want it.", before, set.ID))
-	}
+	found = append(found, s.crossedBreak()...)
 	for _, p := range s.Journal.Placements {
 		if !p.Existing && p.Snapshot == "" {
 			found = append(found, s.blankMember(check.Set, p.Member))
@@ -46,17 +44,32 @@ func (s Subject) set(context.Context) []check.Result {
 	}
 	if set.Import != nil && set.State != snapshot.Complete {
 		found = append(found, check.Failed(check.Set, "the import of set %s did not finish", set.ID).On("import").
-			WithFix("Restore its source, which imports it again: `lifeboat restore %s --rebuild`.", set.Import.Source))
+			WithFix("Restore its source, which imports it again: `lifeboat restore %s`.", set.Import.Source))
 	}
 	return check.Or(found, check.Passed(check.Set, "all %d snapshots of %s are completed", len(set.Snapshots), set.ID))
 }
 
 // crossedBreak guards `latest` only: whoever names a set has chosen it.
-func (s Subject) crossedBreak() (reason, before string) {
-	if proof := s.Source.Proof; s.Selection.Break == "" && proof != nil && s.Journal.Named() == snapshot.Latest {
-		return proof.Break, proof.BeforeBreak
+func (s Subject) crossedBreak() []check.Result {
+	taken := s.Source.Taken()
+	reason, before := s.Selection.Break, s.Selection.BeforeBreak
+	if proof := taken.Proof; reason == "" && proof != nil && s.Journal.Selector.IsLatest() {
+		if unread, found := lists.Find(proof.Members, failedRead); found && taken.Set.Verdict == snapshot.Unread {
+			return []check.Result{check.Failed(check.Set, "nobody has read the latest set, %s, so it may hold the damage; now it cannot be read: %s", taken.Set.ID, unread.Detail).
+				On("break").WithFix("Fix that, or name the set if you know that it is good: `lifeboat restore %s`.", taken.Set.ID)}
+		}
+		reason, before = proof.Break, proof.BeforeBreak
 	}
-	return s.Selection.Break, s.Selection.BeforeBreak
+	if reason == "" {
+		return nil
+	}
+	return []check.Result{check.Failed(check.Set, "the latest set, %s, may hold the damage: %s", taken.Set.ID, reason).On("break").
+		WithFix("Restore the last set before that, `lifeboat restore %s`, or name %s if you do want it.", before, taken.Set.ID)}
+}
+
+// failedRead reports whether a snapshot of main was not read, for a reason that may pass.
+func failedRead(m snapshot.MemberProof) bool {
+	return m.Etcd == kops.MainEtcd && m.Verdict == snapshot.Unread && !m.Unsupported && !m.Denied
 }
 
 func (s Subject) contents(context.Context) []check.Result {
@@ -88,7 +101,7 @@ func (s Subject) contents(context.Context) []check.Result {
 		}
 	}
 	if len(unread) > 0 && s.Source.Proof == nil {
-		found = append(found, check.Skip(check.Contents, "this run does not read the snapshots; `lifeboat check --deep` does"))
+		found = append(found, check.Skip(check.Contents, "this run does not read the snapshots"))
 	} else if len(unread) > 0 {
 		found = append(found, check.Skip(check.Contents, "%s could not be read: %s", text.Count(len(unread), "snapshot"), unread[0].Detail))
 	}

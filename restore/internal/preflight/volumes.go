@@ -72,7 +72,7 @@ func (s Subject) oldVolumes(ctx context.Context) []check.Result {
 				WithFix("As an administrator (the restore role may not), set DeleteOnTermination to false with `aws ec2 modify-instance-attribute --instance-id %s --block-device-mappings`.", v.Instance))
 		}
 	}
-	if s.Journal.Kind == journal.Rollback {
+	if s.Journal.Kind == journal.Rollback && s.Source == nil {
 		for _, p := range s.Journal.Placements {
 			if !p.Existing {
 				found = append(found, s.blankMember(check.OldVolumes, p.Member))
@@ -112,5 +112,5 @@ func (s Subject) encryption(ctx context.Context) []check.Result {
 			found = append(found, plain...)
 		}
 	}
-	return check.Or(found, check.Passed(check.Encryption, "each new volume will be encrypted as the old one is; the step stage tests the keys"))
+	return check.Or(found, check.Passed(check.Encryption, "each new volume will be encrypted as the old one is"))
 }

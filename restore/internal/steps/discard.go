@@ -38,8 +38,20 @@ func (r *Run) Discard(ctx context.Context) error {
 	return r.save(ctx)
 }
 
-// Abandon closes a run as it stands. It writes the journal and nothing else.
+// Abandon closes a run as it stands. It first finishes retiring a volume that the
+// run left between two calls, since prune would never know that one as retired.
 func (r *Run) Abandon(ctx context.Context, serves bool) error {
+	r.connect()
+	if r.Journal.Reached(journal.Retire) {
+		v, err := r.look(ctx)
+		if err != nil {
+			return err
+		}
+		unused := slices.DeleteFunc(v.unmarked(r.Journal), func(old volumes.Volume) bool { return old.Instance != "" })
+		if err := r.retireUnplanned(ctx, unused, v); err != nil {
+			return err
+		}
+	}
 	closed := *r.Journal
 	closed.Outcome, closed.Ended = journal.Abandoned, time.Now().UTC()
 	if serves {

@@ -17,7 +17,7 @@ func (r *Run) pin(ctx context.Context) error {
 	if err := r.withOwnPin(ctx, snapshot.Pin); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		r.note("set %s is not pinned: %s", r.Journal.Set, cloud.Brief(err))
+		r.note("set %s is not pinned: %s", r.Journal.SourceSet(), cloud.Brief(err))
 	}
 	return nil
 }
@@ -39,7 +39,7 @@ func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.C
 		return do(ctx, r.Cluster, r.Set)
 	}
 	withoutStore := volumes.Cluster{Name: r.Cluster.Name, AWS: r.Cluster.AWS} // an id needs no journal
-	selection, err := snapshot.Select(ctx, withoutStore, r.Journal.Set, time.Time{})
+	selection, err := snapshot.Select(ctx, withoutStore, r.Journal.SourceSet(), time.Time{})
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,10 @@ type Run struct {
 	Cluster volumes.Cluster
 	Store   *store.Store
 	Journal *journal.Journal
-	// Set is the journal's set, or nil if it has to be looked up.
+	// Set is the journal's SourceSet, or nil if it has to be looked up.
 	Set *snapshot.Set
+	// Earlier holds the runs before this one.
+	Earlier journal.History
 	// State is nil, and StateErr says why, if the state store cannot be read.
 	State    *kops.State
 	StateErr error

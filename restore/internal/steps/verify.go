@@ -2,16 +2,19 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -28,6 +31,7 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	r.Checks, err = health.Await(ctx, wait, r.tell(), func(ctx context.Context) ([]check.Result, error) {
 		report := r.Probe.Look(ctx, expect)
 		r.findUnjoined(report)
+		j.Served = j.Served || report.Serving[kops.MainEtcd]
 		results := report.Checks
 		if resumed || len(check.Failures(results)) > 0 {
 			resumed = false
@@ -37,6 +41,9 @@ func (r *Run) verify(ctx context.Context) (err error) {
 		}
 		return results, context.Cause(ctx)
 	})
+	if errors.Is(err, failure.ErrUnhealthy) && j.Served {
+		return errors.Join(err, r.save(ctx))
+	}
 	if err != nil {
 		return err
 	}
@@ -66,6 +73,8 @@ func (r *Run) findUnjoined(report *health.Report) {
 // Expectation returns what the cluster must show for the run to be verified.
 func (r *Run) Expectation() health.Expectation {
 	expect := health.Expectation{Volumes: r.Expected, SystemUID: r.Journal.SystemUID}
+	// The run has done its part, and replacing the workers is among the tasks that it leaves.
+	expect.Rewind, expect.WorkersPending = append(r.Earlier, r.Journal).Rewind(), true
 	if expect.Volumes == nil {
 		expect.Volumes = r.Journal.Expected()
 	}
