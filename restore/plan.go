@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"context"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
@@ -23,6 +24,8 @@ type Plan struct {
 	notes    []string
 	// set is the set that the run restores, where planning has looked it up.
 	set *snapshot.Set
+	// removeImport is nil until a set has been uploaded.
+	removeImport func(context.Context) error
 	// retired holds the volumes that a rollback takes a set of, to rebuild from that.
 	retired []volumes.Volume
 	// verification says how the cluster will be verified.

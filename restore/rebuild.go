@@ -94,9 +94,11 @@ func (p *Plan) Import(ctx context.Context) error {
 	if err != nil && ctx.Err() == nil && j.Source().IsWholeSet() {
 		err = offerOwnVolumes(err, p.options)
 	}
+	prepared := s.rebuild
 	if err = errors.Join(err, p.Close()); err != nil {
 		return err
 	}
+	p.removeImport = func(ctx context.Context) error { return prepared.Remove(ctx, set) }
 	j.Started = time.Now().UTC()
 	for i, placed := range j.Placements {
 		for _, one := range set.Snapshots {
@@ -106,6 +108,14 @@ func (p *Plan) Import(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// RemoveImport deletes the set that Import has uploaded, for a plan that is not executed.
+func (p *Plan) RemoveImport(ctx context.Context) error {
+	if p.removeImport == nil {
+		return nil
+	}
+	return p.removeImport(ctx)
 }
 
 // Close deletes the copy of the data that the plan of a rebuild keeps in $TMPDIR.

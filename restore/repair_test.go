@@ -132,6 +132,7 @@ func TestARepairDoesNotHideTheRestoreBeforeIt(t *testing.T) {
 		_, err := s.repair("main/b")
 		s.must(err)
 
+		s.rollWorkers()
 		if result, err := s.restore(restore.Options{}); err != nil || result.Action != "verify" {
 			s.t.Errorf("repeating the restore gives %+v, %v", result, err)
 		}

@@ -237,6 +237,7 @@ func TestRepeatingIsRefusedOnceTheRunsVolumesAreGone(t *testing.T) {
 func TestRepeatingOnlyVerifies(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		first := s.mustRestore(restore.Options{Set: "latest"})
+		s.rollWorkers()
 		s.MustPut("data", "since")
 		s.Account.ClearCalls()
 		for _, set := range []string{"latest", s.set.ID} {

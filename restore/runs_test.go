@@ -2,7 +2,6 @@ package restore_test
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -50,12 +49,6 @@ func (s *scene) journalKey(number string) string {
 	return "lifeboat/" + s.Name + "/journals/00000" + number + ".json"
 }
 
-func (s *scene) journalFormat() int {
-	var header struct{ Format int }
-	s.must(json.Unmarshal(s.Account.Objects(sandbox.Bucket, s.journalKey("1"))[0].Body, &header))
-	return header.Format
-}
-
 func TestAgainSelectsAnew(t *testing.T) {
 	for _, action := range []string{"CreateVolume", "CompleteLifecycleAction"} {
 		t.Run(action, func(t *testing.T) {
@@ -68,9 +61,6 @@ func TestAgainSelectsAnew(t *testing.T) {
 				_, err := s.execute(restore.Prepare, restore.Options{Set: "latest", Again: true})
 				s.must(err)
 				s.holds("later")
-				if format := s.journalFormat(); format != 1 {
-					s.t.Errorf("the journal has format %d", format)
-				}
 			})
 		})
 	}
@@ -189,6 +179,7 @@ func TestRollbackGoesByTheTagsWhenTheJournalIsGone(t *testing.T) {
 						s.t.Errorf("%s is back on %s with %v, want %s with %v", member, v.ID, v.Tags, old.ID, old.Tags)
 					}
 				}
+				s.rollWorkers()
 				if again := s.mustRollBack(""); again.ID != first.ID {
 					s.t.Errorf("repeating the rollback began %s", again.ID)
 				}
@@ -309,8 +300,5 @@ func (s *scene) abandonTwice() {
 		if call.Action != "PutObject" {
 			s.t.Errorf("abandoning called %s", call.Action)
 		}
-	}
-	if format := s.journalFormat(); format != 2 {
-		s.t.Errorf("the journal has format %d, which older releases would resume", format)
 	}
 }

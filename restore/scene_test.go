@@ -239,3 +239,10 @@ func (s *scene) finding(checks []restore.Check, id, status, text string) restore
 	s.t.Fatalf("no %s check %s says %q: %+v", status, id, text, checks)
 	return restore.Check{}
 }
+
+// rollWorkers replaces the workers, as the operator must after a run that is no rebuild.
+func (s *scene) rollWorkers() {
+	s.t.Helper()
+	s.must(s.Replace(s.t.Context(), []sandbox.Group{s.WorkerGroup}, nil))
+	s.MustBeHealthy()
+}

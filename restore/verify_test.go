@@ -12,6 +12,7 @@ import (
 func TestVerifyNoticesThatTheOldVolumesAreBack(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		s.mustRestore(restore.Options{})
+		s.rollWorkers()
 		access := s.options(restore.Options{}).Access
 		_, err := restore.Verify(s.t.Context(), s.target, access, 0)
 		s.must(err)
@@ -34,6 +35,7 @@ func TestVerifyNoticesThatTheOldVolumesAreBack(t *testing.T) {
 func TestVerifyExpectsNothingOfARebuiltCluster(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		s.mustRestore(restore.Options{})
+		s.rollWorkers()
 		s.MustCause("blank-volumes")
 		_, err := restore.Verify(s.t.Context(), s.target, restore.Access{CloudOnly: true}, 0)
 		s.must(err)

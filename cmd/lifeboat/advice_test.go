@@ -216,7 +216,11 @@ func TestAdviceAfterADisasterCanBeFollowed(t *testing.T) {
 	curable := []string{"quorum-lost", "blank-volumes", "mixed-volumes", "terraform-recreated", "still-booting"}
 	for _, disaster := range sandbox.Disasters() {
 		t.Run(disaster.Name, func(t *testing.T) {
-			followEveryHint(t, sandbox.Spec{}, func(o *operator) string {
+			spec := sandbox.Spec{}
+			if slices.Contains(curable, disaster.Name) {
+				spec.Workers = -1 // modelled snapshots cannot be rebuilt from
+			}
+			followEveryHint(t, spec, func(o *operator) string {
 				o.MustCause(disaster.Name)
 				if disaster.Name == "keys-deleted" {
 					o.written = ""

@@ -36,8 +36,7 @@ set's data, and compare its object counts with the cluster's. A rehearsal
 measures the recovery point, which is the set's age, and no recovery time.
 
 SOURCE is whatever "lifeboat restore" takes, such as an archive with --identity.
-Where a restore would rebuild, the drill imports a set too, which prune deletes
-after a day.
+Where a restore would rebuild, the drill imports a set too, and deletes it.
 
 With --live the drill is a real restore with real downtime, and only a preview
 until you add --yes. It writes a canary, takes a set, writes a second canary and

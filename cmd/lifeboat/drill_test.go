@@ -16,7 +16,7 @@ func TestDrillLeavesNoVolume(t *testing.T) {
 	t.Parallel()
 	// midway returns a drill that is waiting for the six volumes that it has asked for.
 	midway := func(t *testing.T, args ...string) (*sandboxtest.Cluster, *process) {
-		c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{})
+		c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{Workers: -1})
 		newProcess(t, c.Env(), "snapshot").exits(0)
 		c.Account.Inject(fakeaws.Fault{Action: "CreateVolume", Match: func(call fakeaws.Call) bool { return call.Mutating }, Times: 6, Applied: true, Hang: true})
 		p := newProcess(t, c.Env(), append([]string{"drill"}, args...)...).start()

@@ -12,7 +12,7 @@ import (
 
 func TestARestoreHoldsTheLockAndStopsCleanlyAtCtrlC(t *testing.T) {
 	t.Parallel()
-	c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{})
+	c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{Workers: -1})
 	c.MustPut("data", "saved")
 	newProcess(t, c.Env(), "snapshot").exits(exitDone)
 	c.MustPut("data", "later")

@@ -163,7 +163,7 @@ func (s State) restoreAfter(current *journal.Journal, r Request) Decision {
 		return s.repeat(current)
 	case soon || unverified:
 		reason := fmt.Sprintf("the same command restored %s %s ago, and would now restore %s", current.Source(), text.Duration(s.Now.Sub(current.Ended)), r.Set)
-		other := Way{Command: "lifeboat restore " + r.Set + " --again", Does: "shows the plan to restore the other data"}
+		other := Way{Command: "lifeboat restore " + r.Set + " --again", Does: "shows the plan to restore the other data", Cost: Cost{Downtime: true, Loses: "everything written after that data"}}
 		return Decision{Action: Refuse, Run: current, Reason: reason, Ways: Ways{wayToVerify, other}}
 	}
 	return Decision{Action: Start}

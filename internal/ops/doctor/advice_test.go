@@ -73,7 +73,7 @@ func TestOneCorruptMemberIsReplacedAndNotRestored(t *testing.T) {
 			says("A member's volume is corrupt", "`lifeboat repair member main/b`", newest.Snapshots[1].VolumeID)
 
 		p.MustCause("blank-volumes")
-		p.examine().is(doctor.Restore, "blank-volumes").advises("lifeboat restore " + newest.ID + " --rebuild")
+		p.examine().is(doctor.Restore, "blank-volumes").advises("lifeboat restore " + newest.ID)
 	})
 }
 

@@ -56,7 +56,7 @@ func (p *patient) snapshot() *snapshot.Set {
 
 func (p *patient) plan() *restore.Plan {
 	p.t.Helper()
-	plan, err := restore.Prepare(p.t.Context(), p.cluster, restore.Options{Set: snapshot.Latest, Wait: 20 * time.Minute, Access: p.options.Access})
+	plan, err := restore.Prepare(p.t.Context(), p.cluster, restore.Options{Set: snapshot.Latest, Rebuild: new(false), Wait: 20 * time.Minute, Access: p.options.Access})
 	p.must(err)
 	return plan
 }
@@ -65,6 +65,8 @@ func (p *patient) restore() {
 	p.t.Helper()
 	_, err := p.plan().Execute(p.t.Context())
 	p.must(err)
+	p.must(p.Replace(p.t.Context(), []sandbox.Group{p.WorkerGroup}, nil)) // as after any run that is no rebuild
+	p.MustBeHealthy()
 }
 
 // examine also holds every diagnosis to the promise that nothing is changed.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/restore"
@@ -21,8 +22,11 @@ func (d *drill) rehearse(ctx context.Context) (err error) {
 		plan, err = d.prepareRehearsal(ctx)
 		return err
 	})
-	if err == nil && plan.Summary().Imports() {
+	if plan != nil {
 		defer plan.Close()
+	}
+	if err == nil && plan.Summary().Imports() {
+		defer d.removeImport(ctx, plan)
 		d.changed = true
 		err = d.step("import", func() error { return plan.Import(ctx) })
 	}
@@ -57,9 +61,36 @@ func (d *drill) prepareRehearsal(ctx context.Context) (*restore.Plan, error) {
 		return nil, err
 	}
 	d.adopt(phasePreflight, plan.TryChanges(ctx))
+	if from.IsWholeSet() && plan.Summary().Imports() {
+		err = d.readEveryMember(ctx, plan.Set())
+	}
 	d.describe(plan.Set())
 	d.RecoveryPoint.take(d.Started.Sub(plan.Set().Time))
-	return plan, nil
+	return plan, err
+}
+
+// readEveryMember looks for the damage that a rebuild passes over, since it needs only one member.
+func (d *drill) readEveryMember(ctx context.Context, set *snapshot.Set) error {
+	proof, err := snapshot.Read(ctx, d.cluster, set)
+	if err != nil {
+		return err
+	}
+	var found []check.Result
+	for _, m := range proof.Members {
+		if m.Verdict == snapshot.Unsound {
+			found = append(found, check.Failed(check.Contents, "snapshot %s of %s is corrupt: %s", m.SnapshotID, m.Member, m.Detail).
+				On(m.String()).WithFix("A restore would do without this member. Run `lifeboat doctor`."))
+		}
+	}
+	d.adopt(phasePreflight, check.Waivers(d.Waivers).Apply(found))
+	return nil
+}
+
+// removeImport deletes the rehearsal's imported set, also after Ctrl-C.
+func (d *drill) removeImport(ctx context.Context, plan *restore.Plan) {
+	if err := plan.RemoveImport(context.WithoutCancel(ctx)); err != nil {
+		progress.Of(d.cluster, "import").Warn("the imported set stays until `lifeboat prune`: %s", cloud.Brief(err))
+	}
 }
 
 func (d *drill) makeVolumes(ctx context.Context, plan *restore.Plan) error {

@@ -21,9 +21,11 @@ import (
 func TestRehearsalOnRealEtcd(t *testing.T) {
 	t.Parallel()
 	s := sceneOf(t, realtest.New(t, sandbox.Spec{Masters: 1}))
+	s.options.Restore.Rebuild = nil
 	s.must(s.Load(t.Context(), 10))
 	set := s.take()
 	s.MustPut("later", "than the set")
+	s.drill(drill.Passed) // the first import leaves its lock file
 	unchanged := s.watchAccount()
 
 	record := s.drill(drill.Passed)

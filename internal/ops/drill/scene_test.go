@@ -30,7 +30,7 @@ type scene struct {
 func sceneOf(t *testing.T, c *sandboxtest.Cluster) *scene {
 	return &scene{
 		Cluster: c, t: t, target: volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore},
-		options: drill.Options{Version: "v1.2.3", Restore: restore.Options{Access: restore.Access{Kubeconfig: c.KubeconfigPath(), Dial: c.Dial}}},
+		options: drill.Options{Version: "v1.2.3", Restore: restore.Options{Rebuild: new(false), Access: restore.Access{Kubeconfig: c.KubeconfigPath(), Dial: c.Dial}}},
 	}
 }
 

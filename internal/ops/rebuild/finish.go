@@ -101,3 +101,11 @@ func (u *uploading) deleteSnapshots(ctx context.Context, ids []string) error {
 		return nil
 	})
 }
+
+// Remove deletes the set that Execute returned, unless an earlier import made it.
+func (i *Import) Remove(ctx context.Context, set *snapshot.Set) error {
+	if i.reused() {
+		return nil
+	}
+	return (&uploading{Import: i}).deleteSnapshots(ctx, snapshotIDs(set))
+}

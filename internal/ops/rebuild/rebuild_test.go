@@ -68,13 +68,16 @@ func TestTheRevisionPassesThatOfAnEarlierRebuildOfTheSameData(t *testing.T) {
 			t.Fatalf("the revision went from %d to %d", before, got)
 		}
 
+		f.EC2.Groups.Edit(f.WorkerGroup.Name, func(g *fakeaws.Group) { g.Max, g.Desired = 1, 1 })
+		time.Sleep(2 * time.Minute)
 		again := f.options()
 		again.Again, again.Set = true, first.Set
 		plan, err := restore.Prepare(t.Context(), f.cluster, again)
 		f.must(err)
-		if !strings.Contains(strings.Join(plan.Summary().Notes, " "), "watchers may go stale") {
-			t.Errorf("restoring the imported set again gives no warning: %v", plan.Summary().Notes)
+		if got := plan.Summary(); !got.Imports() || got.Revision <= first.Revision {
+			t.Errorf("restoring the imported set again uses its revision %d once more", got.Revision)
 		}
+		f.must(plan.Close())
 
 		// With the journals and the sets gone, only the clock is left.
 		reached := f.revision("main")
