@@ -38,7 +38,7 @@ func TestDoctorWarnsUntilItKnowsOfARecentArchive(t *testing.T) {
 
 func TestDoctorNamesTheWayOutOfALostRegionOrAccount(t *testing.T) {
 	admit(t, sandbox.Spec{Masters: 1}, func(p *patient) {
-		for code, advice := range map[string]string{"Unavailable": "If the region us-east-1 is lost", "AuthFailure": "rotate every key"} {
+		for code, advice := range map[string]string{"Unavailable": "If the region us-east-1 is lost", "AuthFailure": "replace every key"} {
 			p.Account.ClearFaults()
 			p.Account.Inject(fakeaws.Fault{Action: "Describe*", Code: code})
 			_, err := doctor.Examine(p.t.Context(), p.cluster, p.options)
