@@ -252,6 +252,7 @@ func TestRepeatingOnlyVerifies(t *testing.T) {
 
 		rollback := s.mustRollBack("")
 		s.holds("since")
+		s.rollWorkers()
 		s.Account.ClearCalls()
 		if again := s.mustRollBack(""); again.ID != rollback.ID || len(s.changes()) > 0 {
 			s.t.Errorf("repeating the rollback gave %s and changes %v", again.ID, s.changes())

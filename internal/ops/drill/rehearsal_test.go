@@ -21,11 +21,9 @@ import (
 func TestRehearsalOnRealEtcd(t *testing.T) {
 	t.Parallel()
 	s := sceneOf(t, realtest.New(t, sandbox.Spec{Masters: 1}))
-	s.options.Restore.Rebuild = nil
 	s.must(s.Load(t.Context(), 10))
 	set := s.take()
 	s.MustPut("later", "than the set")
-	s.drill(drill.Passed) // the first import leaves its lock file
 	unchanged := s.watchAccount()
 
 	record := s.drill(drill.Passed)
@@ -204,4 +202,22 @@ func dropLog(files engine.Files) {
 			delete(files, name)
 		}
 	}
+}
+
+func TestRehearsalRebuildsWhereARestoreWould(t *testing.T) {
+	t.Parallel()
+	s := sceneOf(t, realtest.New(t, sandbox.Spec{Masters: 1, Etcd: []string{"main"}}))
+	s.options.Restore.Rebuild = nil
+	set := s.take()
+	record := s.drill(drill.Passed)
+	imported := slices.ContainsFunc(record.Steps, func(step drill.Step) bool { return step.Name == "import" })
+	if left := s.EC2.Snapshots.All(); !imported || len(left) != 1 || record.Set.ID != set.ID {
+		t.Errorf("steps %+v of set %s left %d snapshots", record.Steps, record.Set.ID, len(left))
+	}
+
+	s.must(s.Damage(set.Snapshots[0].SnapshotID, sandbox.EmptyKeys))
+	s.wantCheck(s.drill(drill.Failed), "contents", check.Fail, "bad-key-file")
+
+	s.Account.Deny("", "ebs:StartSnapshot")
+	s.wantText(s.drill(drill.Failed).Summary, "may not rebuild")
 }
