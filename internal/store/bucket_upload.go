@@ -49,6 +49,9 @@ type upload struct {
 func (b *bucket) create(ctx context.Context, key string, lockUntil time.Time, fill func(io.Writer) error) (etag string, err error) {
 	u := &upload{bucket: b, key: key}
 	if !lockUntil.IsZero() {
+		if lockUntil, err = b.atLeastOwnLock(ctx, lockUntil); err != nil {
+			return "", err
+		}
 		u.lockMode, u.lockUntil = types.ObjectLockModeCompliance, &lockUntil
 	}
 	ctx = cloud.WithIdleTimeout(ctx, partIdleTimeout)
@@ -68,7 +71,7 @@ func (b *bucket) create(ctx context.Context, key string, lockUntil time.Time, fi
 		u.abort(ctx)
 	}
 	if lacksObjectLock(err) {
-		err = fmt.Errorf("bucket %s has no Object Lock: %w", b.name, ErrNoObjectLock)
+		err = b.noObjectLock()
 	}
 	return etag, err
 }

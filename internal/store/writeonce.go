@@ -42,7 +42,8 @@ type writeOnce interface {
 
 // Create writes a new file of any size from what fill writes, and returns its
 // ETag. The file appears whole or not at all, and one that exists is ErrConflict.
-// Unless lockUntil is zero, nobody can delete the file before that time.
+// Unless lockUntil is zero, nobody can delete the file before that time, nor
+// before the bucket's default lock would have ended.
 func (s *Store) Create(ctx context.Context, key string, lockUntil time.Time, fill func(io.Writer) error) (string, error) {
 	etag, err := s.backend.create(ctx, s.path(key), lockUntil, fill)
 	return etag, s.explain("write", key, err)

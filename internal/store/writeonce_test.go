@@ -120,3 +120,20 @@ func TestAnOriginalOutlastsOverwriteAndDelete(t *testing.T) {
 		t.Errorf("without the right to list versions it holds %q", body)
 	}
 }
+
+func TestALockNeverShortensTheBucketsOwn(t *testing.T) {
+	const day = 24 * time.Hour
+	account, cfg := newAccount(t)
+	account.Buckets.Add(fakeaws.Bucket{Name: "vault", Region: "eu-west-1", ObjectLock: true, DefaultRetention: 30 * day})
+	s := open(t, "s3://vault", cfg)
+	for asked, want := range map[time.Duration]time.Duration{time.Hour: 30 * day, 60 * day: 60 * day} {
+		start := time.Now().Truncate(time.Second)
+		if _, err := s.Create(t.Context(), asked.String(), start.Add(asked), writes([]byte("x"))); err != nil {
+			t.Fatal(err)
+		}
+		file, _ := originalOf(t, s, asked.String())
+		if lock, err := s.LockOf(t.Context(), file); err != nil || lock.Until.Sub(start).Truncate(day) != want {
+			t.Errorf("a lock of %s lasts until %s: %v", asked, lock.Until, err)
+		}
+	}
+}

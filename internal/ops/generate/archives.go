@@ -82,7 +82,7 @@ func (s scope) archiving() []Statement {
 		putting = words{"s3:PutObject"}
 	}
 	return []Statement{
-		allow("ListArchives", words{"s3:ListBucket", "s3:ListBucketVersions"}, s.inS3([]place{a.bucket})),
+		allow("ListArchives", words{"s3:GetBucketObjectLockConfiguration", "s3:ListBucket", "s3:ListBucketVersions"}, s.inS3([]place{a.bucket})),
 		allow("ReadArchives", words{"s3:GetObject", "s3:GetObjectVersion"}, readable),
 		allow("KeepArchives", onFiles, files),
 		allow("AddArchives", putting, files, when("Null", "s3:if-none-match", "false")),

@@ -24,8 +24,9 @@ var operation = regexp.MustCompile(`^(?:(\w+)Input|New(\w+)Paginator)$`)
 // actionOf has the calls that IAM knows by another name.
 var actionOf = map[string]string{
 	"s3:HeadBucket": "s3:ListBucket", "s3:ListObjectsV2": "s3:ListBucket", "s3:HeadObject": "s3:GetObject",
-	"s3:ListObjectVersions":    "s3:ListBucketVersions",
-	"s3:CreateMultipartUpload": "s3:PutObject", "s3:UploadPart": "s3:PutObject", "s3:CompleteMultipartUpload": "s3:PutObject",
+	"s3:GetObjectLockConfiguration": "s3:GetBucketObjectLockConfiguration",
+	"s3:ListObjectVersions":         "s3:ListBucketVersions",
+	"s3:CreateMultipartUpload":      "s3:PutObject", "s3:UploadPart": "s3:PutObject", "s3:CompleteMultipartUpload": "s3:PutObject",
 }
 
 // byParameter has the actions that a call needs besides its own when it carries some parameter.

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -123,5 +124,29 @@ func putRetention(q *request) error {
 	versions := q.account.versionsOf(q.objectName())
 	versions[slices.IndexFunc(versions, func(v Object) bool { return v.versionID == o.versionID })].Lock = lock
 	q.account.setVersions(q.objectName(), versions)
+	return nil
+}
+
+func getLockConfiguration(q *request) error {
+	ask := q.bucketAccess(nil)
+	ask.action = "s3:GetBucketObjectLockConfiguration"
+	if err := q.authorize(ask); err != nil {
+		return err
+	}
+	b := q.account.Buckets.get(q.Params["Bucket"])
+	if !b.ObjectLock {
+		return &Error{Code: "ObjectLockConfigurationNotFoundError", Status: http.StatusNotFound, Message: "Object Lock configuration does not exist for this bucket"}
+	}
+	const day = 24 * time.Hour
+	defaultRetention := func() {
+		q.out.text("Mode", Compliance)
+		q.out.text("Days", strconv.Itoa(int((b.DefaultRetention+day-1)/day)))
+	}
+	q.out.element("ObjectLockConfiguration", func() {
+		q.out.text("ObjectLockEnabled", "Enabled")
+		if b.DefaultRetention > 0 {
+			q.out.element("Rule", func() { q.out.element("DefaultRetention", defaultRetention) })
+		}
+	})
 	return nil
 }

@@ -24,13 +24,14 @@ var s3Operations = map[string]operation{
 	"HeadBucket":    reads(func(q *request) error { return q.authorize(q.bucketAccess(nil)) }),
 	"ListObjectsV2": reads(listObjects),
 
-	"ListObjectVersions":      reads(listVersions),
-	"GetObjectRetention":      reads(getRetention),
-	"PutObjectRetention":      changes(putRetention),
-	"CreateMultipartUpload":   changes(createUpload),
-	"UploadPart":              changes(uploadPart),
-	"CompleteMultipartUpload": changes(completeUpload),
-	"AbortMultipartUpload":    changes(abortUpload),
+	"ListObjectVersions":         reads(listVersions),
+	"GetObjectLockConfiguration": reads(getLockConfiguration),
+	"GetObjectRetention":         reads(getRetention),
+	"PutObjectRetention":         changes(putRetention),
+	"CreateMultipartUpload":      changes(createUpload),
+	"UploadPart":                 changes(uploadPart),
+	"CompleteMultipartUpload":    changes(completeUpload),
+	"AbortMultipartUpload":       changes(abortUpload),
 }
 
 // objectActions holds the actions on an object, by the method and the sorted names in the query.
@@ -71,6 +72,8 @@ func routeS3(q *request) error {
 	switch {
 	case key != "" && plain && objectActions[form] != "":
 		q.Action = objectActions[form]
+	case key == "" && form == "GET object-lock":
+		q.Action = "GetObjectLockConfiguration"
 	case key == "" && form == http.MethodHead:
 		q.Action = "HeadBucket"
 	case key == "" && r.Method == http.MethodGet && slices.Contains(names, "versions"):

@@ -124,7 +124,7 @@ resource "aws_s3_bucket_policy" "archives" {
         Sid       = "List"
         Effect    = "Allow"
         Principal = { AWS = distinct(concat(local.archive_writers, local.archive_readers)) }
-        Action    = ["s3:ListBucket", "s3:ListBucketVersions"]
+        Action    = ["s3:GetBucketObjectLockConfiguration", "s3:ListBucket", "s3:ListBucketVersions"]
         Resource  = aws_s3_bucket.archives.arn
       },
       {
