@@ -29,6 +29,19 @@ const (
 	lockWait = 20 * time.Second
 )
 
+// namePrefix starts the name of every metric of lifeboat's.
+const namePrefix = "lifeboat_"
+
+var errForeign = errors.New("it holds something other than lifeboat's metrics, which would be lost")
+
+// isForeign reports whether another tool wrote to a file. What a crash leaves of lifeboat's own is not foreign.
+func isForeign(body []byte, samples []sample) bool {
+	if slices.ContainsFunc(samples, func(s sample) bool { return !strings.HasPrefix(s.name, namePrefix) }) {
+		return true
+	}
+	return len(bytes.Trim(body, "\x00 \t\r\n")) > 0 && !bytes.Contains(body, []byte(namePrefix))
+}
+
 // writeFile merges runs into the file at path.
 func writeFile(ctx context.Context, path string, runs []Run) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -43,7 +56,11 @@ func writeFile(ctx context.Context, path string, runs []Run) error {
 	if err != nil {
 		return err
 	}
-	families, err := merge(parse(old), runs).families()
+	samples := parse(old)
+	if isForeign(old, samples) {
+		return errForeign
+	}
+	families, err := merge(samples, runs).families()
 	if err != nil {
 		return err
 	}

@@ -124,13 +124,13 @@ func TestFileKeepsItsNames(t *testing.T) {
 }
 
 func TestFailedRunKeepsTheLastSuccessAndOtherSeries(t *testing.T) {
-	path := fileWith(t, "node_role{role=\"bastion\"} 1\n")
+	path := fileWith(t, "lifeboat_later{role=\"bastion\"} 1\n")
 	record(t, path, good("a.example.com", "snapshot"), good("b.example.com", "snapshot"), full())
 	wantAll(t, record(t, path, bad("a.example.com", "snapshot")), lastSuccess,
 		`lifeboat_last_run_success{cluster="a.example.com",command="snapshot"} 0`,
 		`lifeboat_last_run_success{cluster="b.example.com",command="snapshot"} 1`,
 		`lifeboat_check_failed{check="launch",cluster="a.example.com",command="drill"} 1`,
-		`node_role{role="bastion"} 1`)
+		`lifeboat_later{role="bastion"} 1`)
 }
 
 func TestFailureThatIsGoneLeavesTheFile(t *testing.T) {
@@ -161,11 +161,16 @@ func TestDamagedFileCostsOnlyItsDamagedLines(t *testing.T) {
 }
 
 func FuzzOldFile(f *testing.F) {
-	for _, seed := range []string{lastSuccess, "a{b=\"\"} 1\na 2\n", "a{__b=\"c\"} NaN 5\n", "{} 1\n", "a{\"b\"} 1\n", "a 1\na_sum 2\n"} {
-		f.Add(seed)
+	for _, seed := range []string{lastSuccess, "@{b=\"\"} 1\n@ 2\n", "@{__b=\"c\"} NaN 5\n", "{} 1\n", "@{\"b\"} 1\n", "@ 1\n@_sum 2\n"} {
+		f.Add(strings.ReplaceAll(seed, "@", "lifeboat_a"))
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		wantAll(t, record(t, fileWith(t, body), good("a.example.com", "snapshot")), lastSuccess)
+		path := fileWith(t, body)
+		if err := report(t, metrics.Targets{File: path}, bad("a.example.com", "snapshot")); err == nil {
+			wantAll(t, record(t, path, good("a.example.com", "snapshot")), lastSuccess)
+		} else if after, _ := os.ReadFile(path); string(after) != body {
+			t.Errorf("the file was refused, and changed: %v", err)
+		}
 	})
 }
 
@@ -225,6 +230,19 @@ func TestUnusableFiles(t *testing.T) {
 	for _, path := range []string{dir + "/missing/lifeboat.prom", huge} {
 		if err := report(t, metrics.Targets{File: path}, full()); len(failure.Steps(err)) == 0 {
 			t.Errorf("%s: %v, want an error with a next step", path, err)
+		}
+	}
+}
+
+func TestAnotherToolsFileIsLeftAlone(t *testing.T) {
+	for _, body := range []string{"# TYPE jobs_total counter\njobs_total 3\n", lastSuccess + "jobs_total 3\n", "[server]\nport = 80\n"} {
+		file := filepath.Join(t.TempDir(), "other.prom")
+		if err := os.WriteFile(file, []byte(body), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		err := report(t, metrics.Targets{File: file}, good("a.example.com", "snapshot"))
+		if after, _ := os.ReadFile(file); err == nil || string(after) != body {
+			t.Errorf("%q became %q: %v", body, after, err)
 		}
 	}
 }

@@ -95,7 +95,10 @@ func (r *Reporter) Report(ctx context.Context, runs ...Run) error {
 }
 
 func (r *Reporter) write(ctx context.Context, runs []Run) error {
-	if err := writeFile(ctx, r.file, runs); err != nil {
+	switch err := writeFile(ctx, r.file, runs); {
+	case errors.Is(err, errForeign):
+		return failure.New("%s is left as it is: %w", r.file, err).Next("Give --metrics-file a file of its own, such as lifeboat.prom in the same directory.")
+	case err != nil:
 		return failure.New("cannot write metrics to %s: %w", r.file, err).
 			Next("Check that the directory of --metrics-file exists and that this user may write to it.")
 	}
