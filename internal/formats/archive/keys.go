@@ -1,13 +1,17 @@
 package archive
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"filippo.io/age"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
@@ -19,6 +23,9 @@ const (
 	maxRecipients = 64
 	makeKeys      = "`age-keygen -o FILE` makes a private key and prints its public key, which starts with age1."
 )
+
+// ErrKeyFile marks a file of public keys that is missing, unreadable or holds no valid keys.
+var ErrKeyFile = errors.New("the file of public keys cannot be used")
 
 // Recipients are the public keys that an archive is encrypted to. Any one's private key opens it.
 type Recipients struct {
@@ -55,12 +62,26 @@ func ParseRecipients(arguments []string) (r Recipients, err error) {
 }
 
 func recipientsIn(argument string) ([]age.Recipient, error) {
-	text := argument
-	if _, err := os.Stat(argument); err == nil {
-		if text, err = readKeyFile(argument); err != nil {
-			return nil, failure.Usage("cannot read --recipient: %w", err).Next("Pass --recipient with a public key, or a file of them.")
-		}
+	_, missing := os.Stat(argument)
+	upper := strings.ToUpper(argument)
+	if missing != nil && (upper == "" || strings.HasPrefix(upper, "AGE1") || strings.HasPrefix(upper, "SSH-") || strings.Contains(upper, secretPrefix)) {
+		return parseRecipients(argument)
 	}
+	text, err := readKeyFile(argument)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // The name may be a mistyped private key.
+	}
+	if err != nil {
+		return nil, failure.Usage("--recipient is no age public key, and %w: %w", ErrKeyFile, err).Next("Pass --recipient with a public key, or a file of them. " + makeKeys)
+	}
+	keys, err := parseRecipients(text)
+	if err != nil && !strings.Contains(strings.ToUpper(text), secretPrefix) {
+		return nil, fmt.Errorf("%w: %w", ErrKeyFile, err)
+	}
+	return keys, err
+}
+
+func parseRecipients(text string) ([]age.Recipient, error) {
 	if strings.Contains(strings.ToUpper(text), secretPrefix) {
 		return nil, failure.Usage("--recipient was given a private key, which must not be where archives are written").
 			Next("Pass its public key; `age-keygen -y FILE` shows it.")
@@ -100,13 +121,14 @@ func ReadIdentity(file string) (Identity, error) {
 }
 
 // readKeyFile drops the spaces around each line, which copying from a password manager adds.
+// It takes the byte-order marks and the UTF-16 that Windows writes.
 func readKeyFile(name string) (string, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxKeyFile+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxKeyFile+1))
 	if len(data) > maxKeyFile {
 		return "", fmt.Errorf("%s is too large for a file of keys", name)
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"filippo.io/age"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
@@ -64,6 +66,19 @@ func TestABadKeyIsRefusedAndNeverQuoted(t *testing.T) {
 	} {
 		if failure.Kind(c.err) == nil || !strings.Contains(c.err.Error(), c.saying) || strings.Contains(strings.ToUpper(c.err.Error()), secret[20:40]) {
 			t.Errorf("got %v, want %q", c.err, c.saying)
+		}
+	}
+}
+
+func TestKeyFilesFromWindowsAreRead(t *testing.T) {
+	key := must(age.GenerateX25519Identity())
+	for _, code := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		file := func(line string) string { return fileWith(t, must(code.NewEncoder().String(line+"\r\n"))) }
+		if _, err := archive.ReadIdentity(file(key.String())); err != nil {
+			t.Errorf("%v: %v", code, err)
+		}
+		if got, err := archive.ParseRecipients([]string{file(publicKey)}); err != nil || !slices.Equal(got.Names(), []string{publicKey}) {
+			t.Errorf("%v: %v, %v", code, got.Names(), err)
 		}
 	}
 }
