@@ -31,6 +31,7 @@ type PrunePlan struct {
 	planner   *planner
 	olderThan time.Duration
 	decisions []Decision
+	sets      []string
 }
 
 // Decision says whether a volume that is not live is deleted, and why.
@@ -118,7 +119,8 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 func (p *PrunePlan) Decisions() []Decision { return slices.Clone(p.decisions) }
 
 // Execute deletes, under the lock, those of the planned volumes that still may
-// go, and returns their ids, also beside an error.
+// go, and returns their ids, also beside an error. It first takes sets of the
+// retired ones that hold data, and deletes nothing unless all of those complete.
 func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 	var deleted []string
 	cluster := p.planner.Cluster
@@ -143,12 +145,15 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return deleted, err
 	}
+	doomed := slices.DeleteFunc(now.decisions, func(d Decision) bool {
+		return !d.Delete || !slices.ContainsFunc(p.decisions, func(planned Decision) bool { return planned.Delete && planned.Volume.ID == d.Volume.ID })
+	})
+	if err := p.saveRetired(ctx, doomed); err != nil {
+		return deleted, err
+	}
 	client := cloud.EC2(cluster.AWS)
-	for _, d := range now.decisions {
+	for _, d := range doomed {
 		id := d.Volume.ID
-		if !d.Delete || !slices.ContainsFunc(p.decisions, func(planned Decision) bool { return planned.Delete && planned.Volume.ID == id }) {
-			continue
-		}
 		if _, err := client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}); err != nil && !cloud.NotFound(err) {
 			return deleted, failure.New("cannot delete %s, after deleting %s: %w", id, text.Count(len(deleted), "volume"), err).Next("Run `lifeboat volumes prune` again.")
 		}

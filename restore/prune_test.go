@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/restore"
+	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -95,6 +96,32 @@ func TestPruneKeepsWhatWasRetiredSinceTheLastVerifiedRun(t *testing.T) {
 		s.holds("saved")
 		if deleted, err = s.prune(0); err != nil || len(deleted) != 6 {
 			s.t.Errorf("once verified, deleted %v: %v", deleted, err)
+		}
+	})
+}
+
+func TestPruneSavesEveryRetiredVolumeFirst(t *testing.T) {
+	play(t, sandbox.Spec{Masters: 1}, func(s *scene) {
+		first := s.mustRestore(restore.Options{})
+		s.mustRestore(restore.Options{Again: true})
+		s.EC2.Volumes.Add(fakeaws.Volume{Tags: fakeaws.Tags{"lifeboat/cluster": s.Name, "lifeboat/retired": "format=1 run=" + first.ID + " etcd=main member=a"}})
+
+		s.Account.Inject(fakeaws.Fault{Action: "CreateSnapshot", Skip: 4, Times: 1, Code: "SnapshotLimitExceeded"})
+		if deleted, err := s.prune(0); err == nil || len(deleted) > 0 {
+			s.t.Fatalf("without a set of the last volume, deleted %v: %v", deleted, err)
+		}
+		deleted, err := s.prune(0)
+		s.must(err)
+		sets, err := snapshot.List(s.t.Context(), s.target)
+		s.must(err)
+		saved := map[string]bool{}
+		for _, set := range sets {
+			for _, one := range set.Snapshots {
+				saved[one.VolumeID] = saved[one.VolumeID] || set.RetiredBy != "" && one.Usable()
+			}
+		}
+		if len(deleted) != 5 || slices.ContainsFunc(deleted, func(id string) bool { return !saved[id] }) {
+			s.t.Errorf("deleted %v, and saved %v", deleted, saved)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,8 @@ type volumePruning struct {
 	Preview bool               `json:"preview"`
 	Volumes []restore.Decision `json:"volumes"`
 	Deleted []string           `json:"deleted"`
+	// Sets hold the data of the retired volumes.
+	Sets []string `json:"sets"`
 }
 
 func newVolumesPruneCommand(app *app) *cobra.Command {
@@ -35,7 +38,10 @@ abandoned. Without --yes this is a preview.
 
 Retired volumes are the only way to roll a restore back. So nothing is deleted
 while the store cannot be read, a run is unfinished, or any member lacks a live
-volume that a master holds.`,
+volume that a master holds.
+
+They may also hold writes that no backup has. So a set of them is taken first,
+which stays for seven days and is never "latest".`,
 		Example: `  lifeboat volumes prune
   lifeboat volumes prune --older-than 7d --yes`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runVolumesPrune(cmd.Context(), app, opts) },
@@ -57,6 +63,7 @@ func runVolumesPrune(ctx context.Context, app *app, opts volumesPruneOptions) er
 	pruning := volumePruning{Cluster: cluster.Name, Preview: !opts.yes, Volumes: plan.Decisions()}
 	if opts.yes {
 		pruning.Deleted, err = plan.Execute(ctx)
+		pruning.Sets = plan.Sets()
 	}
 	app.show(pruning, pruning.print)
 	return err
@@ -82,8 +89,13 @@ func (p volumePruning) print(out *ui.Printer) {
 		table.Row(d.Volume.String(), d.Volume.ID, action, d.Reason)
 	}
 	out.Table(table)
+	if len(p.Sets) > 0 {
+		out.Gap()
+		out.Paragraph("The data of the retired volumes stays for seven days, in %s: %s.", text.Count(len(p.Sets), "set"), strings.Join(p.Sets, ", "))
+	}
 	if unwanted > 0 {
 		out.Gap()
-		out.Paragraph("This is a preview. Add --yes to delete %s; no rollback to them is possible afterwards.", text.Count(unwanted, "volume"))
+		out.Paragraph("This is a preview. Add --yes to delete %s; no rollback to them is possible afterwards. "+
+			"The data of retired ones stays in a set for seven days.", text.Count(unwanted, "volume"))
 	}
 }
