@@ -176,7 +176,27 @@ func TestPruningDoesNotTurnADeclineIntoACollapse(t *testing.T) {
 			})
 			previous = set
 		}
+		time.Sleep(7 * day) // each step is a large loss
 		same(t, "removed", len(f.prune(snapshot.Rules{Last: 1})), 2)
 		f.wantGuard(nil)
 	})
+}
+
+func TestTheSetBeforeALossOfAFifthStaysAWeek(t *testing.T) {
+	for left, kept := range map[int]bool{81: false, 80: true, 50: true} {
+		usual(t, func(t *testing.T, f *fixture) {
+			whole := f.takeRead(reading{"t", "u", 1, 100})
+			after := f.takeRead(reading{"t", "u", 2, left})
+			time.Sleep(7*day - time.Hour)
+			newest := f.takeRead(reading{"t", "u", 3, left})
+			same(t, "break", f.choose(snapshot.Latest).Break, "")
+			f.prune(snapshot.Rules{Last: 1})
+			if kept {
+				f.wantSets(whole, after, newest)
+				time.Sleep(time.Hour)
+				f.prune(snapshot.Rules{Last: 1})
+			}
+			f.wantSets(newest)
+		})
+	}
 }

@@ -30,6 +30,9 @@ const (
 	elsewhere = "us-west-2"
 )
 
+// byRecord is for modelled disks, which cannot be read.
+var byRecord = snapshot.PruneOptions{SkipValidation: true}
+
 // fixture is a sandbox cluster as the package under test sees it.
 type fixture struct {
 	*sandboxtest.Cluster
@@ -108,7 +111,7 @@ func (f *fixture) choose(selector string) *snapshot.Selection {
 
 func (f *fixture) plan(rules snapshot.Rules) *snapshot.PrunePlan {
 	f.t.Helper()
-	plan, err := snapshot.PreparePrune(f.t.Context(), f.cluster, rules)
+	plan, err := snapshot.PreparePruneWith(f.t.Context(), f.cluster, rules, byRecord)
 	f.must(err)
 	return plan
 }

@@ -191,10 +191,23 @@ func (s *Set) breakFrom(parent *Set) string {
 // collapseFrom says that s has lost most of its parent's objects, or is "". Both have been read.
 func (s *Set) collapseFrom(parent *Set) string {
 	was, is := parent.served(kops.MainEtcd), s.served(kops.MainEtcd)
-	if s.lostItsParent(is, parent) || 2*is.Objects >= was.Objects || was.Objects-is.Objects < leastCollapse {
+	if s.lostItsParent(is, parent) || !IsCollapse(was.Objects, is.Objects) {
 		return ""
 	}
 	return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects) + describeOnset(s, is.Onset)
+}
+
+// IsCollapse reports whether a fall in the number of objects is large enough to be a break.
+func IsCollapse(was, is int) bool { return 2*is < was && was-is >= leastCollapse }
+
+// lostAFifthOf reports whether s has lost a fifth or more of its parent's objects.
+func (s *Set) lostAFifthOf(parent *Set) bool {
+	is := s.served(kops.MainEtcd)
+	if is == nil || parent == nil || s.lostItsParent(is, parent) {
+		return false
+	}
+	was := parent.served(kops.MainEtcd).Objects
+	return is.Objects < was && 5*(was-is.Objects) >= was
 }
 
 // lostItsParent reports whether s was compared with a later set than parent, which

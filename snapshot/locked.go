@@ -13,15 +13,15 @@ import (
 	"github.com/lifeboat/lifeboat/internal/progress"
 )
 
-// keepLocked keeps whole each set that has a locked snapshot. Where EC2 will not
-// list the locks, one shows only when its snapshot refuses to go.
+// keepLocked keeps whole each set that has a locked snapshot. Where the service has
+// no locks to list, as an emulator may not, one shows only when its snapshot refuses to go.
 func (p *PrunePlan) keepLocked(ctx context.Context) error {
 	if !slices.ContainsFunc(p.decisions, func(d Decision) bool { return !d.Keep }) {
 		return nil
 	}
 	locked, err := lockedSnapshots(ctx, cloud.EC2(p.cluster.AWS))
-	if err != nil && (cloud.Status(err) == 0 || cloud.Throttled(err)) {
-		return fmt.Errorf("cannot list the locked snapshots: %w", err)
+	if err != nil && (cloud.Status(err) == 0 || cloud.Throttled(err) || cloud.Denied(err)) {
+		return fmt.Errorf("nothing is pruned, since the locked snapshots cannot be listed: %w", err)
 	} else if err != nil {
 		progress.Of(p.cluster, "prune").Warn("locks cannot be seen, so a set with a locked snapshot may lose its others: %s", cloud.Brief(err))
 	}

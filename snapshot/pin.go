@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
@@ -61,10 +62,25 @@ func AcceptBreak(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 	if len(snapshots) == 0 && !accepted {
 		return failure.Refused("no break leads up to set %s", set.ID).Next("Name the set that `lifeboat list` flags, or a later one.")
 	}
+	return accept(ctx, cluster, set, snapshots)
+}
+
+// AcceptData records that a set's data and keys are as intended, though they
+// break with something other than the sets before it, such as an archive.
+func AcceptData(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+	if err := set.usable(cluster); err != nil {
+		return err
+	}
+	return accept(ctx, cluster, set, nil)
+}
+
+// accept marks the set itself too, since the one that shows the break is pruned in time.
+func accept(ctx context.Context, cluster volumes.Cluster, set *Set, snapshots []string) error {
+	snapshots = slices.Compact(slices.Sorted(slices.Values(append(snapshots, ids(set.Snapshots)...))))
 	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{snapshottags.AcceptedKey: snapshottags.Yes}); err != nil {
 		return fmt.Errorf("cannot accept the break before set %s: %w", set.ID, err)
 	}
-	set.accepted = set.accepted || set.Break != ""
+	set.accepted = true
 	set.Break, set.BeforeBreak = "", ""
 	return nil
 }

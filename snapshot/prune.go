@@ -26,18 +26,26 @@ const pruneBatch = 8
 type PrunePlan struct {
 	cluster   volumes.Cluster
 	decisions []Decision
+	readings  []reading
 }
 
 // Decisions returns the fate of every set, newest first.
 func (p *PrunePlan) Decisions() []Decision { return slices.Clone(p.decisions) }
 
-// Execute deletes the sets that the plan does not keep, oldest first, with their
+// Execute records the verdicts on the sets that were read for the plan. It then
+// deletes the sets that the plan does not keep, oldest first, with their
 // manifests, and returns the ids of those that are gone. A set that has been
 // pinned or has gained a snapshot since the plan was made is spared.
 //
 // A set that cannot be deleted does not hold up the others. What is left of one
 // that was deleted in part is partial, and a later prune removes it.
 func (p *PrunePlan) Execute(ctx context.Context) (removed []string, err error) {
+	for _, r := range p.readings {
+		// A set that an overlapping run has deleted needs no verdict.
+		if err := Record(ctx, p.cluster, r.set, r.proof); err != nil && !cloud.NotFound(err) {
+			return []string{}, failure.New("nothing is pruned: %w", err).Next("Run the command again.")
+		}
+	}
 	var doomed []*Set
 	for _, d := range slices.Backward(p.decisions) {
 		if !d.Keep {

@@ -85,7 +85,7 @@ func TestPruneSeesARunThatBeganAfterTheCommandDid(t *testing.T) {
 		newest, err := snapshot.Take(command, f.cluster, snapshot.TakeOptions{})
 		f.must(err)
 		f.begin(&journal.Journal{Kind: journal.Rollback}, journal.Stop)
-		plan, err := snapshot.PreparePrune(command, f.cluster, keepOne)
+		plan, err := snapshot.PreparePruneWith(command, f.cluster, keepOne, byRecord)
 		f.must(err)
 		_, err = plan.Execute(command)
 		f.must(err)
@@ -102,7 +102,11 @@ func TestLockedSnapshot(t *testing.T) {
 		same(t, "where the lock is seen", f.list(), []*snapshot.Set{newest, locked})
 
 		newer := f.take()
-		f.Account.Deny("", "ec2:DescribeLockedSnapshots")
+		f.Account.Inject(fakeaws.Fault{Action: "DescribeLockedSnapshots", Code: "UnauthorizedOperation", Times: 1})
+		_, err := snapshot.PreparePruneWith(t.Context(), f.cluster, keepOne, byRecord)
+		fails(t, err, nil, "nothing is pruned")
+
+		f.Account.Inject(fakeaws.Fault{Action: "DescribeLockedSnapshots", Code: "InvalidAction"})
 		removed, err := f.plan(keepOne).Execute(t.Context())
 		fails(t, err, nil, "1 of 2 sets", locked.Snapshots[3].SnapshotID)
 		f.wantWarning("locks cannot be seen")

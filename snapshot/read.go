@@ -70,6 +70,12 @@ type MemberProof struct {
 	SecretKeys []SecretKey `json:"secretKeys,omitempty"`
 }
 
+// ReadNeeds says, for an operator, what it takes to read a set.
+const ReadNeeds = "Validation needs the EBS direct API (`lifeboat generate iam` has its permissions), the use of the snapshots' KMS key, and free space in $TMPDIR."
+
+// Unreadable reports whether a snapshot that lifeboat should be able to read was not read.
+func (m MemberProof) Unreadable() bool { return m.Verdict == Unread && !m.Unsupported }
+
 // SecretKey is an encryption key that stored Secrets need.
 type SecretKey struct {
 	// Name is such as "aescbc:v1:key1", or "identity" for Secrets that are not encrypted.

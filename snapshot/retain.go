@@ -46,15 +46,29 @@ type Decision struct {
 	Reasons []string `json:"reasons"`
 }
 
-// PreparePrune applies rules to the cluster's sets, and changes nothing.
+// PruneOptions are the choices of a prune, besides its rules.
+type PruneOptions struct {
+	// SkipValidation goes by the verdicts on record alone, so a disaster that nobody has read may evict the good sets.
+	SkipValidation bool
+	// Read, if set, takes the place of this package's Read.
+	Read func(context.Context, volumes.Cluster, *Set) (*Proof, error)
+}
+
+// PreparePrune applies rules to the cluster's sets, and changes nothing. Before it
+// lets a backup go it validates the newest that stays, and fails if that cannot be read.
 //
 // Whatever the rules, it keeps the newest restorable set, Latest, the newest
 // valid set, the newest copy, both sides of a break, and sets that are pinned,
 // locked, adopted or unreadable. An incomplete or corrupt set goes after a day,
 // unless it is the newest with a quorum. While a run is unfinished it keeps all.
 // An imported set goes once it has been restored and verified, or after a day.
-// A set of retired volumes goes after seven days.
+// A set of retired volumes stays for seven days, as does one before a large loss of objects.
 func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*PrunePlan, error) {
+	return PreparePruneWith(ctx, cluster, rules, PruneOptions{})
+}
+
+// PreparePruneWith is PreparePrune with options.
+func PreparePruneWith(ctx context.Context, cluster volumes.Cluster, rules Rules, options PruneOptions) (*PrunePlan, error) {
 	if err := rules.Validate(); err != nil {
 		return nil, err
 	}
@@ -69,16 +83,13 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 	if p.unfinished != "" {
 		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)
 	}
-	holds := c.holds(p)
-	candidates := make([]retention.Set, len(c.sets))
-	for i, s := range c.sets {
-		candidates[i] = s.forRetention()
-		candidates[i].Holds = holds[s]
+	v := &validation{catalogue: c, past: p, rules: rules, read: options.Read, decisions: c.decide(p, rules)}
+	if !options.SkipValidation {
+		if err := v.run(ctx); err != nil {
+			return nil, err
+		}
 	}
-	plan := &PrunePlan{cluster: cluster, decisions: make([]Decision, len(c.sets))}
-	for i, d := range retention.Apply(candidates, retention.Rules(rules), time.Now()) {
-		plan.decisions[i] = Decision{c.sets[i], d.Keep, d.Reasons}
-	}
+	plan := &PrunePlan{cluster: cluster, decisions: v.decisions, readings: v.readings}
 	for _, s := range c.others {
 		plan.decisions = append(plan.decisions, c.decideOther(s, p))
 	}
@@ -87,6 +98,21 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*P
 		return nil, err
 	}
 	return plan, nil
+}
+
+// decide returns the fate of each backup, by what is known of it now.
+func (c *catalogue) decide(p past, rules Rules) []Decision {
+	holds := c.holds(p)
+	candidates := make([]retention.Set, len(c.sets))
+	for i, s := range c.sets {
+		candidates[i] = s.forRetention()
+		candidates[i].Holds = holds[s]
+	}
+	decisions := make([]Decision, len(c.sets))
+	for i, d := range retention.Apply(candidates, retention.Rules(rules), time.Now()) {
+		decisions[i] = Decision{c.sets[i], d.Keep, d.Reasons}
+	}
+	return decisions
 }
 
 func (s *Set) forRetention() retention.Set {
@@ -136,6 +162,11 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 			}
 		case d.broke:
 			hold(s, "records an accepted break") // without it, the next set would show the same break
+		case s.lostAFifthOf(d.parent) && time.Since(s.touched()) < lossGrace:
+			hold(s, "shows a large loss of objects") // without it, the next set would not
+			for _, before := range append(c.standIns(i, d.parent), d.parent) {
+				hold(before, "before a large loss of objects, kept for seven days")
+			}
 		}
 	}
 	for _, s := range c.beforeDamage() {

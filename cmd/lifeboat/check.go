@@ -36,10 +36,11 @@ master dies. It is skipped in a region that holds only copies. Nothing is
 changed, except that --deep records its verdict on the set.
 
 With --archive it checks the cluster's archives instead, and needs no key: is
-the latest one there, fresh, whole and locked?`,
-		Example: `  lifeboat check --max-age 2h
+the latest one there, fresh, whole, locked and no break?`,
+		Example: `  lifeboat check
+  lifeboat check --max-age 2h
   lifeboat check pre-upgrade --deep
-  lifeboat check --region us-west-2 --max-age 26h   # the copies there
+  lifeboat check --region us-west-2   # the copies there
   lifeboat check --archive s3://example-vault --max-age 26h
   lifeboat check --all-clusters --max-age 2h --metrics-file lifeboat.prom`,
 		Args:              arguments("[SET]"),
@@ -48,7 +49,7 @@ the latest one there, fresh, whole and locked?`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h or 1d12h")
+	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h (default: 25h for the latest set, 8d for an archive)")
 	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
 	flags.Var(placeValue(&opts.archive), "archive", "check the archives in this bucket or directory, and not the sets")
 	addSkipCheckFlag(cmd, &opts.skipChecks, backup.CheckIDs())

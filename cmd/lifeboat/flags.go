@@ -54,7 +54,7 @@ func nonZeroValue(target *time.Duration, parse func(string) (time.Duration, erro
 	read := func(value string) (time.Duration, error) {
 		limit, err := parse(value)
 		if err == nil && limit == 0 {
-			err = errors.New("nothing fits a limit of zero; for no limit, leave the flag out")
+			err = errors.New("nothing fits a limit of zero; give a longer one, or leave the flag out")
 		}
 		return limit, err
 	}

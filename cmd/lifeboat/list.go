@@ -26,10 +26,10 @@ func newListCommand(app *app) *cobra.Command {
 		Long: `List the cluster's sets in one region, newest first.
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
-contents are valid or corrupt once --deep has read them. BREAK means that etcd's
+contents are valid or corrupt once they have been read. BREAK means that etcd's
 data was reset or mostly deleted before that set, so it may hold a disaster.
 Below the sets are the spans of time that "lifeboat restore --at" can go back
-to, as far as --deep recorded them.
+to, as far as validation recorded them.
 
 With --archive it lists archives instead, and needs no key. Without a cluster's
 name it lists those of every cluster there.`,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -24,7 +25,7 @@ func newPinCommand(app *app) *cobra.Command {
 one region: pin a copy with --region.
 
 With --accept-break, also declare that the breaks up to this set were intended,
-so that check passes again and "latest" may be restored.`,
+so that snapshot and check pass again and "latest" may be restored.`,
 		Example: `  lifeboat pin latest
   lifeboat pin latest --before 2026-01-02T15:04Z
   lifeboat pin latest --accept-break`,
@@ -44,7 +45,7 @@ func runPin(ctx context.Context, app *app, opts pinOptions, selector string) err
 	}
 	// First, since it refuses where there is no break, and a refusal changes nothing.
 	if opts.acceptBreak {
-		if err := snapshot.AcceptBreak(ctx, cluster, set); err != nil {
+		if err := backup.AcceptBreak(ctx, cluster, set); err != nil {
 			return err
 		}
 	}

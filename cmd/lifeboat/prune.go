@@ -15,9 +15,9 @@ import (
 )
 
 type pruneOptions struct {
-	keep  keepOptions
-	scope scopeOptions
-	yes   bool
+	keep      keepOptions
+	scope     scopeOptions
+	deep, yes bool
 }
 
 func newPruneCommand(app *app) *cobra.Command {
@@ -31,7 +31,10 @@ for each set. Without --yes this is a preview.
 Only sets that can be restored count towards a rule. Whatever the rules, prune
 keeps the newest of those, the newest valid one, the last before a break, pinned
 ones and the newest copy. It deletes nothing while a restore is unfinished, and
-never a snapshot that it did not make.`,
+never a snapshot that it did not make.
+
+Before it deletes a set it validates the newest one that stays, unless that has
+been done. So a disaster never takes the place of the last good set.`,
 		Example: `  lifeboat prune --keep-hourly 24 --keep-daily 14 --keep-monthly 6
   lifeboat prune --keep-within 90d --yes
   lifeboat prune --all-clusters --region us-west-2 --keep-daily 30 --yes`,
@@ -39,6 +42,7 @@ never a snapshot that it did not make.`,
 	}
 	cmd.Flags().SortFlags = false
 	opts.keep.register(cmd)
+	cmd.Flags().BoolVar(&opts.deep, "deep", true, "validate sets first; --deep=false goes by the verdicts on record")
 	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
 	addYesFlag(cmd, &opts.yes, "delete")
 	return cmd
@@ -49,7 +53,7 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 		return err
 	}
 	outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Pruning, error) {
-		pruning, err := backup.Prune(ctx, cluster, opts.keep.rules, opts.yes)
+		pruning, err := backup.Prune(ctx, cluster, backup.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
 		if err == nil && len(pruning.Sets) == 0 && !opts.scope.all {
 			if err := backup.Known(ctx, cluster); err != nil {
 				return nil, err

@@ -84,7 +84,7 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err != nil {
 		return err
 	}
-	query := archive.Query{Name: name, Cluster: cluster.Name, Before: opts.before}
+	query := archive.Query{Name: name, Cluster: cluster.Name, Before: opts.before, Home: cluster}
 	from, err := archive.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(cluster, readStep))
 	if err != nil {
 		return err

@@ -25,7 +25,9 @@ type world struct {
 
 // quickSandbox is for tests that run the binary: it has sockets, masters that
 // stop at once, and no pause between two snapshots of a volume.
-var quickSandbox = sandbox.Options{Loopback: true, AWS: fakeaws.Settings{SnapshotInterval: -1, ShutdownTime: -1}}
+var quickSandbox = sandbox.Options{
+	Loopback: true, AWS: fakeaws.Settings{SnapshotInterval: -1, ShutdownTime: -1}, Blocks: sandboxtest.ProtokubeBlocks,
+}
 
 func clusterOf(ts *testscript.TestScript) *sandboxtest.Cluster {
 	w := ts.Value(worldKey{}).(*world)

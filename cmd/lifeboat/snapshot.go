@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
 	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/metrics"
@@ -20,6 +22,7 @@ import (
 
 type snapshotOptions struct {
 	backup.Options
+	deep          bool
 	regions, keys []string
 	archiveTo     destinationOptions
 	keep          keepOptions
@@ -35,14 +38,16 @@ func newSnapshotCommand(app *app) *cobra.Command {
 		Long: `Take a set: one EBS snapshot of each etcd member's volume. The cluster keeps
 running, and the command waits until the set is complete.
 
-With --deep it then reads the etcd inside the snapshots, with --archive-to it
+It then validates the etcd data inside the snapshots. With --archive-to it
 writes an archive, with --copy-to it copies the set, and with --keep-* it prunes
 this region and those it copied to. It prunes, with no preview, only if
 everything before that has succeeded.
 
---archive-to implies --deep, so that an archive of a mass deletion is marked.`,
+It exits 5 if the set is corrupt or cannot be read, and after a break, such as a
+mass deletion, until you restore or run "lifeboat pin SET --accept-break". The
+set is taken all the same.`,
 		Example: `  lifeboat snapshot
-  lifeboat snapshot --label pre-upgrade --pin --deep
+  lifeboat snapshot --label pre-upgrade --pin
   lifeboat snapshot --copy-to us-west-2 --keep-hourly 24 --keep-daily 14
   lifeboat snapshot --archive-to s3://example-vault --recipient keys.txt
   lifeboat snapshot --all-clusters --timeout 50m --metrics-file lifeboat.prom`,
@@ -57,7 +62,7 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Label, "label", "", "a `LABEL` by which to name the set later")
 	flags.BoolVar(&o.Pin, "pin", false, "never prune the set")
-	flags.BoolVar(&o.Deep, "deep", false, "validate the etcd data inside the snapshots")
+	flags.BoolVar(&o.deep, "deep", true, "validate the set; with --deep=false, only if --archive-to or --keep-* needs it")
 	flags.Var(listValue(&o.regions, "REGION", parse.Region), "copy-to", "copy the set to this region; may be repeated")
 	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
 	aliasFlag(cmd, "kms-key", "copy-kms-key")
@@ -72,7 +77,13 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 	if opts.Copies, err = backup.Destinations(opts.regions, opts.keys); err != nil {
 		return err
 	}
-	if opts.Archive, err = opts.archiveTo.destination(); err != nil {
+	opts.SkipValidation = !opts.deep
+	switch to, err := opts.archiveTo.destination(); {
+	case err == nil:
+		opts.Archive = to
+	case errors.Is(err, format.ErrKeyFile): // A file can go missing under a job that was right, and the set is still wanted.
+		opts.NoRecipients = err
+	default:
 		return err
 	}
 	if opts.Keep != nil {

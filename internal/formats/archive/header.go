@@ -20,6 +20,9 @@ import (
 // Format is the version that is written, and the newest that is read.
 const Format = 1
 
+// BreakMeaning says what is known of an archive that is marked as a break.
+const BreakMeaning = "most of etcd's data was deleted or reset before it, or the cluster's keys were replaced"
+
 // Header is the first file of an archive, and says what the others are.
 type Header struct {
 	Format  int    `json:"format"`
@@ -36,7 +39,7 @@ type Header struct {
 	ServiceAccountKeys []string `json:"serviceAccountKeys,omitempty"`
 	SigningKey         string   `json:"signingKey,omitempty"`
 	EncryptionConfig   string   `json:"encryptionConfig,omitempty"`
-	// Break means that most of etcd's data was deleted or reset before the set was taken.
+	// Break marks an archive of which BreakMeaning is true.
 	Break bool   `json:"break,omitempty"`
 	Etcd  []Etcd `json:"etcd"`
 }

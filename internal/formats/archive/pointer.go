@@ -16,4 +16,6 @@ type Pointer struct {
 	URL string `json:"url"`
 	// Time is when the data in the last archive was current.
 	Time time.Time `json:"time"`
+	// Break marks an archive that was a break.
+	Break bool `json:"break,omitempty"`
 }

@@ -38,6 +38,8 @@ type Archive struct {
 	Hidden bool `json:"hidden,omitempty"`
 	// Problem says why the archive is not to be used.
 	Problem string `json:"problem,omitempty"`
+	// WhyBreak explains the Break of an archive that Write has just made.
+	WhyBreak string `json:"-"`
 
 	dir *store.Store
 	// The Key of file or of indexFile is empty if there is no such file.

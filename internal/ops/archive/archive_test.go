@@ -122,6 +122,15 @@ func TestLatestIsTheNewestDataThatCanBeBelieved(t *testing.T) {
 	})
 }
 
+func TestWithNoLimitArchivesThatHaveStoppedFail(t *testing.T) {
+	inVault(t, func(_ *testing.T, v vault) {
+		v.add("last", time.Now(), nil)
+		v.wantChecks(archive.CheckOptions{}, "locked:warn")
+		time.Sleep(archive.UsualAge)
+		v.wantChecks(archive.CheckOptions{}, "age:fail", "locked:warn")
+	})
+}
+
 func TestAnIndexThatLiesIsFoundOutOnReading(t *testing.T) {
 	inVault(t, func(t *testing.T, v vault) {
 		identity := must(format.ReadIdentity(identityFile))
@@ -166,7 +175,7 @@ func TestCheckDownloadsOnlyWhatS3DoesNotVouchFor(t *testing.T) {
 		wrongDigest := func(i *format.Index) { i.SHA256 = strings.Repeat("0", 64) }
 		v.add("a", time.Now(), wrongDigest)
 		v.wantChecks(withinTwoHours, "locked:warn")
-		v.wantChecks(archive.CheckOptions{Deep: true}, "age:skipped", "whole:fail", "locked:warn")
+		v.wantChecks(archive.CheckOptions{Deep: true}, "whole:fail", "locked:warn")
 		v.add("copied", time.Now(), func(i *format.Index) { i.ETag = "of-the-first-bucket" })
 		v.wantChecks(withinTwoHours, "locked:warn")
 		v.add("altered", time.Now(), func(i *format.Index) {

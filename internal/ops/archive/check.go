@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ const (
 )
 
 // CheckIDs lists the checks that can be waived.
-var CheckIDs = []string{presentID, ageID, wholeID}
+var CheckIDs = []string{presentID, ageID, wholeID, breakID}
 
 const (
 	writeAnother = "Write another with `lifeboat archive latest --to URL --recipient KEY`."
@@ -33,7 +34,7 @@ const (
 
 // CheckOptions says what to hold a cluster's archives to.
 type CheckOptions struct {
-	// MaxAge is the greatest age that passes. Zero leaves the age unjudged.
+	// MaxAge is the greatest age that passes. Zero means UsualAge.
 	MaxAge time.Duration
 	// Deep downloads the latest archive even if S3 vouches for its content.
 	Deep    bool
@@ -56,7 +57,7 @@ func Check(ctx context.Context, url, cluster string, connect Connect, options Ch
 	if err != nil {
 		return nil, err
 	}
-	latest, passedOver, err := listing.latest(ctx, time.Time{})
+	latest, passedOver, err := listing.latest(ctx, time.Time{}, leftBehind{})
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +87,12 @@ func (a *Archive) judge(ctx context.Context, options CheckOptions) ([]check.Resu
 	}
 	checks := []check.Result{
 		check.Passed(presentID, "the latest is %s, with %s", a.Name(), text.Count(a.Objects, "object")),
-		a.age(options.MaxAge), whole, a.locking(ctx),
+		a.age(cmp.Or(options.MaxAge, UsualAge)), whole, a.locking(ctx),
 	}
 	if a.Break {
-		checks = append(checks, check.Warned(breakID, "most of etcd's data was deleted or reset before set %s", a.Set).
-			WithFix("`lifeboat list --archive URL` shows the archives before it."))
+		checks = append(checks, check.Failed(breakID, "the archive of set %s may hold a disaster: %s", a.Set, format.BreakMeaning).
+			WithFix("`lifeboat list --archive URL` shows the archives before it. If the change was intended, run `lifeboat pin latest --accept-break`. "+
+				"After that, or after a restore, this check passes with the next archive."))
 	}
 	return checks, nil
 }

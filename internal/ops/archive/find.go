@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const latestSuffix = "/latest"
@@ -36,6 +37,8 @@ type Query struct {
 	// Cluster and Before narrow latest. Cluster may be empty if the place holds only one.
 	Cluster string
 	Before  time.Time
+	// Home, if it has a name, is the cluster whose journals say which archives a restore has left behind. Latest passes over those.
+	Home volumes.Cluster
 }
 
 // Find returns the archive that a query names. It warns of what speaks against that archive.
@@ -71,9 +74,15 @@ func findLatest(ctx context.Context, query Query, connect Connect, step progress
 		return nil, failure.Usage("%s holds archives in several directories", listing.URL).
 			Next("Pass --name with the cluster, or name its directory. `lifeboat list --archive %s` shows them.", text.Quote(listing.URL))
 	}
-	a, passedOver, err := listing.latest(ctx, query.Before)
+	left := readLeftBehind(ctx, query.Home)
+	a, passedOver, err := listing.latest(ctx, query.Before, left)
 	if err != nil {
 		return nil, err
+	}
+	for _, other := range listing.Archives {
+		if other.Index != nil && left.holds(other) && (a == nil || other.Time.After(a.Time)) {
+			step.Warn("passed over %s: it holds data that %s went back from", other.URL, left.run)
+		}
 	}
 	for _, other := range passedOver {
 		step.Warn("passed over %s: %s", other.URL, other.Problem)

@@ -117,28 +117,37 @@ func (l *Listing) readIndexes(ctx context.Context, archives []*Archive) error {
 	})
 }
 
-// latest returns the usable archive with the newest data, or nil, and the unusable ones
-// that were uploaded after it. It reads only the indexes that could matter.
+// latest returns the usable archive with the newest data that is not left behind, or nil,
+// and the unusable ones that were uploaded after it.
 //
 // In a bucket, before holds for the upload too: an intruder can backdate an index, but not that.
-func (l *Listing) latest(ctx context.Context, before time.Time) (best *Archive, passedOver []*Archive, err error) {
+func (l *Listing) latest(ctx context.Context, before time.Time, left leftBehind) (best *Archive, passedOver []*Archive, err error) {
 	candidates := slices.DeleteFunc(slices.Clone(l.Archives), func(a *Archive) bool {
 		return !before.IsZero() && a.dir.Location().Bucket != "" && !a.Uploaded.Before(before)
 	})
+	best, err = l.newest(ctx, candidates, func(a *Archive) bool { return (before.IsZero() || a.Time.Before(before)) && !left.holds(a) })
+	if err != nil {
+		return nil, nil, err
+	}
+	return best, slices.DeleteFunc(candidates, func(a *Archive) bool {
+		return a.Problem == "" || best != nil && a.Uploaded.Before(best.Uploaded)
+	}), nil
+}
+
+// newest returns the usable candidate with the newest data that fits, or nil. It reads only the indexes that could matter.
+func (l *Listing) newest(ctx context.Context, candidates []*Archive, fits func(*Archive) bool) (best *Archive, err error) {
 	for batch := range slices.Chunk(candidates, readers/4) {
 		if best != nil && batch[0].Uploaded.Add(check.Skew).Before(best.Time) {
 			break
 		}
 		if err := l.readIndexes(ctx, batch); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		for _, a := range batch {
-			if a.Problem == "" && (before.IsZero() || a.Time.Before(before)) && (best == nil || a.Time.After(best.Time)) {
+			if a.Problem == "" && fits(a) && (best == nil || a.Time.After(best.Time)) {
 				best = a
 			}
 		}
 	}
-	return best, slices.DeleteFunc(candidates, func(a *Archive) bool {
-		return a.Problem == "" || best != nil && a.Uploaded.Before(best.Uploaded)
-	}), nil
+	return best, nil
 }

@@ -38,7 +38,7 @@ func remember(ctx context.Context, cluster volumes.Cluster, a *Archive, step pro
 	defer cancel()
 	known, err := Known(ctx, cluster)
 	if err == nil && (known == nil || a.replaces(known)) {
-		err = savePointer(ctx, cluster, &format.Pointer{Format: format.PointerFormat, URL: a.dir.URL(""), Time: a.Time})
+		err = savePointer(ctx, cluster, &format.Pointer{Format: format.PointerFormat, URL: a.dir.URL(""), Time: a.Time, Break: a.Break})
 	}
 	if err != nil {
 		step.Warn("the archive is written, but `lifeboat doctor` will not know of it: %s", cloud.Brief(err))

@@ -99,7 +99,10 @@ func Write(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to D
 		w.lockUntil = time.Now().Add(to.Lock + time.Second).Truncate(time.Second).UTC()
 	}
 	header := headerOf(set)
-	header.Break = acrossBreak(ctx, cluster, set)
+	if w.WhyBreak, err = whyBreak(ctx, cluster, set, to); err != nil {
+		return nil, explainWrite(to, err)
+	}
+	header.Break = w.WhyBreak != ""
 	if err := w.upload(ctx, header); err != nil {
 		return nil, explainWrite(to, err)
 	}
@@ -118,21 +121,6 @@ func freeStem(ctx context.Context, dir *store.Store, set string) (string, error)
 		stem = fmt.Sprintf("%s.%d", set, n)
 	}
 	return stem, err
-}
-
-// acrossBreak reports whether a set is a break, or follows one that nobody has dealt with.
-// The archive must say so itself, since the sets may be gone when it is needed.
-func acrossBreak(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) bool {
-	if set.Break != "" {
-		return true
-	}
-	quiet := cluster
-	quiet.Progress = nil
-	selection, err := snapshot.Select(ctx, quiet, snapshot.Latest, set.Time.Add(time.Millisecond))
-	if err != nil && !errors.Is(err, failure.ErrRefused) { // A refusal means that there is no set to follow.
-		progress.Of(cluster, "archive").Warn("the archive cannot say whether set %s follows a break: %s", set.ID, cloud.Brief(err))
-	}
-	return err == nil && selection.Break != ""
 }
 
 func headerOf(set *snapshot.Set) format.Header {

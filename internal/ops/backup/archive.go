@@ -32,7 +32,11 @@ func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to
 			progress.Of(cluster, "validate").Warn("%s", cloud.Brief(invalid))
 		}
 	}
-	return archiveWith(ctx, cluster, set, to, kept)
+	written, err := archiveWith(ctx, cluster, set, to, kept)
+	if err == nil && written.Break {
+		progress.Of(cluster, "archive").Warn("set %s may hold a disaster: %s", set.ID, written.WhyBreak)
+	}
+	return written, err
 }
 
 // validateKeeping is validate, and leaves the data of a valid set in kept.
@@ -64,7 +68,7 @@ var keeping = semaphore.NewWeighted(1)
 // examine validates the new set and archives it, as far as options ask, and fetches its blocks once for both.
 func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options Options) (invalid error) {
 	if options.Archive == nil {
-		if options.Deep {
+		if !options.SkipValidation {
 			return r.validate(ctx, cluster)
 		}
 		return nil

@@ -22,10 +22,13 @@ import (
 // Options says what a run does besides taking a set.
 type Options struct {
 	snapshot.TakeOptions
-	Deep   bool
-	Copies []snapshot.CopyOptions
-	// Archive, if set, is where an archive of the set goes. It implies Deep, which alone shows a break.
+	// SkipValidation leaves the new set unread, unless an archive or a prune needs its verdict.
+	SkipValidation bool
+	Copies         []snapshot.CopyOptions
+	// Archive, if set, is where an archive of the set goes.
 	Archive *archive.Destination
+	// NoRecipients is why the archive that was asked for cannot be encrypted. The run goes on without it, and fails.
+	NoRecipients error
 	// Keep, if set, prunes the cluster's region and those of Copies.
 	Keep *snapshot.Rules
 }
@@ -45,7 +48,7 @@ type Result struct {
 
 // Run takes a set and does what options ask. It prunes only when everything
 // before has succeeded, so a bad set never displaces a good one. Once there is
-// a set, there is a result, even with an error.
+// a set, there is a result, even with an error. An open break is an error.
 func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result, error) {
 	ctx = once.Scope(ctx)
 	if err := options.validate(cluster); err != nil {
@@ -61,6 +64,13 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 		err = both(err, result.secure(ctx, cluster, options))
 	}
 	result.log(ctx, cluster)
+	if options.NoRecipients != nil {
+		err = both(err, failure.New("set %s was taken, but not archived: %s", set.ID, cloud.Brief(options.NoRecipients)).
+			Next("Put the file of public keys back. `lifeboat archive %s --to URL --recipient KEY` archives this set.", set.ID))
+	}
+	if ctx.Err() == nil {
+		err = both(err, result.openBreak(ctx, cluster))
+	}
 	if options.Keep != nil {
 		err = result.pruneIfSafe(ctx, cluster, options, err)
 	}
@@ -68,23 +78,23 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 	return result, err
 }
 
-// pruneIfSafe prunes unless the run has failed with err, or has found a break.
+// pruneIfSafe prunes unless the run has failed with err.
 func (r *Result) pruneIfSafe(ctx context.Context, cluster volumes.Cluster, options Options, err error) error {
-	step := progress.Of(cluster, "prune")
-	switch {
-	case err != nil:
-		step.Warn("nothing is pruned, since this run failed")
+	if err != nil {
+		progress.Of(cluster, "prune").Warn("nothing is pruned, since this run failed")
 		return err
-	case r.Proof != nil && r.Proof.Break != "":
-		// Retention knows of a break only once it is on record and EC2 shows the tags.
-		step.Warn("nothing is pruned, since the new set may hold a disaster")
-		return nil
-	case r.Verdict == snapshot.Sound:
-		if err := validateOldest(ctx, cluster, *options.Keep); err != nil {
-			return err
-		}
 	}
-	return r.prune(ctx, cluster, options)
+	if err := r.prune(ctx, cluster, options); err != nil || r.Proof != nil {
+		return err
+	}
+	// The prune may have been the first to read the set.
+	if newest := r.Pruned[0].set(r.ID); newest != nil {
+		r.Set = newest
+	}
+	if r.Verdict == snapshot.Unsound {
+		return corrupt(r.Set)
+	}
+	return r.openBreak(ctx, cluster)
 }
 
 // both returns an error that tells of two, with the kind and next steps of the first.
@@ -146,7 +156,7 @@ func (r *Result) prune(ctx context.Context, cluster volumes.Cluster, options Opt
 	err := wait.Each(regions, func(i int, region string) (err error) {
 		there := cluster
 		there.AWS.Region = region
-		if pruned[i], err = Prune(ctx, there, *options.Keep, true); err != nil {
+		if pruned[i], err = Prune(ctx, there, PruneOptions{Rules: *options.Keep, Execute: true}); err != nil {
 			return failure.New("set %s is complete, but pruning %s failed: %w", r.ID, region, err).
 				Next("The next run prunes again.")
 		}

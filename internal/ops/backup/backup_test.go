@@ -20,7 +20,7 @@ import (
 var offSite = backup.Options{Copies: []snapshot.CopyOptions{{Region: "us-west-2"}}, Keep: &snapshot.Rules{Last: 1}}
 
 func newCluster(t *testing.T) (*sandboxtest.Cluster, volumes.Cluster) {
-	c := sandboxtest.NewWith(t, sandbox.Options{AWS: fakeaws.Settings{SnapshotTime: time.Minute}}, sandbox.Spec{})
+	c := sandboxtest.NewWith(t, sandbox.Options{AWS: fakeaws.Settings{SnapshotTime: time.Minute}, Blocks: sandboxtest.ProtokubeBlocks}, sandbox.Spec{})
 	return c, volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore}
 }
 
@@ -79,13 +79,52 @@ func TestASetThatCannotBeValidatedFailsTheRunAndPrunesNothing(t *testing.T) {
 		c, cluster := newCluster(t)
 		c.Account.Deny("", "ebs:*")
 		for range 2 {
-			result, err := backup.Run(t.Context(), cluster, backup.Options{Deep: true, Keep: offSite.Keep})
+			result, err := backup.Run(t.Context(), cluster, backup.Options{Keep: offSite.Keep})
 			if !errors.Is(err, failure.ErrUnhealthy) || result.State != snapshot.Complete || len(result.Pruned) > 0 {
 				t.Fatalf("got %+v, %v", result, err)
 			}
 		}
 		if _, err := backup.Check(t.Context(), cluster, backup.CheckOptions{Deep: true}); !errors.Is(err, failure.ErrUnhealthy) {
 			t.Errorf("check --deep gave %v", err)
+		}
+	})
+}
+
+func TestAPruneThatCannotValidateDeletesNothingUnlessTold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, cluster := newCluster(t)
+		c.Account.Deny("", "ebs:*")
+		for range 2 {
+			if _, err := backup.Run(t.Context(), cluster, backup.Options{SkipValidation: true}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := snapshot.PreparePrune(t.Context(), cluster, *offSite.Keep); !errors.Is(err, failure.ErrUnhealthy) {
+			t.Errorf("the plain prune gave %v", err)
+		}
+		pruning, err := backup.Prune(t.Context(), cluster, backup.PruneOptions{Rules: *offSite.Keep, SkipValidation: true, Execute: true})
+		if err != nil || len(pruning.Removed) != 1 {
+			t.Errorf("got %+v, %v", pruning, err)
+		}
+	})
+}
+
+func TestWithNoLimitTheLatestSetMayBe25HoursOld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, cluster := newCluster(t)
+		taken, err := backup.Run(t.Context(), cluster, backup.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, step := range []struct {
+			after time.Duration
+			set   string
+			want  error
+		}{{24 * time.Hour, "", nil}, {time.Hour, "", failure.ErrUnhealthy}, {0, taken.ID, nil}} {
+			time.Sleep(step.after)
+			if _, err := backup.Check(t.Context(), cluster, backup.CheckOptions{Set: step.set}); !errors.Is(err, step.want) {
+				t.Errorf("%+v gave %v", step, err)
+			}
 		}
 	})
 }

@@ -32,7 +32,7 @@ const (
 type CheckOptions struct {
 	// Set is an id or a label. Empty means the latest set.
 	Set string
-	// MaxAge is the greatest age that passes. Zero leaves the age unjudged.
+	// MaxAge is the greatest age that passes. Zero means check.DefaultMaxAge for the latest set, and any age for a named one.
 	MaxAge  time.Duration
 	Deep    bool
 	Waivers check.Waivers
@@ -60,6 +60,9 @@ type Report struct {
 // kind ErrUnhealthy. It changes nothing but the verdict that Deep records.
 func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (*Report, error) {
 	ctx = once.Scope(ctx)
+	if options.MaxAge == 0 && snapshot.IsLatest(options.Set) {
+		options.MaxAge = check.DefaultMaxAge
+	}
 	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	fetched := cloud.Meter(&cluster.AWS)
 	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})

@@ -30,8 +30,6 @@ func read(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*sna
 	return proof, err
 }
 
-const unreadFix = "A deep read needs the EBS direct API (`lifeboat generate iam` has its permissions), the use of the snapshots' KMS key, and free space in $TMPDIR."
-
 // validate reads the new set and records the verdict. It fails unless the set is
 // on record as valid, or is of a kind that lifeboat never reads.
 func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err error) {
@@ -42,16 +40,12 @@ func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err err
 	}
 	unrecorded := snapshot.Record(ctx, cluster, r.Set, r.Proof)
 	r.Reachable, _ = reachOfSet(ctx, cluster, r.Set)
-	if r.Proof.Break != "" {
-		step.Warn("set %s may hold a disaster: %s; the last set before it is %s", r.ID, r.Proof.Break, r.Proof.BeforeBreak)
-	}
-	unread := slices.IndexFunc(r.Proof.Members, unreadable)
+	unread := slices.IndexFunc(r.Proof.Members, snapshot.MemberProof.Unreadable)
 	switch {
 	case r.Proof.Verdict == snapshot.Unsound:
-		return failure.Unhealthy("set %s is corrupt: etcd may not start from it", r.ID).
-			Next("Take another set in a minute. If that is corrupt too, the volume itself is damaged: `lifeboat doctor` says what to do.")
+		return corrupt(r.Set)
 	case unread >= 0:
-		return failure.Unhealthy("set %s was taken, but could not be validated: %s", r.ID, r.Proof.Members[unread].Detail).Next(unreadFix+" "+again, r.ID)
+		return failure.Unhealthy("set %s was taken, but could not be validated: %s", r.ID, r.Proof.Members[unread].Detail).Next(snapshot.ReadNeeds+" "+again, r.ID)
 	case unrecorded != nil:
 		// Without the record, the next run would have nothing to compare its set with.
 		return failure.Unhealthy("set %s is valid, but %w", r.ID, unrecorded).Next(again, r.ID)
@@ -61,32 +55,24 @@ func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err err
 	return nil
 }
 
-// unreadable reports whether a snapshot that lifeboat should be able to read was not read.
-func unreadable(m snapshot.MemberProof) bool { return m.Verdict == snapshot.Unread && !m.Unsupported }
+func corrupt(set *snapshot.Set) error {
+	return failure.Unhealthy("set %s is corrupt: etcd may not start from it", set.ID).
+		Next("Take another set in a minute. If that is corrupt too, the volume itself is damaged: `lifeboat doctor` says what to do.")
+}
 
-// validateOldest reads the oldest set that rules would remove, if no set that old
-// was ever read. A disaster between such a set and the first one that was read
-// would otherwise show as no break, and the good sets would go.
-func validateOldest(ctx context.Context, cluster volumes.Cluster, rules snapshot.Rules) error {
-	quiet := cluster
-	quiet.Progress = nil // the prune itself gives the warnings
-	plan, err := snapshot.PreparePrune(ctx, quiet, rules)
-	if err != nil {
-		return err
-	}
-	for _, d := range slices.Backward(plan.Decisions()) {
-		if d.Set.Verdict == snapshot.Unread && d.Set.Quorate() && !d.Keep {
-			proof, err := read(ctx, cluster, d.Set)
-			if err == nil {
-				err = snapshot.Record(ctx, cluster, d.Set, proof)
-			}
-			if err != nil || proof.Verdict == snapshot.Unread {
-				return err
-			}
-		}
-		if d.Set.Verdict == snapshot.Sound && d.Set.State == snapshot.Complete {
-			break
-		}
+// openBreak fails while a break up to the new set has not been dealt with.
+func (r *Result) openBreak(ctx context.Context, cluster volumes.Cluster) error {
+	standing, err := snapshot.StandingOf(ctx, cluster, r.Set)
+	switch {
+	case err != nil:
+		return failure.New("set %s was taken, but not compared with the sets before it: %w", r.ID, err).Next("`lifeboat check` does that.")
+	case standing.Break != "":
+		return failure.Unhealthy("set %s was taken, and may hold a disaster: %s; the last set before it is %s", r.ID, standing.Break, standing.BeforeBreak).
+			Next("`lifeboat diff %s %s` shows what changed, and `lifeboat doctor` the way back. If it was intended, run `lifeboat pin %[2]s --accept-break`.",
+				standing.BeforeBreak, r.ID)
+	case r.Archive != nil && r.Archive.Break:
+		return failure.Unhealthy("set %s was taken and archived, and may hold a disaster: %s", r.ID, r.Archive.WhyBreak).
+			Next("If two clusters have this name, give each its own place for archives. If the change was intended, run `lifeboat pin %s --accept-break`.", r.ID)
 	}
 	return nil
 }
@@ -98,10 +84,10 @@ func Contents(proof *snapshot.Proof) []check.Result {
 		if m.Unsupported {
 			return check.Skip(id, "%s", detail)
 		}
-		return check.Failed(id, "%s", detail).WithFix(unreadFix)
+		return check.Failed(id, "%s", detail).WithFix(snapshot.ReadNeeds)
 	}
 	if len(proof.Members) > 0 && !slices.ContainsFunc(proof.Members, func(m snapshot.MemberProof) bool { return m.Verdict != snapshot.Unread }) {
-		worst := proof.Members[max(0, slices.IndexFunc(proof.Members, unreadable))]
+		worst := proof.Members[max(0, slices.IndexFunc(proof.Members, snapshot.MemberProof.Unreadable))]
 		return []check.Result{notRead(worst, "no snapshot could be read: "+worst.Detail)}
 	}
 	var results []check.Result
@@ -120,4 +106,4 @@ func Contents(proof *snapshot.Proof) []check.Result {
 	return results
 }
 
-const corruptFix = "Take another set with `lifeboat snapshot --deep`. If that is corrupt too, run `lifeboat doctor`."
+const corruptFix = "Take another set with `lifeboat snapshot`. If that is corrupt too, run `lifeboat doctor`."

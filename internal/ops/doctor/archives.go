@@ -48,7 +48,7 @@ func findArchive(ctx context.Context, cluster volumes.Cluster, url string, delet
 		return &knownArchive{url: pointer.URL + "/latest", time: pointer.Time}, nil
 	}
 	connect := func() (aws.Config, error) { return cluster.AWS, nil }
-	query := archive.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name}
+	query := archive.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name, Home: cluster}
 	latest, err := archive.Find(ctx, query, connect, progress.Of(volumes.Cluster{}, ""))
 	if err != nil {
 		return nil, err

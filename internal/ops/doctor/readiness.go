@@ -13,9 +13,6 @@ import (
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// usualAge is the oldest that the newest set of a daily cron gets, with some slack.
-const usualAge = 26 * time.Hour
-
 func (s *examination) unfinished() []check.Result {
 	if s.StoreErr != nil {
 		return notChecked(checkUnfinished, s.StoreErr)
@@ -38,7 +35,7 @@ func (s *examination) backups(maxAge time.Duration) []check.Result {
 		return notChecked(checkBackups, s.setsErr)
 	}
 	var result check.Result
-	switch set, limit := s.latest(), cmp.Or(maxAge, usualAge); {
+	switch set, limit := s.latest(), cmp.Or(maxAge, check.DefaultMaxAge); {
 	case set == nil:
 		result = check.Failed(checkBackups, "no set can be restored as it is").
 			WithFix("On a healthy cluster, run `lifeboat snapshot` and schedule it. `lifeboat list` shows incomplete sets, and `lifeboat adopt` takes over snapshots that other tools made.")

@@ -154,7 +154,7 @@ func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 	if header := i.primary.archive; header != nil {
 		instead = "Choose an earlier archive from `lifeboat list --archive URL`."
 		if header.Break {
-			return "most of etcd's data was deleted or reset before it", instead
+			return "most of etcd's data was deleted or reset before it, or the cluster's keys were replaced", instead
 		}
 	}
 	selection, err := snapshot.Select(ctx, i.cluster, snapshot.Latest, ref.Before)

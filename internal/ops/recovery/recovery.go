@@ -75,7 +75,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 			Next("Check --name and KOPS_CLUSTER_NAME. A cluster comes back only under its own name.")
 	}
 	if header.Break && options.Latest {
-		return nil, failure.Refused("%s, the latest, may hold the disaster: most of etcd's data was deleted or reset before it", from.URL).
+		return nil, failure.Refused("%s, the latest, may hold the disaster: %s", from.URL, format.BreakMeaning).
 			Next("Name the newest archive that `lifeboat list --archive URL` does not mark BREAK. Or name this one in full, if you do want it.")
 	}
 	cluster.Name = header.Cluster
@@ -104,7 +104,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive
 	}
 	p.findLeft(ctx)
 	if header.Break {
-		p.warn("Most of etcd's data was deleted or reset before this archive was made. An earlier one may be what you want.")
+		p.warn("This archive may hold the disaster: %s. An earlier one may be what you want.", format.BreakMeaning)
 	}
 	if other := p.Count(Replace); other > 0 && !options.ReplaceKeys {
 		return p, failure.Refused("%s has other keys than the archive, in %s", p.home.URL(""), text.Count(other, "file")).

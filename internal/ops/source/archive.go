@@ -48,7 +48,11 @@ func (o Opener) openArchive(ctx context.Context, ref Ref, etcd string) (Data, er
 	if err != nil {
 		return Data{}, err
 	}
-	found, err := archive.Find(ctx, archive.Query{Name: ref.Name, Cluster: o.ClusterName, Before: ref.Before}, o.AWS, o.step())
+	query := archive.Query{Name: ref.Name, Cluster: o.ClusterName, Before: ref.Before}
+	if archive.IsLatest(ref.Name) && o.ClusterName != "" && o.Cluster != nil {
+		query.Home, _ = o.Cluster() // An archive opens without its cluster too.
+	}
+	found, err := archive.Find(ctx, query, o.AWS, o.step())
 	if err != nil {
 		return Data{}, err
 	}
@@ -69,7 +73,7 @@ func (o Opener) openArchive(ctx context.Context, ref Ref, etcd string) (Data, er
 		return Data{}, failure.Refused("%s has no etcd cluster %q", found.URL, etcd).
 			Next("Pass --etcd with one of: %s.", strings.Join(contents.Header.EtcdNames(), ", "))
 	case contents.Header.Break:
-		o.step().Warn("%s may hold the disaster: most of etcd's data was deleted or reset before it", found.URL)
+		o.step().Warn("%s may hold the disaster: %s", found.URL, format.BreakMeaning)
 	}
 	opened, err := embedded.Open(ctx, kept)
 	return Data{Etcd: opened, Name: found.URL, Time: contents.Header.Time, Archive: contents}, err

@@ -16,8 +16,8 @@ const quickSeeds = 8
 
 // odds holds each step as often as it should come up.
 var odds = slices.Concat(
-	slices.Repeat([]string{"cron"}, 10),
-	slices.Repeat([]string{"cron with copy", "prune", "check", "keys deleted", "blocks served", "restore a good set", "resume"}, 2),
+	slices.Repeat([]string{"cron", "cron unvalidated"}, 5),
+	slices.Repeat([]string{"cron with copy", "snapshot unvalidated", "prune", "check", "keys deleted", "blocks served", "restore a good set", "resume"}, 2),
 	[]string{
 		"blank volumes", "blocks denied", "clock ahead", "clock behind", "clock right", "a day passes",
 		"restore", "restore, stopped early", "restore, stopped later", "rollback", "rollback, stopped midway",
@@ -55,12 +55,16 @@ func TestSeededHistories(t *testing.T) {
 // TestKnownHistories runs those in which a plausible retention loses the last good set.
 func TestKnownHistories(t *testing.T) {
 	for name, history := range map[string][]string{
-		"a forgotten restore":           {"cron", "restore, stopped early", "cron", "keys deleted", "cron", "cron", "check"},
-		"blocks that cannot be read":    {"blocks denied", "cron", "blank volumes", "cron", "cron", "check"},
-		"a clock that was ahead":        {"clock ahead", "cron", "cron", "clock right", "cron"},
-		"the first read comes too late": {"blocks denied", "cron", "keys deleted", "cron", "blocks served", "cron", "cron"},
-		"a rollback onto the disaster":  {"cron", "keys deleted", "cron", "restore a good set", "cron", "rollback", "cron", "cron"},
-		"a restore past blank volumes":  {"cron", "blank volumes", "cron", "check", "restore", "cron", "check"},
+		"a cron that does not validate":  {"cron unvalidated", "keys deleted", "cron unvalidated", "cron unvalidated", "cron unvalidated"},
+		"blank volumes that nobody read": {"cron unvalidated", "blank volumes", "cron unvalidated", "cron unvalidated", "a day passes", "prune"},
+		"a prune of sets never read":     {"snapshot unvalidated", "keys deleted", "snapshot unvalidated", "snapshot unvalidated", "snapshot unvalidated", "prune", "prune"},
+		"a prune that cannot read":       {"cron", "blocks denied", "keys deleted", "cron unvalidated", "cron unvalidated", "prune"},
+		"a forgotten restore":            {"cron", "restore, stopped early", "cron", "keys deleted", "cron", "cron", "check"},
+		"blocks that cannot be read":     {"blocks denied", "cron", "blank volumes", "cron", "cron", "check"},
+		"a clock that was ahead":         {"clock ahead", "cron", "cron", "clock right", "cron"},
+		"the first read comes too late":  {"blocks denied", "cron", "keys deleted", "cron", "blocks served", "cron", "cron"},
+		"a rollback onto the disaster":   {"cron", "keys deleted", "cron", "restore a good set", "cron", "rollback", "cron", "cron"},
+		"a restore past blank volumes":   {"cron", "blank volumes", "cron", "check", "restore", "cron", "check"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

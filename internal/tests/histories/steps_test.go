@@ -14,10 +14,12 @@ import (
 
 // steps is what can happen next.
 var steps = map[string]func(*world){
-	"cron":           func(w *world) { w.cron(nil) },
-	"cron with copy": func(w *world) { w.cron([]snapshot.CopyOptions{{Region: elsewhere}}) },
-	"prune":          (*world).prune,
-	"check":          (*world).check,
+	"cron":                 func(w *world) { w.cron(backup.Options{}) },
+	"cron unvalidated":     func(w *world) { w.cron(backup.Options{SkipValidation: true}) },
+	"snapshot unvalidated": func(w *world) { w.take(backup.Options{SkipValidation: true}) },
+	"cron with copy":       func(w *world) { w.cron(backup.Options{Copies: []snapshot.CopyOptions{{Region: elsewhere}}}) },
+	"prune":                (*world).prune,
+	"check":                (*world).check,
 
 	"keys deleted":  func(w *world) { w.disaster("keys-deleted") },
 	"blank volumes": func(w *world) { w.disaster("blank-volumes") },
@@ -63,10 +65,15 @@ func (w *world) lastGood() string {
 	return snapshot.Latest
 }
 
-func (w *world) cron(copies []snapshot.CopyOptions) {
+func (w *world) cron(options backup.Options) {
+	options.Keep = &w.rules
+	w.take(options)
+}
+
+func (w *world) take(options backup.Options) {
 	w.write()
 	now := w.look()
-	result, err := backup.Run(w.t.Context(), w.target(), backup.Options{Deep: true, Copies: copies, Keep: &w.rules})
+	result, err := backup.Run(w.t.Context(), w.target(), options)
 	if result == nil {
 		w.note("%v", err)
 		return
@@ -77,20 +84,26 @@ func (w *world) cron(copies []snapshot.CopyOptions) {
 		w.sets = append(w.sets, &now)
 	}
 	switch {
-	case err != nil && w.readable && now.serving && !w.unfinished():
+	case err != nil && w.readable && now.good && !w.unfinished() && w.choseBadData == 0:
 		w.failf("the cron failed for no reason")
 	case err != nil:
 	case !w.exists(sandbox.Region, now.id):
 		w.failf("the cron succeeded, and its own set is gone")
-	case len(copies) > 0 && !w.exists(elsewhere, now.id):
+	case len(options.Copies) > 0 && !w.exists(elsewhere, now.id):
 		w.failf("the cron succeeded, and there is no copy")
-	case !w.readable:
+	case !w.readable && !options.SkipValidation:
 		w.failf("the cron succeeded without a deep read")
+	case result.State == snapshot.Complete && !w.unfinished():
+		now.told = result.Verdict != snapshot.Unread
+		w.mustNotBeKnownBad(now.id)
 	}
 }
 
 func (w *world) prune() {
-	pruning, err := backup.Prune(w.t.Context(), w.target(), w.rules, true)
+	pruning, err := backup.Prune(w.t.Context(), w.target(), backup.PruneOptions{Rules: w.rules, Execute: true})
+	if err != nil && !w.readable {
+		return
+	}
 	if err != nil {
 		w.failf("prune failed: %v", err)
 	}

@@ -169,13 +169,11 @@ func (w *world) knownBad(i int) bool {
 // do takes one step, and checks what must hold after every step.
 func (w *world) do(name string) {
 	w.story = append(w.story, time.Now().Format(time.DateTime)+" "+name)
-	// A plain prune reads nothing, so it may let the good set go unless the damage is on record.
-	lastGood, couldTell := -1, name != "prune"
+	lastGood := -1
 	for i, s := range w.sets {
 		if s.good {
-			lastGood, couldTell = i, name != "prune"
+			lastGood = i
 		}
-		couldTell = couldTell || w.knownBad(i)
 	}
 	before, unfinished := slices.Clone(w.sets), w.unfinished()
 
@@ -186,7 +184,7 @@ func (w *world) do(name string) {
 		s.told = w.snapshots(sandbox.Region, s.id)[0].Tags["lifeboat/proof"] != ""
 	}
 	gone := slices.DeleteFunc(slices.Clone(before), func(s *truth) bool { return slices.Contains(w.sets, s) })
-	if lastGood >= 0 && slices.Contains(gone, before[lastGood]) && (couldTell || lastGood == len(before)-1) {
+	if lastGood >= 0 && slices.Contains(gone, before[lastGood]) {
 		replaced := len(w.sets) > 0 && w.sets[len(w.sets)-1].good && !slices.Contains(before, w.sets[len(w.sets)-1])
 		if !replaced {
 			w.failf("the newest good set, %s, was deleted", before[lastGood].id)

@@ -44,7 +44,7 @@ func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) 
 		}
 		return err
 	case cmdPruneSets:
-		plan, err := snapshot.PreparePrune(ctx, target, snapshot.Rules{Last: 1})
+		plan, err := snapshot.PreparePruneWith(ctx, target, snapshot.Rules{Last: 1}, snapshot.PruneOptions{SkipValidation: true})
 		if err == nil {
 			_, err = plan.Execute(ctx)
 		}
