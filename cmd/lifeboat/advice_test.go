@@ -34,7 +34,7 @@ func operate(t *testing.T, spec sandbox.Spec, test func(*operator)) {
 			}
 		}()
 		o.write("in the set")
-		o.succeed("lifeboat snapshot")
+		o.succeed("lifeboat snapshot --deep=false")
 		time.Sleep(time.Minute)
 		o.write("after the set")
 		test(o)
@@ -237,7 +237,7 @@ func TestAdviceAfterAnInterruptedRunCanBeFollowed(t *testing.T) {
 		"restore, forgotten before the downtime": func(o *operator) string {
 			o.interrupt(restore, "stage")
 			time.Sleep(2 * time.Hour)
-			o.succeed("lifeboat snapshot")
+			o.succeed("lifeboat snapshot --deep=false")
 			o.write("after the next set")
 			return ""
 		},

@@ -36,7 +36,7 @@ func BenchmarkAllClusters(b *testing.B) {
 	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	commands := []string{"snapshot", "list", "check --max-age 1h", "prune --keep-last 1 --yes"}
+	commands := []string{"snapshot --deep=false", "list", "check --max-age 1h", "prune --deep=false --keep-last 1 --yes"} // modelled disks have no blocks
 	small := map[string]cost{}
 	for _, clusters := range []int{10, 100} {
 		b.Run(fmt.Sprint(clusters), func(b *testing.B) {

@@ -39,7 +39,7 @@ func TestE2EStockToolsOpenAnArchive(t *testing.T) {
 		return string(out)
 	}
 	shell(`age-keygen -o key.txt
-		lifeboat snapshot --deep --archive-to . --recipient "$(age-keygen -y key.txt)"
+		lifeboat snapshot --archive-to . --recipient "$(age-keygen -y key.txt)"
 		mv */*.tar.zst.age archive.tar.zst.age`)
 	shell(string(steps[1]))
 

@@ -17,7 +17,7 @@ func TestE2ERestoreOnTheVersionsThatKopsShips(t *testing.T) {
 			run := func(args ...string) string { return newProcess(t, c.Env(), args...).exits(0).stdout.String() }
 			c.MustPut("greeting", "before")
 			c.SetWriteLoad(true)
-			run("snapshot", "--deep")
+			run("snapshot")
 			c.SetWriteLoad(false)
 			c.MustPut("greeting", "after")
 

@@ -57,7 +57,7 @@ func TestOldJournalsCostNothing(t *testing.T) {
 			"check":  func() error { _, err := backup.Check(ctx, p.cluster, backup.CheckOptions{}); return err },
 			"doctor": func() error { return p.examine().Err() },
 			"snapshot": func() error {
-				_, err := backup.Run(ctx, p.cluster, backup.Options{Keep: &snapshot.Rules{Last: 9}})
+				_, err := backup.Run(ctx, p.cluster, backup.Options{SkipValidation: true, Keep: &snapshot.Rules{Last: 9}})
 				return err
 			},
 		}

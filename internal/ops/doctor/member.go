@@ -65,7 +65,7 @@ func (s *examination) corruptMembers() []check.Result {
 		switch {
 		case !lasting:
 			result.Status = check.Warn
-			result = result.WithFix("This kind of damage can pass. Run `lifeboat snapshot --deep`, then `lifeboat doctor` again.")
+			result = result.WithFix("This kind of damage can pass. Run `lifeboat snapshot`, then `lifeboat doctor` again.")
 		case s.mostlyCorrupt(member.Etcd):
 			result = result.WithFix("Too few members are intact to fill it, so restart no master. If etcd stops, read the plan that %s prints.", s.restoreCommand())
 		default:

@@ -52,7 +52,7 @@ func (d *drill) boot(ctx context.Context, placements []restore.Placement) error 
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			result = failedBy(checkBoot, err, "Find a valid set with `lifeboat list`, or take one: `lifeboat snapshot --deep`.")
+			result = failedBy(checkBoot, err, "Find a valid set with `lifeboat list`, or take one: `lifeboat snapshot`.")
 		}
 		d.found(result.On(etcd))
 	}

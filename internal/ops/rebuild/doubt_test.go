@@ -146,7 +146,7 @@ func TestPruneKeepsTheNewestDataThatOnlyARebuildCanUse(t *testing.T) {
 				spoil(f, f.take())
 				time.Sleep(48 * time.Hour)
 				keepsOldest := func() bool {
-					plan, err := snapshot.PreparePrune(t.Context(), f.cluster, snapshot.Rules{Last: 1})
+					plan, err := snapshot.PreparePruneWith(t.Context(), f.cluster, snapshot.Rules{Last: 1}, snapshot.PruneOptions{SkipValidation: true})
 					f.must(err)
 					return plan.Decisions()[len(plan.Decisions())-1].Keep
 				}

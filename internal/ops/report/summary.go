@@ -103,7 +103,7 @@ func (r *Report) untested() []string {
 			untested = append(untested, fmt.Sprintf(format, args...))
 		}
 	}
-	add(n.Validated < n.Restorable, "No validation is on record for %d of %s (`lifeboat snapshot --deep`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
+	add(n.Validated < n.Restorable, "No validation is on record for %d of %s (`lifeboat snapshot`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
 	add(n.Passed == 0 && !restored, "No drill has shown that volumes can be made from a set, and its data loaded (`lifeboat drill`).")
 	add(!restored, "No restore of the running cluster was verified, so the recovery time is not known (`lifeboat drill --live`).")
 	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }), "No rollback of a restore was verified (`lifeboat rollback`).")

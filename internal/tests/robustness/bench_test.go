@@ -36,7 +36,7 @@ func BenchmarkOutage(b *testing.B) {
 	for b.Loop() {
 		settings := fakeaws.Settings{ShutdownTime: shutdown, Unkindness: fakeaws.Unkindness{Latency: latency}}
 		c := sandboxtest.NewWith(b, sandbox.Options{AWS: settings, Loopback: true}, sandbox.Spec{})
-		peakMemory(b, c, binary, "snapshot")
+		peakMemory(b, c, binary, "snapshot", "--deep=false")
 		peak = max(peak, peakMemory(b, c, binary, "restore", "latest", "--yes"))
 		overhead = max(overhead, outage(b, c.Account.Calls())-shutdown)
 	}
