@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// snapshotDefaults are the flags of the default job, each with its value if it has one.
-var snapshotDefaults = [][]string{{"--deep"}, {"--keep-hourly", "24"}, {"--keep-daily", "14"}, {"--keep-weekly", "8"}}
+// snapshotDefaults are the flags of the default job, each with its value.
+var snapshotDefaults = [][]string{{"--keep-hourly", "24"}, {"--keep-daily", "14"}, {"--keep-weekly", "8"}}
 
 // sharedWithCheck are the flags that the default check takes over from the snapshot. The
 // heartbeat is not among them: the check's would hide that the snapshot's has stopped.
@@ -36,10 +36,12 @@ func reports(cmd *cobra.Command) bool {
 	return cmd.Flags().Changed("metrics-file") || cmd.Flags().Changed("pushgateway")
 }
 
-// checkOf returns the command line that checks the sets of a snapshot job. It
-// lets one run be missed, and the next take an hour.
-func checkOf(snapshot *cobra.Command, every time.Duration) []string {
-	args := []string{"check", "--max-age=" + text.Duration(2*every+time.Hour)}
+// maxAgeFor returns the age that lets one run of a job be missed, and the next take an hour.
+func maxAgeFor(every time.Duration) time.Duration { return 2*every + time.Hour }
+
+// checkOf returns the command line that checks what a snapshot job makes, with flags of its own.
+func checkOf(snapshot *cobra.Command, flags ...string) []string {
+	args := append([]string{"check"}, flags...)
 	for _, name := range sharedWithCheck {
 		if snapshot.Flags().Changed(name) {
 			args = append(args, "--"+name+"="+flagText(snapshot, name))
@@ -61,10 +63,9 @@ func storeEnvironment() map[string]string {
 
 func warnAboutJob(app *app, cmd *cobra.Command, every time.Duration) {
 	const month = 730 * time.Hour
-	if flagText(cmd, "heartbeat-url") != "" {
-		app.warn("generate", "whoever reads the job can read its --heartbeat-url; LIFEBOAT_HEARTBEAT_URL keeps it apart")
-	}
-	if (flagText(cmd, "deep") == "true" || flagText(cmd, "archive-to") != "") && every > 0 {
+	reads := flagText(cmd, "deep") == "true" || flagText(cmd, "archive-to") != ""
+	cmd.Flags().Visit(func(flag *pflag.Flag) { reads = reads || strings.HasPrefix(flag.Name, "keep-") }) // Pruning validates.
+	if reads && every > 0 {
 		app.say("generate", "the job reads every member's data %d times a month. AWS bills about $0.006 for each GiB, "+
 			"plus $0.045 through a NAT gateway or $0.09 to outside AWS; each run says how much it read", month/every)
 	}

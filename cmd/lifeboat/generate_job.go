@@ -22,8 +22,8 @@ import (
 
 const jobHelp = `By default there are two jobs:
 
-  snapshot --deep --keep-hourly 24 --keep-daily 14 --keep-weekly 8
-  check --max-age 3h      (hourly; the age follows --every)
+  snapshot --keep-hourly 24 --keep-daily 14 --keep-weekly 8
+  check      (hourly; with a longer --max-age if --every is 1d or 1w)
 
 Flags after "--" add to the snapshot, or replace the default of the same name.
 The check gets those that say where to report. With check, doctor or drill after
@@ -31,7 +31,10 @@ The check gets those that say where to report. With check, doctor or drill after
 
 Each job gets this cluster's --name, --state, --store and --region, and a
 --timeout if it has none. It starts at a minute that follows from the cluster's
-name, so that many clusters do not start at once.`
+name, so that many clusters do not start at once.
+
+A --heartbeat-url, and a --pushgateway with a password, stay out of the job's
+command line. They go into a Secret, or into a private file in --dir.`
 
 // jobOptions are the flags and arguments that a CronJob and a timer share.
 type jobOptions struct {
@@ -102,6 +105,9 @@ func completeJob(ctx context.Context, app *app, cmd *cobra.Command, args []strin
 	if job.Timeout, _ = parse.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
 		job.Timeout = generate.Timeout(every)
 		where = append(where, "--timeout="+text.Duration(job.Timeout))
+	}
+	if args, job.Secrets, err = takeSecrets(cmd, args); err != nil {
+		return job, err
 	}
 	job.Args = slices.Concat(args[:1], where, args[1:])
 	if job.writes, err = archiveDirs(cmd, args); err != nil {

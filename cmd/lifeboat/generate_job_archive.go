@@ -8,16 +8,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // checksOf returns the command lines that check what a snapshot job makes: its sets, and its archives if it has any.
 func checksOf(snapshot *cobra.Command, every time.Duration) [][]string {
-	checks := [][]string{checkOf(snapshot, every)}
-	if url := flagText(snapshot, "archive-to"); url != "" {
-		checks = append(checks, append(checkOf(snapshot, every), "--archive="+url))
+	maxAge := "--max-age=" + text.Duration(maxAgeFor(every))
+	checks := [][]string{checkOf(snapshot)}
+	if maxAgeFor(every) > check.DefaultMaxAge {
+		checks = [][]string{checkOf(snapshot, maxAge)}
+	}
+	if url := flagText(snapshot, "archive-to"); url != "" { // The default age of archives is for a weekly job.
+		checks = append(checks, append(checkOf(snapshot, maxAge), "--archive="+url))
 	}
 	return checks
 }

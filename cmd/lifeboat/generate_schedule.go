@@ -114,6 +114,11 @@ func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptio
 	var files []generate.File
 	for _, job := range jobs {
 		service := generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.writes}
+		if opts.dir != "" && len(job.Secrets) > 0 {
+			if service.Dir, err = filepath.Abs(opts.dir); err != nil {
+				return err
+			}
+		}
 		units, err := generate.Systemd(job.Job, service)
 		if err != nil {
 			return err
@@ -140,11 +145,21 @@ func (a *app) deliverFiles(dir string, files ...generate.File) error {
 
 func (a *app) saveFiles(dir string, files []generate.File) error {
 	for _, file := range files {
-		if err := atomicfile.Write(filepath.Join(dir, file.Name), 0o644, []byte(file.Content)); err != nil {
+		mode := fs.FileMode(0o644)
+		if file.Private {
+			mode = 0o600
+		}
+		if err := atomicfile.Write(filepath.Join(dir, file.Name), mode, []byte(file.Content)); err != nil {
 			return failure.New("cannot write %s: %w", file.Name, err).Next("Check that --dir exists and that this user may write to it.")
 		}
 	}
-	a.show(generated{files}, func(out *ui.Printer) {
+	shown := slices.Clone(files)
+	for i := range shown {
+		if shown[i].Private {
+			shown[i].Content = ""
+		}
+	}
+	a.show(generated{shown}, func(out *ui.Printer) {
 		for _, file := range files {
 			out.Line("%s", filepath.Join(dir, file.Name))
 		}

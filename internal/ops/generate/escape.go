@@ -28,6 +28,11 @@ func unitSetting(text string) string {
 // unitWord is unitSetting for a command line, where $ would start a variable too.
 func unitWord(text string) string { return unitSetting(strings.ReplaceAll(text, "$", "$$")) }
 
+// environmentValue returns text as a value in an EnvironmentFile of systemd.
+func environmentValue(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(text) + `"`
+}
+
 // markdown returns text as it can stand in a sentence or a table's cell.
 func markdown(text string) string {
 	if plainWord.MatchString(text) {

@@ -17,6 +17,8 @@ import (
 type File struct {
 	Name    string `json:"name"`
 	Content string `json:"content"`
+	// Private marks a file that only its owner may read.
+	Private bool `json:"-"`
 }
 
 //go:embed templates
@@ -29,6 +31,7 @@ var escapes = template.FuncMap{
 	"argument": containerArgument,
 	"word":     unitWord,
 	"setting":  unitSetting,
+	"env":      environmentValue,
 	"sh":       text.Line,
 	"hcl":      hclString,
 	"heredoc":  hclHeredoc,
@@ -46,7 +49,7 @@ func render[T any](name, source string, data T, more ...string) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("cannot fill in %s: %w", name, err)
 	}
-	return File{name, content.String()}, nil
+	return File{Name: name, Content: content.String()}, nil
 }
 
 func inTemplates(names []string) []string {

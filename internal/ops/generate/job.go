@@ -30,6 +30,8 @@ type Job struct {
 	Timeout time.Duration
 	// Env holds environment variables, none of them secret.
 	Env map[string]string
+	// Secrets holds the variables that must not stand in a unit or a CronJob.
+	Secrets map[string]string
 }
 
 // Timeout returns a time limit for a job that runs this often: most of the

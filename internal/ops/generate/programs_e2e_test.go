@@ -3,6 +3,7 @@
 package generate_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
@@ -49,9 +50,12 @@ func TestE2EAPIServerAcceptsTheCronJob(t *testing.T) {
 	for every := range intervals {
 		job := jobWith(hostile)
 		job.Every, job.Cluster = every, strings.Repeat("Long_name.", 9)+fmt.Sprint(every)
+		job.Secrets = map[string]string{"LIFEBOAT_HEARTBEAT_URL": hostile}
 		kubectl("apply", "--validate=strict", "-f", save(t, t.TempDir(), must(generate.CronJob(job, plain))))
 		plain.RoleARN = ""
 	}
+	stored := kubectl("get", "secrets", "-n", pod.Namespace, "-o", "jsonpath={.items[0].data.LIFEBOAT_HEARTBEAT_URL}")
+	wantText(t, stored, true, base64.StdEncoding.EncodeToString([]byte(hostile)))
 	got := kubectl("get", "cronjobs", "-n", pod.Namespace, "-o", "jsonpath={.items[*].spec.jobTemplate.spec.template.spec.containers[0].args[2]}")
 	if n := strings.Count(got, strings.ReplaceAll(hostile, "$", "$$")); n != len(intervals) {
 		t.Errorf("%d of %d CronJobs have the argument: %s", n, len(intervals), got)
@@ -62,6 +66,7 @@ func TestE2ESystemdAcceptsTheUnits(t *testing.T) {
 	for every := range intervals {
 		job, runnable := jobWith(hostile, ";", ""), service
 		job.Every, runnable.Binary, runnable.Writable = every, must(exec.LookPath("true")), []string{"/var/lib/100% $full"}
+		job.Secrets, runnable.Dir = map[string]string{"LIFEBOAT_HEARTBEAT_URL": hostile}, "/etc/a b"
 		dir, files := t.TempDir(), must(generate.Systemd(job, runnable))
 		unit, timer := save(t, dir, files[0]), save(t, dir, files[1])
 		if complaints := run(t, nil, "systemd-analyze", "verify", unit, timer); strings.Contains(complaints, "lifeboat") {
@@ -69,7 +74,7 @@ func TestE2ESystemdAcceptsTheUnits(t *testing.T) {
 		}
 		// This is how systemd read the unit; it expands $$ only when it runs the command.
 		wantText(t, run(t, []string{"SYSTEMD_LOG_LEVEL=debug"}, "systemd-analyze", "verify", unit), true,
-			"%i |<b> {{ j }} #k: ;", "ReadWritePaths: -/var/lib/100% $full")
+			"%i |<b> {{ j }} #k: ;", "ReadWritePaths: -/var/lib/100% $full", "EnvironmentFile: -/etc/a b/"+files[2].Name)
 		run(t, nil, "systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
 
 		calendar := regexp.MustCompile(`OnCalendar=(.*)`).FindStringSubmatch(files[1].Content)[1]

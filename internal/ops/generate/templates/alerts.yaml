@@ -11,7 +11,7 @@ groups:
           severity: critical
         annotations:
           summary: "The etcd backup of {{ $labels.cluster }} last succeeded {{ $value | humanizeDuration }} ago."
-          description: "Read the backup job's log, and run `lifeboat check --name {{ $labels.cluster }}`."
+          description: "Read the backup job's log, and run `lifeboat check --name {{ $labels.cluster }}`. The job also fails after most of etcd's data was deleted, until you restore or accept that."
       - alert: LifeboatBackupAbsent
         expr: |-
           {% .Absent %}

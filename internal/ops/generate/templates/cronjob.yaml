@@ -10,6 +10,21 @@ metadata:
   labels:
     app.kubernetes.io/name: lifeboat
 automountServiceAccountToken: false
+{%- if .Secrets %}
+---
+# Keep this Secret out of version control.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {% .Name %}-urls
+  namespace: {% quote .Namespace %}
+  labels:
+    app.kubernetes.io/name: lifeboat
+stringData:
+{%- range $name, $value := .Secrets %}
+  {% $name %}: {% quote $value %}
+{%- end %}
+{%- end %}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -66,6 +81,11 @@ spec:
                   value: /var/run/secrets/amazonaws.com/token
 {%- end %}
               envFrom:
+{%- if .Secrets %}
+                - secretRef:
+                    name: {% .Name %}-urls
+                    optional: true
+{%- end %}
                 - secretRef:
                     name: {% .Name %}
                     optional: true

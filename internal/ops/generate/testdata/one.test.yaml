@@ -19,7 +19,7 @@ tests:
           - exp_labels: {cluster: prod.example.com, severity: critical}
             exp_annotations:
               summary: The etcd backup of prod.example.com last succeeded 4h 0m 0s ago.
-              description: Read the backup job's log, and run `lifeboat check --name prod.example.com`.
+              description: Read the backup job's log, and run `lifeboat check --name prod.example.com`. The job also fails after most of etcd's data was deleted, until you restore or accept that.
 
   - name: the metrics vanish
     interval: 1m
