@@ -17,7 +17,7 @@ variable "archive_region" {
 }
 
 variable "archive_lock_days" {
-  description = "Days for which nobody, not even the account's root user, can delete an archive. A job's own --lock takes its place."
+  description = "Days for which nobody, not even the account's root user, can delete an archive. A job's own --lock can only lengthen that."
   type        = number
   default     = {% .Archives.LockDays %}
 }
