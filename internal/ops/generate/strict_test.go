@@ -18,7 +18,8 @@ func restoreAs(t *testing.T, c *sandboxtest.Cluster, as caller) error {
 	t.Helper()
 	cluster := clusterOf(c)
 	cluster.AWS = as.cfg
-	plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Access: restore.Access{CloudOnly: true}})
+	// Modelled snapshots have no blocks to rebuild from.
+	plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Rebuild: new(false), Access: restore.Access{CloudOnly: true}})
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func TestTheImportScriptIsSafeToRepeat(t *testing.T) {
 		before = stateOf(c, prefix)
 		// The members of the zone that is left out get no volume, and Terraform must not revive their old ones.
 		plan, err := restore.Prepare(t.Context(), clusterOf(c), restore.Options{
-			Set: "latest", LeaveOutZones: []string{"us-east-1c"}, Access: restore.Access{CloudOnly: true},
+			Set: "latest", Rebuild: new(false), LeaveOutZones: []string{"us-east-1c"}, Access: restore.Access{CloudOnly: true},
 		})
 		if err != nil {
 			t.Fatal(err)
