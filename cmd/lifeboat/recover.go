@@ -34,9 +34,11 @@ func newRecoverCommand(app *app) *cobra.Command {
 		Short: "Put a deleted cluster back into the kops state store",
 		Long: `Put a cluster's spec and keys back into the kops state store from an archive,
 with the markers that keep etcd-manager from starting empty. It then prints the
-next two commands: "kops update cluster" builds the cluster again, and
+next commands: "kops update cluster" builds the cluster again, and
 "lifeboat restore ARCHIVE" brings back its data. If etcd's volumes are still
-there, they hold newer data, and the second command is "lifeboat verify".
+there, they hold newer data, and the last command is "lifeboat verify". If the
+spec has a new discoveryStore, two commands before these replace the
+service-account key.
 
 ARCHIVE is the path or s3:// URL of an archive, or that of its bucket or
 directory followed by /latest. After a break-in, add --before with a time before

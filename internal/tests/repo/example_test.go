@@ -23,6 +23,7 @@ var _ = func(ctx context.Context, awsConfig aws.Config) error {
 	if err != nil {
 		return err
 	}
+	defer plan.Close() // a rebuild keeps a copy of the data in $TMPDIR
 	fmt.Println(plan.Summary().Notes)
 	result, err := plan.Execute(ctx) // errors.Is(err, volumes.ErrRefused): nothing was changed
 
