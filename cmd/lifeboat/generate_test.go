@@ -55,7 +55,7 @@ func runbookSections(runbook string) (sections []string) {
 
 func TestRunbookCommandsRestoreAndGoBack(t *testing.T) {
 	t.Parallel()
-	c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{Masters: 1})
+	c := sandboxtest.NewWith(t, quickSandbox, sandbox.Spec{Masters: 1, Workers: -1}) // A modelled disk cannot be rebuilt.
 	c.MustPut("greeting", "before")
 	newProcess(t, c.Env(), "snapshot").exits(0)
 	c.MustPut("greeting", "after")

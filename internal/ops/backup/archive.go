@@ -28,6 +28,7 @@ func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to
 	kept := &disk.Keeper{}
 	defer kept.Close()
 	if set.Verdict == snapshot.Unread {
+		validatePredecessor(ctx, cluster, set)
 		if invalid := (&Result{Set: set}).validateKeeping(ctx, cluster, kept); invalid != nil {
 			progress.Of(cluster, "validate").Warn("%s", cloud.Brief(invalid))
 		}
@@ -67,11 +68,12 @@ var keeping = semaphore.NewWeighted(1)
 
 // examine validates the new set and archives it, as far as options ask, and fetches its blocks once for both.
 func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options Options) (invalid error) {
-	if options.Archive == nil {
-		if !options.SkipValidation {
-			return r.validate(ctx, cluster)
-		}
+	if options.Archive == nil && options.SkipValidation {
 		return nil
+	}
+	validatePredecessor(ctx, cluster, r.Set)
+	if options.Archive == nil {
+		return r.validate(ctx, cluster)
 	}
 	if err := keeping.Acquire(ctx, 1); err != nil {
 		return r.unarchived(context.Cause(ctx), *options.Archive)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -53,6 +54,20 @@ func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err err
 		step.Warn("set %s is not checked: lifeboat cannot read volumes of this kind", r.ID)
 	}
 	return nil
+}
+
+// validatePredecessor gives a set something to be compared with. If that fails, the set is still worth validating.
+func validatePredecessor(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) {
+	earlier, err := snapshot.UnreadPredecessor(ctx, cluster, set)
+	if earlier != nil {
+		var proof *snapshot.Proof
+		if proof, err = read(ctx, cluster, earlier); err == nil {
+			err = snapshot.Record(ctx, cluster, earlier, proof)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		progress.Of(cluster, "validate").Warn("set %s may not be compared with the one before it: %s", set.ID, cloud.Brief(err))
+	}
 }
 
 func corrupt(set *snapshot.Set) error {

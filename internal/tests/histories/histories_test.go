@@ -59,6 +59,7 @@ func TestKnownHistories(t *testing.T) {
 		"blank volumes that nobody read": {"cron unvalidated", "blank volumes", "cron unvalidated", "cron unvalidated", "a day passes", "prune"},
 		"a prune of sets never read":     {"snapshot unvalidated", "keys deleted", "snapshot unvalidated", "snapshot unvalidated", "snapshot unvalidated", "prune", "prune"},
 		"a prune that cannot read":       {"cron", "blocks denied", "keys deleted", "cron unvalidated", "cron unvalidated", "prune"},
+		"a rollback to a set never read": {"snapshot unvalidated", "restore a good set", "cron", "rollback", "keys deleted", "cron"},
 		"a forgotten restore":            {"cron", "restore, stopped early", "cron", "keys deleted", "cron", "cron", "check"},
 		"blocks that cannot be read":     {"blocks denied", "cron", "blank volumes", "cron", "cron", "check"},
 		"a clock that was ahead":         {"clock ahead", "cron", "cron", "clock right", "cron"},

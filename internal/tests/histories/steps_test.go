@@ -93,7 +93,7 @@ func (w *world) take(options backup.Options) {
 		w.failf("the cron succeeded, and there is no copy")
 	case !w.readable && !options.SkipValidation:
 		w.failf("the cron succeeded without a deep read")
-	case result.State == snapshot.Complete && !w.unfinished():
+	case !options.SkipValidation && !w.unfinished():
 		now.told = result.Verdict != snapshot.Unread
 		w.mustNotBeKnownBad(now.id)
 	}
