@@ -219,5 +219,7 @@ func TestRehearsalRebuildsWhereARestoreWould(t *testing.T) {
 	s.wantCheck(s.drill(drill.Failed), "contents", check.Fail, "bad-key-file")
 
 	s.Account.Deny("", "ebs:StartSnapshot")
-	s.wantText(s.drill(drill.Failed).Summary, "may not rebuild")
+	if record, err := drill.Run(t.Context(), s.target, s.options); record.Verdict != drill.Failed || !errors.Is(err, restore.ErrRebuild) {
+		t.Errorf("a role that may not rebuild gives verdict %s: %v", record.Verdict, err)
+	}
 }

@@ -42,7 +42,7 @@ func (r *Run) Discard(ctx context.Context) error {
 // run left between two calls, since prune would never know that one as retired.
 func (r *Run) Abandon(ctx context.Context, serves bool) error {
 	r.connect()
-	if r.Journal.Reached(journal.Retire) {
+	if r.Journal.Disruptive() {
 		v, err := r.look(ctx)
 		if err != nil {
 			return err
