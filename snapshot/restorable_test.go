@@ -27,7 +27,7 @@ func TestSetsOfEveryOriginRestore(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			modelled(t, fakeaws.Settings{}, sandbox.Spec{KMS: true}, func(t *testing.T, f *fixture) {
+			modelled(t, fakeaws.Settings{}, sandbox.Spec{KMS: true, Workers: -1}, func(t *testing.T, f *fixture) {
 				f.MustPut("saved", "yes")
 				save(f)
 				f.MustCause("blank-volumes")

@@ -74,3 +74,15 @@ func FuzzFromWords(f *testing.F) {
 		}
 	})
 }
+
+func TestTheNamesOfArchives(t *testing.T) {
+	for name, want := range map[string]source.Kind{
+		" s3://vault/prod/a.tar.zst.age ": source.Archive, "a.tar.zst.age": source.Archive, "s3://vault/prod/a.index.json": source.Archive,
+		"s3://vault/Latest/": source.Archive, "./usb/latest": source.Archive,
+		"latest": source.Set, "nightly/latest": source.Set, "etcd-manager:latest": source.Backup, "s3://vault/main.db": source.File,
+	} {
+		if got := source.Parse(name).Kind; got != want {
+			t.Errorf("%q is of kind %q, not %q", name, got, want)
+		}
+	}
+}

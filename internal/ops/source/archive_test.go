@@ -9,18 +9,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/source"
 )
 
-func TestTheNamesOfArchives(t *testing.T) {
-	for name, want := range map[string]source.Kind{
-		" s3://vault/prod/a.tar.zst.age ": source.Archive, "a.tar.zst.age": source.Archive, "s3://vault/prod/a.index.json": source.Archive,
-		"s3://vault/Latest/": source.Archive, "./usb/latest": source.Archive,
-		"latest": source.Set, "nightly/latest": source.Set, "etcd-manager:latest": source.Backup, "s3://vault/main.db": source.File,
-	} {
-		if got := source.Parse(name).Kind; got != want {
-			t.Errorf("%q is of kind %d, not %d", name, got, want)
-		}
-	}
-}
-
 func TestAnArchiveBringsItsOwnEncryptionKeys(t *testing.T) {
 	config := `{"kind": "EncryptionConfiguration", "resources": [{"providers": [{"aescbc": {"keys": [{"name": "k", "secret": "` +
 		base64.StdEncoding.EncodeToString(make([]byte, 32)) + `"}]}}]}]}`

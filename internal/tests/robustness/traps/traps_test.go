@@ -35,7 +35,7 @@ func TestOldVolumesAreNotMountedAndNoMemberIsWedged(t *testing.T) {
 			c.SetBootOrder("a", "b", "c")
 
 			access := restore.Access{Kubeconfig: c.KubeconfigPath(), EtcdEndpoints: c.EtcdEndpoints(), Dial: c.Dial}
-			plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Access: access})
+			plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Rebuild: new(bool), Access: access})
 			if err != nil {
 				t.Fatal(err)
 			}
