@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -16,6 +17,8 @@ import (
 type past struct {
 	// retired holds the ids of the volumes that are retired, or were when they were deleted.
 	retired map[string]bool
+	// back holds the ids of the retired volumes whose data a rollback has rebuilt the cluster from.
+	back []string
 	// restored is the time of the set that the cluster last went back to, or zero.
 	restored time.Time
 	// unfinished is the id of a run that has changes left to make, or "".
@@ -25,7 +28,7 @@ type past struct {
 // abandoned reports whether a set holds what a restore was meant to get rid of.
 func (p past) abandoned(s *Set) bool {
 	return !p.restored.IsZero() && s.Time.After(p.restored) &&
-		slices.ContainsFunc(s.Snapshots, func(one Snapshot) bool { return p.retired[one.VolumeID] })
+		slices.ContainsFunc(s.Snapshots, func(one Snapshot) bool { return p.retired[one.VolumeID] && !slices.Contains(p.back, one.VolumeID) })
 }
 
 // loadPast reads the journals and then the volumes. Either is enough: the
@@ -55,7 +58,9 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 // the operator may still choose another set, so it has left nothing behind.
 func (c *catalogue) journalledPast() past {
 	p := past{retired: map[string]bool{}}
+	backBefore := map[string][]string{} // by the id of a run
 	for i, run := range c.history {
+		backBefore[run.ID] = p.back
 		switch {
 		case run.Unfinished():
 			p.unfinished = run.ID
@@ -73,18 +78,25 @@ func (c *catalogue) journalledPast() past {
 		}
 		switch run.Kind {
 		case journal.Restore:
-			p.restored = run.SetTime
+			p.restored, p.back = run.SetTime, nil
 			if set := c.find(run.Set); set != nil { // an older release may have journalled a wrong clock's time
 				p.restored = set.Time
 			}
 		case journal.Rollback:
 			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
-			if undone := c.history.Find(run.Undoes); undone != nil && run.Rebuilt != nil {
-				p.restored = undone.Started // the old volumes stay retired, and their data is back
-			}
+			p.back = slices.Concat(backBefore[run.Undoes], c.rebuiltFrom(run))
 		}
 	}
 	return p
+}
+
+// rebuiltFrom returns the ids of the volumes whose data a rollback has put on new ones. They stay retired.
+func (c *catalogue) rebuiltFrom(rollback *journal.Journal) []string {
+	undone := c.history.Find(rollback.Undoes)
+	if undone == nil || rollback.Rebuilt == nil {
+		return nil
+	}
+	return lists.Map(undone.Replaced, func(old journal.Replaced) string { return old.Volume })
 }
 
 // inFlux reports whether the unfinished run places or retires a volume.
@@ -115,12 +127,13 @@ func earliestUndone(history journal.History, id string, earliest time.Time) time
 // provenance returns the time of the set that the newest restored volume was made from.
 func (c *catalogue) provenance(inventory *volumes.Inventory) (restored time.Time) {
 	var created time.Time
+	sets := c.everySet() // rebuilt volumes are made from an imported set, which has the time of its data
 	for _, v := range inventory.Volumes {
 		if v.SnapshotID == "" || v.Status == volumes.Staged || v.Status == volumes.Stray || v.Created.Before(created) || c.inFlux(v.ID) {
 			continue
 		}
-		if i := slices.IndexFunc(c.sets, func(s *Set) bool { return slices.Contains(ids(s.all()), v.SnapshotID) }); i >= 0 {
-			created, restored = v.Created, c.sets[i].Time
+		if i := slices.IndexFunc(sets, func(s *Set) bool { return slices.Contains(ids(s.all()), v.SnapshotID) }); i >= 0 {
+			created, restored = v.Created, sets[i].Time
 		}
 	}
 	return restored
