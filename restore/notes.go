@@ -52,7 +52,7 @@ func (s *planner) commonNotes(ctx context.Context, j *journal.Journal, probe *he
 	for _, warning := range s.Inventory.Warnings {
 		notes = append(notes, "Found: "+warning+".")
 	}
-	notes = slices.Concat(notes, s.planWorkers(ctx, j), apiServerNotes(j))
+	notes = slices.Concat(notes, s.planWorkers(j), apiServerNotes(j))
 	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
 }
 

@@ -16,7 +16,7 @@ import (
 
 // planWorkers finds the workers that are newer than the data that j goes back to, and
 // so have no Node in it. It records them in j, and says what becomes of them.
-func (s *planner) planWorkers(ctx context.Context, j *journal.Journal) []string {
+func (s *planner) planWorkers(j *journal.Journal) []string {
 	since := s.dataTime(j)
 	if since.IsZero() || !j.StopsMasters() {
 		return nil

@@ -42,12 +42,7 @@ type origin struct {
 // put in place it descends from what that run went back to. So a restore to
 // before a break leaves the break behind, and a rollback brings it back.
 func trace(sets []*Set, history journal.History) lineage {
-	origins, chosen := origins(history), map[string]bool{}
-	for _, run := range history {
-		if from := run.Source(); from.IsWholeSet() && run.Completed() {
-			chosen[from.Name] = true
-		}
-	}
+	origins, chosen := origins(history), restoredSets(history)
 	clearHarmlessMarks(sets, history)
 	line, lastOf := make(lineage, len(sets)), map[string]*Set{}
 	var read []*Set // oldest first
@@ -229,4 +224,15 @@ func (l lineage) open(s *Set) []*Set {
 		}
 	}
 	return breaks
+}
+
+// restoredSets returns the ids of the sets that a run has put in place, whole.
+func restoredSets(history journal.History) map[string]bool {
+	ids := map[string]bool{}
+	for _, run := range history {
+		if from := run.Source(); from.IsWholeSet() && run.Completed() {
+			ids[from.Name] = true
+		}
+	}
+	return ids
 }

@@ -42,7 +42,7 @@ resume, recover and unknown.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), app, opts) },
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().Var(limitValue(&opts.MaxAge), "max-age", "fail if the newest set is older than this (else warn after 26h)")
+	cmd.Flags().Var(limitValue(&opts.MaxAge), "max-age", "fail if the newest set is older than this (else warn after 25h)")
 	cmd.Flags().Var(placeValue(&opts.Archive), "archive", "the bucket or directory of the cluster's archives (else where lifeboat's store says that they went)")
 	addSkipCheckFlag(cmd, &opts.SkipChecks, doctor.CheckIDs())
 	opts.access.register(cmd)

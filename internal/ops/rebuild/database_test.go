@@ -95,7 +95,7 @@ func TestKeysThatFillTheQuotaAreRefused(t *testing.T) {
 		"no limit":    {"-1", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			modelled(t, small, func(t *testing.T, f *fixture) {
+			modelled(t, small, func(_ *testing.T, f *fixture) {
 				file := f.file("main")
 				f.putVersion(file, 1000, &mvccpb.KeyValue{Key: []byte("/large"), Value: make([]byte, 2_000_000)})
 				f.setQuota(test.quota)

@@ -100,50 +100,56 @@ func TestE2EEtcdServesWhateverTheSourceCarried(t *testing.T) {
 			result := f.mustRebuild(f.burdenedFile(), f.options())
 			f.MustPut("later", "a write")
 
-			client, ctx := f.client(), t.Context()
-			value := func(key string) string {
-				reply, err := client.Get(ctx, key)
-				f.must(err)
-				if reply.Count == 0 {
-					return "none"
-				}
-				return string(reply.Kvs[0].Value)
-			}
-			for key, want := range map[string]string{"/busy": "last", "/deleted": "none", "/leased": "x", "compact_rev_key": fmt.Sprint(result.Revision)} {
-				if got := value(key); got != want {
-					t.Errorf("%s is %.20q, and not %q", key, got, want)
-				}
-			}
-			auth, err := client.AuthStatus(ctx)
-			f.must(err)
-			users, err := client.UserList(ctx)
-			f.must(err)
-			if auth.Enabled || !slices.Equal(users.Users, []string{"root"}) {
-				t.Errorf("authentication is %t, for %v", auth.Enabled, users.Users)
-			}
-			members, err := client.MemberList(ctx)
-			f.must(err)
-			status, err := client.Status(ctx, client.Endpoints()[0])
-			f.must(err)
-			if len(members.Members) != 3 || len(status.Errors) > 0 || status.DowngradeInfo.GetEnabled() || status.DbSize > quota/2 {
-				t.Errorf("the members are %v, and the status is %v", members.Members, status)
-			}
-			if program == "etcd-3.6" && status.StorageVersion != "3.6.0" {
-				t.Errorf("the storage version is %q", status.StorageVersion)
-			}
-			for lease, key := range map[clientv3.LeaseID]string{keptLease: "/leased", missingLease: "/orphan"} {
-				left, err := client.TimeToLive(ctx, lease, clientv3.WithAttachedKeys())
-				f.must(err)
-				if len(left.Keys) != 1 && value(key) != "none" {
-					t.Errorf("%s will never expire", key)
-				}
-			}
-			f.must(f.Replace(ctx, f.MasterGroups, func() error { return nil }))
+			f.wantUnburdened(result.Revision, quota, program == "etcd-3.6")
+			f.must(f.Replace(t.Context(), f.MasterGroups, func() error { return nil }))
 			f.MustBeHealthy()
 			if got := f.MustGet("answer"); got != "kept" {
 				t.Errorf("after a restart the answer is %q", got)
 			}
 		})
+	}
+}
+
+// wantUnburdened checks what etcd serves after a rebuild from burdenedFile.
+func (f *fixture) wantUnburdened(revision, quota int64, hasStorageVersion bool) {
+	t := f.t
+	client, ctx := f.client(), t.Context()
+	value := func(key string) string {
+		reply, err := client.Get(ctx, key)
+		f.must(err)
+		if reply.Count == 0 {
+			return "none"
+		}
+		return string(reply.Kvs[0].Value)
+	}
+	for key, want := range map[string]string{"/busy": "last", "/deleted": "none", "/leased": "x", "compact_rev_key": fmt.Sprint(revision)} {
+		if got := value(key); got != want {
+			t.Errorf("%s is %.20q, and not %q", key, got, want)
+		}
+	}
+	auth, err := client.AuthStatus(ctx)
+	f.must(err)
+	users, err := client.UserList(ctx)
+	f.must(err)
+	if auth.Enabled || !slices.Equal(users.Users, []string{"root"}) {
+		t.Errorf("authentication is %t, for %v", auth.Enabled, users.Users)
+	}
+	members, err := client.MemberList(ctx)
+	f.must(err)
+	status, err := client.Status(ctx, client.Endpoints()[0])
+	f.must(err)
+	if len(members.Members) != 3 || len(status.Errors) > 0 || status.DowngradeInfo.GetEnabled() || status.DbSize > quota/2 {
+		t.Errorf("the members are %v, and the status is %v", members.Members, status)
+	}
+	if hasStorageVersion && status.StorageVersion != "3.6.0" {
+		t.Errorf("the storage version is %q", status.StorageVersion)
+	}
+	for lease, key := range map[clientv3.LeaseID]string{keptLease: "/leased", missingLease: "/orphan"} {
+		left, err := client.TimeToLive(ctx, lease, clientv3.WithAttachedKeys())
+		f.must(err)
+		if len(left.Keys) != 1 && value(key) != "none" {
+			t.Errorf("%s will never expire", key)
+		}
 	}
 }
 

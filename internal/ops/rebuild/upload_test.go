@@ -48,7 +48,7 @@ func (f *fixture) lag(action, code string, d time.Duration) {
 }
 
 func TestEveryCallWaitsForANewSnapshot(t *testing.T) {
-	modelled(t, small, func(t *testing.T, f *fixture) {
+	modelled(t, small, func(_ *testing.T, f *fixture) {
 		backup := f.backUp()
 		const lag = 2 * time.Minute
 		for _, action := range []string{"CompleteSnapshot", "ListSnapshotBlocks", "GetSnapshotBlock"} {

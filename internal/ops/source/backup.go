@@ -35,7 +35,7 @@ func latestBackup(backups []kops.Backup, ref Ref) (name string) {
 			break
 		}
 		name = backup.Name
-		if !ref.Moment.At.IsZero() && !backup.Time.Before(ref.Moment.At) {
+		if !ref.At.IsZero() && !backup.Time.Before(ref.At) {
 			break
 		}
 	}

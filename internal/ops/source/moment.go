@@ -26,20 +26,20 @@ func (lead Data) Following(r Ref) Ref {
 		r.Name = lead.named
 		r.Before = time.Time{}
 	}
-	if r.Moment.Revision != 0 {
-		r.Moment = Moment{Etcd: r.Moment.Etcd}
+	if r.Revision != 0 {
+		r.Moment = Moment{Etcd: r.Etcd}
 		if !lead.Time.IsZero() {
-			r.Moment.At = lead.Time.Add(clock.Margin)
+			r.At = lead.Time.Add(clock.Margin)
 		}
 	}
 	return r
 }
 
 func (o Opener) openMoment(ctx context.Context, ref Ref, etcd string) (Data, error) {
-	if !ref.Moment.At.IsZero() && ref.Moment.Revision != 0 {
+	if !ref.At.IsZero() && ref.Revision != 0 {
 		return Data{}, failure.Usage("--at and --revision both name a moment").Next("Pass one of them.")
 	}
-	lead := cmp.Or(ref.Moment.Etcd, kops.MainEtcd)
+	lead := cmp.Or(ref.Etcd, kops.MainEtcd)
 	if etcd != lead && ref.Kind != File {
 		return o.follow(ctx, ref, lead, etcd)
 	}
@@ -52,7 +52,7 @@ func (o Opener) openMoment(ctx context.Context, ref Ref, etcd string) (Data, err
 
 // follow opens an etcd cluster at the time of another's moment, or as near to it as can be reached.
 func (o Opener) follow(ctx context.Context, ref Ref, lead, etcd string) (Data, error) {
-	if ref.Moment.Revision != 0 {
+	if ref.Revision != 0 {
 		data, err := o.openMoment(ctx, ref, lead)
 		if err != nil {
 			return data, err
@@ -73,7 +73,7 @@ func (o Opener) follow(ctx context.Context, ref Ref, lead, etcd string) (Data, e
 	if nearest == unreachable.Earlier || nearest.At.IsZero() {
 		return o.openWhole(ctx, ref, etcd)
 	}
-	ref.Moment.Revision = nearest.Revision
+	ref.Revision = nearest.Revision
 	return o.openAt(ctx, ref, etcd)
 }
 
@@ -96,9 +96,9 @@ func (o Opener) openAt(ctx context.Context, ref Ref, etcd string) (Data, error) 
 		return Data{Name: t.Name}, err
 	}
 	o.step().Say("etcd %s goes back to revision %d, written %s", etcd, data.Moment.Revision, When(*data.Moment))
-	if etcd == cmp.Or(ref.Moment.Etcd, kops.MainEtcd) && ref.Moment.Revision == 0 && t.MayMiss(*data.Moment, ref.Moment.At) {
+	if etcd == cmp.Or(ref.Etcd, kops.MainEtcd) && ref.Revision == 0 && t.MayMiss(*data.Moment, ref.At) {
 		o.step().Warn("the next revisions of etcd %s hold no time, so writes from between %s and %s may be missing; "+
-			"`lifeboat history` shows them, and --revision is exact", etcd, text.Time(data.Time), text.Time(ref.Moment.At))
+			"`lifeboat history` shows them, and --revision is exact", etcd, text.Time(data.Time), text.Time(ref.At))
 	}
 	return data, nil
 }

@@ -65,7 +65,7 @@ func flagsFor(ref Ref, r *timeline.Reachable) string {
 	switch {
 	case r.At.IsZero():
 		return revision
-	case ref.Moment.Revision != 0:
+	case ref.Revision != 0:
 		return fmt.Sprintf("%s, from around %s", revision, text.Time(r.At))
 	}
 	return fmt.Sprintf("%s, or %s", Moment{At: r.At}, revision)

@@ -24,11 +24,11 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// Ref is a source as the operator named it, and Moment narrows it.
-type (
-	Ref    = value.Source
-	Moment = value.Moment
-)
+// Ref is a source as the operator named it.
+type Ref = value.Source
+
+// Moment narrows a Ref.
+type Moment = value.Moment
 
 // The kinds of source.
 const (
