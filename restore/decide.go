@@ -41,7 +41,7 @@ func (s *planner) decide(ctx context.Context, request runs.Request, probe *healt
 		}
 		decision = runs.Decide(state, request)
 	}
-	if decision.Action == runs.Refuse && s.History.Unfinished() != nil {
+	if decision.Action == runs.Refuse && s.Journals.Unfinished() != nil {
 		// A run that is alive needs no way on.
 		if _, err := lock.Free(ctx, s.Store, lock.Cluster, waitingFor(s.Cluster)); err != nil {
 			return decision, err
@@ -61,5 +61,5 @@ func (s *planner) newestBreak(ctx context.Context) runs.Break {
 // standing says where a run that this process has worked on stands. The cluster
 // was read before that work, so it goes by the journal alone.
 func (s *planner) standing(j *journal.Journal) runs.Decision {
-	return runs.Decide(runs.State{History: append(s.History.Before(j), j), Now: time.Now()}, runs.Request{Command: runs.Look})
+	return runs.Decide(runs.State{Journals: append(s.Journals.Before(j), j), Now: time.Now()}, runs.Request{Command: runs.Look})
 }

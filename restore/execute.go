@@ -88,7 +88,7 @@ func (p *Plan) newRun(j *journal.Journal) *steps.Run {
 	if p.set != nil && p.set.ID == j.SourceSet() {
 		run.Set = p.set
 	}
-	run.Earlier = s.History.Before(j)
+	run.Earlier = s.Journals.Before(j)
 	if p.action == runs.Verify {
 		run.Expected = s.forRuns().Expected(j)
 	}
@@ -97,7 +97,7 @@ func (p *Plan) newRun(j *journal.Journal) *steps.Run {
 
 // refusal prefers "another run is at work" to a preflight that failed on what that run is doing.
 func (p *Plan) refusal(ctx context.Context, err error) error {
-	if p.planner.History.Unfinished() != nil {
+	if p.planner.Journals.Unfinished() != nil {
 		if _, busy := lock.Free(ctx, p.planner.Store, lock.Cluster, waitingFor(p.planner.Cluster)); errors.Is(busy, failure.ErrLocked) {
 			return busy
 		}
@@ -129,7 +129,7 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 		}
 	}
 	j.Caller, j.Checks, j.TookOver = caller, p.checks, s.Interrupted() != nil
-	s.History.Append(j)
+	s.Journals.Append(j)
 	return p.tryChanges(ctx)
 }
 
@@ -177,7 +177,7 @@ func (p *Plan) explainRun(j *journal.Journal, err error) error {
 
 func (p *Plan) result(checks []check.Result) *Result {
 	j := p.journal
-	state := runs.State{History: p.planner.History} // the volumes were read before the run
+	state := runs.State{Journals: p.planner.Journals} // the volumes were read before the run
 	if p.action == runs.Verify {
 		state = p.planner.forRuns()
 	}
@@ -185,7 +185,7 @@ func (p *Plan) result(checks []check.Result) *Result {
 }
 
 func (s *planner) lastScaleUp() (last time.Time) {
-	for _, j := range s.History {
+	for _, j := range s.Journals {
 		if j.ScaledUp.After(last) {
 			last = j.ScaledUp
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -69,7 +69,7 @@ type Options struct {
 }
 
 // Source is a copy of etcd's data: which data, at which moment.
-type Source = source.Ref
+type Source = source.Source
 
 // ParseSource returns the source that a name stands for, as the argument of the command does.
 func ParseSource(name string) Source { return source.Parse(name) }

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
@@ -43,7 +43,7 @@ func knownInventory(ctx context.Context, cluster volumes.Cluster) (*volumes.Inve
 // newPlanner reads the cluster. It can do without either store.
 func newPlanner(ctx context.Context, cluster volumes.Cluster) (*planner, error) {
 	cluster.AWS = cloud.Tune(cluster.AWS)
-	found := clusterstate.Read(ctx, cluster, clusterstate.Everything)
+	found := open.Read(ctx, cluster, open.Everything)
 	if err := cmp.Or(found.InventoryErr, found.GroupsErr, found.InstancesErr); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func plannerForRun(ctx context.Context, cluster volumes.Cluster) (*planner, erro
 
 // unchanged refuses if another run has written a journal since the cluster was read.
 func (s *planner) unchanged(ctx context.Context) error {
-	changed, err := s.History.Changed(ctx, s.Store)
+	changed, err := s.Journals.Changed(ctx, s.Store)
 	if err != nil {
 		return err
 	}

@@ -160,10 +160,10 @@ func TestWhatOnlyTryingShows(t *testing.T) {
 				}
 				sets, err := snapshot.List(s.t.Context(), s.target)
 				s.must(err)
-				history, err := restore.Status(s.t.Context(), s.target)
+				journals, err := restore.Status(s.t.Context(), s.target)
 				s.must(err)
-				if sets[0].Pinned || history.Lock != nil || slices.ContainsFunc(history.Runs, func(r restore.Run) bool { return r.State != "discarded" }) {
-					s.t.Errorf("pinned %t, status %+v", sets[0].Pinned, history)
+				if sets[0].Pinned || journals.Lock != nil || slices.ContainsFunc(journals.Runs, func(r restore.Run) bool { return r.State != "discarded" }) {
+					s.t.Errorf("pinned %t, status %+v", sets[0].Pinned, journals)
 				}
 				s.holds("later")
 			})
@@ -209,9 +209,9 @@ func TestWaivers(t *testing.T) {
 		s.fails(err, volumes.ErrUsage, "grups")
 
 		result := s.mustRestore(restore.Options{SkipChecks: []string{first, " " + second}})
-		history, err := restore.Status(s.t.Context(), s.target)
+		journals, err := restore.Status(s.t.Context(), s.target)
 		s.must(err)
-		if got := history.Runs[0].Waivers; !slices.Equal(got, []string{first, second}) || !s.finding(result.Preflight, "groups", "warn", "far off").Waived {
+		if got := journals.Runs[0].Waivers; !slices.Equal(got, []string{first, second}) || !s.finding(result.Preflight, "groups", "warn", "far off").Waived {
 			s.t.Errorf("on record: %v", got)
 		}
 	})

@@ -58,7 +58,7 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 		return nil, err
 	}
 	if request.Command == runs.Rollback { // it may go back to any run
-		if s.History, err = journal.Load(ctx, s.Store); err != nil {
+		if s.Journals, err = journal.Load(ctx, s.Store); err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +72,7 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 			_ = s.close() // the next run removes what is left
 		}
 	}()
-	prior := s.History.Unfinished()
+	prior := s.Journals.Unfinished()
 	request.Again = options.Again
 	request.Replans = prior != nil && options.replans(prior)
 	var selection *snapshot.Selection
@@ -117,7 +117,7 @@ func (s *planner) choose(ctx context.Context, options Options) (selection *snaps
 		return nil, "", err
 	}
 	// Each import makes another set, so it is the data that tells a repeated command.
-	if run := s.History.Current(); run != nil && run.Rebuilt != nil && run.Rebuilt.Digest == s.rebuild.Set().Import.Digest {
+	if run := s.Journals.Current(); run != nil && run.Rebuilt != nil && run.Rebuilt.Digest == s.rebuild.Set().Import.Digest {
 		return nil, run.Set, nil
 	}
 	return nil, s.rebuild.Source().Words(), nil

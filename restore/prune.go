@@ -10,11 +10,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
@@ -51,7 +51,7 @@ func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.D
 	if err != nil {
 		return nil, err
 	}
-	if s.History, err = journal.Load(ctx, s.Store); err != nil { // any run may have retired a volume
+	if s.Journals, err = journal.Load(ctx, s.Store); err != nil { // any run may have retired a volume
 		return nil, err
 	}
 	if _, err := s.decide(ctx, runs.Request{Command: runs.Other}, nil); err != nil {
@@ -81,7 +81,7 @@ func (s *planner) planPrune(olderThan time.Duration) (*PrunePlan, error) {
 
 func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 	s := p.planner
-	run, current := s.History.Find(v.Run), s.History.Current()
+	run, current := s.Journals.Find(v.Run), s.Journals.Current()
 	since := v.Created
 	if run != nil {
 		since = run.Started
@@ -96,7 +96,7 @@ func (p *PrunePlan) judge(v volumes.Volume) (keep bool, reason string) {
 		return true, "attached to " + v.Instance
 	case current != nil && current.Placed(v.ID) && !s.retiredAfter(v, current):
 		return true, "placed by " + current.ID
-	case v.Status == volumes.Retired && run != nil && !s.History.VerifiedSince(run):
+	case v.Status == volumes.Retired && run != nil && !s.Journals.VerifiedSince(run):
 		return true, "the way back until a run has seen etcd or the API healthy"
 	case journal.IsDrill(v.Run) && time.Since(since) < drillLifetime:
 		return true, "a drill may be using it"
@@ -137,7 +137,7 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 		return deleted, err
 	}
 	found := *p.planner.State // with the same journals, and the volumes and masters as they are now
-	found.Read(ctx, clusterstate.Volumes|clusterstate.Instances)
+	found.Read(ctx, open.Volumes|open.Instances)
 	if err := cmp.Or(found.InventoryErr, found.InstancesErr); err != nil {
 		return deleted, err
 	}
@@ -165,5 +165,5 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 
 // retiredAfter reports whether a run that came after j, and was abandoned, retired a volume.
 func (s *planner) retiredAfter(v volumes.Volume, j *journal.Journal) bool {
-	return v.Status == volumes.Retired && slices.Index(s.History, s.History.Find(v.Run)) > slices.Index(s.History, j)
+	return v.Status == volumes.Retired && slices.Index(s.Journals, s.Journals.Find(v.Run)) > slices.Index(s.Journals, j)
 }

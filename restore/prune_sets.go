@@ -62,7 +62,7 @@ func (s *planner) groupRetired(doomed []Decision) (groups [][]volumes.Volume) {
 
 // asReplaced returns what the run that retired a volume knew of it, which without its journal is nothing.
 func (s *planner) asReplaced(v volumes.Volume) (old journal.Replaced) {
-	if run := s.History.Find(v.Run); run != nil {
+	if run := s.Journals.Find(v.Run); run != nil {
 		old, _ = lists.Find(run.Replaced, func(r journal.Replaced) bool { return r.Volume == v.ID })
 	}
 	return old

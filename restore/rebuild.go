@@ -12,9 +12,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/runs"
-	value "github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -39,18 +39,18 @@ func (s *planner) rebuildsSet(set *snapshot.Set, options Options) bool {
 }
 
 func (s *planner) raisesRevision(imported *snapshot.Set) bool {
-	return imported.Import.Revision >= s.History.HighestRevision()+journal.RevisionBump
+	return imported.Import.Revision >= s.Journals.HighestRevision()+journal.RevisionBump
 }
 
 // readForRebuild reads a source into scratch space, and describes the set to make of it.
 func (s *planner) readForRebuild(ctx context.Context, from Source, options Options) (err error) {
-	opener := source.Opener{
+	opener := reader.Opener{
 		Cluster:     func() (volumes.Cluster, error) { return s.Cluster, nil },
 		ClusterName: s.Cluster.Name,
 		AWS:         func() (aws.Config, error) { return s.Cluster.AWS, nil },
 		Progress:    s.Cluster.Progress,
 		LeaveOut:    options.LeaveOut,
-		Identity:    source.NewIdentityFile(options.Identity),
+		Identity:    reader.NewIdentityFile(options.Identity),
 	}
 	s.rebuildStarted = time.Now().UTC()
 	s.rebuild, err = rebuild.Prepare(ctx, s.Cluster, opener, rebuild.Options{Source: from, SkipChecks: options.SkipChecks})
@@ -74,7 +74,7 @@ func (s *planner) recordImport(j *journal.Journal, set *snapshot.Set) {
 		return
 	}
 	j.Rebuilt = &journal.Rebuilt{
-		Source: value.FromWords(set.Import.Source), Digest: set.Import.Digest, Revision: set.Import.Revision,
+		Source: source.FromWords(set.Import.Source), Digest: set.Import.Digest, Revision: set.Import.Revision,
 		Bumped: s.raisesRevision(set),
 	}
 	if s.rebuild != nil {

@@ -35,7 +35,7 @@ func (s *planner) planRollback(ctx context.Context, to string, options Options, 
 	if err != nil {
 		return nil, err
 	}
-	undone := s.History.Find(to)
+	undone := s.Journals.Find(to)
 	byTags := undone == nil
 	if byTags {
 		if undone, err = s.Unrecorded(to); err != nil {
@@ -77,11 +77,11 @@ func (s *planner) planRollback(ctx context.Context, to string, options Options, 
 
 // servedSince reports whether workers may have seen the data that a run put in place, or that of a later one.
 func (s *planner) servedSince(undone *journal.Journal, probe *health.Probe) bool {
-	if s.History.Find(undone.ID) == nil {
+	if s.Journals.Find(undone.ID) == nil {
 		return s.serves
 	}
 	_, noAPI := probe.API()
-	return slices.ContainsFunc(s.History[len(s.History.Before(undone)):], func(j *journal.Journal) bool {
+	return slices.ContainsFunc(s.Journals[len(s.Journals.Before(undone)):], func(j *journal.Journal) bool {
 		unseen := j.Completed() && noAPI != nil
 		return j.Served || !j.Healthy.IsZero() || j.Reached(journal.Start) && s.serves || unseen
 	})
@@ -121,7 +121,7 @@ func (p *Plan) planRebuild(ctx context.Context, set *snapshot.Set) (*Plan, error
 		ID: planned.ID, Kind: journal.Rollback, Cluster: planned.Cluster, Region: planned.Region, Started: planned.Started,
 		Options: planned.Options, Undoes: planned.Undoes, Unjoined: planned.Unjoined,
 	}
-	if s.History.Find(j.Undoes) == nil {
+	if s.Journals.Find(j.Undoes) == nil {
 		s.RetireStaged(j, j.Undoes)
 	}
 	subject, err := s.draftRestore(ctx, j, nil, p.options, false)

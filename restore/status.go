@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store"
@@ -17,8 +17,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// History is what the store knows of a cluster's restores and rollbacks.
-type History struct {
+// Overview is what the store knows of a cluster's restores and rollbacks.
+type Overview struct {
 	Cluster string `json:"cluster"`
 	Store   string `json:"store"`
 	// Lock is nil unless a run holds the lock, or died holding it.
@@ -42,9 +42,9 @@ type Holder struct {
 }
 
 // Status reads the cluster's journals and lock.
-func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
+func Status(ctx context.Context, cluster volumes.Cluster) (*Overview, error) {
 	ctx = once.Scope(ctx)
-	found := clusterstate.Read(ctx, cluster, clusterstate.Journals)
+	found := open.Read(ctx, cluster, open.Journals)
 	if found.StoreErr != nil {
 		return nil, found.StoreErr
 	}
@@ -57,33 +57,33 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*History, error) {
 			return nil, err
 		}
 	}
-	history := &History{Cluster: cluster.Name, Store: found.StoreURL()}
+	overview := &Overview{Cluster: cluster.Name, Store: found.StoreURL()}
 	for _, j := range slices.Backward(journals) {
-		history.Runs = append(history.Runs, describe(j))
+		overview.Runs = append(overview.Runs, describe(j))
 	}
 	if len(journals) > 0 { // the status needs only the store, so these may fail
-		found.Read(ctx, clusterstate.Volumes|clusterstate.Groups)
+		found.Read(ctx, open.Volumes|open.Groups)
 	}
-	found.History = journals
+	found.Journals = journals
 	state := found.ForRuns()
 	if last := runs.Decide(state, runs.Request{Command: runs.Look}); len(last.Ways) > 0 && last.Run.Outcome != journal.Verified {
-		history.Standing, history.Ways = last.Reason, last.Ways
+		overview.Standing, overview.Ways = last.Reason, last.Ways
 	}
 	current := journals.Current()
 	if last := journals.Last(); last != nil && last.Completed() { // a repair leaves tasks too
 		current = last
 	}
 	if current != nil {
-		history.Tasks = tasks(cluster, withoutGoneWorkers(ctx, cluster, current), state)
+		overview.Tasks = tasks(cluster, withoutGoneWorkers(ctx, cluster, current), state)
 	}
 	record, err := lock.Peek(ctx, found.Store, lock.Cluster)
 	if err != nil {
 		return nil, err
 	}
 	if record != nil {
-		history.Lock = &Holder{record.Holder, record.Purpose, record.Since, record.Renewed}
+		overview.Lock = &Holder{record.Holder, record.Purpose, record.Since, record.Renewed}
 	}
-	return history, nil
+	return overview, nil
 }
 
 // confirmAddress keeps "no restore yet" from being the answer to a mistyped name or state store.

@@ -36,7 +36,7 @@ func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task
 	if !j.Completed() {
 		return nil
 	}
-	w := taskWriter{cluster, j, append(state.History.Before(j), j).Rewind() != nil}
+	w := taskWriter{cluster, j, append(state.Journals.Before(j), j).Rewind() != nil}
 	all := []Task{w.workers(), w.terraform(), w.goBack(state), w.cleanUp(state)}
 	return slices.DeleteFunc(all, func(task Task) bool { return len(task.Commands) == 0 })
 }

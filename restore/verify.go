@@ -6,9 +6,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -31,12 +31,12 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	defer probe.Close()
 	var expect health.Expectation
 	if cluster.State+cluster.Store != "" {
-		found := clusterstate.Read(ctx, cluster, clusterstate.Journals)
+		found := open.Read(ctx, cluster, open.Journals)
 		if found.StoreErr != nil {
 			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
 		}
-		expect = expectation(found.History.Current(), inventory)
-		expect.Rewind = found.History.Rewind()
+		expect = expectation(found.Journals.Current(), inventory)
+		expect.Rewind = found.Journals.Rewind()
 	}
 	return await(ctx, cluster, probe, expect, wait)
 }

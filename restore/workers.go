@@ -55,7 +55,7 @@ func runningWorkers(ctx context.Context, cluster volumes.Cluster) ([]masters.Ins
 
 // dataTime returns when the data that a run goes back to was current, or the zero time.
 func (s *planner) dataTime(j *journal.Journal) time.Time {
-	if undone := s.History.Find(j.Undoes); undone != nil {
+	if undone := s.Journals.Find(j.Undoes); undone != nil {
 		return undone.Started
 	}
 	return j.SetTime

@@ -151,9 +151,9 @@ func TestWorkersThatAreNewerThanTheSet(t *testing.T) {
 
 				s.EC2.Terminate(newer)
 				time.Sleep(time.Minute)
-				history, err := restore.Status(s.t.Context(), s.target)
+				journals, err := restore.Status(s.t.Context(), s.target)
 				s.must(err)
-				if got := workersTask(history.Tasks); !slices.Equal(got, want[1:]) {
+				if got := workersTask(journals.Tasks); !slices.Equal(got, want[1:]) {
 					s.t.Errorf("once that worker is gone the commands are %q", got)
 				}
 			})

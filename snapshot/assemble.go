@@ -141,7 +141,7 @@ func (s *Set) dataTime(claimed time.Time) time.Time {
 			first = one.Time
 		}
 	}
-	if first.IsZero() || s.Adopted || !s.IsBackup() || first.Sub(claimed).Abs() <= clockTolerance {
+	if first.IsZero() || s.Adopted || !s.OfLiveVolumes() || first.Sub(claimed).Abs() <= clockTolerance {
 		return claimed
 	}
 	return first

@@ -192,14 +192,14 @@ func (f *fixture) takeRead(r reading) *snapshot.Set {
 
 // begin journals a run that has got as far as step.
 func (f *fixture) begin(run *journal.Journal, step journal.Step) *journal.Journal {
-	history, err := journal.Load(f.t.Context(), f.store())
+	journals, err := journal.Load(f.t.Context(), f.store())
 	f.must(err)
-	run.ID, run.Started = fmt.Sprintf("%s-%d", run.Kind, len(history)+1), time.Now()
+	run.ID, run.Started = fmt.Sprintf("%s-%d", run.Kind, len(journals)+1), time.Now()
 	for _, s := range journal.Steps[:slices.Index(journal.Steps, step)+1] {
 		run.Trail = append(run.Trail, journal.Visit{Step: s, At: time.Now()})
 	}
 	run.Placements = append(run.Placements, journal.Placement{})
-	history.Append(run)
+	journals.Append(run)
 	f.must(run.Save(f.t.Context(), f.store()))
 	return run
 }

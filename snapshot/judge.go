@@ -69,12 +69,12 @@ func (s *Set) members(is func(Snapshot) bool) []volumes.Member {
 
 // clearHarmlessMarks takes the mark off each set whose run had not stopped the
 // masters, and so had not touched the volumes. Older releases marked those too.
-func clearHarmlessMarks(sets []*Set, history journal.History) {
+func clearHarmlessMarks(sets []*Set, journals journal.List) {
 	for _, s := range sets {
 		if s.During == "" {
 			continue
 		}
-		run := history.Find(s.During)
+		run := journals.Find(s.During)
 		if run == nil || run.TookOver {
 			continue
 		}

@@ -41,9 +41,9 @@ type origin struct {
 // A set descends from the last one of the same volumes. On volumes that a run
 // put in place it descends from what that run went back to. So a restore to
 // before a break leaves the break behind, and a rollback brings it back.
-func trace(sets []*Set, history journal.History) lineage {
-	origins, chosen := origins(history), restoredSets(history)
-	clearHarmlessMarks(sets, history)
+func trace(sets []*Set, journals journal.List) lineage {
+	origins, chosen := origins(journals), restoredSets(journals)
+	clearHarmlessMarks(sets, journals)
 	line, lastOf := make(lineage, len(sets)), map[string]*Set{}
 	var read []*Set // oldest first
 	for _, s := range slices.Backward(sets) {
@@ -108,9 +108,9 @@ func descend(s *Set, read []*Set, lastOf map[string]*Set, origins map[string]ori
 }
 
 // origins returns the origin of each volume that a run put in place.
-func origins(history journal.History) map[string]origin {
+func origins(journals journal.List) map[string]origin {
 	found := map[string]origin{}
-	for _, run := range history {
+	for _, run := range journals {
 		if run.Kind == journal.Repair {
 			continue
 		}
@@ -121,7 +121,7 @@ func origins(history journal.History) map[string]origin {
 		if run.Kind == journal.Rollback {
 			from = origin{rebuild: from.rebuild}
 			_, from.asOf = journal.ParseID(run.Undoes) // its journal may be gone
-			if undone := history.Find(run.Undoes); undone != nil {
+			if undone := journals.Find(run.Undoes); undone != nil {
 				from.asOf = undone.Started
 			}
 		}
@@ -227,9 +227,9 @@ func (l lineage) open(s *Set) []*Set {
 }
 
 // restoredSets returns the ids of the sets that a run has put in place, whole.
-func restoredSets(history journal.History) map[string]bool {
+func restoredSets(journals journal.List) map[string]bool {
 	ids := map[string]bool{}
-	for _, run := range history {
+	for _, run := range journals {
 		if from := run.Source(); from.IsWholeSet() && run.Completed() {
 			ids[from.Name] = true
 		}

@@ -23,7 +23,7 @@ func List(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(c.sets, func(s *Set) bool { return s.Break != "" }) {
-		c.warnOfHistory("list", "a restore may show as a break")
+		c.warnOfJournals("list", "a restore may show as a break")
 	}
 	return c.everySet(), nil
 }
@@ -33,8 +33,8 @@ type catalogue struct {
 	cluster volumes.Cluster
 	// sets holds the backups, and others the rest. Both are newest first.
 	sets, others []*Set
-	history      journal.History
-	historyErr   error
+	journals     journal.List
+	journalsErr  error
 	lineage      lineage
 }
 
@@ -48,19 +48,19 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 		c.sets, err = allSets(ctx, cluster)
 		return err
 	}, func() error {
-		c.history, c.historyErr = loadHistory(ctx, cluster, time.Time{})
+		c.journals, c.journalsErr = loadJournals(ctx, cluster, time.Time{})
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.others = slices.DeleteFunc(slices.Clone(c.sets), (*Set).IsBackup)
-	c.sets = slices.DeleteFunc(c.sets, func(s *Set) bool { return !s.IsBackup() })
-	c.lineage = trace(c.sets, c.history)
+	c.others = slices.DeleteFunc(slices.Clone(c.sets), (*Set).OfLiveVolumes)
+	c.sets = slices.DeleteFunc(c.sets, func(s *Set) bool { return !s.OfLiveVolumes() })
+	c.lineage = trace(c.sets, c.journals)
 	if since := c.oldestInDoubt(); !since.IsZero() {
-		var longer journal.History
-		if longer, c.historyErr = loadHistory(ctx, cluster, since); c.historyErr == nil {
-			c.history = longer
+		var longer journal.List
+		if longer, c.journalsErr = loadJournals(ctx, cluster, since); c.journalsErr == nil {
+			c.journals = longer
 			c.lineage = trace(c.sets, longer)
 		}
 	}
@@ -74,7 +74,7 @@ func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, er
 func (c *catalogue) oldestInDoubt() (since time.Time) {
 	var restored time.Time
 	replaced := map[string]bool{}
-	for _, run := range c.history {
+	for _, run := range c.journals {
 		if run.Kind == journal.Restore && run.Outcome != journal.Discarded {
 			restored = run.SetTime
 		}
@@ -82,7 +82,7 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 			replaced[old.Volume] = true
 		}
 	}
-	placed := origins(c.history)
+	placed := origins(c.journals)
 	for _, s := range c.sets {
 		volume := s.Snapshots[0].VolumeID
 		_, explained := placed[volume]
@@ -90,12 +90,12 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 		switch d := c.lineage[s]; {
 		case d.broke && !explained && d.parent.Snapshots[0].VolumeID != volume:
 			from = d.parent.Time
-		case s.During != "" && c.history.Find(s.During) == nil:
+		case s.During != "" && c.journals.Find(s.During) == nil:
 		case !restored.IsZero() && s.Time.After(restored) && !replaced[volume] && !explained:
 		default:
 			continue
 		}
-		if !c.history.Covers(from) && (since.IsZero() || from.Before(since)) {
+		if !c.journals.Covers(from) && (since.IsZero() || from.Before(since)) {
 			since = from
 		}
 	}
@@ -113,8 +113,8 @@ func (c *catalogue) find(id string) *Set {
 	return lists.First(c.sets, func(s *Set) bool { return s.ID == id })
 }
 
-func (c *catalogue) warnOfHistory(step, consequence string) {
-	if c.historyErr != nil {
-		progress.Of(c.cluster, step).Warn("the journals were not read, so %s: %s", consequence, cloud.Brief(c.historyErr))
+func (c *catalogue) warnOfJournals(step, consequence string) {
+	if c.journalsErr != nil {
+		progress.Of(c.cluster, step).Warn("the journals were not read, so %s: %s", consequence, cloud.Brief(c.journalsErr))
 	}
 }

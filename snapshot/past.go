@@ -44,7 +44,7 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
 			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run)
 		}
-		if stagedByUnknownRun(v, c.history) {
+		if stagedByUnknownRun(v, c.journals) {
 			p.unfinished = cmp.Or(p.unfinished, v.Run)
 		}
 	}
@@ -59,7 +59,7 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 func (c *catalogue) journalledPast() past {
 	p := past{retired: map[string]bool{}}
 	backBefore := map[string][]string{} // by the id of a run
-	for i, run := range c.history {
+	for i, run := range c.journals {
 		backBefore[run.ID] = p.back
 		switch {
 		case run.Unfinished():
@@ -83,7 +83,7 @@ func (c *catalogue) journalledPast() past {
 				p.restored = set.Time
 			}
 		case journal.Rollback:
-			p.restored = earliestUndone(c.history[:i], run.Undoes, p.restored)
+			p.restored = earliestUndone(c.journals[:i], run.Undoes, p.restored)
 			p.back = slices.Concat(backBefore[run.Undoes], c.rebuiltFrom(run))
 		}
 	}
@@ -92,7 +92,7 @@ func (c *catalogue) journalledPast() past {
 
 // rebuiltFrom returns the ids of the volumes whose data a rollback has put on new ones. They stay retired.
 func (c *catalogue) rebuiltFrom(rollback *journal.Journal) []string {
-	undone := c.history.Find(rollback.Undoes)
+	undone := c.journals.Find(rollback.Undoes)
 	if undone == nil || rollback.Rebuilt == nil {
 		return nil
 	}
@@ -101,21 +101,21 @@ func (c *catalogue) rebuiltFrom(rollback *journal.Journal) []string {
 
 // inFlux reports whether the unfinished run places or retires a volume.
 func (c *catalogue) inFlux(volume string) bool {
-	run := c.history.Unfinished()
+	run := c.journals.Unfinished()
 	return run != nil && run.Disruptive() && (run.Placed(volume) || run.Replaces(volume))
 }
 
 // stagedByUnknownRun reports whether a volume waits for a run that history lacks:
 // one whose journal is in another store, cannot be read, or is newer than history.
-func stagedByUnknownRun(v volumes.Volume, history journal.History) bool {
-	return v.Status == volumes.Staged && v.Run != "" && !journal.IsDrill(v.Run) && history.Covers(v.Created) && history.Find(v.Run) == nil
+func stagedByUnknownRun(v volumes.Volume, journals journal.List) bool {
+	return v.Status == volumes.Staged && v.Run != "" && !journal.IsDrill(v.Run) && journals.Covers(v.Created) && journals.Find(v.Run) == nil
 }
 
 // earliestUndone returns the time of the oldest set among the restores that a
 // rollback undid: the run with this id and those after it.
-func earliestUndone(history journal.History, id string, earliest time.Time) time.Time {
+func earliestUndone(journals journal.List, id string, earliest time.Time) time.Time {
 	undone := false
-	for _, run := range history {
+	for _, run := range journals {
 		undone = undone || run.ID == id
 		if undone && run.Kind == journal.Restore && run.Outcome != journal.Discarded && (earliest.IsZero() || run.SetTime.Before(earliest)) {
 			earliest = run.SetTime

@@ -41,15 +41,15 @@ func newPlan(cluster volumes.Cluster, step progress.Step, again string) *setPlan
 func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*setPlan, error) {
 	ctx = once.Scope(ctx)
 	s := newPlan(cluster, step, "Run `lifeboat snapshot` again for a complete set.")
-	var history journal.History
-	var historyErr error
+	var journals journal.List
+	var journalsErr error
 	var inventory *volumes.Inventory
 	var err error
 	optional, giveUp := context.WithTimeout(ctx, storeTimeout)
 	defer giveUp()
 	wait.Together(
 		func() { s.readState(optional) },
-		func() { history, historyErr = loadHistory(optional, cluster, time.Time{}) },
+		func() { journals, journalsErr = loadJournals(optional, cluster, time.Time{}) },
 		func() {
 			inventory, err = volumes.Require(ctx, cluster)
 			if inventory != nil && len(inventory.Volumes) > 0 {
@@ -66,10 +66,10 @@ func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (
 	for _, warning := range inventory.Warnings {
 		step.Warn("%s", warning)
 	}
-	if historyErr != nil {
-		step.Warn("the journals were not read, so an unfinished restore may go unnoticed: %s", cloud.Brief(historyErr))
+	if journalsErr != nil {
+		step.Warn("the journals were not read, so an unfinished restore may go unnoticed: %s", cloud.Brief(journalsErr))
 	}
-	s.common.Roster, s.common.During = inventory.Roster, unfinished(history, inventory)
+	s.common.Roster, s.common.During = inventory.Roster, unfinished(journals, inventory)
 	if s.common.During != "" {
 		step.Warn("%s is unfinished, so %s will pass over this set; see `lifeboat status`", s.common.During, Latest)
 	}
@@ -79,13 +79,13 @@ func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (
 // unfinished returns the id of the run that is changing the volumes, or "". One
 // that has not stopped the masters changes none. With no journal to go by, it is
 // one that has retired volumes and still has staged ones.
-func unfinished(history journal.History, inventory *volumes.Inventory) string {
-	if run := history.Unfinished(); run != nil && run.Disruptive() && run.StopsMasters() {
+func unfinished(journals journal.List, inventory *volumes.Inventory) string {
+	if run := journals.Unfinished(); run != nil && run.Disruptive() && run.StopsMasters() {
 		return run.ID
 	}
 	for _, staged := range inventory.Volumes {
 		retiredToo := func(v volumes.Volume) bool { return v.Status == volumes.Retired && v.Run == staged.Run }
-		if !journal.IsRepair(staged.Run) && stagedByUnknownRun(staged, history) && slices.ContainsFunc(inventory.Volumes, retiredToo) {
+		if !journal.IsRepair(staged.Run) && stagedByUnknownRun(staged, journals) && slices.ContainsFunc(inventory.Volumes, retiredToo) {
 			return staged.Run
 		}
 	}

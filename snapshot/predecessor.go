@@ -12,7 +12,7 @@ import (
 // never read, and otherwise nil. Until it is read, a break between the two may not show.
 func UnreadPredecessor(ctx context.Context, cluster volumes.Cluster, set *Set) (*Set, error) {
 	c, err := loadCatalogue(ctx, cluster)
-	if err != nil || !set.IsBackup() {
+	if err != nil || !set.OfLiveVolumes() {
 		return nil, err
 	}
 	var earlier []*Set // oldest first
@@ -27,7 +27,7 @@ func UnreadPredecessor(ctx context.Context, cluster volumes.Cluster, set *Set) (
 			lastOf[one.VolumeID] = s
 		}
 	}
-	if parent := descend(set, earlier, lastOf, origins(c.history)).parent; parent != nil && parent.served(kops.MainEtcd) == nil {
+	if parent := descend(set, earlier, lastOf, origins(c.journals)).parent; parent != nil && parent.served(kops.MainEtcd) == nil {
 		return parent, nil
 	}
 	return nil, nil

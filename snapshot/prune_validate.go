@@ -111,7 +111,7 @@ func (v *validation) validate(ctx context.Context, s *Set) (obstacle string, err
 	recorded := *s
 	v.readings = append(v.readings, reading{&recorded, proof})
 	*s = *proof.applyTo(s)
-	v.lineage = trace(v.sets, v.history)
+	v.lineage = trace(v.sets, v.journals)
 	v.decisions = v.decide(v.past, v.rules)
 	if s.Verdict == Unsound {
 		progress.Of(v.cluster, "prune").Warn("set %s %s", s.ID, s.Unfit)

@@ -61,7 +61,7 @@ func (p *Proof) applyTo(set *Set) *Set {
 
 // place compares what was read with the set that it descends from.
 func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) error {
-	if len(p.findings) == 0 || !set.IsBackup() {
+	if len(p.findings) == 0 || !set.OfLiveVolumes() {
 		return nil
 	}
 	c, err := loadCatalogue(ctx, cluster)
@@ -78,11 +78,11 @@ func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) er
 	proven := p.applyTo(set)
 	sets := append(slices.DeleteFunc(c.sets, func(s *Set) bool { return s.ID == set.ID }), proven)
 	slices.SortFunc(sets, newestFirst)
-	if parent := trace(sets, c.history)[proven].parent; parent != nil && parent.Time.After(follows) {
+	if parent := trace(sets, c.journals)[proven].parent; parent != nil && parent.Time.After(follows) {
 		p.follow(parent.Time)
 	}
 	if p.Break, p.BeforeBreak = proven.Break, proven.BeforeBreak; p.Break != "" {
-		c.warnOfHistory("read", "a restore may show as a break")
+		c.warnOfJournals("read", "a restore may show as a break")
 	}
 	if cause, ok := strings.CutSuffix(p.Break, describeOnset(set, snapshottags.Onset{})); ok {
 		p.undated = cause

@@ -78,7 +78,7 @@ func PreparePruneWith(ctx context.Context, cluster volumes.Cluster, rules Rules,
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfHistory("prune", "an unfinished restore shows only by its staged volumes")
+	c.warnOfJournals("prune", "an unfinished restore shows only by its staged volumes")
 	p := c.loadPast(ctx)
 	if p.unfinished != "" {
 		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)

@@ -27,8 +27,8 @@ func (c *catalogue) decideOther(s *Set, p past) Decision {
 
 // holdOnOther returns the reason to keep a set that is no backup, or "".
 func (c *catalogue) holdOnOther(s *Set, p past) string {
-	current := c.history.Current()
-	restored := slices.ContainsFunc(c.history, func(run *journal.Journal) bool { return run.Set == s.ID && run.Completed() })
+	current := c.journals.Current()
+	restored := slices.ContainsFunc(c.journals, func(run *journal.Journal) bool { return run.Set == s.ID && run.Completed() })
 	age := time.Since(s.touched())
 	switch {
 	case s.Pinned:

@@ -101,8 +101,8 @@ func planRetired(ctx context.Context, cluster volumes.Cluster, step progress.Ste
 // retirementTime returns when a run retired its volumes. Without the journal, that is when the run began.
 func retirementTime(ctx context.Context, cluster volumes.Cluster, id string) time.Time {
 	_, began := journal.ParseID(id)
-	history, _ := loadHistory(ctx, cluster, began)
-	if run := history.Find(id); run != nil && !run.LastBegan(journal.Retire).IsZero() {
+	journals, _ := loadJournals(ctx, cluster, began)
+	if run := journals.Find(id); run != nil && !run.LastBegan(journal.Retire).IsZero() {
 		return run.LastBegan(journal.Retire)
 	}
 	return began

@@ -55,7 +55,7 @@ func Select(ctx context.Context, cluster volumes.Cluster, selector string, befor
 		return nil, failure.Refused("cluster %s has no sets in %s", cluster.Name, cluster.AWS.Region).
 			Next("Check --name, --region and --profile. `lifeboat snapshot` takes a set, and `lifeboat adopt` makes one of snapshots that other tools took.")
 	case latest:
-		c.warnOfHistory("select", Latest+" goes by tags alone")
+		c.warnOfJournals("select", Latest+" goes by tags alone")
 		return c.latest(c.loadPast(ctx), before)
 	}
 	return c.named(selector)

@@ -147,9 +147,9 @@ type Snapshot struct {
 	problem error
 }
 
-// IsBackup reports whether the set was taken of live volumes. An imported set and one of
+// OfLiveVolumes reports whether the set was taken of live volumes. An imported set and one of
 // retired volumes are used only by name: they play no part in Latest, breaks or retention rules.
-func (s *Set) IsBackup() bool { return s.Import == nil && s.RetiredBy == "" }
+func (s *Set) OfLiveVolumes() bool { return s.Import == nil && s.RetiredBy == "" }
 
 // Missing returns the members that have no snapshot.
 func (s *Set) Missing() []volumes.Member {

@@ -23,7 +23,7 @@ type Standing struct {
 func StandingOf(ctx context.Context, cluster volumes.Cluster, set *Set) (Standing, error) {
 	var standing Standing
 	c, err := loadCatalogue(ctx, cluster)
-	if err != nil || !set.IsBackup() {
+	if err != nil || !set.OfLiveVolumes() {
 		return standing, err
 	}
 	own := c.find(set.ID)
@@ -34,7 +34,7 @@ func StandingOf(ctx context.Context, cluster volumes.Cluster, set *Set) (Standin
 	}
 	sets := append(slices.DeleteFunc(c.sets, func(s *Set) bool { return s.ID == set.ID }), own)
 	slices.SortFunc(sets, newestFirst)
-	if breaks := trace(sets, c.history).open(own); len(breaks) > 0 {
+	if breaks := trace(sets, c.journals).open(own); len(breaks) > 0 {
 		standing.Break = describeBreaks(breaks)
 		standing.BeforeBreak = breaks[0].BeforeBreak
 	}
@@ -48,7 +48,7 @@ func StandingOf(ctx context.Context, cluster volumes.Cluster, set *Set) (Standin
 			choose(s.Time)
 		}
 	}
-	for _, run := range c.history {
+	for _, run := range c.journals {
 		if run.Kind == journal.Restore && run.Completed() {
 			choose(run.Started)
 		}

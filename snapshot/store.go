@@ -25,18 +25,18 @@ func withStore(ctx context.Context, cluster volumes.Cluster, use func(context.Co
 
 func hasStore(cluster volumes.Cluster) bool { return cluster.State != "" || cluster.Store != "" }
 
-// loadHistory reads the recent journals, and older ones back to since unless that is zero.
-func loadHistory(ctx context.Context, cluster volumes.Cluster, since time.Time) (history journal.History, err error) {
+// loadJournals reads the recent journals, and older ones back to since unless that is zero.
+func loadJournals(ctx context.Context, cluster volumes.Cluster, since time.Time) (journals journal.List, err error) {
 	if !hasStore(cluster) {
 		return nil, nil
 	}
 	err = withStore(ctx, cluster, func(ctx context.Context, s *store.Store) (err error) {
 		if since.IsZero() {
-			history, err = journal.Recent(ctx, s)
+			journals, err = journal.Recent(ctx, s)
 		} else {
-			history, err = journal.Since(ctx, s, since)
+			journals, err = journal.Since(ctx, s, since)
 		}
 		return err
 	})
-	return history, err
+	return journals, err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -46,12 +46,12 @@ func (o *destinationOptions) register(cmd *cobra.Command, urlFlag string) {
 }
 
 // destination returns nil if no archive is asked for.
-func (o destinationOptions) destination() (*archive.Destination, error) {
+func (o destinationOptions) destination() (*vault.Destination, error) {
 	if o.url == "" {
 		return nil, nil
 	}
 	recipients, err := format.ParseRecipients(o.recipients)
-	return &archive.Destination{URL: o.url, Recipients: recipients, Lock: o.lock}, err
+	return &vault.Destination{URL: o.url, Recipients: recipients, Lock: o.lock}, err
 }
 
 // placeValue is a flag for a bucket or a directory of archives, which it holds as a URL.
@@ -73,11 +73,11 @@ func fixedPlaceValue(target *string) parsedValue[string] {
 }
 
 func parsePlace(value string) (string, error) {
-	location, err := archive.ParseURL(value)
+	location, err := vault.ParseURL(value)
 	switch {
 	case err != nil:
 		return "", errors.New("write s3://BUCKET, s3://BUCKET/PREFIX or the path of a directory")
-	case location.Path != "" && archive.IsName(location.String()):
+	case location.Path != "" && vault.IsName(location.String()):
 		return "", errors.New("that names one archive; leave out its last part, and name the bucket or directory")
 	}
 	return location.String(), nil
@@ -126,14 +126,14 @@ func runArchive(ctx context.Context, app *app, opts archiveOptions, selector str
 	if err != nil {
 		return err
 	}
-	written, err := backup.Archive(ctx, cluster, set, *to)
+	written, err := scheduled.Archive(ctx, cluster, set, *to)
 	if err == nil {
 		app.show(written, func(out *ui.Printer) { printArchive(out, written) })
 	}
 	return err
 }
 
-func printArchive(out *ui.Printer, a *archive.Archive) {
+func printArchive(out *ui.Printer, a *vault.Archive) {
 	out.Heading("Set %s of %s is archived", a.Set, a.Cluster)
 	out.Command(a.URL)
 	out.Gap()
@@ -153,7 +153,7 @@ func printArchive(out *ui.Printer, a *archive.Archive) {
 }
 
 // lockOf returns until when an archive is locked, or "".
-func lockOf(a *archive.Archive) string {
+func lockOf(a *vault.Archive) string {
 	if a.Lock == nil {
 		return ""
 	}

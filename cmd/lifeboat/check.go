@@ -5,17 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 type checkOptions struct {
-	backup.CheckOptions
+	scheduled.CheckOptions
 	archive    string
 	skipChecks []string
 	scope      scopeOptions
@@ -52,7 +52,7 @@ the latest one there, fresh, whole, locked and no break?`,
 	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h (default: 25h for the latest set, 8d for an archive)")
 	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
 	flags.Var(placeValue(&opts.archive), "archive", "check the archives in this bucket or directory, and not the sets")
-	addSkipCheckFlag(cmd, &opts.skipChecks, backup.CheckIDs())
+	addSkipCheckFlag(cmd, &opts.skipChecks, scheduled.CheckIDs())
 	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
 	opts.monitor.register(cmd)
 	return cmd
@@ -65,16 +65,16 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 	if len(args) > 0 {
 		opts.Set = args[0]
 	}
-	if opts.Waivers, err = check.ParseWaivers(opts.skipChecks, backup.CheckIDs()); err != nil {
+	if opts.Waivers, err = check.ParseWaivers(opts.skipChecks, scheduled.CheckIDs()); err != nil {
 		return err
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
-		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Report, error) {
+		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*scheduled.Report, error) {
 			opts.monitor.noteRegion(ctx, cluster)
-			return backup.Check(ctx, cluster, opts.CheckOptions)
+			return scheduled.Check(ctx, cluster, opts.CheckOptions)
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printAudit)
-		return runsOf(outcomes, func(run *metrics.Run, report *backup.Report) {
+		return runsOf(outcomes, func(run *metrics.Run, report *scheduled.Report) {
 			run.BytesRead = report.BytesRead
 			// An old set that was asked for by name is not the newest.
 			if run.Checks = report.Checks; snapshot.IsLatest(opts.Set) {
@@ -84,7 +84,7 @@ func runCheck(ctx context.Context, app *app, opts checkOptions, args []string) (
 	})
 }
 
-func printAudit(out *ui.Printer, report *backup.Report) {
+func printAudit(out *ui.Printer, report *scheduled.Report) {
 	out.Heading("Backups of %s in %s", report.Cluster, report.Region)
 	out.Checks(report.Checks)
 	printBytesRead(out, report.BytesRead)

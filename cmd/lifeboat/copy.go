@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -49,7 +49,7 @@ func runCopy(ctx context.Context, app *app, opts copyOptions, selector string) e
 	opts.KMSKey = strings.TrimSpace(opts.KMSKey)
 	copied, err := snapshot.Copy(ctx, cluster, set, opts.CopyOptions)
 	if copied != nil {
-		backup.LogCopy(ctx, cluster, copied)
+		scheduled.LogCopy(ctx, cluster, copied)
 		app.show(copied, func(out *ui.Printer) { printSet(out, copied) })
 	}
 	return err

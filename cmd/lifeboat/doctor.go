@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )

@@ -9,9 +9,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/ops/drill/report"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 

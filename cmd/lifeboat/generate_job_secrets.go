@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 )
 
 // takeSecrets moves the secret URLs from the command line args, which cmd has parsed, to environment variables.

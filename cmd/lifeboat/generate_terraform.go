@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 )
 
 type generateTerraformOptions struct {
@@ -67,7 +67,7 @@ func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformO
 	if err != nil {
 		return err
 	}
-	if grant.ArchiveLock = opts.lock; opts.lock > archive.MaxLock || opts.lock > 0 && !strings.HasPrefix(opts.archiveTo, "s3:") {
+	if grant.ArchiveLock = opts.lock; opts.lock > vault.MaxLock || opts.lock > 0 && !strings.HasPrefix(opts.archiveTo, "s3:") {
 		return failure.Usage("--lock needs --archive-to with a bucket, and at most ten years").Next("Pass --archive-to s3://BUCKET --lock 30d.")
 	}
 	cluster, err := opts.cluster(ctx, app)

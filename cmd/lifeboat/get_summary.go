@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -60,25 +60,25 @@ name it lists those of every cluster there.`,
 type catalogue struct {
 	cluster, region string
 	sets            []*snapshot.Set
-	reach           backup.Reach
+	reach           scheduled.Reach
 }
 
 // listedSet is a set, and the span that ends with it.
 type listedSet struct {
 	*snapshot.Set
-	Reachable *backup.Span `json:"reachable,omitempty"`
+	Reachable *scheduled.Span `json:"reachable,omitempty"`
 }
 
 func runList(ctx context.Context, app *app, scope scopeOptions) error {
 	outcomes, err := inScope(ctx, app, scope, func(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
 		sets, err := snapshot.List(ctx, cluster)
 		if err == nil && len(sets) == 0 && !scope.all {
-			err = backup.Known(ctx, cluster)
+			err = scheduled.Known(ctx, cluster)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return &catalogue{cluster.Name, cluster.AWS.Region, sets, backup.ReachOf(ctx, cluster, sets)}, nil
+		return &catalogue{cluster.Name, cluster.AWS.Region, sets, scheduled.ReachOf(ctx, cluster, sets)}, nil
 	})
 	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[catalogue]) bool { return o.Result == nil })
 	if len(outcomes) == 0 {
@@ -116,7 +116,7 @@ func (c *catalogue) print(out *ui.Printer) {
 	printWarnings(out, warnings)
 }
 
-func printSpans(out *ui.Printer, spans []backup.Span) {
+func printSpans(out *ui.Printer, spans []scheduled.Span) {
 	if len(spans) == 0 {
 		return
 	}

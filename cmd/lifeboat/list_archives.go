@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -30,11 +30,11 @@ func runListArchives(ctx context.Context, app *app, url string, scope scopeOptio
 	if err != nil {
 		return err
 	}
-	listing, err := archive.List(ctx, url, name, app.anyRegionConfig(ctx))
+	listing, err := vault.List(ctx, url, name, app.anyRegionConfig(ctx))
 	if err != nil {
 		return err
 	}
-	listing.Archives = slices.DeleteFunc(listing.Archives, func(a *archive.Archive) bool {
+	listing.Archives = slices.DeleteFunc(listing.Archives, func(a *vault.Archive) bool {
 		return slices.Contains(scope.exclude, path.Base(path.Dir(a.URL)))
 	})
 	known, err := listing.ReadLocks(ctx)
@@ -51,12 +51,12 @@ func runListArchives(ctx context.Context, app *app, url string, scope scopeOptio
 	return nil
 }
 
-func printArchives(out *ui.Printer, listing *archive.Listing) {
+func printArchives(out *ui.Printer, listing *vault.Listing) {
 	if len(listing.Archives) == 0 {
 		out.Heading("%s has no archives", listing.URL)
 		out.Paragraph("Check the URL and --name, or write one with `lifeboat archive latest --to URL --recipient KEY`.")
 	}
-	byDir := map[string][]*archive.Archive{}
+	byDir := map[string][]*vault.Archive{}
 	var dirs []string
 	for _, a := range listing.Archives {
 		dir := strings.TrimSuffix(a.URL, "/"+a.Name())
@@ -72,7 +72,7 @@ func printArchives(out *ui.Printer, listing *archive.Listing) {
 	}
 }
 
-func printArchiveTable(out *ui.Printer, archives []*archive.Archive) {
+func printArchiveTable(out *ui.Printer, archives []*vault.Archive) {
 	table := ui.NewTable("ARCHIVE", "AGE", "UPLOADED", "LOCKED", "OBJECTS?", "SIZE?", "NOTES")
 	var warnings []string
 	for _, a := range archives {
@@ -95,7 +95,7 @@ func printArchiveTable(out *ui.Printer, archives []*archive.Archive) {
 	printWarnings(out, warnings)
 }
 
-func notesOnArchive(a *archive.Archive) string {
+func notesOnArchive(a *vault.Archive) string {
 	switch {
 	case a.Problem != "":
 		return "unusable"

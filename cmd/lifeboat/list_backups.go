@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -38,7 +38,7 @@ func runListBackups(ctx context.Context, app *app) error {
 	}
 	backups, table := []managerBackup{}, ui.NewTable("SOURCE", "TAKEN", "AGE")
 	for _, backup := range slices.Backward(found) {
-		name := source.Ref{Kind: source.Backup, Name: backup.Name}.String()
+		name := source.Source{Kind: source.Backup, Name: backup.Name}.String()
 		backups = append(backups, managerBackup{name, backup.Time, dir.URL(backup.Name)})
 		table.Row(name, text.Time(backup.Time), text.Age(backup.Time))
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -69,7 +69,7 @@ func (o *monitorOptions) watch(ctx context.Context, app *app, work func(context.
 // that a check of the copies neither clears nor raises the cluster's alarms.
 func (o *monitorOptions) noteRegion(ctx context.Context, cluster volumes.Cluster) {
 	hasMetrics := o.file != "" || flagOrEnv(o.cmd, "pushgateway", "LIFEBOAT_PUSHGATEWAY") != ""
-	if hasMetrics && backup.Away(ctx, cluster) {
+	if hasMetrics && scheduled.Away(ctx, cluster) {
 		o.away.Store(cluster.Name, cluster.AWS.Region)
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -67,11 +68,11 @@ func (o objectOptions) query(words []string, fallback string) (inspect.Query, er
 
 // objects is an open source and the objects in it.
 type objects struct {
-	source.Data
+	reader.Data
 	*inspect.Cluster
 }
 
-func (o objectOptions) open(ctx context.Context, app *app, opener source.Opener, ref source.Ref) (*objects, error) {
+func (o objectOptions) open(ctx context.Context, app *app, opener reader.Opener, ref source.Source) (*objects, error) {
 	data, err := opener.Open(ctx, ref, o.etcdName())
 	if err != nil {
 		return nil, err

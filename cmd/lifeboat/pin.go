@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -45,7 +45,7 @@ func runPin(ctx context.Context, app *app, opts pinOptions, selector string) err
 	}
 	// First, since it refuses where there is no break, and a refusal changes nothing.
 	if opts.acceptBreak {
-		if err := backup.AcceptBreak(ctx, cluster, set); err != nil {
+		if err := scheduled.AcceptBreak(ctx, cluster, set); err != nil {
 			return err
 		}
 	}

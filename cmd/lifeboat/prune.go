@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/allclusters"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -52,10 +52,10 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 	if err := opts.keep.rules.Validate(); err != nil {
 		return err
 	}
-	outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Pruning, error) {
-		pruning, err := backup.Prune(ctx, cluster, backup.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
+	outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*scheduled.Pruning, error) {
+		pruning, err := scheduled.Prune(ctx, cluster, scheduled.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
 		if err == nil && len(pruning.Sets) == 0 && !opts.scope.all {
-			if err := backup.Known(ctx, cluster); err != nil {
+			if err := scheduled.Known(ctx, cluster); err != nil {
 				return nil, err
 			}
 		}
@@ -65,7 +65,7 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 	return err
 }
 
-func printPruning(out *ui.Printer, pruning *backup.Pruning) {
+func printPruning(out *ui.Printer, pruning *scheduled.Pruning) {
 	out.Heading("%s has %s in %s", pruning.Cluster, text.Count(len(pruning.Sets)-len(pruning.Removed), "set"), pruning.Region)
 	if len(pruning.Sets) == 0 {
 		return

@@ -13,9 +13,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -86,13 +86,13 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err != nil {
 		return err
 	}
-	query := archive.Query{Name: name, Cluster: cluster.Name, Before: opts.before, Home: cluster}
-	from, err := archive.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(cluster, readStep))
+	query := vault.Query{Name: name, Cluster: cluster.Name, Before: opts.before, Home: cluster}
+	from, err := vault.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(cluster, readStep))
 	if err != nil {
 		return err
 	}
 	app.say(readStep, "reading %s", from.URL)
-	options := recovery.Options{Identity: identity, Region: app.region, Latest: archive.IsLatest(name), ReplaceKeys: opts.replaceKeys, KeepKeys: opts.keepKeys}
+	options := recovery.Options{Identity: identity, Region: app.region, Latest: vault.IsLatest(name), ReplaceKeys: opts.replaceKeys, KeepKeys: opts.keepKeys}
 	plan, err := recovery.Prepare(ctx, cluster, from, options)
 	if plan == nil {
 		return err

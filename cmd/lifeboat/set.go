@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -21,7 +21,7 @@ func (a *app) selectSet(ctx context.Context, selector string, before time.Time) 
 	if err != nil {
 		return cluster, nil, err
 	}
-	set, err := source.Select(ctx, cluster, selector, before)
+	set, err := reader.Select(ctx, cluster, selector, before)
 	return cluster, set, err
 }
 

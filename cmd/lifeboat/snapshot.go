@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/check"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/allclusters"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
@@ -21,7 +21,7 @@ import (
 )
 
 type snapshotOptions struct {
-	backup.Options
+	scheduled.Options
 	deep          bool
 	regions, keys []string
 	archiveTo     destinationOptions
@@ -74,7 +74,7 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 
 func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error) {
 	opts.Keep = opts.keep.given()
-	if opts.Copies, err = backup.Destinations(opts.regions, opts.keys); err != nil {
+	if opts.Copies, err = scheduled.Destinations(opts.regions, opts.keys); err != nil {
 		return err
 	}
 	opts.SkipValidation = !opts.deep
@@ -92,11 +92,11 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 		}
 	}
 	return opts.monitor.watch(ctx, app, func(ctx context.Context) ([]metrics.Run, error) {
-		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*backup.Result, error) {
-			return backup.Run(ctx, cluster, opts.Options)
+		outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*scheduled.Result, error) {
+			return scheduled.Run(ctx, cluster, opts.Options)
 		})
 		showOutcomes(ctx, app, opts.scope, outcomes, printBackup)
-		return runsOf(outcomes, func(run *metrics.Run, result *backup.Result) {
+		return runsOf(outcomes, func(run *metrics.Run, result *scheduled.Result) {
 			run.Set = reachMetrics(result.Set, result.Reachable)
 			run.BytesRead = result.BytesRead
 			run.Archive = archiveMetrics(result.Archive)
@@ -120,11 +120,11 @@ func setMetrics(set *snapshot.Set) *metrics.Set {
 	if set == nil {
 		return nil
 	}
-	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread(), LogSpan: backup.LogSpan(set)}
+	return &metrics.Set{Time: set.Time, State: string(set.State), Spread: set.Spread(), LogSpan: scheduled.LogSpan(set)}
 }
 
 // reachMetrics is setMetrics with the span that ends with the set, which may be nil.
-func reachMetrics(set *snapshot.Set, reachable *backup.Span) *metrics.Set {
+func reachMetrics(set *snapshot.Set, reachable *scheduled.Span) *metrics.Set {
 	figures := setMetrics(set)
 	if reachable != nil {
 		figures.ReachableFrom = reachable.From
@@ -139,11 +139,11 @@ func printBytesRead(out *ui.Printer, bytes int64) {
 	}
 }
 
-func printBackup(out *ui.Printer, result *backup.Result) {
+func printBackup(out *ui.Printer, result *scheduled.Result) {
 	printSet(out, result.Set)
 	if result.Proof != nil {
 		// The table has said which members are sound.
-		findings := slices.DeleteFunc(backup.Contents(result.Proof), func(r check.Result) bool { return r.Status == check.Pass })
+		findings := slices.DeleteFunc(scheduled.Contents(result.Proof), func(r check.Result) bool { return r.Status == check.Pass })
 		if len(findings) > 0 {
 			out.Gap()
 			out.Checks(findings)

@@ -13,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -82,9 +83,9 @@ func parseRevision(text string) (int64, error) {
 func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSpace(o.etcd)) }
 
 // ref returns the source that an argument and the flags name.
-func (o sourceOptions) ref(argument string) source.Ref {
+func (o sourceOptions) ref(argument string) source.Source {
 	ref := source.Parse(argument)
-	if o.identity != "" && archive.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
+	if o.identity != "" && vault.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
 		ref.Kind = source.Archive
 	}
 	ref.Before = o.before
@@ -98,13 +99,13 @@ func (o sourceOptions) ref(argument string) source.Ref {
 	return ref
 }
 
-func (o sourceOptions) opener(ctx context.Context, a *app) source.Opener {
+func (o sourceOptions) opener(ctx context.Context, a *app) reader.Opener {
 	name, _ := a.optionalName() // One that is not valid is refused where it is needed.
-	return source.Opener{
+	return reader.Opener{
 		ClusterName: name,
 		Cluster:     sync.OnceValues(func() (volumes.Cluster, error) { return a.cluster(ctx) }),
 		AWS:         a.anyRegionConfig(ctx),
 		Progress:    a.event,
-		Identity:    source.NewIdentityFile(o.identity),
+		Identity:    reader.NewIdentityFile(o.identity),
 	}
 }

@@ -37,7 +37,7 @@ func runStatus(ctx context.Context, app *app) error {
 	return nil
 }
 
-func printHistory(out *ui.Printer, history *restore.History) {
+func printHistory(out *ui.Printer, history *restore.Overview) {
 	lock := "free"
 	if held := history.Lock; held != nil {
 		lock = held.Caller + ", for " + held.Purpose + "; last renewed " + text.Age(held.Renewed) + " ago"

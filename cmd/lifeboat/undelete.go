@@ -12,13 +12,13 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
 )

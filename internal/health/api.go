@@ -9,7 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )

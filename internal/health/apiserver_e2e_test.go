@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -18,7 +18,7 @@ import (
 const askDoctor = "If this lasts, run `lifeboat doctor`."
 
 // roster returns every member that the spec, a volume or the caller knows of.
-func (p *Probe) roster(found *clusterstate.State, expect Expectation) []volumes.Member {
+func (p *Probe) roster(found *open.State, expect Expectation) []volumes.Member {
 	roster := slices.Collect(maps.Keys(expect.Volumes))
 	if found.Inventory != nil {
 		roster = append(roster, found.Inventory.Roster...)

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )

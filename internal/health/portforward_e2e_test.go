@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox/kube/kubelet"
 )
 

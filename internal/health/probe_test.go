@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"

@@ -6,11 +6,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -70,7 +70,7 @@ func (e Expectation) Strict() Expectation {
 // Report is one round's checks and the facts behind them.
 type Report struct {
 	// State has the volumes and the instances, or why not.
-	*clusterstate.State
+	*open.State
 	Checks []check.Result
 	// Roster is known from the spec even when the volumes are not.
 	Roster []volumes.Member
@@ -103,11 +103,11 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 	}
 	limited, cancel := context.WithTimeout(ctx, awsLimit)
 	defer cancel()
-	return p.Judge(ctx, clusterstate.Read(limited, cluster, clusterstate.Volumes|clusterstate.Instances), expect)
+	return p.Judge(ctx, open.Read(limited, cluster, open.Volumes|open.Instances), expect)
 }
 
 // Judge is Look for a caller that has read the volumes and the instances.
-func (p *Probe) Judge(ctx context.Context, found *clusterstate.State, expect Expectation) *Report {
+func (p *Probe) Judge(ctx context.Context, found *open.State, expect Expectation) *Report {
 	p.renewAPI()
 	report := &Report{State: found, Roster: p.roster(found, expect)}
 	report.Checks = append(report.cloudChecks(expect), report.frozenWorkers(expect)...)

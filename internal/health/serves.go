@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )

@@ -88,7 +88,7 @@ func (d Decision) Err() error {
 
 // Decide returns what a request means for a cluster in this state.
 func Decide(s State, r Request) Decision {
-	last := s.History.Last()
+	last := s.Journals.Last()
 	switch {
 	case r.Command == Restore:
 		return s.restore(r)
@@ -123,9 +123,9 @@ func (r Request) repeats(j *journal.Journal) bool {
 }
 
 func (s State) restore(r Request) Decision {
-	prior := s.History.Unfinished()
+	prior := s.Journals.Unfinished()
 	if prior == nil {
-		return s.restoreAfter(s.History.Current(), r)
+		return s.restoreAfter(s.Journals.Current(), r)
 	}
 	stale := s.stale(prior) != ""
 	resumable := r.allows(prior) && !prior.Discarding && !r.Replans && !stale
@@ -198,7 +198,7 @@ func (s State) repeat(j *journal.Journal) Decision {
 }
 
 func (s State) resume(r Request) Decision {
-	last := s.History.Last()
+	last := s.Journals.Last()
 	switch {
 	case last == nil || !last.Unfinished() && !last.Completed():
 		return s.nothingTo("resume")
@@ -217,7 +217,7 @@ func (s State) resume(r Request) Decision {
 }
 
 func (s State) abandon() Decision {
-	last := s.History.Last()
+	last := s.Journals.Last()
 	switch {
 	case last == nil || last.Completed():
 		return s.nothingTo("abandon")
@@ -232,12 +232,12 @@ func (s State) abandon() Decision {
 }
 
 func (s State) rollback(r Request) Decision {
-	last, current := s.History.Last(), s.History.Current()
+	last, current := s.Journals.Last(), s.Journals.Current()
 	to := r.To
 	if to == "" {
 		to = s.lastToUndo()
 	}
-	undone, prior := s.History.Find(to), s.History.Unfinished()
+	undone, prior := s.Journals.Find(to), s.Journals.Unfinished()
 	switch {
 	case to == "":
 		return s.nothingTo("roll back")
@@ -264,7 +264,7 @@ func (s State) rollback(r Request) Decision {
 // lastToUndo returns the id of the run that a rollback which names none means, or "".
 func (s State) lastToUndo() string {
 	// A repair cannot be undone, so a rollback means the run before it.
-	last := slices.DeleteFunc(slices.Clone(s.History), func(j *journal.Journal) bool { return j.Kind == journal.Repair }).Last()
+	last := slices.DeleteFunc(slices.Clone(s.Journals), func(j *journal.Journal) bool { return j.Kind == journal.Repair }).Last()
 	switch unrecorded := s.lastUnrecorded(); {
 	case unrecorded != "":
 		return unrecorded
@@ -283,7 +283,7 @@ func refuse(format string, args ...any) Decision {
 }
 
 func (s State) nothingTo(verb string) Decision {
-	last := s.History.Last()
+	last := s.Journals.Last()
 	if last != nil {
 		return refuse("there is nothing to %s: %s", verb, s.standing(last))
 	}

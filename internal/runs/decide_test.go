@@ -85,8 +85,8 @@ func retired(prefix, by string) []volumes.Volume {
 	return each(prefix, volumes.Volume{Status: volumes.Retired, Run: by})
 }
 
-func state(found []volumes.Volume, serves bool, history ...*journal.Journal) runs.State {
-	return runs.State{History: history, Volumes: found, Serves: serves, Now: noon.Add(15 * time.Minute)}
+func state(found []volumes.Volume, serves bool, journals ...*journal.Journal) runs.State {
+	return runs.State{Journals: journals, Volumes: found, Serves: serves, Now: noon.Add(15 * time.Minute)}
 }
 
 func states() map[string]runs.State {
@@ -128,7 +128,7 @@ func states() map[string]runs.State {
 	all["forgotten in stop"], all["stopping"], all["done, then a break"] = forgotten, stopping, broken
 	late, emptied := all["done"], all["done"]
 	late.Now = noon.Add(2 * time.Hour)
-	emptied.History = journal.History{restoreAt(journal.Verify, func(j *journal.Journal) { j.Objects = map[string]int{"secrets": 9} })}
+	emptied.Journals = journal.List{restoreAt(journal.Verify, func(j *journal.Journal) { j.Objects = map[string]int{"secrets": 9} })}
 	emptied.Objects = map[string]int{"secrets": 8}
 	all["done long ago"], all["done, then deletions"] = late, emptied
 	relative := func(j *journal.Journal) { j.Selector = ago(noon) }

@@ -5,7 +5,7 @@ import "github.com/lifeboat/lifeboat/internal/formats/journal"
 // repair answers a request to repair the member r.Member. Soon after a repair the
 // same command only verifies. Later it must be about a new fault.
 func (s State) repair(r Request) Decision {
-	last := s.History.Last()
+	last := s.Journals.Last()
 	same := last != nil && last.Kind == journal.Repair && last.Repaired().String() == r.Member
 	switch {
 	case same && last.Unfinished():

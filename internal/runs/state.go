@@ -21,8 +21,8 @@ const forgottenAfter = time.Hour
 // State is what is known of a cluster. Only History and Now are needed; each
 // other fact makes the judgement sharper.
 type State struct {
-	History journal.History
-	Now     time.Time
+	Journals journal.List
+	Now      time.Time
 	// Volumes holds the cluster's volumes of every status.
 	Volumes []volumes.Volume
 	// Groups holds the master groups.
@@ -64,7 +64,7 @@ func majority(j *journal.Journal, etcd string) int {
 // MayServe reports whether masters hold enough volumes for a quorum while a run
 // is unfinished. Only then does Serves change a decision.
 func (s State) MayServe() bool {
-	j := s.History.Unfinished()
+	j := s.Journals.Unfinished()
 	return j != nil && s.quorumOn(j, func(volumes.Volume) bool { return true })
 }
 
@@ -84,7 +84,7 @@ func (s State) stale(j *journal.Journal) string {
 	for _, v := range s.Volumes {
 		ours := j.Placed(v.ID) || j.Replaces(v.ID)
 		// The volumes that a rollback returns to begin with the mark of the run that it undoes.
-		if ours && v.Status == volumes.Retired && v.Run != "" && v.Run != j.Undoes && s.History.Find(v.Run) == nil && s.MayServe() {
+		if ours && v.Status == volumes.Retired && v.Run != "" && v.Run != j.Undoes && s.Journals.Find(v.Run) == nil && s.MayServe() {
 			return fmt.Sprintf("%s, whose journal is in another store, has changed the cluster since", v.Run)
 		}
 	}
@@ -182,7 +182,7 @@ func (s State) damageSince(j *journal.Journal) string {
 func (s State) unrecorded() []string {
 	var ids []string
 	for _, v := range s.Volumes {
-		if v.Status == volumes.Retired && v.Run != "" && !slices.Contains(ids, v.Run) && s.History.Find(v.Run) == nil {
+		if v.Status == volumes.Retired && v.Run != "" && !slices.Contains(ids, v.Run) && s.Journals.Find(v.Run) == nil {
 			ids = append(ids, v.Run)
 		}
 	}
@@ -196,7 +196,7 @@ func (s State) unrecorded() []string {
 
 // lastUnrecorded returns the id of the run that changed the cluster last, if it has no journal here.
 func (s State) lastUnrecorded() string {
-	ids, current := s.unrecorded(), s.History.Current()
+	ids, current := s.unrecorded(), s.Journals.Current()
 	if len(ids) == 0 {
 		return ""
 	}

@@ -82,7 +82,7 @@ func (s State) writtenAfter(t time.Time) string {
 
 // writtenSince names what going back to the volumes that a run replaced loses.
 func (s State) writtenSince(id string) string {
-	if j := s.History.Unfinished(); j != nil && j.ID == id && !j.Reached(journal.Release) {
+	if j := s.Journals.Unfinished(); j != nil && j.ID == id && !j.Reached(journal.Release) {
 		return "" // nothing has run on other volumes yet
 	}
 	return "everything written since " + id + " replaced the volumes"
@@ -193,7 +193,7 @@ func (s State) mastersOf(j *journal.Journal) string {
 // the runs before it that it took over from, repeated or undid.
 func (s State) Pins(j *journal.Journal) []string {
 	var sets []string
-	for _, run := range slices.Backward(append(s.History.Before(j), j)) {
+	for _, run := range slices.Backward(append(s.Journals.Before(j), j)) {
 		if run.Completed() && run.SourceSet() != j.SourceSet() && run.ID != j.Undoes {
 			break // it has named its own
 		}

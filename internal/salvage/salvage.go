@@ -19,9 +19,9 @@ import (
 type Remains struct {
 	Inventory *volumes.Inventory
 	// Sets are newest first. Backups are those of etcd cluster main, oldest first.
-	Sets    []*snapshot.Set
-	Backups []kops.Backup
-	History journal.History
+	Sets     []*snapshot.Set
+	Backups  []kops.Backup
+	Journals journal.List
 	// Serves reports that etcd cluster main has a quorum.
 	Serves bool
 	// CanRebuild reports that the cluster's etcd is one that volumes can be rebuilt for.
@@ -122,7 +122,7 @@ func (r Remains) needsRebuild(set *snapshot.Set) bool {
 	valid := func(one snapshot.Snapshot) bool {
 		return one.Etcd == kops.MainEtcd && one.Usable() && one.Verdict == snapshot.Sound && !r.isLive(one.VolumeID)
 	}
-	return set.IsBackup() && set.Problem == "" && set.During == "" && !set.Quorate() && slices.ContainsFunc(set.Snapshots, valid)
+	return set.OfLiveVolumes() && set.Problem == "" && set.During == "" && !set.Quorate() && slices.ContainsFunc(set.Snapshots, valid)
 }
 
 func (r Remains) newestBackup(since time.Time) (kops.Backup, bool) {
@@ -137,7 +137,7 @@ func (r Remains) newestBackup(since time.Time) (kops.Backup, bool) {
 // candidate reports whether data of a time is newer than since, and not known to hold what the operator is leaving behind.
 func (r Remains) candidate(at, since time.Time) bool {
 	broken := slices.ContainsFunc(r.Sets, func(set *snapshot.Set) bool { return set.Break != "" && set.Time.After(since) && !set.Time.After(at) })
-	run := r.History.Current()
+	run := r.Journals.Current()
 	undone := run != nil && run.Kind == journal.Restore && at.After(run.SetTime) && at.Before(run.Started)
 	return at.After(since) && !broken && !undone
 }

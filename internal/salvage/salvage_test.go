@@ -55,7 +55,7 @@ func TestWhatLosesLessThanTheLastGoodSet(t *testing.T) {
 		"a backup may hold the harm":  {salvage.Remains{Inventory: whole, Backups: backups}, good, []string{"etcd-manager:five"}, false},
 		"a backup after a break does": {salvage.Remains{Inventory: whole, Backups: backups, Sets: []*snapshot.Set{broken}}, good, []string{"etcd-manager:three"}, false},
 		"a backup that was undone": {
-			salvage.Remains{Inventory: whole, Backups: backups, History: journal.History{{Kind: journal.Restore, SetTime: at(2), Started: at(6)}}}, good, nil, false,
+			salvage.Remains{Inventory: whole, Backups: backups, Journals: journal.List{{Kind: journal.Restore, SetTime: at(2), Started: at(6)}}}, good, nil, false,
 		},
 		"every volume is blank":     {salvage.Remains{Inventory: inventory("new-a", "new-b", "new-c"), Backups: backups}, good, []string{"etcd-manager:five"}, true},
 		"one member is left":        {salvage.Remains{Inventory: oneLeft, Backups: backups}, good, []string{"survivor --rebuild", "etcd-manager:five"}, true},

@@ -19,7 +19,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk/disktest"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 )
 
 const (

@@ -16,11 +16,11 @@ func TestAnAbandonedRunOpensWhole(t *testing.T) {
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
 		t.Fatal(err)
 	}
-	history := must(journal.Load(t.Context(), s))
-	if history.Last().Outcome != journal.Abandoned || history.Unfinished() != nil || history.Current() != history[0] {
+	journals := must(journal.Load(t.Context(), s))
+	if journals.Last().Outcome != journal.Abandoned || journals.Unfinished() != nil || journals.Current() != journals[0] {
 		t.Fatalf("history: %+v", history)
 	}
-	if err := history.Last().Save(t.Context(), s); err != nil {
+	if err := journals.Last().Save(t.Context(), s); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(fields(fixture), fields(filepath.Join(dir, "000002.json"))); diff != "" {
@@ -34,11 +34,11 @@ func TestARepairOpensWhole(t *testing.T) {
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
 		t.Fatal(err)
 	}
-	history := must(journal.Load(t.Context(), s))
-	if last := history.Last(); last.Repaired().String() != "main/b" || last.StopsMasters() || history.Current() != history[0] {
+	journals := must(journal.Load(t.Context(), s))
+	if last := journals.Last(); last.Repaired().String() != "main/b" || last.StopsMasters() || journals.Current() != journals[0] {
 		t.Fatalf("history: %+v", history)
 	}
-	if err := history.Last().Save(t.Context(), s); err != nil {
+	if err := journals.Last().Save(t.Context(), s); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(fields(fixture), fields(filepath.Join(dir, "000002.json"))); diff != "" {

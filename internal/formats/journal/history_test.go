@@ -47,12 +47,12 @@ func fields(path string) (document map[string]any) {
 
 func TestFormat1OpensWhole(t *testing.T) {
 	s, dir := frozen(t)
-	history := must(journal.Load(t.Context(), s))
-	if len(history) != 2 || !history[0].Completed() || history.Unfinished() != history[1] || history[1].Undoes != history[0].ID || history[1].Step() != journal.Stop {
+	journals := must(journal.Load(t.Context(), s))
+	if len(journals) != 2 || !journals[0].Completed() || journals.Unfinished() != journals[1] || journals[1].Undoes != journals[0].ID || journals[1].Step() != journal.Stop {
 		t.Fatalf("history: %+v", history)
 	}
 	for i, name := range []string{"000001.json", "000002.json"} {
-		if err := history[i].Save(t.Context(), s); err != nil {
+		if err := journals[i].Save(t.Context(), s); err != nil {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(fields("testdata/format1/"+name), fields(filepath.Join(dir, name))); diff != "" {

@@ -25,28 +25,28 @@ type (
 )
 
 // Load reads every journal in a cluster's store. Most callers need only Recent.
-func Load(ctx context.Context, s *store.Store) (History, error) { return Since(ctx, s, time.Time{}) }
+func Load(ctx context.Context, s *store.Store) (List, error) { return Since(ctx, s, time.Time{}) }
 
 // Recent reads the newest journals, which say what the cluster stands on now:
 // Last, Unfinished, Current and the run that Current undoes are always right.
 // Its cost does not grow with the number of runs.
-func Recent(ctx context.Context, s *store.Store) (History, error) {
-	return load(ctx, s, func(History) bool { return true })
+func Recent(ctx context.Context, s *store.Store) (List, error) {
+	return load(ctx, s, func(List) bool { return true })
 }
 
 // Since is Recent, and goes back until the history Covers t.
-func Since(ctx context.Context, s *store.Store, t time.Time) (History, error) {
-	return load(ctx, s, func(h History) bool { return h.Covers(t) })
+func Since(ctx context.Context, s *store.Store, t time.Time) (List, error) {
+	return load(ctx, s, func(h List) bool { return h.Covers(t) })
 }
 
 // Covers reports whether h has the run that was the newest at t, and all later ones.
-func (h History) Covers(t time.Time) bool {
+func (h List) Covers(t time.Time) bool {
 	return len(h) == 0 || h[0].oldest || h[0].Started.Before(t)
 }
 
 // Changed reports whether any run has written a journal since h was read. It
 // must not be called in the scope that h was read in.
-func (h History) Changed(ctx context.Context, s *store.Store) (bool, error) {
+func (h List) Changed(ctx context.Context, s *store.Store) (bool, error) {
 	entries, err := list(ctx, s)
 	switch {
 	case err != nil:
@@ -61,7 +61,7 @@ func (h History) Changed(ctx context.Context, s *store.Store) (bool, error) {
 	return now.key != h.Last().key || now.Writes != h.Last().Writes, nil
 }
 
-func load(ctx context.Context, s *store.Store, enough func(History) bool) (History, error) {
+func load(ctx context.Context, s *store.Store, enough func(List) bool) (List, error) {
 	unread, err := list(ctx, s)
 	if err != nil {
 		return nil, err
@@ -72,28 +72,28 @@ func load(ctx context.Context, s *store.Store, enough func(History) bool) (Histo
 			return nil, err
 		}
 	}
-	var history History
-	for len(unread) > 0 && (!history.hasCurrent() || !enough(history)) {
+	var journals List
+	for len(unread) > 0 && (!journals.hasCurrent() || !enough(journals)) {
 		from := max(0, len(unread)-window)
 		older, err := readAll(ctx, s, unread[from:])
 		if err != nil {
 			return nil, err
 		}
 		older[0].oldest = from == 0
-		history = append(older, history...)
+		journals = append(older, journals...)
 		unread = unread[:from]
 	}
 	// A run takes over with one write, its own. What it took over from ends here.
-	for i, j := range history {
-		if i+1 < len(history) && j.Unfinished() {
-			j.Outcome, j.Ended = Superseded, history[i+1].Started
+	for i, j := range journals {
+		if i+1 < len(journals) && j.Unfinished() {
+			j.Outcome, j.Ended = Superseded, journals[i+1].Started
 		}
 	}
-	return history, nil
+	return journals, nil
 }
 
 // hasCurrent reports whether h has the current run, and the one that it undoes.
-func (h History) hasCurrent() bool {
+func (h List) hasCurrent() bool {
 	current := h.Current()
 	return current != nil && (current.Undoes == "" || h.Find(current.Undoes) != nil)
 }
@@ -105,11 +105,11 @@ func list(ctx context.Context, s *store.Store) ([]store.Entry, error) {
 	})
 }
 
-func readAll(ctx context.Context, s *store.Store, entries []store.Entry) (History, error) {
-	history := make(History, len(entries))
+func readAll(ctx context.Context, s *store.Store, entries []store.Entry) (List, error) {
+	journals := make(List, len(entries))
 	// A read may be shared with other callers, so one that fails does not end the others.
-	return history, wait.Limited(ctx, 10, entries, func(_ context.Context, i int, entry store.Entry) (err error) {
-		history[i], err = read(ctx, s, entry.Key)
+	return journals, wait.Limited(ctx, 10, entries, func(_ context.Context, i int, entry store.Entry) (err error) {
+		journals[i], err = read(ctx, s, entry.Key)
 		return err
 	})
 }

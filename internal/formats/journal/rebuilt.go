@@ -40,7 +40,7 @@ func (j *Journal) RecoveryTime() time.Duration {
 func (j *Journal) RevisionBumped() bool { return j.Rebuilt != nil && j.Rebuilt.Bumped }
 
 // HighestRevision returns the highest revision that a rebuild may have started etcd at, or 0.
-func (h History) HighestRevision() (highest int64) {
+func (h List) HighestRevision() (highest int64) {
 	for _, j := range h {
 		if j.Rebuilt != nil && j.Reached(Release) {
 			highest = max(highest, j.Rebuilt.Revision)
@@ -72,7 +72,7 @@ func (j *Journal) Restores(set string) bool {
 
 // Rewind returns the run that last took etcd's revision backwards, if no rebuild
 // has raised it since, or nil. A kubelet from before that run gets no events.
-func (h History) Rewind() *Journal {
+func (h List) Rewind() *Journal {
 	undone := ""
 	for _, j := range slices.Backward(h) {
 		switch {

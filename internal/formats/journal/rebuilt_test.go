@@ -37,17 +37,17 @@ func TestRewindIsTheRunAfterWhichWorkersAreFrozen(t *testing.T) {
 	back, backInOutage := done("back", journal.Rollback), done("in outage", journal.Rollback)
 	backInOutage.Undoes, backInOutage.InOutage = rebuilt.ID, true
 	for name, test := range map[string]struct {
-		history journal.History
-		want    *journal.Journal
+		journals journal.List
+		want     *journal.Journal
 	}{
 		"no run":                             {nil, nil},
-		"own snapshots, then a repair":       {journal.History{plain, repair}, plain},
-		"a rebuild cures it":                 {journal.History{plain, rebuilt}, nil},
-		"old volumes after it served":        {journal.History{rebuilt, back}, back},
-		"old volumes in the outage":          {journal.History{rebuilt, backInOutage}, nil},
-		"the cure is undone before it works": {journal.History{plain, rebuilt, backInOutage}, plain},
+		"own snapshots, then a repair":       {journal.List{plain, repair}, plain},
+		"a rebuild cures it":                 {journal.List{plain, rebuilt}, nil},
+		"old volumes after it served":        {journal.List{rebuilt, back}, back},
+		"old volumes in the outage":          {journal.List{rebuilt, backInOutage}, nil},
+		"the cure is undone before it works": {journal.List{plain, rebuilt, backInOutage}, plain},
 	} {
-		if got := test.history.Rewind(); got != test.want {
+		if got := test.journals.Rewind(); got != test.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

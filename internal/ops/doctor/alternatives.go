@@ -12,7 +12,7 @@ import (
 // findRemains gathers what there is to restore from. A cluster with nothing wrong is spared the listing of its backups.
 func (s *examination) findRemains(ctx context.Context) {
 	s.remains = salvage.Remains{
-		Inventory: s.Inventory, Sets: s.sets, History: s.History, Serves: s.Serving[kops.MainEtcd],
+		Inventory: s.Inventory, Sets: s.sets, Journals: s.Journals, Serves: s.Serving[kops.MainEtcd],
 		CanRebuild: s.CanRebuild(),
 	}
 	if s.Kops == nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -41,15 +41,15 @@ type knownArchive struct {
 // It looks for beforeBreak only if the cluster is deleted, since that reads every index.
 func findArchive(ctx context.Context, cluster volumes.Cluster, url string, deleted bool) (*knownArchive, error) {
 	if url == "" {
-		pointer, err := archive.Known(ctx, cluster)
+		pointer, err := vault.Known(ctx, cluster)
 		if pointer == nil {
 			return nil, err
 		}
 		return &knownArchive{url: pointer.URL + "/latest", time: pointer.Time}, nil
 	}
 	connect := func() (aws.Config, error) { return cluster.AWS, nil }
-	query := archive.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name, Home: cluster}
-	latest, err := archive.Find(ctx, query, connect, progress.Of(volumes.Cluster{}, ""))
+	query := vault.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name, Home: cluster}
+	latest, err := vault.Find(ctx, query, connect, progress.Of(volumes.Cluster{}, ""))
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +60,11 @@ func findArchive(ctx context.Context, cluster volumes.Cluster, url string, delet
 	if !deleted {
 		return known, nil
 	}
-	listing, err := archive.List(ctx, url, cluster.Name, connect)
+	listing, err := vault.List(ctx, url, cluster.Name, connect)
 	if err != nil {
 		return nil, err
 	}
-	if good, found := lists.Find(listing.Archives, func(a *archive.Archive) bool { return a.Problem == "" && !a.Break }); found {
+	if good, found := lists.Find(listing.Archives, func(a *vault.Archive) bool { return a.Problem == "" && !a.Break }); found {
 		known.beforeBreak = &knownArchive{url: good.URL, time: good.Time}
 	}
 	return known, nil
@@ -89,7 +89,7 @@ func archives(known *knownArchive, err error) check.Result {
 	case known == nil:
 		return check.Warned(checkArchives, "no archive is known, so the cluster's keys would be lost with its kops state store, region or account").
 			WithFix("Add `--archive-to URL --recipient KEY` to the scheduled `lifeboat snapshot`. If there are archives, pass --archive URL.")
-	case time.Since(known.time) > archive.UsualAge:
+	case time.Since(known.time) > vault.UsualAge:
 		return check.Warned(checkArchives, "the newest archive that is known, %s, is %s old", known.url, text.Age(known.time)).
 			WithFix("Find out why the scheduled `lifeboat snapshot --archive-to` stopped.")
 	}

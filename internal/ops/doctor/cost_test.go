@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -54,10 +54,10 @@ func TestOldJournalsCostNothing(t *testing.T) {
 		p.snapshot()
 		commands := map[string]func() error{
 			"list":   func() error { _, err := snapshot.List(ctx, p.cluster); return err },
-			"check":  func() error { _, err := backup.Check(ctx, p.cluster, backup.CheckOptions{}); return err },
+			"check":  func() error { _, err := scheduled.Check(ctx, p.cluster, scheduled.CheckOptions{}); return err },
 			"doctor": func() error { return p.examine().Err() },
 			"snapshot": func() error {
-				_, err := backup.Run(ctx, p.cluster, backup.Options{SkipValidation: true, Keep: &snapshot.Rules{Last: 9}})
+				_, err := scheduled.Run(ctx, p.cluster, scheduled.Options{SkipValidation: true, Keep: &snapshot.Rules{Last: 9}})
 				return err
 			},
 		}

@@ -6,10 +6,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/salvage"
@@ -39,11 +39,11 @@ type examination struct {
 
 func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*examination, error) {
 	progress.Of(cluster, "doctor").Say("examining %s; nothing will be changed", cluster.Name)
-	found := &clusterstate.State{Cluster: cluster}
+	found := &open.State{Cluster: cluster}
 	s := &examination{Report: &health.Report{State: found}, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS)}
 	wait.Together(
 		func() {
-			found.Read(ctx, clusterstate.Everything)
+			found.Read(ctx, open.Everything)
 			s.readControls(ctx)
 		},
 		func() { s.readSets(ctx) },
@@ -53,7 +53,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 		return nil, err
 	}
 	defer probe.Close()
-	expect := health.Expectation{ReadOnly: true, Rewind: s.History.Rewind()}
+	expect := health.Expectation{ReadOnly: true, Rewind: s.Journals.Rewind()}
 	if set := s.latest(); set != nil {
 		expect.SystemUID = set.SystemUID
 	}

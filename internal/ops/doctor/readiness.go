@@ -17,7 +17,7 @@ func (s *examination) unfinished() []check.Result {
 	if s.StoreErr != nil {
 		return notChecked(checkUnfinished, s.StoreErr)
 	}
-	j := s.History.Unfinished()
+	j := s.Journals.Unfinished()
 	if j == nil {
 		return []check.Result{check.Passed(checkUnfinished, "no restore or rollback is unfinished")}
 	}

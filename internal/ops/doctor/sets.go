@@ -21,7 +21,7 @@ func (s *examination) readSets(ctx context.Context) {
 	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
 		return
 	}
-	s.sets = slices.DeleteFunc(s.sets, func(set *snapshot.Set) bool { return !set.IsBackup() })
+	s.sets = slices.DeleteFunc(s.sets, func(set *snapshot.Set) bool { return !set.OfLiveVolumes() })
 	selection, err := snapshot.Select(ctx, quiet, snapshot.Latest, time.Time{})
 	switch {
 	case err == nil:

@@ -30,7 +30,7 @@ var outageCauses = []string{
 // as by replacing a member whose zone is down, does harm.
 func (s *examination) dropFixesOfSymptoms(r *Report) {
 	causes := findings(r.Causes)
-	run := s.History.Unfinished()
+	run := s.Journals.Unfinished()
 	inRun := causes.failed(checkUnfinished) && run.Disruptive()
 	if !inRun && !causes.failed(outageCauses...) {
 		return

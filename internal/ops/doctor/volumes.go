@@ -156,11 +156,11 @@ func (s *examination) revived() []check.Result {
 
 // retiredBy returns the run that retired a volume which is live nonetheless, or "".
 func (s *examination) retiredBy(v volumes.Volume) string {
-	current := s.History.Current()
+	current := s.Journals.Current()
 	if v.Status != volumes.Live || current != nil && (current.Unfinished() || current.Expected()[v.Member] == v.ID) {
 		return ""
 	}
-	for _, j := range slices.Backward(s.History) {
+	for _, j := range slices.Backward(s.Journals) {
 		if j.Completed() && slices.ContainsFunc(j.Replaced, func(r journal.Replaced) bool { return r.Volume == v.ID }) {
 			return j.ID
 		}

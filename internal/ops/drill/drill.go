@@ -127,13 +127,13 @@ func (d *drill) identify(ctx context.Context) error {
 	}
 	d.cluster.AWS = cloud.Tune(d.cluster.AWS)
 	d.Waivers, d.Caller = append(d.Waivers, waivers...), cloud.Caller(ctx, d.cluster.AWS)
-	history, err := restore.Status(ctx, d.cluster)
+	journals, err := restore.Status(ctx, d.cluster)
 	if err != nil {
 		return err
 	}
-	if len(history.Runs) > 0 && history.Runs[0].State == restore.Unfinished {
-		return failure.Refused("this is no time for a drill: %s", history.Standing).
-			Next("`lifeboat status` shows whether it still runs. %s", runs.Ways(history.Ways))
+	if len(journals.Runs) > 0 && journals.Runs[0].State == restore.Unfinished {
+		return failure.Refused("this is no time for a drill: %s", journals.Standing).
+			Next("`lifeboat status` shows whether it still runs. %s", runs.Ways(journals.Ways))
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 )
 
 const (

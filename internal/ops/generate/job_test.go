@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
 )
 
 var (

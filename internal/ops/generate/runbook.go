@@ -9,7 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -75,7 +75,7 @@ func Runbook(ctx context.Context, cluster volumes.Cluster, options RunbookOption
 	if err := r.findEtcd(ctx, state); err != nil {
 		return File{}, err
 	}
-	if pointer, _ := archive.Known(ctx, cluster); pointer != nil { // Without it the runbook says that none is known.
+	if pointer, _ := vault.Known(ctx, cluster); pointer != nil { // Without it the runbook says that none is known.
 		r.Archives = pointer.URL
 	}
 	return render("runbook-"+cluster.Name+".md", "runbook.md", r, "byhand.md")

@@ -3,7 +3,7 @@ package generate
 import (
 	"context"
 
-	"github.com/lifeboat/lifeboat/internal/ops/metrics"
+	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 

@@ -13,7 +13,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -23,11 +24,11 @@ type content struct {
 	*database
 	// from says where it came from. exact is that source by a name that does not move on, as "latest" does.
 	from  string
-	exact source.Ref
+	exact source.Source
 	// member is the one that was read, such as "main/a", if the data is one member's.
 	member string
 	// others is the source of the same data's further etcd clusters.
-	others source.Ref
+	others source.Source
 	// time is when it was current.
 	time      time.Time
 	objects   int
@@ -69,15 +70,15 @@ func (i *Import) readAll(ctx context.Context) (err error) {
 
 // readOther returns the source's own data of a further etcd cluster, or else the newest set's, or else none.
 func (i *Import) readOther(ctx context.Context, etcd string) (*content, error) {
-	var refs []source.Ref
+	var refs []source.Source
 	switch i.options.Source.Kind {
 	case source.File:
 	case source.Backup: // each etcd cluster has backups of its own, under other names
-		refs = append(refs, source.Ref{Kind: source.Backup, Name: snapshot.Latest, Before: i.primary.time.Add(backupSpread)})
+		refs = append(refs, source.Source{Kind: source.Backup, Name: snapshot.Latest, Before: i.primary.time.Add(backupSpread)})
 	default:
 		refs = append(refs, i.primary.others)
 	}
-	refs = append(refs, source.Ref{Kind: source.Set, Name: snapshot.Latest})
+	refs = append(refs, source.Source{Kind: source.Set, Name: snapshot.Latest})
 	var reasons []error
 	for _, ref := range refs {
 		found, err := i.read(ctx, ref, etcd)
@@ -119,7 +120,7 @@ func (i *Import) noteOther(etcd string, found *content, passedOver []error) {
 }
 
 // read copies one etcd cluster of a source into scratch space.
-func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*content, error) {
+func (i *Import) read(ctx context.Context, ref source.Source, etcd string) (*content, error) {
 	file, err := i.scratch.Create(etcd + ".snapshot")
 	if err != nil {
 		return nil, err
@@ -139,7 +140,7 @@ func (i *Import) read(ctx context.Context, ref source.Ref, etcd string) (*conten
 }
 
 // export describes one etcd cluster of a source, and writes it to a snapshot file.
-func (i *Import) export(ctx context.Context, ref source.Ref, etcd, file string) (*content, error) {
+func (i *Import) export(ctx context.Context, ref source.Source, etcd, file string) (*content, error) {
 	data, err := i.opener.Open(ctx, ref, etcd)
 	if err != nil {
 		return nil, err
@@ -177,7 +178,7 @@ func (i *Import) export(ctx context.Context, ref source.Ref, etcd, file string) 
 	return found, errors.Join(data.Stream(ctx, func(int64) (io.Writer, error) { return out, nil }), out.Close())
 }
 
-func exactly(ref source.Ref, data source.Data) source.Ref {
+func exactly(ref source.Source, data reader.Data) source.Source {
 	switch {
 	case ref.Kind == source.Backup:
 		ref.Name = path.Base(path.Dir(data.Name))

@@ -19,14 +19,13 @@ import (
 	aestransformer "k8s.io/apiserver/pkg/storage/value/encrypt/aes"
 
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -105,14 +104,14 @@ func TestADoubtfulSetIsRefused(t *testing.T) {
 	recipients, err := format.ParseRecipients([]string{"age1sf0qht09ce5nuyqy69yy966d93nsssxptwxlkvuln23v3tl6evrs8x70f2"})
 	f.must(err)
 	vault := t.TempDir()
-	_, err = backup.Archive(t.Context(), f.cluster, before, archive.Destination{URL: vault, Recipients: recipients})
+	_, err = scheduled.Archive(t.Context(), f.cluster, before, vault.Destination{URL: vault, Recipients: recipients})
 	if files, _ := filepath.Glob(vault + "/*/*"); !errors.Is(err, volumes.ErrRefused) || len(files) > 0 {
 		t.Errorf("archiving it gave %v, and left %v", err, files)
 	}
 
 	f.Account.ClearCalls()
 	for _, moment := range []source.Moment{{}, {Revision: 2}} {
-		ref := source.Ref{Name: after.ID, Moment: moment}
+		ref := source.Source{Name: after.ID, Moment: moment}
 		_, err = f.planning(ref, restore.Options{LeaveOut: []string{"main/a"}})
 		f.wantRefusal(err, volumes.ErrRefused, "no snapshot of etcd main")
 	}

@@ -77,7 +77,7 @@ func (u *uploading) removeLeftovers(ctx context.Context) {
 		if set.Import == nil || set.ID == u.set.ID || set.State == snapshot.Complete || set.Pinned || set.Adopted || set.Problem != "" || set.CopiedFrom != "" {
 			continue
 		}
-		if run := u.history.Unfinished(); run != nil && run.Set == set.ID {
+		if run := u.journals.Unfinished(); run != nil && run.Set == set.ID {
 			continue
 		}
 		u.step.Say("deleting set %s, which an unfinished import left behind", set.ID)

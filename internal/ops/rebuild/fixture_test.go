@@ -22,9 +22,10 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -62,8 +63,8 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) opener() source.Opener {
-	return source.Opener{
+func (f *fixture) opener() reader.Opener {
+	return reader.Opener{
 		Cluster: func() (volumes.Cluster, error) { return f.cluster, nil },
 		AWS:     func() (aws.Config, error) { return f.cluster.AWS, nil },
 	}
@@ -159,7 +160,7 @@ func (f *fixture) rebuilding(name string, options restore.Options) (*restore.Res
 }
 
 // planning previews a rebuild.
-func (f *fixture) planning(ref source.Ref, options restore.Options) (*restore.Plan, error) {
+func (f *fixture) planning(ref source.Source, options restore.Options) (*restore.Plan, error) {
 	options.Source, options.Rebuild, options.Access = ref, new(true), f.options().Access
 	plan, err := restore.Prepare(f.t.Context(), f.cluster, options)
 	if err == nil {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -34,7 +34,7 @@ var authorityKeys = []string{
 	registry.Prefix + "configmaps/kube-system/extension-apiserver-authentication",
 }
 
-func identify(ctx context.Context, data source.Data) (found identity, err error) {
+func identify(ctx context.Context, data reader.Data) (found identity, err error) {
 	found.systemUID = data.Report.SystemUID
 	for _, key := range data.Report.SecretKeys {
 		found.secretKeys = append(found.secretKeys, snapshot.SecretKey{Name: key.Name, Sample: key.Value, SampleKey: key.Key})
@@ -66,7 +66,7 @@ func fingerprints(object []byte) []string {
 
 // estimateTime dates a file by the last renewal of a Lease, which a running cluster
 // does every few seconds. A file with no Lease is as old as its last change.
-func estimateTime(ctx context.Context, data source.Data) (newest time.Time, err error) {
+func estimateTime(ctx context.Context, data reader.Data) (newest time.Time, err error) {
 	latest := time.Now()
 	err = data.Each(ctx, registry.Prefix+"leases/", func(_ string, value []byte) error {
 		if renewed := renewal(value); renewed.After(newest) && renewed.Before(latest) {

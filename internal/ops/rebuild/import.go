@@ -25,7 +25,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/once"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -33,7 +34,7 @@ import (
 
 // Options say what to import.
 type Options struct {
-	Source source.Ref
+	Source source.Source
 	// SkipChecks holds the waivers of a restore. "contents", "identity" and "set:break" apply to an import.
 	SkipChecks []string
 }
@@ -41,7 +42,7 @@ type Options struct {
 // Import is a source that has been read and found fit for the cluster. The caller must Close it.
 type Import struct {
 	*target
-	opener  source.Opener
+	opener  reader.Opener
 	options Options
 	waivers check.Waivers
 	scratch *scratch.Dir
@@ -56,7 +57,7 @@ type Import struct {
 }
 
 // Prepare reads a source, and refuses one that the cluster could not run on. It changes nothing in AWS.
-func Prepare(ctx context.Context, cluster volumes.Cluster, opener source.Opener, options Options) (*Import, error) {
+func Prepare(ctx context.Context, cluster volumes.Cluster, opener reader.Opener, options Options) (*Import, error) {
 	ctx = once.Scope(ctx)
 	cluster.AWS = cloud.Tune(cluster.AWS)
 	t, err := findTarget(ctx, cluster)
@@ -66,7 +67,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, opener source.Opener,
 	return t.prepare(ctx, opener, options)
 }
 
-func (t *target) prepare(ctx context.Context, opener source.Opener, options Options) (i *Import, err error) {
+func (t *target) prepare(ctx context.Context, opener reader.Opener, options Options) (i *Import, err error) {
 	i = &Import{target: t, opener: opener, options: options}
 	if i.waivers, err = check.ParseWaivers(options.SkipChecks, check.Waivable); err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (i *Import) checkEtcd() error {
 func (i *Import) Set() *snapshot.Set { return i.set }
 
 // Source returns what was read, by a name that does not move on as "latest" does.
-func (i *Import) Source() source.Ref {
+func (i *Import) Source() source.Source {
 	exact := i.primary.exact
 	exact.Relative = ""
 	return exact
@@ -148,7 +149,7 @@ func (i *Import) reused() bool { return i.set.ID != i.stamps[0].Set }
 
 // backups returns the sets that were taken of the cluster's volumes.
 func (t *target) backups() []*snapshot.Set {
-	return slices.DeleteFunc(slices.Clone(t.sets), func(set *snapshot.Set) bool { return !set.IsBackup() })
+	return slices.DeleteFunc(slices.Clone(t.sets), func(set *snapshot.Set) bool { return !set.OfLiveVolumes() })
 }
 
 // plan describes the set to make, or finds one that an earlier import made of the same data.

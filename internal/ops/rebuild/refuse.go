@@ -16,7 +16,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -145,7 +145,7 @@ func (i *Import) sharedAuthority(ctx context.Context) (fingerprint string, compa
 func (i *Import) disaster(ctx context.Context) (reason, instead string) {
 	ref := i.options.Source
 	if i.options.Source.EtcdName() != kops.MainEtcd { // main then comes from the latest set
-		ref = source.Ref{Kind: source.Set, Name: snapshot.Latest}
+		ref = source.Source{Kind: source.Set, Name: snapshot.Latest}
 	}
 	if !ref.IsLatest() || ref.IsMoment() {
 		return "", ""

@@ -25,7 +25,7 @@ func (i *Import) newRevision() int64 {
 
 // highestRevision returns the highest revision that the source, a set or a journal shows.
 func (i *Import) highestRevision() int64 {
-	highest := i.history.HighestRevision()
+	highest := i.journals.HighestRevision()
 	for _, data := range i.contents {
 		highest = max(highest, data.reached)
 	}

@@ -27,7 +27,7 @@ type target struct {
 	cluster   volumes.Cluster
 	state     *kops.State
 	store     *store.Store
-	history   journal.History
+	journals  journal.List
 	inventory *volumes.Inventory
 	// sets are newest first.
 	sets []*snapshot.Set
@@ -58,7 +58,7 @@ func findTarget(ctx context.Context, cluster volumes.Cluster) (t *target, err er
 		return nil, err
 	}
 	err = wait.All(
-		func() (err error) { t.history, err = journal.Recent(ctx, t.store); return err },
+		func() (err error) { t.journals, err = journal.Recent(ctx, t.store); return err },
 		func() (err error) { t.inventory, err = volumes.List(ctx, cluster); return err },
 		func() (err error) { t.sets, err = snapshot.List(ctx, cluster); return err },
 	)

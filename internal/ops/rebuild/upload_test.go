@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"

@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -64,7 +64,7 @@ type Plan struct {
 
 // Prepare reads the whole archive and the kops state store, and changes nothing. The cluster
 // needs no name and no region. With a refusal to replace keys it also returns the plan.
-func Prepare(ctx context.Context, cluster volumes.Cluster, from *archive.Archive, options Options) (*Plan, error) {
+func Prepare(ctx context.Context, cluster volumes.Cluster, from *vault.Archive, options Options) (*Plan, error) {
 	contents, err := from.Read(ctx, options.Identity, nil)
 	if err != nil {
 		return nil, err

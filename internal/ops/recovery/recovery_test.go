@@ -17,12 +17,12 @@ import (
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -94,7 +94,7 @@ func (l loss) prepare(options recovery.Options) (*recovery.Plan, error) {
 	l.Account.PutObject(sandbox.Bucket, "s.age", file.Bytes())
 	cluster := volumes.Cluster{State: "s3://" + target, AWS: l.Config()}
 	connect := func() (aws.Config, error) { return cluster.AWS, nil }
-	from := must(archive.Find(l.t.Context(), archive.Query{Name: sandbox.StateStore + "/s.age"}, connect, progress.Of(cluster, "read")))
+	from := must(vault.Find(l.t.Context(), vault.Query{Name: sandbox.StateStore + "/s.age"}, connect, progress.Of(cluster, "read")))
 	options.Identity = must(format.ReadIdentity(identityFile))
 	return recovery.Prepare(l.t.Context(), cluster, from, options)
 }

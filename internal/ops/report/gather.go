@@ -11,9 +11,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/setlog"
-	"github.com/lifeboat/lifeboat/internal/ops/archive"
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -33,10 +33,10 @@ type Options struct {
 
 // records are what lifeboat's store and EC2 hold.
 type records struct {
-	logged  []setlog.Entry
-	sets    []*snapshot.Set
-	drills  []*drill.Record
-	history journal.History
+	logged   []setlog.Entry
+	sets     []*snapshot.Set
+	drills   []*drill.Record
+	journals journal.List
 }
 
 // Gather reads the cluster's records, and changes nothing. It fails if any but
@@ -47,7 +47,7 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 		return nil, err
 	}
 	if len(found.sets)+len(found.logged) == 0 {
-		if err := backup.Known(ctx, cluster); err != nil {
+		if err := scheduled.Known(ctx, cluster); err != nil {
 			return nil, err
 		}
 	}
@@ -61,11 +61,11 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 	}
 	var existing []setlog.Entry
 	for _, set := range found.sets {
-		if set.IsBackup() {
-			existing = append(existing, backup.LogEntry(set))
+		if set.OfLiveVolumes() {
+			existing = append(existing, scheduled.LogEntry(set))
 		}
 	}
-	r.addRuns(found.drills, found.history)
+	r.addRuns(found.drills, found.journals)
 	r.AddSets(found.logged, existing)
 	if err := r.addArchives(ctx, cluster, options.Archive); err != nil {
 		// The archives are often in another account, which this caller may not list.
@@ -88,12 +88,12 @@ func readRecords(ctx context.Context, cluster volumes.Cluster, since time.Time) 
 		func() (err error) { found.logged, err = setlog.Since(ctx, s, since); return err },
 		func() (err error) { found.sets, err = snapshot.List(ctx, cluster); return err },
 		func() (err error) { found.drills, err = drill.Since(ctx, s, since); return err },
-		func() (err error) { found.history, err = journal.Since(ctx, s, since); return err },
+		func() (err error) { found.journals, err = journal.Since(ctx, s, since); return err },
 	)
 	return found, err
 }
 
-func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
+func (r *Report) addRuns(drills []*drill.Record, journals journal.List) {
 	drilled := map[string]bool{}
 	for _, d := range drills {
 		drilled[d.Restore] = true
@@ -106,7 +106,7 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 		}
 		r.Drills = append(r.Drills, one)
 	}
-	for _, j := range history {
+	for _, j := range journals {
 		if j.Started.Before(r.Since) || drilled[j.ID] || j.Outcome == journal.Discarded {
 			continue
 		}
@@ -126,14 +126,14 @@ func (r *Report) addRuns(drills []*drill.Record, history journal.History) {
 
 func (r *Report) addArchives(ctx context.Context, cluster volumes.Cluster, url string) error {
 	if url == "" {
-		known, err := archive.Known(ctx, cluster)
+		known, err := vault.Known(ctx, cluster)
 		if known == nil {
 			return err
 		}
 		url = known.URL
 	}
 	r.ArchiveURL = url
-	listing, err := archive.List(ctx, url, cluster.Name, func() (aws.Config, error) { return cluster.AWS, nil })
+	listing, err := vault.List(ctx, url, cluster.Name, func() (aws.Config, error) { return cluster.AWS, nil })
 	if err != nil {
 		return err
 	}

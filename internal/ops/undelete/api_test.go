@@ -11,8 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 var route = regexp.MustCompile(`^/apis?/((?:[^/]+/)?v1)(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 // ReasonEarlier is why an object is skipped that was most likely deleted on purpose.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 // A deletion is many writes. The first sets deletionTimestamp; controllers then

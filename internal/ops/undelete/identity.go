@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 const systemNamespace = "kube-system"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 // place is where an item stands in the order: so many steps of ownership after the objects of a resource.

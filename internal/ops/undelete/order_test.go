@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 )
 

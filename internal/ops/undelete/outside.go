@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
 // addServants adds the bindings, webhooks and APIServices outside the namespace

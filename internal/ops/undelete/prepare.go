@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 

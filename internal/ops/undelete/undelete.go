@@ -11,11 +11,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/health/apiserver"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
-	"github.com/lifeboat/lifeboat/internal/ops/source"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 )
 
 // History is the changes that a source holds, and the cluster at each of them.
@@ -39,7 +39,7 @@ type History struct {
 }
 
 // HistoryOf returns the History of an open source.
-func HistoryOf(h *source.History) History {
+func HistoryOf(h *reader.History) History {
 	at := func(revision int64) inspect.Store { return h.At(revision) }
 	history := History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
 	if h.Archive != nil {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/object"
-	"github.com/lifeboat/lifeboat/internal/ops/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/ops/backup"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -14,10 +14,10 @@ import (
 
 // steps is what can happen next.
 var steps = map[string]func(*world){
-	"cron":                 func(w *world) { w.cron(backup.Options{}) },
-	"cron unvalidated":     func(w *world) { w.cron(backup.Options{SkipValidation: true}) },
-	"snapshot unvalidated": func(w *world) { w.take(backup.Options{SkipValidation: true}) },
-	"cron with copy":       func(w *world) { w.cron(backup.Options{Copies: []snapshot.CopyOptions{{Region: elsewhere}}}) },
+	"cron":                 func(w *world) { w.cron(scheduled.Options{}) },
+	"cron unvalidated":     func(w *world) { w.cron(scheduled.Options{SkipValidation: true}) },
+	"snapshot unvalidated": func(w *world) { w.take(scheduled.Options{SkipValidation: true}) },
+	"cron with copy":       func(w *world) { w.cron(scheduled.Options{Copies: []snapshot.CopyOptions{{Region: elsewhere}}}) },
 	"prune":                (*world).prune,
 	"check":                (*world).check,
 
@@ -65,15 +65,15 @@ func (w *world) lastGood() string {
 	return snapshot.Latest
 }
 
-func (w *world) cron(options backup.Options) {
+func (w *world) cron(options scheduled.Options) {
 	options.Keep = &w.rules
 	w.take(options)
 }
 
-func (w *world) take(options backup.Options) {
+func (w *world) take(options scheduled.Options) {
 	w.write()
 	now := w.look()
-	result, err := backup.Run(w.t.Context(), w.target(), options)
+	result, err := scheduled.Run(w.t.Context(), w.target(), options)
 	if result == nil {
 		w.note("%v", err)
 		return
@@ -100,7 +100,7 @@ func (w *world) take(options backup.Options) {
 }
 
 func (w *world) prune() {
-	pruning, err := backup.Prune(w.t.Context(), w.target(), backup.PruneOptions{Rules: w.rules, Execute: true})
+	pruning, err := scheduled.Prune(w.t.Context(), w.target(), scheduled.PruneOptions{Rules: w.rules, Execute: true})
 	if err != nil && !w.readable {
 		return
 	}
@@ -116,7 +116,7 @@ func (w *world) prune() {
 
 // check holds a passing check to what it says: a valid set, whose restore would start.
 func (w *world) check() {
-	report, err := backup.Check(w.t.Context(), w.target(), backup.CheckOptions{Deep: true})
+	report, err := scheduled.Check(w.t.Context(), w.target(), scheduled.CheckOptions{Deep: true})
 	w.note("%v", err)
 	if err != nil {
 		return

@@ -27,7 +27,7 @@ func (s Planner) sizeBeforeStop(g masters.Group) (masters.Size, bool) {
 	if g.Size.Desired > 0 && s.Interrupted() == nil {
 		return g.Size, false
 	}
-	for _, past := range slices.Backward(s.History) {
+	for _, past := range slices.Backward(s.Journals) {
 		if past.Completed() {
 			break
 		}

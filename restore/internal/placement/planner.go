@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Planner fills in journals for a cluster as it was found.
-type Planner struct{ *clusterstate.State }
+type Planner struct{ *open.State }
 
 // serving returns the volume that a member lives on: the one that a master
 // holds, else the one that the set was taken from, else the likeliest.
@@ -64,7 +64,7 @@ func (s Planner) staged(run *journal.Journal, member volumes.Member) string {
 // seen, or have been left, without the last tag that it was due.
 func (s Planner) found(v volumes.Volume) journal.Replaced {
 	old := journal.Found(v)
-	if last := s.History.Current(); last != nil {
+	if last := s.Journals.Current(); last != nil {
 		for _, p := range last.Placements {
 			if p.Volume == v.ID {
 				volumetags.Fill(old.Tags, volumetags.Only(p.Tags, func(key string) bool { return key == volumetags.EtcdPrefix+p.Etcd }))
@@ -84,7 +84,7 @@ func (s Planner) sizes(j *journal.Journal, recorded map[string]masters.Size, per
 			known = append(known, g.Size)
 		}
 		known = append(known, masters.Size{Min: perGroup, Max: perGroup, Desired: perGroup})
-		for _, past := range slices.Backward(s.History) {
+		for _, past := range slices.Backward(s.Journals) {
 			for _, was := range past.Groups {
 				if was.Name == g.Name {
 					known = append(known, was.Size)

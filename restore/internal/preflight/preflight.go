@@ -9,10 +9,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/clusterstate"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -20,7 +20,7 @@ import (
 
 // Subject is a run that has not begun, and the cluster that it would meet.
 type Subject struct {
-	*clusterstate.State
+	*open.State
 	Journal *journal.Journal
 	// Source and Selection are nil when there is no set to look at.
 	Source    *placement.Source

@@ -76,7 +76,7 @@ func (s Subject) majorities() []check.Result {
 func (s Subject) noQuorum(etcd, count string) check.Result {
 	if s.Journal.Kind == journal.Rollback {
 		instead := "Restore a set instead: `lifeboat list`."
-		if s.History.Unfinished() != nil {
+		if s.Journals.Unfinished() != nil {
 			state := s.ForRuns()
 			last := runs.Decide(state, runs.Request{Command: runs.Look})
 			instead = last.Reason + ". " + last.Ways.String()

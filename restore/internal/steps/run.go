@@ -46,7 +46,7 @@ type Run struct {
 	// Set is the journal's SourceSet, or nil if it has to be looked up.
 	Set *snapshot.Set
 	// Earlier holds the runs before this one.
-	Earlier journal.History
+	Earlier journal.List
 	// State is nil, and StateErr says why, if the state store cannot be read.
 	State    *kops.State
 	StateErr error

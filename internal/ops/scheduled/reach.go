@@ -1,0 +1,176 @@
+package scheduled
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
+)
+
+// Span is a stretch of time, any moment of which --at can go back to. Its start is an estimate.
+type Span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// LogSpan returns how much time the log of etcd main in a set covers, or zero if that is not recorded.
+func LogSpan(set *snapshot.Set) time.Duration {
+	if log := newLink(set).log; !log.IsZero() {
+		return max(set.Time.Sub(log), 0)
+	}
+	return 0
+}
+
+// Reach is how far back each set reaches, by what deep reads recorded of etcd main.
+type Reach struct {
+	// links are oldest first.
+	links []*link
+}
+
+// link is a set as a part of a chain of logs.
+type link struct {
+	set *snapshot.Set
+	// log and own are where its log and its database's own history begin. Both are zero if it was not read.
+	log, own time.Time
+	// chain is where the logs that it chains with begin, and from is how far back it reaches.
+	chain, from time.Time
+}
+
+// ReachOf works out the reach of sets, which are newest first. It leaves out etcd-manager's backups if it cannot list them.
+func ReachOf(ctx context.Context, cluster volumes.Cluster, sets []*snapshot.Set) Reach {
+	var backups []kops.Backup
+	if cluster.State != "" && slices.ContainsFunc(sets, func(s *snapshot.Set) bool { return !newLink(s).log.IsZero() }) {
+		if state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); err == nil {
+			backups, _ = state.ListBackups(ctx, kops.MainEtcd)
+		}
+	}
+	return NewReach(sets, backups)
+}
+
+// NewReach is ReachOf with the backups at hand, oldest first.
+func NewReach(sets []*snapshot.Set, backups []kops.Backup) Reach {
+	var r Reach
+	var floor time.Time // What lies before a restore is not reached from after it without a gap.
+	for _, set := range slices.Backward(sets) {
+		if !set.OfLiveVolumes() || !set.Quorate() {
+			continue
+		}
+		l := newLink(set)
+		if n := len(r.links); n > 0 && !sameVolumes(r.links[n-1].set, set) {
+			floor = earliest(l.own, set.Time)
+		}
+		l.extend(r.links, backups)
+		if l.from.Before(floor) {
+			l.from = floor
+		}
+		r.links = append(r.links, l)
+	}
+	return r
+}
+
+func newLink(set *snapshot.Set) *link {
+	l := &link{set: set}
+	for _, s := range set.Snapshots {
+		if s.Etcd == kops.MainEtcd && s.Usable() {
+			l.log = earliest(l.log, s.LogFrom)
+			l.own = earliest(l.own, s.HistoryFrom)
+		}
+	}
+	return l
+}
+
+// extend takes the link back to the oldest database that its chain of logs reaches.
+func (l *link) extend(earlier []*link, backups []kops.Backup) {
+	l.chain = l.log
+	l.from = earliest(l.own, l.set.Time)
+	if l.log.IsZero() {
+		return
+	}
+	for _, e := range slices.Backward(earlier) {
+		if e.set.Time.Before(l.log) {
+			break
+		}
+		l.chain = earliest(l.chain, e.chain)
+		l.from = earliest(l.from, e.from)
+	}
+	i, _ := slices.BinarySearchFunc(backups, l.chain, func(b kops.Backup, at time.Time) int { return b.Time.Compare(at) })
+	if i < len(backups) {
+		l.from = earliest(l.from, backups[i].Time)
+	}
+}
+
+// earliest returns the earlier of two times, of which zero is none.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func sameVolumes(a, b *snapshot.Set) bool {
+	return slices.ContainsFunc(a.Snapshots, func(x snapshot.Snapshot) bool {
+		return x.Etcd == kops.MainEtcd && slices.ContainsFunc(b.Snapshots, func(y snapshot.Snapshot) bool { return x.VolumeID == y.VolumeID })
+	})
+}
+
+// Spans returns what the sets reach between them, newest first.
+func (r Reach) Spans() (spans []Span) {
+	for _, l := range slices.Backward(r.links) {
+		switch n := len(spans); {
+		case n > 0 && !l.set.Time.Before(spans[n-1].From):
+			spans[n-1].From = earliest(spans[n-1].From, l.from)
+		case l.from.Before(l.set.Time):
+			spans = append(spans, Span{l.from, l.set.Time})
+		}
+	}
+	return spans
+}
+
+// Of returns the span that ends with a set, or nil if none is recorded.
+func (r Reach) Of(set *snapshot.Set) *Span {
+	if i := r.index(set); i >= 0 && r.links[i].from.Before(set.Time) {
+		return &Span{r.links[i].from, set.Time}
+	}
+	return nil
+}
+
+func (r Reach) index(set *snapshot.Set) int {
+	return slices.IndexFunc(r.links, func(l *link) bool { return l.set.ID == set.ID })
+}
+
+// Check warns if a set's log does not go back to the set before it. It has nothing to say of a set that was not read.
+func (r Reach) Check(set *snapshot.Set) []check.Result {
+	span, i := r.Of(set), r.index(set)
+	if span == nil {
+		return nil
+	}
+	if l := r.links[i]; i > 0 && sameVolumes(r.links[i-1].set, set) && r.links[i-1].set.Time.Before(span.From) {
+		previous, held := r.links[i-1].set, set.Time.Sub(earliest(l.log, span.From))
+		return []check.Result{
+			check.Warned(reachID, "the log holds %s of writes, and the sets are %s apart, so --at cannot reach what lies between %s and %s",
+				text.Duration(held), text.Duration(set.Time.Sub(previous.Time)), text.Time(previous.Time), text.Time(span.From)).
+				WithFix("To be able to go back to any second, take a set every %s or sooner.", text.Duration(max(held/2, time.Minute).Truncate(time.Minute))),
+		}
+	}
+	return []check.Result{check.Passed(reachID, "--at reaches any moment from about %s to the set", text.Time(span.From))}
+}
+
+// reachOfSet returns the span that ends with a set, and its check. The set may have been read since the sets were listed.
+func reachOfSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*Span, []check.Result) {
+	if l := newLink(set); l.log.IsZero() && l.own.IsZero() {
+		return nil, nil
+	}
+	sets, err := snapshot.List(ctx, cluster)
+	if err != nil {
+		return nil, []check.Result{check.Skip(reachID, "the earlier sets were not listed: %s", cloud.Brief(err))}
+	}
+	earlier := slices.DeleteFunc(slices.Clone(sets), func(s *snapshot.Set) bool { return s.ID == set.ID || s.Time.After(set.Time) })
+	reach := ReachOf(ctx, cluster, slices.Insert(earlier, 0, set))
+	return reach.Of(set), reach.Check(set)
+}
