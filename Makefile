@@ -10,7 +10,7 @@ LDFLAGS := -s -w -X main.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 PACKAGES ?= ./...
-CONCURRENT ?= ./snapshot ./restore ./internal/cloud/... ./internal/etcddata/blocks ./internal/health/... ./internal/once \
+CONCURRENT ?= ./snapshot ./restore ./internal/cloud/... ./internal/etcddata/blocks ./internal/health/... ./internal/wait \
 	./internal/allclusters ./internal/store/... ./internal/tests/robustness ./internal/ui
 BENCH ?= .
 FUZZTIME ?= 30s

@@ -10,11 +10,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/restore/internal/steps"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // recheckLimit is the longest wait for a cluster that a run has already shown healthy.
@@ -54,7 +54,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {
 		return p.result(nil), nil
 	}
-	probe, err := s.probe(p.options)
+	probe, err := s.probe(ctx, p.options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 func (p *Plan) newRun(j *journal.Journal) *steps.Run {
 	s := p.planner
 	run := &steps.Run{
-		Cluster: s.Cluster, Store: s.Store, Journal: j, State: s.Kops, StateErr: s.KopsErr, LastScaleUp: s.lastScaleUp(),
+		Cluster: s.Cluster.Cluster, Store: s.Store, Journal: j, State: s.Kops, StateErr: s.KopsErr, LastScaleUp: s.lastScaleUp(),
 		Settle: cmp.Or(p.options.Settle, DefaultSettle), Wait: cmp.Or(p.options.Wait, DefaultWait), CloudOnly: p.options.Access.CloudOnly,
 	}
 	if p.set != nil && p.set.ID == j.SourceSet() {
@@ -105,7 +105,7 @@ func (p *Plan) refusal(ctx context.Context, err error) error {
 	return err
 }
 
-func waitingFor(cluster volumes.Cluster) func(lock.Record) {
+func waitingFor(cluster *open.View) func(lock.Record) {
 	return func(r lock.Record) {
 		progress.Of(cluster, "lock").Say("%s has the lock for %s; watching for up to %s to see whether that run is alive", r.Holder, r.Purpose, lock.Lease)
 	}

@@ -61,7 +61,7 @@ func (s *planner) launchChanges(ctx context.Context, recorded *manifest.Manifest
 	if recorded == nil {
 		return []string{"The set has no manifest, so changes to the masters' launch template since then cannot be shown."}
 	}
-	fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
+	fleet := s.Cluster.Fleet
 	var notes []string
 	for _, g := range s.Groups {
 		i := slices.IndexFunc(recorded.Launches, func(l masters.Launch) bool { return l.Group == g.Name })

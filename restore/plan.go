@@ -54,8 +54,8 @@ func (s *planner) plan(action runs.Action, j *journal.Journal, options Options) 
 	return &Plan{planner: s, action: action, journal: j, options: options}
 }
 
-func (s *planner) probe(options Options) (*health.Probe, error) {
-	return health.NewWith(s.Cluster, options.Access, s.Kops, s.KopsErr)
+func (s *planner) probe(ctx context.Context, options Options) (*health.Probe, error) {
+	return health.New(ctx, s.Cluster, options.Access)
 }
 
 // Summary returns what executing p would do.

@@ -32,8 +32,8 @@ type planner struct {
 
 // knownInventory is volumes.Require, but takes a cluster whose members are known
 // whatever has become of their volumes.
-func knownInventory(ctx context.Context, cluster volumes.Cluster) (*volumes.Inventory, error) {
-	inventory, err := volumes.Require(ctx, cluster)
+func knownInventory(ctx context.Context, cluster *open.View) (*volumes.Inventory, error) {
+	inventory, err := cluster.Require(ctx)
 	if inventory != nil && len(inventory.Roster) > 0 {
 		return inventory, nil
 	}
@@ -41,14 +41,13 @@ func knownInventory(ctx context.Context, cluster volumes.Cluster) (*volumes.Inve
 }
 
 // newPlanner reads the cluster. It can do without either store.
-func newPlanner(ctx context.Context, cluster volumes.Cluster) (*planner, error) {
-	cluster.AWS = cloud.Tune(cluster.AWS)
-	found := open.Read(ctx, cluster, open.Everything)
+func newPlanner(ctx context.Context, cluster *open.View) (*planner, error) {
+	found := cluster.Read(ctx, open.Everything)
 	if err := cmp.Or(found.InventoryErr, found.GroupsErr, found.InstancesErr); err != nil {
 		return nil, err
 	}
 	if len(found.Inventory.Volumes)+len(found.Groups) == 0 {
-		if _, err := volumes.Require(ctx, cluster); err != nil {
+		if _, err := cluster.Require(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -56,7 +55,7 @@ func newPlanner(ctx context.Context, cluster volumes.Cluster) (*planner, error) 
 }
 
 // plannerForRun is newPlanner for callers that cannot do without the journals.
-func plannerForRun(ctx context.Context, cluster volumes.Cluster) (*planner, error) {
+func plannerForRun(ctx context.Context, cluster *open.View) (*planner, error) {
 	s, err := newPlanner(ctx, cluster)
 	if err != nil {
 		return nil, err

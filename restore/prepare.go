@@ -5,12 +5,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
@@ -30,26 +31,25 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 	case !from.IsWholeSet() && options.Rebuild != nil && !*options.Rebuild:
 		return nil, failure.Usage("%s can be restored only by a rebuild", from).Next("Leave out --rebuild=false, or name a set with no moment.")
 	}
-	return prepare(ctx, cluster, runs.Request{Command: runs.Restore, Source: from, Rebuild: options.Rebuild}, options)
+	return prepare(ctx, open.ViewOf(cluster), runs.Request{Command: runs.Restore, Source: from, Rebuild: options.Rebuild}, options)
 }
 
 // PrepareResume plans to carry on the cluster's unfinished run. If the last one
 // is finished, the plan only verifies it. It refuses a run that the cluster has
 // gone on without.
 func PrepareResume(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
-	return prepare(ctx, cluster, runs.Request{Command: runs.Resume}, options)
+	return prepare(ctx, open.ViewOf(cluster), runs.Request{Command: runs.Resume}, options)
 }
 
 // PrepareAbandon plans to close the cluster's unfinished run without touching a
 // master or a live volume. One that never stopped the masters is discarded. It
 // refuses while the cluster cannot work without the rest of the run.
 func PrepareAbandon(ctx context.Context, cluster volumes.Cluster, options Options) (*Plan, error) {
-	return prepare(ctx, cluster, runs.Request{Command: runs.Abandon}, options)
+	return prepare(ctx, open.ViewOf(cluster), runs.Request{Command: runs.Abandon}, options)
 }
 
 // prepare looks at the cluster, has package runs say what the request means, and plans that.
-func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request, options Options) (plan *Plan, err error) {
-	ctx = once.Scope(ctx)
+func prepare(ctx context.Context, cluster *open.View, request runs.Request, options Options) (plan *Plan, err error) {
 	if _, err := options.journalled(journal.Options{}); err != nil {
 		return nil, err
 	}
@@ -58,11 +58,11 @@ func prepare(ctx context.Context, cluster volumes.Cluster, request runs.Request,
 		return nil, err
 	}
 	if request.Command == runs.Rollback { // it may go back to any run
-		if s.Journals, err = journal.Load(ctx, s.Store); err != nil {
+		if s.Journals, err = s.Cluster.JournalsSince(ctx, time.Time{}); err != nil {
 			return nil, err
 		}
 	}
-	probe, err := s.probe(options)
+	probe, err := s.probe(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -217,8 +217,8 @@ func (s *planner) runPreflight(ctx context.Context, action runs.Action, subject 
 // Preflight answers "could a restore start now?" and changes nothing. With no
 // options.Set it runs the checks that need none. It reads no snapshot's blocks,
 // and the caller's own permissions do not count against the answer.
-func Preflight(ctx context.Context, cluster volumes.Cluster, options Options) ([]Check, error) {
-	ctx = once.Scope(ctx)
+func Preflight(ctx context.Context, target volumes.Target, options Options) ([]Check, error) {
+	cluster := open.ViewOf(target)
 	s, err := newPlanner(ctx, cluster)
 	if err != nil {
 		return nil, err

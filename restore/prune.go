@@ -13,7 +13,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
@@ -45,13 +44,13 @@ type Decision struct {
 // least olderThan ago. They are the only way back from a restore, so it refuses
 // while the store is unreadable, a run is unfinished, or a member lacks an
 // attached live volume; and it keeps those retired since the last verified run.
-func PreparePrune(ctx context.Context, cluster volumes.Cluster, olderThan time.Duration) (*PrunePlan, error) {
-	ctx = once.Scope(ctx)
+func PreparePrune(ctx context.Context, target volumes.Target, olderThan time.Duration) (*PrunePlan, error) {
+	cluster := open.ViewOf(target)
 	s, err := plannerForRun(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	if s.Journals, err = journal.Load(ctx, s.Store); err != nil { // any run may have retired a volume
+	if s.Journals, err = s.Cluster.JournalsSince(ctx, time.Time{}); err != nil { // any run may have retired a volume
 		return nil, err
 	}
 	if _, err := s.decide(ctx, runs.Request{Command: runs.Other}, nil); err != nil {
@@ -136,12 +135,12 @@ func (p *PrunePlan) Execute(ctx context.Context) ([]string, error) {
 	if err := p.planner.unchanged(ctx); err != nil {
 		return deleted, err
 	}
-	found := *p.planner.State // with the same journals, and the volumes and masters as they are now
-	found.Read(ctx, open.Volumes|open.Instances)
+	found := cluster.View().Read(ctx, open.Volumes|open.Instances) // as they are now
+	found.Store, found.Journals = p.planner.Store, p.planner.Journals
 	if err := cmp.Or(found.InventoryErr, found.InstancesErr); err != nil {
 		return deleted, err
 	}
-	now, err := (&planner{Planner: placement.Planner{State: &found}}).planPrune(p.olderThan)
+	now, err := (&planner{Planner: placement.Planner{State: found}}).planPrune(p.olderThan)
 	if err != nil {
 		return deleted, err
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -16,7 +14,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // rebuilds reports whether a run gives every member a fresh volume, where it could
@@ -44,14 +41,8 @@ func (s *planner) raisesRevision(imported *snapshot.Set) bool {
 
 // readForRebuild reads a source into scratch space, and describes the set to make of it.
 func (s *planner) readForRebuild(ctx context.Context, from Source, options Options) (err error) {
-	opener := reader.Opener{
-		Cluster:     func() (volumes.Cluster, error) { return s.Cluster, nil },
-		ClusterName: s.Cluster.Name,
-		AWS:         func() (aws.Config, error) { return s.Cluster.AWS, nil },
-		Progress:    s.Cluster.Progress,
-		LeaveOut:    options.LeaveOut,
-		Identity:    reader.NewIdentityFile(options.Identity),
-	}
+	opener := reader.Of(s.Cluster)
+	opener.LeaveOut, opener.Identity = options.LeaveOut, reader.NewIdentityFile(options.Identity)
 	s.rebuildStarted = time.Now().UTC()
 	s.rebuild, err = rebuild.Prepare(ctx, s.Cluster, opener, rebuild.Options{Source: from, SkipChecks: options.SkipChecks})
 	return err

@@ -50,5 +50,5 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 	work, interrupt := context.WithCancelCause(cleanUp)
 	defer interrupt(nil)
 	defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
-	return (&steps.Run{Cluster: s.Cluster, Store: s.Store, Journal: j}).Rehearse(cleanUp, work)
+	return (&steps.Run{Cluster: s.Cluster.Cluster, Store: s.Store, Journal: j}).Rehearse(cleanUp, work)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -23,7 +24,7 @@ func PrepareRepair(ctx context.Context, cluster volumes.Cluster, member string, 
 	if options.Access.CloudOnly {
 		return nil, failure.Usage("a repair must see that the other members serve, and --cloudonly forbids that").Next("Leave out --cloudonly.")
 	}
-	return prepare(ctx, cluster, runs.Request{Command: runs.Repair, Member: parseMember(member).String()}, options)
+	return prepare(ctx, open.ViewOf(cluster), runs.Request{Command: runs.Repair, Member: parseMember(member).String()}, options)
 }
 
 func parseMember(typed string) volumes.Member {

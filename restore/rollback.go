@@ -12,7 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -27,7 +27,7 @@ import (
 // Once the restored cluster has served, the volumes are rebuilt as a restore's are.
 // Where the journal is gone, the volumes are found by their tags.
 func PrepareRollback(ctx context.Context, cluster volumes.Cluster, to string, options Options) (*Plan, error) {
-	return prepare(ctx, cluster, runs.Request{Command: runs.Rollback, To: strings.TrimSpace(to)}, options)
+	return prepare(ctx, open.ViewOf(cluster), runs.Request{Command: runs.Rollback, To: strings.TrimSpace(to)}, options)
 }
 
 func (s *planner) planRollback(ctx context.Context, to string, options Options, probe *health.Probe) (*Plan, error) {
@@ -43,7 +43,7 @@ func (s *planner) planRollback(ctx context.Context, to string, options Options, 
 		}
 	}
 	ids := lists.Map(undone.Replaced, func(old journal.Replaced) string { return old.Volume })
-	left, err := volumes.Describe(ctx, s.Cluster, ids...)
+	left, err := volumes.Describe(ctx, s.Cluster.Address(), ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}
-	rebuild, err := p.planRebuild(once.Fresh(ctx), set)
+	rebuild, err := p.planRebuild(ctx, set)
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}

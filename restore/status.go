@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
@@ -42,13 +40,13 @@ type Holder struct {
 }
 
 // Status reads the cluster's journals and lock.
-func Status(ctx context.Context, cluster volumes.Cluster) (*Overview, error) {
-	ctx = once.Scope(ctx)
-	found := open.Read(ctx, cluster, open.Journals)
+func Status(ctx context.Context, target volumes.Target) (*Overview, error) {
+	cluster := open.ViewOf(target)
+	found := cluster.Read(ctx, open.Journals)
 	if found.StoreErr != nil {
 		return nil, found.StoreErr
 	}
-	journals, err := journal.Load(ctx, found.Store)
+	journals, err := cluster.JournalsSince(ctx, time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +85,11 @@ func Status(ctx context.Context, cluster volumes.Cluster) (*Overview, error) {
 }
 
 // confirmAddress keeps "no restore yet" from being the answer to a mistyped name or state store.
-func confirmAddress(ctx context.Context, cluster volumes.Cluster) error {
+func confirmAddress(ctx context.Context, cluster *open.View) error {
 	if _, err := knownInventory(ctx, cluster); err != nil {
 		return err
 	}
-	if _, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); errors.Is(err, store.ErrNotFound) {
+	if _, err := cluster.Spec(ctx); errors.Is(err, store.ErrNotFound) {
 		progress.Of(cluster, "status").Warn("%s has no cluster %s; if --state is mistyped, a run may be going on elsewhere", cluster.State, cluster.Name)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -25,14 +26,14 @@ type Task struct {
 
 // taskWriter writes the tasks of one run.
 type taskWriter struct {
-	cluster volumes.Cluster
+	cluster *open.View
 	run     *journal.Journal
 	// rewound reports that the workers have seen a later revision than etcd now has.
 	rewound bool
 }
 
 // tasks returns what is left to do after a run. With no volumes in state, all that it retired are taken to exist.
-func tasks(cluster volumes.Cluster, j *journal.Journal, state runs.State) []Task {
+func tasks(cluster *open.View, j *journal.Journal, state runs.State) []Task {
 	if !j.Completed() {
 		return nil
 	}

@@ -23,7 +23,7 @@ const writeTest = "lifeboat-write-test"
 // lifeboat's store and beside etcd-manager's control files.
 func (p *Plan) TryChanges(ctx context.Context) []Check {
 	s := p.planner
-	fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
+	fleet := s.Cluster.Fleet
 	found := groupProblems(wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Touch(ctx, g.Name) }))
 	if err := tryWrite(ctx, s.Store, "journals/"+writeTest, false); err != nil {
 		found = append(found, check.Failed(check.Store, "a restore could not keep its lock and journal: %s", cloud.Brief(err)).On("write").
@@ -41,7 +41,7 @@ func (p *Plan) tryChanges(ctx context.Context) error {
 	var found []check.Result
 	// In a downtime, a size that was read a moment ago may start masters.
 	if s.Interrupted() == nil && !options.Waivers.Cover(check.Result{ID: check.Permissions, Resource: "groups"}) {
-		fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
+		fleet := s.Cluster.Fleet
 		err := wait.Each(s.Groups, func(_ int, g masters.Group) error { return fleet.Resize(ctx, g.Name, g.Size) })
 		if err != nil && !cloud.Rejected(err) {
 			return err

@@ -18,8 +18,8 @@ import (
 // several times in a row or wait ends; with no wait it looks once. After a
 // restore it also expects that run's volumes. The error for a cluster that is
 // not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
-func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait time.Duration) ([]Check, error) {
-	cluster.AWS = cloud.Tune(cluster.AWS)
+func Verify(ctx context.Context, target volumes.Target, access Access, wait time.Duration) ([]Check, error) {
+	cluster := open.ViewOf(target)
 	inventory, err := knownInventory(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -30,8 +30,8 @@ func Verify(ctx context.Context, cluster volumes.Cluster, access Access, wait ti
 	}
 	defer probe.Close()
 	var expect health.Expectation
-	if cluster.State+cluster.Store != "" {
-		found := open.Read(ctx, cluster, open.Journals)
+	if cluster.HasStore() {
+		found := cluster.Read(ctx, open.Journals)
 		if found.StoreErr != nil {
 			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
 		}
@@ -53,7 +53,7 @@ func expectation(last *journal.Journal, inventory *volumes.Inventory) health.Exp
 	return expect
 }
 
-func await(ctx context.Context, cluster volumes.Cluster, probe *health.Probe, expect health.Expectation, wait time.Duration) ([]check.Result, error) {
+func await(ctx context.Context, cluster *open.View, probe *health.Probe, expect health.Expectation, wait time.Duration) ([]check.Result, error) {
 	return health.Await(ctx, wait, progress.Of(cluster, string(journal.Verify)), func(ctx context.Context) ([]check.Result, error) {
 		return probe.Check(ctx, expect), context.Cause(ctx)
 	})

@@ -10,8 +10,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // planWorkers finds the workers that are newer than the data that j goes back to, and
@@ -48,8 +48,8 @@ func (s *planner) planWorkers(j *journal.Journal) []string {
 	return notes
 }
 
-func runningWorkers(ctx context.Context, cluster volumes.Cluster) ([]masters.Instance, error) {
-	workers, err := masters.Of(cluster.Name, cluster.AWS).InstancesOf(ctx, masters.RoleNode)
+func runningWorkers(ctx context.Context, cluster *open.View) ([]masters.Instance, error) {
+	workers, err := cluster.Fleet.InstancesOf(ctx, masters.RoleNode)
 	return slices.DeleteFunc(workers, func(w masters.Instance) bool { return !w.Running() }), err
 }
 
@@ -72,7 +72,7 @@ func apiServerNotes(j *journal.Journal) []string {
 }
 
 // withoutGoneWorkers returns j without the unjoined workers that have been replaced since.
-func withoutGoneWorkers(ctx context.Context, cluster volumes.Cluster, j *journal.Journal) *journal.Journal {
+func withoutGoneWorkers(ctx context.Context, cluster *open.View, j *journal.Journal) *journal.Journal {
 	if len(j.Unjoined) == 0 {
 		return j
 	}

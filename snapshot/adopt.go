@@ -18,6 +18,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -36,7 +37,7 @@ type AdoptOptions struct {
 
 // AdoptPlan is the outcome of PrepareAdopt.
 type AdoptPlan struct {
-	cluster  volumes.Cluster
+	cluster  *open.View
 	set      *Set
 	warnings []string
 }
@@ -63,12 +64,13 @@ func (p *AdoptPlan) Execute(ctx context.Context) (*Set, error) {
 // PrepareAdopt works out the set that snapshots made by hand, by Data Lifecycle
 // Manager or by AWS Backup would make, and changes nothing. lifeboat never
 // deletes an adopted snapshot.
-func PrepareAdopt(ctx context.Context, cluster volumes.Cluster, options AdoptOptions) (*AdoptPlan, error) {
+func PrepareAdopt(ctx context.Context, target volumes.Target, options AdoptOptions) (*AdoptPlan, error) {
+	cluster := open.ViewOf(target)
 	label, err := cleanLabel(options.Label)
 	if err != nil {
 		return nil, err
 	}
-	inventory, err := volumes.List(ctx, cluster)
+	inventory, err := cluster.Inventory(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,7 @@ func PrepareAdopt(ctx context.Context, cluster volumes.Cluster, options AdoptOpt
 var snapshotID = regexp.MustCompile(`^snap-[0-9a-f]+$`)
 
 // fetch returns the snapshots with these ids, all of them or an error.
-func fetch(ctx context.Context, cluster volumes.Cluster, wanted []string) (map[string]types.Snapshot, error) {
+func fetch(ctx context.Context, cluster *open.View, wanted []string) (map[string]types.Snapshot, error) {
 	for i, id := range wanted {
 		if wanted[i] = strings.TrimSpace(id); !snapshotID.MatchString(wanted[i]) {
 			return nil, failure.Usage("%q is not the id of a snapshot", id).Next("Name each snapshot as snap-0123456789abcdef0.")

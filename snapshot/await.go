@@ -11,9 +11,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // await waits until none of a set's snapshots is pending, and returns the set
 // as it was last seen, with an error too. There is at least one snapshot.
-func await(ctx context.Context, cluster volumes.Cluster, step progress.Step, snapshots []Snapshot) (*Set, error) {
+func await(ctx context.Context, cluster *open.Cluster, step progress.Step, snapshots []Snapshot) (*Set, error) {
 	seen := map[string]time.Time{}
 	for _, one := range snapshots {
 		seen[one.SnapshotID] = time.Now()

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -55,17 +56,16 @@ func (o CopyOptions) trimmed() CopyOptions {
 //
 // Once any snapshot is there the set is returned as it is in that region, with
 // an error or without. The copy of a partial set is partial, and no error.
-func Copy(ctx context.Context, cluster volumes.Cluster, set *Set, options CopyOptions) (*Set, error) {
-	if err := options.Validate(cluster); err != nil {
+func Copy(ctx context.Context, target volumes.Target, set *Set, options CopyOptions) (*Set, error) {
+	cluster := open.ViewOf(target)
+	if err := options.Validate(cluster.Address()); err != nil {
 		return nil, err
 	}
 	if err := set.copyable(cluster); err != nil {
 		return nil, err
 	}
 	options = options.trimmed()
-	there, step := cluster, progress.Of(cluster, "copy")
-	there.AWS = cloud.Tune(cluster.AWS)
-	there.AWS.Region = options.Region
+	there, step := cluster.In(options.Region), progress.Of(cluster, "copy")
 	present, err := copiesOf(ctx, there, set)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func Copy(ctx context.Context, cluster volumes.Cluster, set *Set, options CopyOp
 	if len(snapshots) == 0 {
 		return nil, copyFailure(set, options, shortfall(nil, requests))
 	}
-	holdManifest(ctx, cluster, step, set.ID, options.Region)
+	holdManifest(ctx, cluster.Cluster, step, set.ID, options.Region)
 	copied, err := await(ctx, there, step, snapshots)
 	if err != nil {
 		return copied, err
@@ -96,7 +96,7 @@ func Copy(ctx context.Context, cluster volumes.Cluster, set *Set, options CopyOp
 	return copied, copyFailure(set, options, shortfall(copied, requests))
 }
 
-func (s *Set) copyable(cluster volumes.Cluster) error {
+func (s *Set) copyable(cluster *open.View) error {
 	if err := s.usable(cluster); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (s *Set) copyable(cluster volumes.Cluster) error {
 }
 
 // copiesOf returns the snapshots that a set has in there's region.
-func copiesOf(ctx context.Context, there volumes.Cluster, set *Set) ([]Snapshot, error) {
+func copiesOf(ctx context.Context, there *open.Cluster, set *Set) ([]Snapshot, error) {
 	found, err := findSets(ctx, there, set.ID)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -142,8 +142,8 @@ func copyRequest(client *ec2.Client, set *Set, source Snapshot, key string) *req
 }
 
 // holdManifest keeps the manifest from going with the original.
-func holdManifest(ctx context.Context, cluster volumes.Cluster, step progress.Step, set, region string) {
-	if !hasStore(cluster) {
+func holdManifest(ctx context.Context, cluster *open.Cluster, step progress.Step, set, region string) {
+	if !cluster.HasStore() {
 		return
 	}
 	if err := withStore(ctx, cluster, func(ctx context.Context, s *store.Store) error { return manifest.Hold(ctx, s, set, region) }); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -17,7 +17,8 @@ import (
 
 // List returns the cluster's sets, newest first. It needs neither the store nor
 // the volumes, but without the store's journals a restore may show as a break.
-func List(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
+func List(ctx context.Context, target volumes.Target) ([]*Set, error) {
+	cluster := open.ViewOf(target)
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -30,7 +31,7 @@ func List(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
 
 // catalogue is a cluster's sets in one region, and the restores that relate them.
 type catalogue struct {
-	cluster volumes.Cluster
+	cluster *open.View
 	// sets holds the backups, and others the rest. Both are newest first.
 	sets, others []*Set
 	journals     journal.List
@@ -38,11 +39,10 @@ type catalogue struct {
 	lineage      lineage
 }
 
-func loadCatalogue(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
+func loadCatalogue(ctx context.Context, cluster *open.View) (*catalogue, error) {
 	if cluster.Name == "" {
 		return nil, failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
-	ctx = once.Scope(ctx)
 	c := &catalogue{cluster: cluster}
 	err := wait.All(func() (err error) {
 		c.sets, err = allSets(ctx, cluster)

@@ -47,7 +47,7 @@ func (p *AdoptPlan) identify(ctx context.Context, inventory *volumes.Inventory, 
 		orphans, volumeIDs = append(orphans, orphan{source: source, tags: cloud.TagMap(source.Tags)}), append(volumeIDs, aws.ToString(source.VolumeId))
 	}
 	slices.SortFunc(orphans, func(a, b orphan) int { return cmp.Or(a.started().Compare(b.started()), cmp.Compare(a.id(), b.id())) })
-	origins, err := volumes.Describe(ctx, p.cluster, volumeIDs...)
+	origins, err := volumes.Describe(ctx, p.cluster.Address(), volumeIDs...)
 	if err != nil {
 		return nil, nil, err
 	}

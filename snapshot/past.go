@@ -35,12 +35,12 @@ func (p past) abandoned(s *Set) bool {
 // journals outlive the volumes, and the volumes do not need the store.
 func (c *catalogue) loadPast(ctx context.Context) past {
 	p := c.journalledPast()
-	inventory, err := volumes.List(ctx, volumes.Cluster{Name: c.cluster.Name, AWS: c.cluster.AWS})
+	found, err := c.cluster.Volumes(ctx)
 	if err != nil {
 		progress.Of(c.cluster, "select").Warn("sets of retired volumes may go unnoticed: %s", cloud.Brief(err))
 		return p
 	}
-	for _, v := range inventory.Volumes {
+	for _, v := range found {
 		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
 			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run)
 		}
@@ -49,7 +49,7 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 		}
 	}
 	if p.restored.IsZero() {
-		p.restored = c.provenance(inventory)
+		p.restored = c.provenance(found)
 	}
 	return p
 }
@@ -125,10 +125,10 @@ func earliestUndone(journals journal.List, id string, earliest time.Time) time.T
 }
 
 // provenance returns the time of the set that the newest restored volume was made from.
-func (c *catalogue) provenance(inventory *volumes.Inventory) (restored time.Time) {
+func (c *catalogue) provenance(found []volumes.Volume) (restored time.Time) {
 	var created time.Time
 	sets := c.everySet() // rebuilt volumes are made from an imported set, which has the time of its data
-	for _, v := range inventory.Volumes {
+	for _, v := range found {
 		if v.SnapshotID == "" || v.Status == volumes.Staged || v.Status == volumes.Stray || v.Created.Before(created) || c.inFlux(v.ID) {
 			continue
 		}

@@ -10,11 +10,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Pin keeps a set from being pruned in this region. Later copies are pinned too.
-func Pin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+func Pin(ctx context.Context, target volumes.Target, set *Set) error {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
@@ -26,7 +28,8 @@ func Pin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 }
 
 // Unpin leaves a set to the retention rules again.
-func Unpin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+func Unpin(ctx context.Context, target volumes.Target, set *Set) error {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
@@ -44,7 +47,8 @@ func Unpin(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 
 // AcceptBreak records that the breaks leading up to a set were intended. They
 // are flagged no longer, do not guard Latest, and protect no set from pruning.
-func AcceptBreak(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+func AcceptBreak(ctx context.Context, target volumes.Target, set *Set) error {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
@@ -67,7 +71,8 @@ func AcceptBreak(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 
 // AcceptData records that a set's data and keys are as intended, though they
 // break with something other than the sets before it, such as an archive.
-func AcceptData(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+func AcceptData(ctx context.Context, target volumes.Target, set *Set) error {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func AcceptData(ctx context.Context, cluster volumes.Cluster, set *Set) error {
 }
 
 // accept marks the set itself too, since the one that shows the break is pruned in time.
-func accept(ctx context.Context, cluster volumes.Cluster, set *Set, snapshots []string) error {
+func accept(ctx context.Context, cluster *open.View, set *Set, snapshots []string) error {
 	snapshots = slices.Compact(slices.Sorted(slices.Values(append(snapshots, ids(set.Snapshots)...))))
 	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{snapshottags.AcceptedKey: snapshottags.Yes}); err != nil {
 		return fmt.Errorf("cannot accept the break before set %s: %w", set.ID, err)

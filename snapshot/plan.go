@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -21,7 +21,7 @@ import (
 
 // setPlan says which volumes a new set is taken of, and what its tags and manifest record.
 type setPlan struct {
-	cluster volumes.Cluster
+	cluster *open.View
 	step    progress.Step
 	// sources holds the volume to snapshot for each member that has one, in roster order.
 	sources []volumes.Volume
@@ -33,13 +33,12 @@ type setPlan struct {
 	again string
 }
 
-func newPlan(cluster volumes.Cluster, step progress.Step, again string) *setPlan {
+func newPlan(cluster *open.View, step progress.Step, again string) *setPlan {
 	return &setPlan{cluster: cluster, step: step, common: snapshottags.Stamp{Cluster: cluster.Name}, etcdVersions: map[string]string{}, again: again}
 }
 
 // planSet reads everything that goes into the tags, so that no call comes between the requests.
-func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (*setPlan, error) {
-	ctx = once.Scope(ctx)
+func planSet(ctx context.Context, cluster *open.View, step progress.Step) (*setPlan, error) {
 	s := newPlan(cluster, step, "Run `lifeboat snapshot` again for a complete set.")
 	var journals journal.List
 	var journalsErr error
@@ -51,7 +50,7 @@ func planSet(ctx context.Context, cluster volumes.Cluster, step progress.Step) (
 		func() { s.readState(optional) },
 		func() { journals, journalsErr = loadJournals(optional, cluster, time.Time{}) },
 		func() {
-			inventory, err = volumes.Require(ctx, cluster)
+			inventory, err = cluster.Require(ctx)
 			if inventory != nil && len(inventory.Volumes) > 0 {
 				err = nil // a malformed tag costs one member its snapshot, and no more
 			}
@@ -94,7 +93,7 @@ func unfinished(journals journal.List, inventory *volumes.Inventory) string {
 
 // readState notes the versions and the keys. If the spec cannot be read, the inventory says so.
 func (s *setPlan) readState(ctx context.Context) {
-	state, err := kops.Read(ctx, s.cluster.State, s.cluster.Name, s.cluster.AWS)
+	state, err := s.cluster.Spec(ctx)
 	if err != nil {
 		return
 	}
@@ -168,7 +167,7 @@ func (s *setPlan) holders(ctx context.Context, live []volumes.Volume) []masters.
 	if len(live) < 2 {
 		return nil
 	}
-	instances, err := masters.Of(s.cluster.Name, s.cluster.AWS).Instances(ctx)
+	instances, err := s.cluster.Fleet.Instances(ctx)
 	for _, v := range live {
 		if err != nil && v.Instance != "" {
 			instances = append(instances, masters.Instance{ID: v.Instance, Role: masters.RoleMaster})
@@ -179,7 +178,7 @@ func (s *setPlan) holders(ctx context.Context, live []volumes.Volume) []masters.
 
 // saveManifest writes the manifest of the set that mark names, or warns.
 func (s *setPlan) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
-	if !hasStore(s.cluster) {
+	if !s.cluster.HasStore() {
 		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
 		return
 	}
@@ -190,13 +189,13 @@ func (s *setPlan) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
 	if err := s.describeMasters(ctx, m); err != nil && ctx.Err() == nil {
 		s.step.Warn("the manifest does not say what the masters launch: %s", cloud.Brief(err))
 	}
-	if err := withStore(ctx, s.cluster, m.Save); err != nil {
+	if err := withStore(ctx, s.cluster.Cluster, m.Save); err != nil {
 		s.step.Warn("set %s has no manifest, and restores without it: %s", mark.Set, cloud.Brief(err))
 	}
 }
 
 func (s *setPlan) describeMasters(ctx context.Context, m *manifest.Manifest) error {
-	fleet := masters.Of(s.cluster.Name, s.cluster.AWS)
+	fleet := s.cluster.Fleet
 	groups, err := fleet.Groups(ctx)
 	m.Groups = make(map[string]masters.Size, len(groups))
 	for _, group := range groups {

@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // UnreadPredecessor returns the set that a backup's data descends from, if that was
 // never read, and otherwise nil. Until it is read, a break between the two may not show.
-func UnreadPredecessor(ctx context.Context, cluster volumes.Cluster, set *Set) (*Set, error) {
+func UnreadPredecessor(ctx context.Context, target volumes.Target, set *Set) (*Set, error) {
+	cluster := open.ViewOf(target)
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil || !set.OfLiveVolumes() {
 		return nil, err

@@ -13,10 +13,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // pruneBatch is how many sets are looked at again, and then deleted, together.
@@ -24,7 +24,7 @@ const pruneBatch = 8
 
 // PrunePlan is the outcome of PreparePrune.
 type PrunePlan struct {
-	cluster   volumes.Cluster
+	cluster   *open.View
 	decisions []Decision
 	readings  []reading
 }
@@ -78,7 +78,7 @@ func (p *PrunePlan) Execute(ctx context.Context) (removed []string, err error) {
 
 // pruning is one run of Execute.
 type pruning struct {
-	cluster   volumes.Cluster
+	cluster   *open.View
 	step      progress.Step
 	client    *ec2.Client
 	manifests map[string]bool
@@ -88,7 +88,7 @@ type pruning struct {
 
 func (p *pruning) removeAll(ctx context.Context, planned []*Set) (gone []string, err error) {
 	setIDs := lists.Map(planned, func(s *Set) string { return s.ID })
-	current, err := findSets(ctx, p.cluster, setIDs...)
+	current, err := findSets(ctx, p.cluster.Cluster, setIDs...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +148,10 @@ func (p *pruning) listManifests(ctx context.Context) {
 }
 
 func (p *pruning) useStore(ctx context.Context, use func(context.Context, *store.Store) error) {
-	if !hasStore(p.cluster) || p.storeDown.Load() {
+	if !p.cluster.HasStore() || p.storeDown.Load() {
 		return
 	}
-	switch err := withStore(ctx, p.cluster, use); {
+	switch err := withStore(ctx, p.cluster.Cluster, use); {
 	case err == nil, ctx.Err() != nil:
 	case errors.Is(err, failure.ErrRefused) && !errors.Is(err, store.ErrNoStore): // this one file is damaged, or newer
 		p.step.Warn("a manifest is left in the store: %s", cloud.Brief(err))

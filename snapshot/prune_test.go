@@ -11,7 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -81,13 +81,13 @@ func TestUnfinishedRestoreKeepsItsSetEvenUnpinned(t *testing.T) {
 // A cron reads the journals before its snapshot, which can take hours.
 func TestPruneSeesARunThatBeganAfterTheCommandDid(t *testing.T) {
 	usual(t, func(t *testing.T, f *fixture) {
-		old, command := f.take(), once.Scope(t.Context())
-		newest, err := snapshot.Take(command, f.cluster, snapshot.TakeOptions{})
+		old, command := f.take(), open.ViewOf(f.cluster)
+		newest, err := snapshot.Take(t.Context(), command, snapshot.TakeOptions{})
 		f.must(err)
 		f.begin(&journal.Journal{Kind: journal.Rollback}, journal.Stop)
-		plan, err := snapshot.PreparePruneWith(command, f.cluster, keepOne, byRecord)
+		plan, err := snapshot.PreparePruneWith(t.Context(), command, keepOne, byRecord)
 		f.must(err)
-		_, err = plan.Execute(command)
+		_, err = plan.Execute(t.Context())
 		f.must(err)
 		f.wantSets(old, newest)
 	})

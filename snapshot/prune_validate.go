@@ -24,7 +24,7 @@ type validation struct {
 	*catalogue
 	past      past
 	rules     Rules
-	read      func(context.Context, volumes.Cluster, *Set) (*Proof, error)
+	read      func(context.Context, volumes.Target, *Set) (*Proof, error)
 	decisions []Decision
 	readings  []reading
 }

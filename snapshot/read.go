@@ -19,6 +19,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -88,7 +89,8 @@ type SecretKey struct {
 // Read examines the etcd data inside a set's snapshots through the EBS direct
 // API, and changes nothing. A snapshot that cannot be read, for want of
 // permission or for any other reason, is Unread and no error.
-func Read(ctx context.Context, cluster volumes.Cluster, set *Set) (*Proof, error) {
+func Read(ctx context.Context, target volumes.Target, set *Set) (*Proof, error) {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return nil, err
 	}
@@ -116,13 +118,13 @@ func Read(ctx context.Context, cluster volumes.Cluster, set *Set) (*Proof, error
 }
 
 // examine returns, for each snapshot, a report or the reason why there is none.
-func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Report, []error) {
+func examine(ctx context.Context, cluster *open.View, set *Set) ([]*disk.Report, []error) {
 	client, step := cloud.EBS(cluster.AWS), progress.Of(cluster, "read")
 	reports, failures := make([]*disk.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
 	unreachable := probe(ctx, client, set)
-	open := disk.OnSnapshot
+	on := disk.OnSnapshot
 	if set.Import != nil {
-		open = disk.OnImported
+		on = disk.OnImported
 	}
 	var done atomic.Int32
 	// Each failure belongs to its snapshot.
@@ -135,7 +137,7 @@ func examine(ctx context.Context, cluster volumes.Cluster, set *Set) ([]*disk.Re
 		case unreachable != nil:
 			failures[i] = unreachable
 		default:
-			reports[i], failures[i] = open(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+			reports[i], failures[i] = on(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
 			step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
 		}
 		return nil

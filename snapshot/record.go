@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -18,14 +19,15 @@ import (
 // Record writes what Read found into the set's tags, and into set. From then on
 // List shows the verdict, and later sets are compared with this one. A snapshot
 // that was not read keeps the verdict that it had.
-func Record(ctx context.Context, cluster volumes.Cluster, set *Set, proof *Proof) error {
+func Record(ctx context.Context, target volumes.Target, set *Set, proof *Proof) error {
+	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
 	if proof.findings == nil || !slices.EqualFunc(set.Snapshots, proof.Members, func(s Snapshot, m MemberProof) bool { return s.SnapshotID == m.SnapshotID }) {
 		return failure.Usage("the result is not one that Read gave for set %s", set.ID)
 	}
-	defer forgetSets(ctx, cluster)
+	defer cluster.Forget(listing)
 	client := cloud.EC2(cluster.AWS)
 	err := wait.Each(set.Snapshots, func(_ int, one Snapshot) error {
 		found := proof.findings[one.SnapshotID]
@@ -60,7 +62,7 @@ func (p *Proof) applyTo(set *Set) *Set {
 }
 
 // place compares what was read with the set that it descends from.
-func (p *Proof) place(ctx context.Context, cluster volumes.Cluster, set *Set) error {
+func (p *Proof) place(ctx context.Context, cluster *open.View, set *Set) error {
 	if len(p.findings) == 0 || !set.OfLiveVolumes() {
 		return nil
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/wait"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // maxSends is how often a request is sent whose replies keep getting lost.
@@ -104,7 +104,7 @@ func retryFor(err error) time.Duration {
 
 // settle finds out what became of the requests whose replies were lost, and
 // calls resend with those that had no effect. It ignores the snapshots in known.
-func settle(ctx context.Context, cluster volumes.Cluster, step progress.Step, requests []*request, known []string, resend func([]*request)) {
+func settle(ctx context.Context, cluster *open.Cluster, step progress.Step, requests []*request, known []string, resend func([]*request)) {
 	for sends := 1; ; sends++ {
 		lost := func() []*request {
 			return slices.DeleteFunc(slices.Clone(requests), func(r *request) bool { return !r.lost })

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -51,7 +50,7 @@ type PruneOptions struct {
 	// SkipValidation goes by the verdicts on record alone, so a disaster that nobody has read may evict the good sets.
 	SkipValidation bool
 	// Read, if set, takes the place of this package's Read.
-	Read func(context.Context, volumes.Cluster, *Set) (*Proof, error)
+	Read func(context.Context, volumes.Target, *Set) (*Proof, error)
 }
 
 // PreparePrune applies rules to the cluster's sets, and changes nothing. Before it
@@ -63,17 +62,16 @@ type PruneOptions struct {
 // unless it is the newest with a quorum. While a run is unfinished it keeps all.
 // An imported set goes once it has been restored and verified, or after a day.
 // A set of retired volumes stays for seven days, as does one before a large loss of objects.
-func PreparePrune(ctx context.Context, cluster volumes.Cluster, rules Rules) (*PrunePlan, error) {
-	return PreparePruneWith(ctx, cluster, rules, PruneOptions{})
+func PreparePrune(ctx context.Context, target volumes.Target, rules Rules) (*PrunePlan, error) {
+	return PreparePruneWith(ctx, target, rules, PruneOptions{})
 }
 
 // PreparePruneWith is PreparePrune with options.
-func PreparePruneWith(ctx context.Context, cluster volumes.Cluster, rules Rules, options PruneOptions) (*PrunePlan, error) {
+func PreparePruneWith(ctx context.Context, target volumes.Target, rules Rules, options PruneOptions) (*PrunePlan, error) {
 	if err := rules.Validate(); err != nil {
 		return nil, err
 	}
-	cluster.AWS = cloud.Tune(cluster.AWS)
-	ctx = once.Fresh(ctx) // what is deleted is never decided from what was read before a long snapshot
+	cluster := open.New(target).View() // what is deleted is never decided from what was read before a long snapshot
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil {
 		return nil, err

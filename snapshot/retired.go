@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -28,15 +27,14 @@ type RetiredOptions struct {
 //
 // The set has the time of the retirement. It is never Latest, no break and no
 // retention rule goes by it, and a prune keeps it for seven days after it was taken.
-func TakeRetired(ctx context.Context, cluster volumes.Cluster, retired []volumes.Volume, options RetiredOptions) (*Set, error) {
+func TakeRetired(ctx context.Context, target volumes.Target, retired []volumes.Volume, options RetiredOptions) (*Set, error) {
+	cluster := open.ViewOf(target)
 	retired = slices.SortedFunc(slices.Values(retired), func(a, b volumes.Volume) int { return a.Compare(b.Member) })
 	if err := checkRetired(cluster, retired); err != nil {
 		return nil, err
 	}
-	cluster.AWS = cloud.Tune(cluster.AWS)
-	forgetSets(ctx, cluster)
-	defer forgetSets(ctx, cluster)
-	ctx = once.Scope(ctx)
+	cluster.Forget(listing)
+	defer cluster.Forget(listing)
 	sets, err := allSets(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -47,7 +45,7 @@ func TakeRetired(ctx context.Context, cluster volumes.Cluster, retired []volumes
 			continue
 		}
 		if slices.ContainsFunc(set.Snapshots, Snapshot.uploading) {
-			set, err = await(ctx, cluster, step, set.all())
+			set, err = await(ctx, cluster.Cluster, step, set.all())
 		}
 		if err != nil || set.isOfRetired(retired) {
 			return set, err
@@ -56,7 +54,7 @@ func TakeRetired(ctx context.Context, cluster volumes.Cluster, retired []volumes
 	return planRetired(ctx, cluster, step, retired).take(ctx)
 }
 
-func checkRetired(cluster volumes.Cluster, retired []volumes.Volume) error {
+func checkRetired(cluster *open.View, retired []volumes.Volume) error {
 	if len(retired) == 0 {
 		return failure.Usage("no retired volume is given to take a set of")
 	}
@@ -82,7 +80,7 @@ func (s *Set) isOfRetired(retired []volumes.Volume) bool {
 }
 
 // planRetired describes the volumes as they were when they were live.
-func planRetired(ctx context.Context, cluster volumes.Cluster, step progress.Step, retired []volumes.Volume) *setPlan {
+func planRetired(ctx context.Context, cluster *open.View, step progress.Step, retired []volumes.Volume) *setPlan {
 	s := newPlan(cluster, step, "Run the command again.")
 	optional, giveUp := context.WithTimeout(ctx, storeTimeout)
 	defer giveUp()
@@ -99,7 +97,7 @@ func planRetired(ctx context.Context, cluster volumes.Cluster, step progress.Ste
 }
 
 // retirementTime returns when a run retired its volumes. Without the journal, that is when the run began.
-func retirementTime(ctx context.Context, cluster volumes.Cluster, id string) time.Time {
+func retirementTime(ctx context.Context, cluster *open.View, id string) time.Time {
 	_, began := journal.ParseID(id)
 	journals, _ := loadJournals(ctx, cluster, began)
 	if run := journals.Find(id); run != nil && !run.LastBegan(journal.Retire).IsZero() {
@@ -109,7 +107,7 @@ func retirementTime(ctx context.Context, cluster volumes.Cluster, id string) tim
 }
 
 // rosterOfRetired returns the members that the volumes' tags list, and today's members of the other etcd clusters.
-func rosterOfRetired(ctx context.Context, cluster volumes.Cluster, sources []volumes.Volume) []volumes.Member {
+func rosterOfRetired(ctx context.Context, cluster *open.View, sources []volumes.Volume) []volumes.Member {
 	var roster []volumes.Member
 	listed := map[string]bool{}
 	for _, v := range sources {
@@ -117,7 +115,7 @@ func rosterOfRetired(ctx context.Context, cluster volumes.Cluster, sources []vol
 		roster = append(append(roster, v.Member), peers...)
 		listed[v.Etcd] = listed[v.Etcd] || len(peers) > 0
 	}
-	if inventory, err := volumes.List(ctx, cluster); err == nil {
+	if inventory, err := cluster.Inventory(ctx); err == nil {
 		roster = append(roster, slices.DeleteFunc(slices.Clone(inventory.Roster), func(m volumes.Member) bool { return listed[m.Etcd] })...)
 	}
 	return kops.Roster(roster)

@@ -11,34 +11,28 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
-	"github.com/lifeboat/lifeboat/internal/once"
-	"github.com/lifeboat/lifeboat/volumes"
+	"github.com/lifeboat/lifeboat/internal/open"
 )
 
-// listingOf is the key under which one scope shares a cluster's snapshots.
-type listingOf struct{ cluster, region string }
+// listing is the key under which a view remembers the cluster's snapshots.
+const listing open.Key = "snapshots"
 
 // allSets returns the cluster's sets, newest first.
-func allSets(ctx context.Context, cluster volumes.Cluster) ([]*Set, error) {
-	bySet, err := once.Do(ctx, listingOf{cluster.Name, cluster.AWS.Region}, func() (map[string][]Snapshot, error) {
-		return search(ctx, cluster, cloud.Pattern("tag-key", snapshottags.SetKey))
+func allSets(ctx context.Context, cluster *open.View) ([]*Set, error) {
+	bySet, err := open.Remember(ctx, cluster, listing, func() (map[string][]Snapshot, error) {
+		return search(ctx, cluster.Cluster, cloud.Pattern("tag-key", snapshottags.SetKey))
 	})
 	return assembleAll(cluster.AWS.Region, bySet), err
 }
 
-// forgetSets makes the next allSets ask EC2 again.
-func forgetSets(ctx context.Context, cluster volumes.Cluster) {
-	once.Forget(ctx, listingOf{cluster.Name, cluster.AWS.Region})
-}
-
 // findSets returns those of the sets with these ids that exist now.
-func findSets(ctx context.Context, cluster volumes.Cluster, ids ...string) ([]*Set, error) {
+func findSets(ctx context.Context, cluster *open.Cluster, ids ...string) ([]*Set, error) {
 	bySet, err := search(ctx, cluster, cloud.Filter("tag:"+snapshottags.SetKey, ids...))
 	return assembleAll(cluster.AWS.Region, bySet), err
 }
 
 // search returns the cluster's snapshots that match filter, by the id of their set.
-func search(ctx context.Context, cluster volumes.Cluster, filter types.Filter) (map[string][]Snapshot, error) {
+func search(ctx context.Context, cluster *open.Cluster, filter types.Filter) (map[string][]Snapshot, error) {
 	bySet := map[string][]Snapshot{}
 	filters := []types.Filter{cloud.Filter("tag:"+snapshottags.ClusterKey, cluster.Name), filter}
 	err := describe(ctx, cloud.EC2(cluster.AWS), filters, func(source types.Snapshot) {

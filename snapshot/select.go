@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -41,7 +42,8 @@ type Selection struct {
 //
 // A named set is returned in any state, unless its tags cannot be read. Select
 // needs neither the store nor the cluster's volumes.
-func Select(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*Selection, error) {
+func Select(ctx context.Context, target volumes.Target, selector string, before time.Time) (*Selection, error) {
+	cluster := open.ViewOf(target)
 	selector = strings.TrimSpace(selector)
 	latest := IsLatest(selector)
 	if !latest && !before.IsZero() {

@@ -175,7 +175,8 @@ func (s *Set) Spread() time.Duration {
 func (s *Set) all() []Snapshot { return slices.Concat(s.spares, s.Snapshots) }
 
 // usable refuses a set that is not the cluster's, in its region, with readable tags.
-func (s *Set) usable(cluster volumes.Cluster) error {
+func (s *Set) usable(target volumes.Target) error {
+	cluster := target.Address()
 	switch {
 	case errors.Is(s.problem, snapshottags.ErrNewer):
 		return failure.Refused("set %q cannot be used: %w", s.ID, s.problem).Next("Upgrade lifeboat.")

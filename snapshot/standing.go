@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -20,7 +21,8 @@ type Standing struct {
 }
 
 // StandingOf returns the standing of a set, which may be too new for EC2 to list.
-func StandingOf(ctx context.Context, cluster volumes.Cluster, set *Set) (Standing, error) {
+func StandingOf(ctx context.Context, target volumes.Target, set *Set) (Standing, error) {
+	cluster := open.ViewOf(target)
 	var standing Standing
 	c, err := loadCatalogue(ctx, cluster)
 	if err != nil || !set.OfLiveVolumes() {

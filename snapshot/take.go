@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -37,18 +38,19 @@ type TakeOptions struct {
 //
 // The error is nil only for a complete set. Once any snapshot has been begun
 // the set is returned, with an error or without.
-func Take(ctx context.Context, cluster volumes.Cluster, options TakeOptions) (*Set, error) {
+func Take(ctx context.Context, target volumes.Target, options TakeOptions) (*Set, error) {
+	cluster := open.ViewOf(target)
 	label, err := cleanLabel(options.Label)
 	if err != nil {
 		return nil, err
 	}
-	cluster.AWS = cloud.Tune(cluster.AWS)
 	plan, err := planSet(ctx, cluster, progress.Of(cluster, "snapshot"))
 	if err != nil {
 		return nil, err
 	}
 	plan.common.Label = label
 	plan.common.Pinned = options.Pin
+	defer cluster.Forget(listing)
 	set, err := plan.take(ctx)
 	if err == nil && set.State != Complete {
 		return set, failure.New("set %s is partial: there is no one volume to snapshot for %s", set.ID, kops.List(set.Missing())).
@@ -71,13 +73,13 @@ func (s *setPlan) take(ctx context.Context) (*Set, error) {
 		return nil, err
 	}
 	t.sendAll(prepaid)
-	settle(ctx, t.cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
+	settle(ctx, t.cluster.Cluster, t.step, t.requests, nil, func(lost []*request) { t.sendInOrder(ctx, lost) })
 	return t.finish(ctx)
 }
 
 // taking is the making of one set.
 type taking struct {
-	cluster  volumes.Cluster
+	cluster  *open.View
 	step     progress.Step
 	client   *ec2.Client
 	plan     *setPlan
@@ -176,7 +178,7 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 	var err error
 	wait.Together(
 		func() { t.plan.saveManifest(ctx, mark) },
-		func() { set, err = await(ctx, t.cluster, t.step, snapshots) },
+		func() { set, err = await(ctx, t.cluster.Cluster, t.step, snapshots) },
 	)
 	if !set.Time.Equal(mark.Time) {
 		t.step.Warn("set %s is dated %s, as EC2 has it, and not %s; check this machine's clock", set.ID, text.Time(set.Time), text.Time(mark.Time))

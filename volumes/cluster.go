@@ -41,6 +41,12 @@ type Cluster struct {
 	Progress func(Event)
 }
 
+// Target is what a function works on: a Cluster, or one that lifeboat has opened.
+type Target interface{ Address() Cluster }
+
+// Address makes a Cluster a Target.
+func (c Cluster) Address() Cluster { return c }
+
 // Event is news from a running operation.
 type Event struct {
 	// Step names the stage of the work, such as "stage" or "verify".

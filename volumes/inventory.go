@@ -34,6 +34,14 @@ func (inv *Inventory) Live(member Member) []Volume {
 	return slices.DeleteFunc(slices.Clone(inv.Volumes), func(v Volume) bool { return v.Status != Live || v.Member != member })
 }
 
+// Refusal returns the error that Require gives for this inventory, or nil.
+func (inv *Inventory) Refusal(ctx context.Context, cfg aws.Config) error {
+	if len(inv.Volumes) == 0 {
+		return inv.missing(ctx, cfg)
+	}
+	return inv.Malformed()
+}
+
 // Malformed returns a refusal that names the first live volume whose tags do
 // not say which member it is, or nil.
 func (inv *Inventory) Malformed() error {

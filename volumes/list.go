@@ -15,38 +15,45 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // List returns the cluster's etcd volumes as they are, however wrong. A cluster
 // that has none gives an empty inventory and no error; see Require.
 func List(ctx context.Context, cluster Cluster) (*Inventory, error) {
+	search := func() ([]Volume, error) { return Search(ctx, cluster) }
+	spec := func() (*kops.State, error) { return kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS) }
+	return NewInventory(cluster, search, spec)
+}
+
+// Search is List without the roster, and so without the kops state store.
+func Search(ctx context.Context, cluster Cluster) ([]Volume, error) {
 	if cluster.Name == "" {
 		return nil, failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
+	found, err := search(ctx, cluster, searches(cluster.Name))
+	return slices.DeleteFunc(found, func(v Volume) bool {
+		return v.Status == Stray && v.Tags[volumetags.InertCluster] != cluster.Name &&
+			(!volumetags.Belongs(v.Tags, cluster.Name) || len(volumetags.EtcdKeys(v.Tags)) == 0)
+	}), err
+}
+
+// NewInventory is List for a caller that reads the volumes and the spec in its own way.
+func NewInventory(cluster Cluster, search func() ([]Volume, error), spec func() (*kops.State, error)) (*Inventory, error) {
 	inventory := &Inventory{Cluster: cluster.Name, Region: cluster.AWS.Region}
 	var state *kops.State
-	err := wait.All(func() error {
-		type volumesOf struct{ cluster, region string }
-		found, err := once.Do(ctx, volumesOf{cluster.Name, cluster.AWS.Region}, func() ([]Volume, error) {
-			return search(ctx, cluster, searches(cluster.Name))
-		})
-		inventory.Volumes = slices.Clone(found)
+	err := wait.All(func() (err error) {
+		inventory.Volumes, err = search()
 		return err
 	}, func() error {
-		if cluster.State != "" {
-			state, inventory.specErr = kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+		if cluster.State != "" && cluster.Name != "" {
+			state, inventory.specErr = spec()
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	inventory.Volumes = slices.DeleteFunc(inventory.Volumes, func(v Volume) bool {
-		return v.Status == Stray && v.Tags[volumetags.InertCluster] != cluster.Name &&
-			(!volumetags.Belongs(v.Tags, cluster.Name) || len(volumetags.EtcdKeys(v.Tags)) == 0)
-	})
 	inventory.findRoster(state)
 	return inventory, nil
 }
@@ -58,10 +65,7 @@ func Require(ctx context.Context, cluster Cluster) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(inventory.Volumes) == 0 {
-		return inventory, inventory.missing(ctx, cluster.AWS)
-	}
-	return inventory, inventory.Malformed()
+	return inventory, inventory.Refusal(ctx, cluster.AWS)
 }
 
 // Describe returns those of the volumes with these ids that exist, whatever their tags.

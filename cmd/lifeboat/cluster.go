@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -143,4 +144,13 @@ func (a *app) anyRegionConfig(ctx context.Context) func() (aws.Config, error) {
 		cfg.Region = cmp.Or(cfg.Region, anyRegion)
 		return cfg, err
 	}
+}
+
+// view opens the named cluster, for a command that looks at it once.
+func (a *app) view(ctx context.Context) (*open.View, error) {
+	cluster, err := a.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return open.ViewOf(cluster), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
@@ -86,7 +87,7 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err != nil {
 		return err
 	}
-	query := vault.Query{Name: name, Cluster: cluster.Name, Before: opts.before, Home: cluster}
+	query := vault.Query{Name: name, Cluster: cluster.Name, Before: opts.before, Home: open.ViewOf(cluster)}
 	from, err := vault.Find(ctx, query, func() (aws.Config, error) { return cluster.AWS, nil }, progress.Of(cluster, readStep))
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -21,7 +22,7 @@ func (a *app) selectSet(ctx context.Context, selector string, before time.Time) 
 	if err != nil {
 		return cluster, nil, err
 	}
-	set, err := reader.Select(ctx, cluster, selector, before)
+	set, err := reader.Select(ctx, open.ViewOf(cluster), selector, before)
 	return cluster, set, err
 }
 

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const (
@@ -103,7 +103,7 @@ func (o sourceOptions) opener(ctx context.Context, a *app) reader.Opener {
 	name, _ := a.optionalName() // One that is not valid is refused where it is needed.
 	return reader.Opener{
 		ClusterName: name,
-		Cluster:     sync.OnceValues(func() (volumes.Cluster, error) { return a.cluster(ctx) }),
+		Cluster:     sync.OnceValues(func() (*open.View, error) { return a.view(ctx) }),
 		AWS:         a.anyRegionConfig(ctx),
 		Progress:    a.event,
 		Identity:    reader.NewIdentityFile(o.identity),

@@ -20,7 +20,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/ui"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 var undeleteChecks = []string{check.Identity}
@@ -110,7 +109,7 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 		History: undelete.HistoryOf(history), Query: q, Since: !opts.since.IsZero(), API: api,
 		Keys: history.EncryptionKeys(opts.keys), Flags: slices.Concat(opts.identityFlag(), opts.encryptionFlag()),
 		Cluster: opener.ClusterName, Own: api.Context == opener.ClusterName && (ref.Kind == source.Set || ref.Kind == source.Backup), Waivers: waivers,
-		Preview: !opts.yes, Timeout: opts.timeout, Progress: progress.Of(volumes.Cluster{Progress: app.event}, "undelete"),
+		Preview: !opts.yes, Timeout: opts.timeout, Progress: progress.To(app.event, "undelete"),
 	})
 	if err != nil {
 		return err

@@ -13,13 +13,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -42,9 +41,8 @@ type Access struct {
 
 // Probe looks at one cluster, again and again, over connections that it keeps.
 type Probe struct {
-	cluster   volumes.Cluster
+	cluster   *open.Cluster
 	cloudOnly bool
-	fleet     *masters.Fleet
 	dialer    *dial.Dialer
 
 	// api is nil when noAPI says why.
@@ -71,21 +69,13 @@ type Probe struct {
 }
 
 // New checks access and reads the cluster's spec. It connects to neither API nor etcd.
-func New(ctx context.Context, cluster volumes.Cluster, access Access) (*Probe, error) {
-	p, err := NewWith(cluster, access, nil, errors.New("no state store is named"))
-	if err == nil && cluster.State != "" {
-		limited, cancel := context.WithTimeout(ctx, awsLimit)
-		defer cancel()
-		p.state, p.noState = kops.Read(limited, cluster.State, cluster.Name, p.cluster.AWS)
-	}
-	return p, err
-}
-
-// NewWith is New for a caller that has read the spec, or failed to.
-func NewWith(cluster volumes.Cluster, access Access, state *kops.State, stateErr error) (*Probe, error) {
-	cluster.AWS = cloud.Tune(cluster.AWS)
+func New(ctx context.Context, target volumes.Target, access Access) (*Probe, error) {
+	view := open.ViewOf(target)
+	limited, cancel := context.WithTimeout(ctx, awsLimit)
+	defer cancel()
+	state, stateErr := view.Spec(limited)
 	p := &Probe{
-		cluster: cluster, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS), dialer: dial.New(access.Dial),
+		cluster: view.Cluster, cloudOnly: access.CloudOnly, dialer: dial.New(access.Dial),
 		state: state, noState: stateErr, keysTurn: make(chan struct{}, 1),
 	}
 	p.apiPort.Store(apiserver.DefaultPort)

@@ -97,13 +97,13 @@ func (p *Probe) Check(ctx context.Context, expect Expectation) []check.Result {
 
 // Look is Check for callers that draw their own conclusions.
 func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
-	cluster := p.cluster
+	view := p.cluster.View()
 	if p.state != nil {
-		cluster.State = "" // the spec need not be read at every round
+		view = p.cluster.WithSpec(ctx, p.state)
 	}
 	limited, cancel := context.WithTimeout(ctx, awsLimit)
 	defer cancel()
-	return p.Judge(ctx, open.Read(limited, cluster, open.Volumes|open.Instances), expect)
+	return p.Judge(ctx, view.Read(limited, open.Volumes|open.Instances), expect)
 }
 
 // Judge is Look for a caller that has read the volumes and the instances.

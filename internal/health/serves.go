@@ -41,7 +41,7 @@ func (p *Probe) Serves(ctx context.Context, etcd string) bool {
 func (p *Probe) masters(ctx context.Context) []masters.Instance {
 	ctx, cancel := context.WithTimeout(ctx, awsLimit)
 	defer cancel()
-	instances, _ := p.fleet.Instances(ctx)
+	instances, _ := p.cluster.Fleet.Instances(ctx)
 	return current(instances, masters.RoleMaster)
 }
 

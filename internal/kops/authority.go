@@ -59,9 +59,9 @@ func (s *State) authority(ctx context.Context, name string) (*Authority, error) 
 	if err != nil {
 		return nil, err
 	}
-	keys, err := readKeyset(ctx, pki, path.Join("private", name, "keyset.yaml"))
+	keys, err := s.readKeyset(ctx, pki, path.Join("private", name, "keyset.yaml"))
 	if cloud.Denied(err) { // a role that may not read keys may still read certificates
-		if issued, issuedErr := readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml")); issuedErr == nil {
+		if issued, issuedErr := s.readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml")); issuedErr == nil {
 			keys, err = issued, nil
 		}
 	}
@@ -69,7 +69,7 @@ func (s *State) authority(ctx context.Context, name string) (*Authority, error) 
 		return nil, err
 	}
 	if len(keys[0].Public) == 0 { // up to kops 1.21 the certificates may be kept apart
-		issued, err := readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml"))
+		issued, err := s.readKeyset(ctx, pki, path.Join("issued", name, "keyset.yaml"))
 		if err != nil {
 			return nil, err
 		}
@@ -106,8 +106,8 @@ func (s *State) elsewhere(url, dir string) (*store.Store, error) {
 }
 
 // readKeyset returns the keys that are trusted, the primary first.
-func readKeyset(ctx context.Context, pki *store.Store, key string) ([]keysetKey, error) {
-	all, err := readAllKeys(ctx, pki, key)
+func (s *State) readKeyset(ctx context.Context, pki *store.Store, key string) ([]keysetKey, error) {
+	all, err := readAllKeys(ctx, s.Cache, pki, key)
 	if err != nil {
 		return nil, err
 	}

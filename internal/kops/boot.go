@@ -41,11 +41,11 @@ type need struct {
 // file's hash, and the keys, manifests and encryption config that the file names.
 // It returns a result for each thing that is wrong or could not be looked at.
 // With Public access it sees whether a keyset exists, and not which keys it holds.
-func CheckBoots(ctx context.Context, boots []Boot, access Access, cfg aws.Config) []check.Result {
+func CheckBoots(ctx context.Context, boots []Boot, access Access, cfg aws.Config, cache *store.Cache) []check.Result {
 	needs := make([][]need, len(boots))
 	results := make([]check.Result, len(boots))
 	_ = wait.Each(boots, func(i int, boot Boot) error {
-		needs[i], results[i] = boot.needs(ctx, cfg)
+		needs[i], results[i] = boot.needs(ctx, cfg, cache)
 		return nil
 	})
 	needsIn := map[string][]need{}
@@ -55,20 +55,20 @@ func CheckBoots(ctx context.Context, boots []Boot, access Access, cfg aws.Config
 		}
 	}
 	inDirs := wait.Gather(slices.Sorted(maps.Keys(needsIn)), func(dir string) []check.Result {
-		return checkNeeds(ctx, dir, needsIn[dir], access, cfg)
+		return checkNeeds(ctx, dir, needsIn[dir], access, cfg, cache)
 	})
 	results = append(results, slices.Concat(inDirs...)...)
 	return slices.DeleteFunc(results, func(r check.Result) bool { return r.Status == "" })
 }
 
 // needs reads the nodeup config. If nodeup would stop there, the result says why.
-func (b Boot) needs(ctx context.Context, cfg aws.Config) ([]need, check.Result) {
+func (b Boot) needs(ctx context.Context, cfg aws.Config, cache *store.Cache) ([]need, check.Result) {
 	base, err := store.Open(b.ConfigBase, cfg)
 	if err != nil {
 		return nil, notChecked("the nodeup config of "+b.InstanceGroupName, b.InstanceGroupName, err)
 	}
 	key := nodeupKey(b.InstanceGroupRole, b.InstanceGroupName)
-	file, err := readNodeup(ctx, base, key)
+	file, err := readNodeup(ctx, cache, base, key)
 	if isGone(err) {
 		return nil, wouldStop(b.InstanceGroupName, "nodeup config %s is missing", base.URL(key)).WithFix(rewrite, Update())
 	} else if err != nil {
@@ -115,12 +115,12 @@ func (c *nodeupConfig) needs(ctx context.Context, base *store.Store) []need {
 
 // checkNeeds looks for the files that one directory must hold. A listing needs no
 // permission to read them.
-func checkNeeds(ctx context.Context, url string, needs []need, access Access, cfg aws.Config) []check.Result {
+func checkNeeds(ctx context.Context, url string, needs []need, access Access, cfg aws.Config, cache *store.Cache) []check.Result {
 	dir, err := store.Open(url, cfg)
 	if err != nil {
 		return []check.Result{notChecked(url, url, err)}
 	}
-	entries, err := dir.List(ctx, "")
+	entries, err := cache.List(ctx, dir, "")
 	if err != nil && !isGone(err) {
 		return []check.Result{notChecked(dir.URL(""), dir.URL(""), err)}
 	}
@@ -135,7 +135,7 @@ func checkNeeds(ctx context.Context, url string, needs []need, access Access, cf
 		case !exists(n.key):
 			return n.missing(dir)
 		case n.keyset != "" && access == Private:
-			return n.checkPin(ctx, dir)
+			return n.checkPin(ctx, cache, dir)
 		}
 		return check.Result{}
 	})
@@ -160,8 +160,8 @@ func (n need) missing(dir *store.Store) check.Result {
 	return result.WithFix(rewrite, Update())
 }
 
-func (n need) checkPin(ctx context.Context, dir *store.Store) check.Result {
-	keys, err := readAllKeys(ctx, dir, n.key)
+func (n need) checkPin(ctx context.Context, cache *store.Cache, dir *store.Store) check.Result {
+	keys, err := readAllKeys(ctx, cache, dir, n.key)
 	switch {
 	case errors.Is(err, errNotKeyset):
 		return wouldStop(n.keyset, "%v", err).WithFix(putBack, Update())

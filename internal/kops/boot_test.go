@@ -72,7 +72,7 @@ func (s stateStore) remove(key string) { s.DeleteObject(bucket, cluster+"/"+key)
 
 func (s stateStore) checkBoot(access kops.Access) []check.Result {
 	boot := kops.ParseUserData(fixture(s.t, "user-data-plain"))
-	return kops.CheckBoots(s.t.Context(), []kops.Boot{*boot}, access, s.Config("key", "us-east-1"))
+	return kops.CheckBoots(s.t.Context(), []kops.Boot{*boot}, access, s.Config("key", "us-east-1"), nil)
 }
 
 func (s stateStore) read() *kops.State {

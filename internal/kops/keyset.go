@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -44,20 +43,16 @@ func (s *State) keyset(ctx context.Context, dir, name string) ([]keysetKey, erro
 	if err != nil {
 		return nil, err
 	}
-	keys, err := readAllKeys(ctx, pki.Sub(dir), keysetFile(name))
+	keys, err := readAllKeys(ctx, s.Cache, pki.Sub(dir), keysetFile(name))
 	if old := oldKeysetNames[name]; old != "" && errors.Is(err, store.ErrNotFound) {
-		return readAllKeys(ctx, pki.Sub(dir), keysetFile(old))
+		return readAllKeys(ctx, s.Cache, pki.Sub(dir), keysetFile(old))
 	}
 	return keys, err
 }
 
-// readAllKeys returns at least one key, the primary first. The callers in one once.Scope share the read.
-func readAllKeys(ctx context.Context, dir *store.Store, key string) ([]keysetKey, error) {
-	type keysetAt string
-	data, err := once.Do(ctx, keysetAt(dir.URL(key)), func() ([]byte, error) {
-		data, _, err := dir.Get(ctx, key)
-		return data, err
-	})
+// readAllKeys returns at least one key, the primary first.
+func readAllKeys(ctx context.Context, cache *store.Cache, dir *store.Store, key string) ([]keysetKey, error) {
+	data, _, err := cache.Get(ctx, dir, key)
 	if err != nil {
 		return nil, err
 	}

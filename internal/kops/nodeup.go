@@ -9,7 +9,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -43,14 +42,9 @@ type nodeupFile struct {
 	data []byte
 }
 
-// readNodeup reads the nodeup config at key. The callers in one once.Scope share the result.
-func readNodeup(ctx context.Context, base *store.Store, key string) (nodeupFile, error) {
-	type nodeupAt string
-	url := base.URL(key)
-	return once.Do(ctx, nodeupAt(url), func() (nodeupFile, error) {
-		data, _, err := base.Get(ctx, key)
-		return nodeupFile{url, data}, err
-	})
+func readNodeup(ctx context.Context, cache *store.Cache, base *store.Store, key string) (nodeupFile, error) {
+	data, _, err := cache.Get(ctx, base, key)
+	return nodeupFile{base.URL(key), data}, err
 }
 
 // hash returns the file's hash as user data gives it.
@@ -75,7 +69,7 @@ func (s *State) masterConfig(ctx context.Context) (*nodeupConfig, error) {
 	for _, role := range []string{"ControlPlane", "Master"} {
 		for _, member := range s.Spec.Etcd(MainEtcd).Members {
 			var file nodeupFile
-			file, err = readNodeup(ctx, s.dir, nodeupKey(role, member.InstanceGroup))
+			file, err = readNodeup(ctx, s.Cache, s.dir, nodeupKey(role, member.InstanceGroup))
 			if err == nil {
 				return file.parse()
 			}

@@ -17,13 +17,14 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/once"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
 // State is one cluster in the state store.
 type State struct {
-	Spec Spec
+	// Cache, if set, has the keysets and nodeup configs read once.
+	Cache *store.Cache
+	Spec  Spec
 	// Config is the cluster spec as the operator wrote it.
 	Config []byte
 
@@ -78,13 +79,7 @@ type EtcdMember struct {
 
 // Read returns the named cluster in the state store at url. When the store is
 // there and the cluster is not, the error wraps store.ErrNotFound.
-// The callers in one once.Scope share the result.
 func Read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, error) {
-	type stateOf struct{ url, cluster string }
-	return once.Do(ctx, stateOf{url, cluster}, func() (*State, error) { return read(ctx, url, cluster, cfg) })
-}
-
-func read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, error) {
 	if url == "" {
 		return nil, failure.Usage("the kops state store is not named").Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
 	}

@@ -1,5 +1,3 @@
-// Package open is the one picture of a cluster as a command found it. The plan, the
-// preflight, the health checks and doctor all judge the same State.
 package open
 
 import (
@@ -31,11 +29,12 @@ const (
 	Everything = Journals | Volumes | Groups | Instances | Spec
 )
 
-// State is a cluster as it was found. A part is empty if it was not asked for, or if the error beside it says why.
+// State is the facts of a View side by side. The plan, the preflight, the health checks and doctor
+// all judge one. A part is empty if it was not asked for, or if the error beside it says why.
 type State struct {
-	Cluster volumes.Cluster
+	Cluster *View
 
-	// Store is lifeboat's store, and History its recent journals.
+	// Store is lifeboat's store, and Journals its recent journals.
 	Store    *store.Store
 	Journals journal.List
 	StoreErr error
@@ -58,29 +57,28 @@ type State struct {
 	KopsErr     error
 }
 
-// Read returns these parts of a cluster. Within a once.Scope every caller gets the same answers.
-func Read(ctx context.Context, cluster volumes.Cluster, parts Part) *State {
-	s := &State{Cluster: cluster}
+// Read returns these parts of the cluster.
+func (v *View) Read(ctx context.Context, parts Part) *State {
+	s := &State{Cluster: v}
 	s.Read(ctx, parts)
 	return s
 }
 
-// Read adds parts to s, or replaces them. The journals come first: a run that
+// Read adds parts to s. The journals come first: a run that
 // begins during the rest then shows as a change of the journals.
 func (s *State) Read(ctx context.Context, parts Part) {
 	if parts&Journals != 0 {
-		s.Store, s.Journals, s.StoreErr = readJournals(ctx, s.Cluster)
+		s.readJournals(ctx)
 	}
-	fleet := masters.Of(s.Cluster.Name, s.Cluster.AWS)
 	var reads []func()
 	if parts&Volumes != 0 {
-		reads = append(reads, func() { s.Inventory, s.InventoryErr = volumes.List(ctx, s.Cluster) })
+		reads = append(reads, func() { s.Inventory, s.InventoryErr = s.Cluster.Inventory(ctx) })
 	}
 	if parts&Groups != 0 {
-		reads = append(reads, func() { s.readGroups(ctx, fleet) })
+		reads = append(reads, func() { s.readGroups(ctx) })
 	}
 	if parts&Instances != 0 {
-		reads = append(reads, func() { s.Instances, s.InstancesErr = fleet.AllInstances(ctx) })
+		reads = append(reads, func() { s.Instances, s.InstancesErr = s.Cluster.Instances(ctx) })
 	}
 	if parts&Spec != 0 {
 		reads = append(reads, func() { s.readSpec(ctx) })
@@ -88,20 +86,14 @@ func (s *State) Read(ctx context.Context, parts Part) {
 	wait.Together(reads...)
 }
 
-func readJournals(ctx context.Context, cluster volumes.Cluster) (*store.Store, journal.List, error) {
-	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
-	if err != nil {
-		return nil, nil, err
+func (s *State) readJournals(ctx context.Context) {
+	if s.Journals, s.StoreErr = s.Cluster.Journals(ctx); s.StoreErr == nil {
+		s.Store, s.StoreErr = s.Cluster.OwnStore()
 	}
-	journals, err := journal.Recent(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	return s, journals, nil
 }
 
-func (s *State) readGroups(ctx context.Context, fleet *masters.Fleet) {
-	s.AllGroups, s.GroupsErr = fleet.AllGroups(ctx)
+func (s *State) readGroups(ctx context.Context) {
+	s.AllGroups, s.GroupsErr = s.Cluster.Groups(ctx)
 	of := func(role string) []masters.Group {
 		return slices.DeleteFunc(slices.Clone(s.AllGroups), func(g masters.Group) bool { return g.Role != role })
 	}
@@ -109,7 +101,7 @@ func (s *State) readGroups(ctx context.Context, fleet *masters.Fleet) {
 }
 
 func (s *State) readSpec(ctx context.Context) {
-	if s.Kops, s.KopsErr = kops.Read(ctx, s.Cluster.State, s.Cluster.Name, s.Cluster.AWS); s.KopsErr == nil {
+	if s.Kops, s.KopsErr = s.Cluster.Spec(ctx); s.KopsErr == nil {
 		s.KopsVersion = s.Kops.Version(ctx)
 	}
 }

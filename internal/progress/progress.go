@@ -13,12 +13,15 @@ type Step struct {
 	emit func(volumes.Event)
 }
 
-// Of returns the named step of an operation on cluster.
-func Of(cluster volumes.Cluster, name string) Step {
-	if cluster.Progress == nil {
-		return Step{name, func(volumes.Event) {}}
+// Of returns the named step of an operation on a cluster.
+func Of(cluster volumes.Target, name string) Step { return To(cluster.Address().Progress, name) }
+
+// To returns a named step that reports to emit, which may be nil.
+func To(emit func(volumes.Event), name string) Step {
+	if emit == nil {
+		emit = func(volumes.Event) {}
 	}
-	return Step{name, cluster.Progress}
+	return Step{name, emit}
 }
 
 // Say reports something that happened.

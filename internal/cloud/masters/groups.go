@@ -15,7 +15,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
-	"github.com/lifeboat/lifeboat/internal/once"
 )
 
 // The roles of a group.
@@ -90,12 +89,6 @@ func (f *Fleet) Groups(ctx context.Context) ([]Group, error) {
 
 // AllGroups returns the cluster's groups of every role, by name.
 func (f *Fleet) AllGroups(ctx context.Context) ([]Group, error) {
-	type groupsOf struct{ cluster, region string }
-	found, err := once.Do(ctx, groupsOf{f.cluster, f.ec2.Options().Region}, func() ([]Group, error) { return f.groups(ctx) })
-	return slices.Clone(found), err
-}
-
-func (f *Fleet) groups(ctx context.Context) ([]Group, error) {
 	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(f.scaling, &autoscaling.DescribeAutoScalingGroupsInput{
 		Filters:    []types.Filter{{Name: aws.String("tag:" + volumetags.Cluster), Values: []string{f.cluster}}},
 		MaxRecords: aws.Int32(100),

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
-	"github.com/lifeboat/lifeboat/internal/once"
 )
 
 // Instance is an EC2 instance of the cluster that is not terminated.
@@ -63,21 +62,13 @@ func (f *Fleet) Instances(ctx context.Context) ([]Instance, error) {
 
 // InstancesOf returns the instances of one role, by id.
 func (f *Fleet) InstancesOf(ctx context.Context, role string) ([]Instance, error) {
-	list := f.AllInstances // which the other parts of a scope see too
-	if !once.Scoped(ctx) {
-		list = func(ctx context.Context) ([]Instance, error) {
-			return f.instances(ctx, cloud.Filter("tag-key", volumetags.RolePrefix+role))
-		}
-	}
-	found, err := list(ctx)
+	found, err := f.instances(ctx, cloud.Filter("tag-key", volumetags.RolePrefix+role))
 	return slices.DeleteFunc(found, func(i Instance) bool { return i.Role != role }), err
 }
 
 // AllInstances returns the cluster's instances of every role, by id.
 func (f *Fleet) AllInstances(ctx context.Context) ([]Instance, error) {
-	type instancesOf struct{ cluster, region string }
-	found, err := once.Do(ctx, instancesOf{f.cluster, f.ec2.Options().Region}, func() ([]Instance, error) { return f.instances(ctx) })
-	return slices.Clone(found), err
+	return f.instances(ctx)
 }
 
 func (f *Fleet) instances(ctx context.Context, filters ...types.Filter) ([]Instance, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -22,14 +23,14 @@ const remake = "Run %s to make it again."
 // Launchable looks for everything that the groups need to launch an instance and
 // that nodeup needs to boot it. It returns a result for each thing that is wrong
 // or could not be looked at.
-func (f *Fleet) Launchable(ctx context.Context, groups []Group, access kops.Access) []check.Result {
+func (f *Fleet) Launchable(ctx context.Context, groups []Group, access kops.Access, cache *store.Cache) []check.Result {
 	found := make([][]check.Result, len(groups))
 	boots := make([][]kops.Boot, len(groups))
 	_ = wait.Each(groups, func(i int, g Group) error {
 		found[i], boots[i] = f.launchable(ctx, g)
 		return nil
 	})
-	found = append(found, kops.CheckBoots(ctx, slices.Concat(boots...), access, f.cfg))
+	found = append(found, kops.CheckBoots(ctx, slices.Concat(boots...), access, f.cfg, cache))
 	// Groups share an AMI and a profile: say each thing once.
 	var results []check.Result
 	for _, result := range slices.Concat(found...) {

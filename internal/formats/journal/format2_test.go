@@ -18,7 +18,7 @@ func TestAnAbandonedRunOpensWhole(t *testing.T) {
 	}
 	journals := must(journal.Load(t.Context(), s))
 	if journals.Last().Outcome != journal.Abandoned || journals.Unfinished() != nil || journals.Current() != journals[0] {
-		t.Fatalf("history: %+v", history)
+		t.Fatalf("history: %+v", journals)
 	}
 	if err := journals.Last().Save(t.Context(), s); err != nil {
 		t.Fatal(err)
@@ -36,7 +36,7 @@ func TestARepairOpensWhole(t *testing.T) {
 	}
 	journals := must(journal.Load(t.Context(), s))
 	if last := journals.Last(); last.Repaired().String() != "main/b" || last.StopsMasters() || journals.Current() != journals[0] {
-		t.Fatalf("history: %+v", history)
+		t.Fatalf("history: %+v", journals)
 	}
 	if err := journals.Last().Save(t.Context(), s); err != nil {
 		t.Fatal(err)

@@ -49,7 +49,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	s, dir := frozen(t)
 	journals := must(journal.Load(t.Context(), s))
 	if len(journals) != 2 || !journals[0].Completed() || journals.Unfinished() != journals[1] || journals[1].Undoes != journals[0].ID || journals[1].Step() != journal.Stop {
-		t.Fatalf("history: %+v", history)
+		t.Fatalf("history: %+v", journals)
 	}
 	for i, name := range []string{"000001.json", "000002.json"} {
 		if err := journals[i].Save(t.Context(), s); err != nil {

@@ -15,11 +15,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const (
@@ -39,7 +39,7 @@ type knownArchive struct {
 
 // findArchive looks at url or, with none, at the note in lifeboat's store. It returns nil if there is no such note.
 // It looks for beforeBreak only if the cluster is deleted, since that reads every index.
-func findArchive(ctx context.Context, cluster volumes.Cluster, url string, deleted bool) (*knownArchive, error) {
+func findArchive(ctx context.Context, cluster *open.View, url string, deleted bool) (*knownArchive, error) {
 	if url == "" {
 		pointer, err := vault.Known(ctx, cluster)
 		if pointer == nil {
@@ -49,7 +49,7 @@ func findArchive(ctx context.Context, cluster volumes.Cluster, url string, delet
 	}
 	connect := func() (aws.Config, error) { return cluster.AWS, nil }
 	query := vault.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name, Home: cluster}
-	latest, err := vault.Find(ctx, query, connect, progress.Of(volumes.Cluster{}, ""))
+	latest, err := vault.Find(ctx, query, connect, progress.To(nil, ""))
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (r *Report) recommendRecovery(known *knownArchive) {
 }
 
 // withoutCluster is the diagnosis when cause kept doctor from seeing the cluster at all.
-func withoutCluster(ctx context.Context, cluster volumes.Cluster, url string, cause error) (*Report, error) {
+func withoutCluster(ctx context.Context, cluster *open.View, url string, cause error) (*Report, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, cause
@@ -128,7 +128,7 @@ func withoutCluster(ctx context.Context, cluster volumes.Cluster, url string, ca
 	case !errors.Is(cause, failure.ErrRefused):
 		return nil, cause
 	}
-	_, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+	_, err := cluster.Spec(ctx)
 	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNoStore) {
 		return nil, cause
 	}

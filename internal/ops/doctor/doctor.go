@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore"
@@ -98,13 +98,12 @@ type Report struct {
 }
 
 // Examine diagnoses a cluster. What it finds wrong is in the report, not the error.
-func Examine(ctx context.Context, cluster volumes.Cluster, options Options) (*Report, error) {
-	ctx = once.Scope(ctx)
+func Examine(ctx context.Context, target volumes.Target, options Options) (*Report, error) {
+	cluster := open.ViewOf(target)
 	waivers, err := parseWaivers(options.SkipChecks)
 	if err != nil {
 		return nil, err
 	}
-	cluster.AWS = cloud.Tune(cluster.AWS)
 	s, err := observe(ctx, cluster, options.Access)
 	if err != nil {
 		return withoutCluster(ctx, cluster, options.Archive, err)

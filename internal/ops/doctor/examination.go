@@ -5,7 +5,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -22,7 +21,6 @@ import (
 type examination struct {
 	*health.Report
 	cloudOnly bool
-	fleet     *masters.Fleet
 
 	// sets are newest first. selection has no Set when none can be latest.
 	sets      []*snapshot.Set
@@ -37,10 +35,10 @@ type examination struct {
 	remains      salvage.Remains
 }
 
-func observe(ctx context.Context, cluster volumes.Cluster, access health.Access) (*examination, error) {
+func observe(ctx context.Context, cluster *open.View, access health.Access) (*examination, error) {
 	progress.Of(cluster, "doctor").Say("examining %s; nothing will be changed", cluster.Name)
-	found := &open.State{Cluster: cluster}
-	s := &examination{Report: &health.Report{State: found}, cloudOnly: access.CloudOnly, fleet: masters.Of(cluster.Name, cluster.AWS)}
+	found := cluster.Read(ctx, 0)
+	s := &examination{Report: &health.Report{State: found}, cloudOnly: access.CloudOnly}
 	wait.Together(
 		func() {
 			found.Read(ctx, open.Everything)
@@ -48,7 +46,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 		},
 		func() { s.readSets(ctx) },
 	)
-	probe, err := health.NewWith(cluster, access, s.Kops, s.KopsErr)
+	probe, err := health.New(ctx, cluster, access)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +60,7 @@ func observe(ctx context.Context, cluster volumes.Cluster, access health.Access)
 		return nil, s.InventoryErr
 	}
 	if s.InventoryErr == nil && len(s.Inventory.Volumes)+len(s.AllGroups)+len(s.Instances) == 0 && len(s.sets) == 0 {
-		if _, err := volumes.Require(ctx, cluster); err != nil { // it words the wrong name, region or account
+		if _, err := cluster.Require(ctx); err != nil { // it words the wrong name, region or account
 			return nil, err
 		}
 	}

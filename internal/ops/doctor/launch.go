@@ -34,7 +34,7 @@ func (s *examination) launches(ctx context.Context) []check.Result {
 // needs looks for all that a launch needs, and gives the two common losses an id of their own.
 func (s *examination) needs(ctx context.Context) []check.Result {
 	found := map[string][]check.Result{}
-	for _, result := range s.fleet.Launchable(ctx, s.AllGroups, kops.Public) {
+	for _, result := range s.Cluster.Fleet.Launchable(ctx, s.AllGroups, kops.Public, &s.Cluster.Files) {
 		switch result.ID = checkLaunchable; {
 		case strings.HasPrefix(result.Resource, "ami-"):
 			result.ID = checkImage
@@ -89,7 +89,7 @@ func (s *examination) attempt(ctx context.Context, g masters.Group) attempt {
 		}
 	}
 	if a.has < int(g.Size.Desired) {
-		a.failure, a.err = s.fleet.LaunchFailure(ctx, g.Name, time.Time{})
+		a.failure, a.err = s.Cluster.Fleet.LaunchFailure(ctx, g.Name, time.Time{})
 	}
 	return a
 }

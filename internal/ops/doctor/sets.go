@@ -16,8 +16,7 @@ import (
 )
 
 func (s *examination) readSets(ctx context.Context) {
-	quiet := s.Cluster
-	quiet.Progress = nil
+	quiet := s.Cluster.Quiet()
 	if s.sets, s.setsErr = snapshot.List(ctx, quiet); s.setsErr != nil {
 		return
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -44,7 +43,7 @@ func (s *examination) template(ctx context.Context, explained bool) []check.Resu
 // latestManifest returns nil if there is none to read; the template's own history then serves.
 // It opens the store itself, since a damaged journal leaves s.Store nil.
 func (s *examination) latestManifest(ctx context.Context) *manifest.Manifest {
-	from, err := store.ForCluster(s.Cluster.Name, s.Cluster.State, s.Cluster.Store, s.Cluster.AWS)
+	from, err := s.Cluster.OwnStore()
 	if err != nil || s.latest() == nil {
 		return nil
 	}
@@ -53,7 +52,7 @@ func (s *examination) latestManifest(ctx context.Context) *manifest.Manifest {
 }
 
 func (s *examination) templateOf(ctx context.Context, g masters.Group, master masters.Instance, saved *manifest.Manifest) []check.Result {
-	launches, err := s.fleet.Launches(ctx, g)
+	launches, err := s.Cluster.Fleet.Launches(ctx, g)
 	if err != nil {
 		return []check.Result{notChecked(checkTemplate, err)[0].On(g.Name)}
 	}
@@ -93,7 +92,7 @@ func (s *examination) earlier(ctx context.Context, now masters.Launch, master ma
 		}
 	}
 	if version, _ := strconv.Atoi(now.Version); version > 1 {
-		if old, err := s.fleet.LaunchVersion(ctx, now, strconv.Itoa(version-1)); err == nil {
+		if old, err := s.Cluster.Fleet.LaunchVersion(ctx, now, strconv.Itoa(version-1)); err == nil {
 			return old, "its version " + old.Version
 		}
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -103,9 +104,9 @@ func TestADoubtfulSetIsRefused(t *testing.T) {
 
 	recipients, err := format.ParseRecipients([]string{"age1sf0qht09ce5nuyqy69yy966d93nsssxptwxlkvuln23v3tl6evrs8x70f2"})
 	f.must(err)
-	vault := t.TempDir()
-	_, err = scheduled.Archive(t.Context(), f.cluster, before, vault.Destination{URL: vault, Recipients: recipients})
-	if files, _ := filepath.Glob(vault + "/*/*"); !errors.Is(err, volumes.ErrRefused) || len(files) > 0 {
+	place := t.TempDir()
+	_, err = scheduled.Archive(t.Context(), f.cluster, before, vault.Destination{URL: place, Recipients: recipients})
+	if files, _ := filepath.Glob(place + "/*/*"); !errors.Is(err, volumes.ErrRefused) || len(files) > 0 {
 		t.Errorf("archiving it gave %v, and left %v", err, files)
 	}
 

@@ -72,7 +72,7 @@ func (u *uploading) validate(ctx context.Context, set *snapshot.Set) (*snapshot.
 
 // removeLeftovers deletes the sets of imports that never finished. What stays is left to prune.
 func (u *uploading) removeLeftovers(ctx context.Context) {
-	sets, err := snapshot.List(ctx, u.cluster) // under the lock, an unfinished import is a dead one
+	sets, err := snapshot.List(ctx, u.cluster.Cluster) // under the lock, an unfinished import is a dead one
 	for _, set := range sets {
 		if set.Import == nil || set.ID == u.set.ID || set.State == snapshot.Complete || set.Pinned || set.Adopted || set.Problem != "" || set.CopiedFrom != "" {
 			continue

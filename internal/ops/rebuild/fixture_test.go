@@ -14,13 +14,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"go.etcd.io/bbolt"
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
@@ -63,12 +63,7 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) opener() reader.Opener {
-	return reader.Opener{
-		Cluster: func() (volumes.Cluster, error) { return f.cluster, nil },
-		AWS:     func() (aws.Config, error) { return f.cluster.AWS, nil },
-	}
-}
+func (f *fixture) opener() reader.Opener { return reader.Of(open.ViewOf(f.cluster)) }
 
 // backUp has etcd-manager make a backup, and returns it as a source.
 func (f *fixture) backUp() string {

@@ -17,14 +17,13 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -57,9 +56,8 @@ type Import struct {
 }
 
 // Prepare reads a source, and refuses one that the cluster could not run on. It changes nothing in AWS.
-func Prepare(ctx context.Context, cluster volumes.Cluster, opener reader.Opener, options Options) (*Import, error) {
-	ctx = once.Scope(ctx)
-	cluster.AWS = cloud.Tune(cluster.AWS)
+func Prepare(ctx context.Context, address volumes.Target, opener reader.Opener, options Options) (*Import, error) {
+	cluster := open.ViewOf(address)
 	t, err := findTarget(ctx, cluster)
 	if err != nil {
 		return nil, err

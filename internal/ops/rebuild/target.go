@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -24,7 +25,7 @@ var defaultShape = volumes.Shape{Type: "gp3", SizeGiB: 20, Encrypted: true}
 
 // target is the cluster that the volumes are built for. Nothing in it comes from the source.
 type target struct {
-	cluster   volumes.Cluster
+	cluster   *open.View
 	state     *kops.State
 	store     *store.Store
 	journals  journal.List
@@ -46,20 +47,20 @@ type etcdCluster struct {
 	nodes   []kops.Node
 }
 
-func findTarget(ctx context.Context, cluster volumes.Cluster) (t *target, err error) {
+func findTarget(ctx context.Context, cluster *open.View) (t *target, err error) {
 	t = &target{cluster: cluster}
-	if t.state, err = kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); err != nil {
+	if t.state, err = cluster.Spec(ctx); err != nil {
 		return nil, err
 	}
 	if region := t.state.Spec.Region(); region != "" && region != cluster.AWS.Region {
 		return nil, failure.Refused("cluster %s is in %s, and this is %s", cluster.Name, region, cluster.AWS.Region).Next("Pass --region %s.", region)
 	}
-	if t.store, err = store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS); err != nil {
+	if t.store, err = cluster.OwnStore(); err != nil {
 		return nil, err
 	}
 	err = wait.All(
-		func() (err error) { t.journals, err = journal.Recent(ctx, t.store); return err },
-		func() (err error) { t.inventory, err = volumes.List(ctx, cluster); return err },
+		func() (err error) { t.journals, err = cluster.Journals(ctx); return err },
+		func() (err error) { t.inventory, err = cluster.Inventory(ctx); return err },
 		func() (err error) { t.sets, err = snapshot.List(ctx, cluster); return err },
 	)
 	if err != nil {

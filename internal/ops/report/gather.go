@@ -88,7 +88,7 @@ func readRecords(ctx context.Context, cluster volumes.Cluster, since time.Time) 
 		func() (err error) { found.logged, err = setlog.Since(ctx, s, since); return err },
 		func() (err error) { found.sets, err = snapshot.List(ctx, cluster); return err },
 		func() (err error) { found.drills, err = drill.Since(ctx, s, since); return err },
-		func() (err error) { found.journals, err = journal.Since(ctx, s, since); return err },
+		func() (err error) { found.journals, err = journal.Reader{Store: s}.Since(ctx, since); return err },
 	)
 	return found, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
@@ -21,8 +22,9 @@ import (
 
 // Archive writes an archive of a set. One valid member of each etcd cluster is enough.
 // A set that was never read is validated first, since only that shows a break.
-func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to vault.Destination) (*vault.Archive, error) {
-	if err := to.Validate(cluster); err != nil {
+func Archive(ctx context.Context, target volumes.Target, set *snapshot.Set, to vault.Destination) (*vault.Archive, error) {
+	cluster := open.ViewOf(target)
+	if err := to.Validate(cluster.Address()); err != nil {
 		return nil, err
 	}
 	kept := &disk.Keeper{}
@@ -41,7 +43,7 @@ func Archive(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to
 }
 
 // validateKeeping is validate, and leaves the data of a valid set in kept.
-func (r *Result) validateKeeping(ctx context.Context, cluster volumes.Cluster, kept *disk.Keeper) error {
+func (r *Result) validateKeeping(ctx context.Context, cluster *open.View, kept *disk.Keeper) error {
 	if invalid := r.validate(disk.WithKeeper(ctx, kept), cluster); invalid != nil {
 		return errors.Join(invalid, kept.Close()) // The most advanced member may be the corrupt one, or one that was not read.
 	}
@@ -49,11 +51,11 @@ func (r *Result) validateKeeping(ctx context.Context, cluster volumes.Cluster, k
 }
 
 // archiveWith fetches only the etcd clusters that kept has no copy of.
-func archiveWith(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to vault.Destination, kept *disk.Keeper) (*vault.Archive, error) {
-	if err := reader.Acquire(ctx, 1); err != nil {
+func archiveWith(ctx context.Context, cluster *open.View, set *snapshot.Set, to vault.Destination, kept *disk.Keeper) (*vault.Archive, error) {
+	if err := reading.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
-	defer reader.Release(1)
+	defer reading.Release(1)
 	return vault.Write(ctx, cluster, set, to, func(ctx context.Context, etcd string) (*embedded.Etcd, error) {
 		if data := kept.Take(etcd); data != nil {
 			return embedded.Open(ctx, data)
@@ -67,7 +69,7 @@ func archiveWith(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set
 var keeping = semaphore.NewWeighted(1)
 
 // examine validates the new set and archives it, as far as options ask, and fetches its blocks once for both.
-func (r *Result) examine(ctx context.Context, cluster volumes.Cluster, options Options) (invalid error) {
+func (r *Result) examine(ctx context.Context, cluster *open.View, options Options) (invalid error) {
 	if options.Archive == nil && options.SkipValidation {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -49,12 +49,12 @@ type Result struct {
 // Run takes a set and does what options ask. It prunes only when everything
 // before has succeeded, so a bad set never displaces a good one. Once there is
 // a set, there is a result, even with an error. An open break is an error.
-func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result, error) {
-	ctx = once.Scope(ctx)
-	if err := options.validate(cluster); err != nil {
+func Run(ctx context.Context, address volumes.Cluster, options Options) (*Result, error) {
+	if err := options.validate(address); err != nil {
 		return nil, err
 	}
-	fetched := cloud.Meter(&cluster.AWS)
+	fetched := cloud.Meter(&address.AWS)
+	cluster := open.ViewOf(address)
 	set, err := snapshot.Take(ctx, cluster, options.TakeOptions)
 	if set == nil {
 		return nil, err
@@ -79,7 +79,7 @@ func Run(ctx context.Context, cluster volumes.Cluster, options Options) (*Result
 }
 
 // pruneIfSafe prunes unless the run has failed with err.
-func (r *Result) pruneIfSafe(ctx context.Context, cluster volumes.Cluster, options Options, err error) error {
+func (r *Result) pruneIfSafe(ctx context.Context, cluster *open.View, options Options, err error) error {
 	if err != nil {
 		progress.Of(cluster, "prune").Warn("nothing is pruned, since this run failed")
 		return err
@@ -124,7 +124,7 @@ func (o Options) validate(cluster volumes.Cluster) error {
 
 // secure validates and archives the set, and then copies it, so that the copies carry the
 // verdict. A corrupt or partial set is copied too: a quorum of it restores.
-func (r *Result) secure(ctx context.Context, cluster volumes.Cluster, options Options) error {
+func (r *Result) secure(ctx context.Context, cluster *open.View, options Options) error {
 	invalid := r.examine(ctx, cluster, options)
 	if ctx.Err() != nil && invalid != nil {
 		return invalid
@@ -147,16 +147,14 @@ func keyFlag(destination snapshot.CopyOptions) string {
 	return " --kms-key " + text.Quote(destination.KMSKey)
 }
 
-func (r *Result) prune(ctx context.Context, cluster volumes.Cluster, options Options) error {
+func (r *Result) prune(ctx context.Context, cluster *open.View, options Options) error {
 	regions := []string{cluster.AWS.Region}
 	for _, destination := range options.Copies {
 		regions = append(regions, destination.Region)
 	}
 	pruned := make([]*Pruning, len(regions))
 	err := wait.Each(regions, func(i int, region string) (err error) {
-		there := cluster
-		there.AWS.Region = region
-		if pruned[i], err = Prune(ctx, there, PruneOptions{Rules: *options.Keep, Execute: true}); err != nil {
+		if pruned[i], err = Prune(ctx, cluster.In(region), PruneOptions{Rules: *options.Keep, Execute: true}); err != nil {
 			return failure.New("set %s is complete, but pruning %s failed: %w", r.ID, region, err).
 				Next("The next run prunes again.")
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -58,13 +58,13 @@ type Report struct {
 
 // Check makes every check. If any fails, it returns the report with an error of
 // kind ErrUnhealthy. It changes nothing but the verdict that Deep records.
-func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (*Report, error) {
-	ctx = once.Scope(ctx)
+func Check(ctx context.Context, address volumes.Cluster, options CheckOptions) (*Report, error) {
 	if options.MaxAge == 0 && snapshot.IsLatest(options.Set) {
 		options.MaxAge = check.DefaultMaxAge
 	}
+	fetched := cloud.Meter(&address.AWS)
+	cluster := open.ViewOf(address)
 	report := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
-	fetched := cloud.Meter(&cluster.AWS)
 	selection, err := snapshot.Select(ctx, cluster, options.Set, time.Time{})
 	switch {
 	case err == nil:
@@ -84,7 +84,7 @@ func Check(ctx context.Context, cluster volumes.Cluster, options CheckOptions) (
 	return report, report.err()
 }
 
-func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *snapshot.Selection, options CheckOptions) (err error) {
+func (r *Report) judge(ctx context.Context, cluster *open.View, selection *snapshot.Selection, options CheckOptions) (err error) {
 	r.Set, r.onlyCopies = selection.Set, isAwayFromHome(selection.Set)
 	contents := recordedContents(r.Set)
 	if options.Deep {
@@ -109,7 +109,7 @@ func (r *Report) judge(ctx context.Context, cluster volumes.Cluster, selection *
 }
 
 // judgeAbsence takes having no restorable set for a finding, unless there is no such cluster.
-func (r *Report) judgeAbsence(ctx context.Context, cluster volumes.Cluster, refusal error, options CheckOptions) error {
+func (r *Report) judgeAbsence(ctx context.Context, cluster *open.View, refusal error, options CheckOptions) error {
 	sets, err := snapshot.List(ctx, cluster)
 	if err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // CheckIDs returns the ids of the checks that can fail, in order.
@@ -21,7 +21,7 @@ func CheckIDs() []string {
 }
 
 // preflight adds what a restore would check before it starts.
-func (r *Report) preflight(ctx context.Context, cluster volumes.Cluster) error {
+func (r *Report) preflight(ctx context.Context, cluster *open.View) error {
 	if r.onlyCopies {
 		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies; once a cluster of this name is there, `lifeboat restore SET` runs the preflight", r.Region))
 		return nil

@@ -7,13 +7,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // unfinishedRun fails while a restore or rollback is unfinished: it stops both
 // pruning and the next restore. The preflight reports a store that cannot be read.
-func unfinishedRun(ctx context.Context, cluster volumes.Cluster) []check.Result {
-	found := open.Read(ctx, cluster, open.Journals)
+func unfinishedRun(ctx context.Context, cluster *open.View) []check.Result {
+	found := cluster.Read(ctx, open.Journals)
 	if found.Journals.Unfinished() == nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/setlog"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -21,7 +22,7 @@ func LogEntry(set *snapshot.Set) setlog.Entry {
 }
 
 // log records the run's set for `lifeboat report`.
-func (r *Result) log(ctx context.Context, cluster volumes.Cluster) {
+func (r *Result) log(ctx context.Context, cluster *open.View) {
 	entry := LogEntry(r.Set)
 	entry.Ended = time.Now().UTC()
 	entry.Break = entry.Break || r.Proof != nil && r.Proof.Break != ""
@@ -34,27 +35,28 @@ func (r *Result) log(ctx context.Context, cluster volumes.Cluster) {
 }
 
 // LogCopy records a copy that was made outside a backup run, if it is complete.
-func LogCopy(ctx context.Context, cluster volumes.Cluster, copied *snapshot.Set) {
+func LogCopy(ctx context.Context, target volumes.Target, copied *snapshot.Set) {
+	cluster := open.ViewOf(target)
 	if copied.State == snapshot.Complete {
 		writeLog(ctx, cluster, LogEntry(copied), setlog.AddCopy)
 	}
 }
 
 // logCorruption keeps what a later read found in a set that is about to be deleted.
-func logCorruption(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) {
+func logCorruption(ctx context.Context, cluster *open.View, set *snapshot.Set) {
 	if set.Verdict == snapshot.Unsound {
 		writeLog(ctx, cluster, LogEntry(set), setlog.Correct)
 	}
 }
 
 // writeLog only warns of a failure, since a backup does not depend on lifeboat's store.
-func writeLog(ctx context.Context, cluster volumes.Cluster, entry setlog.Entry, write func(context.Context, *store.Store, setlog.Entry) error) {
-	if cluster.State == "" && cluster.Store == "" {
+func writeLog(ctx context.Context, cluster *open.View, entry setlog.Entry, write func(context.Context, *store.Store, setlog.Entry) error) {
+	if !cluster.HasStore() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logLimit)
 	defer cancel()
-	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+	s, err := cluster.OwnStore()
 	if err == nil {
 		err = write(ctx, s, entry)
 	}

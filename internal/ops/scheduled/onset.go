@@ -8,15 +8,15 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/kube/history"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // dateBreak looks in a set's log for the moment before it lost its objects. The break stands without one.
-func dateBreak(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, proof *snapshot.Proof) {
+func dateBreak(ctx context.Context, cluster *open.View, set *snapshot.Set, proof *snapshot.Proof) {
 	if !proof.Undated() {
 		return
 	}
@@ -31,14 +31,13 @@ func dateBreak(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, 
 	}
 }
 
-func findCollapse(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, earlier string) (*history.Burst, error) {
-	cluster.Progress = nil // How far the logs reach is not the news here.
+func findCollapse(ctx context.Context, cluster *open.View, set *snapshot.Set, earlier string) (*history.Burst, error) {
+	cluster = cluster.Quiet() // How far the logs reach is not the news here.
 	before, err := reader.Select(ctx, cluster, earlier, time.Time{})
 	if err != nil {
 		return nil, err
 	}
-	opener := reader.Opener{Cluster: func() (volumes.Cluster, error) { return cluster, nil }}
-	in, err := opener.History(ctx, source.Source{Kind: source.Set, Name: set.ID}, kops.MainEtcd, before.Time)
+	in, err := reader.Of(cluster).History(ctx, source.Source{Kind: source.Set, Name: set.ID}, kops.MainEtcd, before.Time)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -42,7 +43,8 @@ type PruneOptions struct {
 }
 
 // Prune decides which sets the rules keep and, with Execute, deletes the others.
-func Prune(ctx context.Context, cluster volumes.Cluster, options PruneOptions) (*Pruning, error) {
+func Prune(ctx context.Context, target volumes.Target, options PruneOptions) (*Pruning, error) {
+	cluster := open.ViewOf(target)
 	plan, err := snapshot.PreparePruneWith(ctx, cluster, options.Rules, snapshot.PruneOptions{SkipValidation: options.SkipValidation, Read: read})
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -43,12 +44,11 @@ type link struct {
 }
 
 // ReachOf works out the reach of sets, which are newest first. It leaves out etcd-manager's backups if it cannot list them.
-func ReachOf(ctx context.Context, cluster volumes.Cluster, sets []*snapshot.Set) Reach {
+func ReachOf(ctx context.Context, target volumes.Target, sets []*snapshot.Set) Reach {
+	cluster := open.ViewOf(target)
 	var backups []kops.Backup
 	if cluster.State != "" && slices.ContainsFunc(sets, func(s *snapshot.Set) bool { return !newLink(s).log.IsZero() }) {
-		if state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS); err == nil {
-			backups, _ = state.ListBackups(ctx, kops.MainEtcd)
-		}
+		backups, _ = cluster.Backups(ctx, kops.MainEtcd)
 	}
 	return NewReach(sets, backups)
 }
@@ -162,7 +162,7 @@ func (r Reach) Check(set *snapshot.Set) []check.Result {
 }
 
 // reachOfSet returns the span that ends with a set, and its check. The set may have been read since the sets were listed.
-func reachOfSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*Span, []check.Result) {
+func reachOfSet(ctx context.Context, cluster *open.View, set *snapshot.Set) (*Span, []check.Result) {
 	if l := newLink(set); l.log.IsZero() && l.own.IsZero() {
 		return nil, nil
 	}

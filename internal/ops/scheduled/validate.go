@@ -9,21 +9,23 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// reader lets one set be read at a time. Reading takes far more memory than
+// reading lets one set be read at a time. Reading takes far more memory than
 // anything else, and many clusters may be at work in one process.
-var reader = semaphore.NewWeighted(1)
+var reading = semaphore.NewWeighted(1)
 
-func read(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*snapshot.Proof, error) {
-	if err := reader.Acquire(ctx, 1); err != nil {
+func read(ctx context.Context, target volumes.Target, set *snapshot.Set) (*snapshot.Proof, error) {
+	cluster := open.ViewOf(target)
+	if err := reading.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
-	defer reader.Release(1)
+	defer reading.Release(1)
 	proof, err := snapshot.Read(ctx, cluster, set)
 	if err == nil {
 		dateBreak(ctx, cluster, set, proof)
@@ -33,7 +35,7 @@ func read(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) (*sna
 
 // validate reads the new set and records the verdict. It fails unless the set is
 // on record as valid, or is of a kind that lifeboat never reads.
-func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err error) {
+func (r *Result) validate(ctx context.Context, cluster *open.View) (err error) {
 	const again = "`lifeboat check %s --deep` tries again."
 	step := progress.Of(cluster, "validate")
 	if r.Proof, err = read(ctx, cluster, r.Set); err != nil {
@@ -57,7 +59,7 @@ func (r *Result) validate(ctx context.Context, cluster volumes.Cluster) (err err
 }
 
 // validatePredecessor gives a set something to be compared with. If that fails, the set is still worth validating.
-func validatePredecessor(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set) {
+func validatePredecessor(ctx context.Context, cluster *open.View, set *snapshot.Set) {
 	earlier, err := snapshot.UnreadPredecessor(ctx, cluster, set)
 	if earlier != nil {
 		var proof *snapshot.Proof
@@ -76,7 +78,7 @@ func corrupt(set *snapshot.Set) error {
 }
 
 // openBreak fails while a break up to the new set has not been dealt with.
-func (r *Result) openBreak(ctx context.Context, cluster volumes.Cluster) error {
+func (r *Result) openBreak(ctx context.Context, cluster *open.View) error {
 	standing, err := snapshot.StandingOf(ctx, cluster, r.Set)
 	switch {
 	case err != nil:

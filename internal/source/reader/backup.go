@@ -62,7 +62,7 @@ func (o Opener) backupStore(ctx context.Context, etcd string) (*kops.State, *sto
 		return nil, nil, failure.Usage("etcd-manager's backups are found through the state store, and none is named").
 			Next("Pass --state, or set KOPS_STATE_STORE.")
 	}
-	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+	state, err := cluster.Spec(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

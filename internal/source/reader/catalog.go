@@ -12,7 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/once"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -25,12 +25,11 @@ func (o Opener) catalog(ctx context.Context, ref source.Source, etcd string) (ti
 	if err != nil {
 		return timeline.Catalog{}, err
 	}
-	looking := once.Scope(ctx)
-	sets, err := snapshot.List(looking, cluster)
+	sets, err := snapshot.List(ctx, cluster)
 	if err != nil {
 		return timeline.Catalog{}, err
 	}
-	named, err := o.withLog(looking, cluster, sets, ref, etcd)
+	named, err := o.withLog(ctx, cluster, sets, ref, etcd)
 	if err != nil {
 		return timeline.Catalog{}, err
 	}
@@ -54,7 +53,7 @@ func (o Opener) catalog(ctx context.Context, ref source.Source, etcd string) (ti
 
 // withLog returns the set that ref names. Here "latest" is the newest set that
 // can be read, even one that holds the disaster: the way back is in its log.
-func (o Opener) withLog(ctx context.Context, cluster volumes.Cluster, sets []*snapshot.Set, ref source.Source, etcd string) (*snapshot.Set, error) {
+func (o Opener) withLog(ctx context.Context, cluster *open.View, sets []*snapshot.Set, ref source.Source, etcd string) (*snapshot.Set, error) {
 	if !ref.IsLatest() {
 		return Select(ctx, cluster, ref.Name, ref.Before)
 	}
@@ -108,7 +107,7 @@ func timelineSet(client blocks.Client, set *snapshot.Set, etcd string) timeline.
 }
 
 // bases returns etcd-manager's backups. Without them a set still reaches some way back, so a failure is a warning.
-func (o Opener) bases(ctx context.Context, cluster volumes.Cluster, etcd string) (bases []timeline.Backup) {
+func (o Opener) bases(ctx context.Context, cluster *open.View, etcd string) (bases []timeline.Backup) {
 	if cluster.State == "" {
 		o.step().Warn("etcd-manager's backups may reach further back: pass --state, or set KOPS_STATE_STORE")
 		return nil
@@ -119,11 +118,11 @@ func (o Opener) bases(ctx context.Context, cluster volumes.Cluster, etcd string)
 		return nil
 	}
 	for _, backup := range backups {
-		open := func(ctx context.Context) (*embedded.Etcd, error) {
+		read := func(ctx context.Context) (*embedded.Etcd, error) {
 			data, err := o.openStored(ctx, dir, path.Join(backup.Name, kops.BackupFile))
 			return data.Etcd, err
 		}
-		bases = append(bases, timeline.Backup{Name: backupPrefix + backup.Name, Time: backup.Time, Open: open})
+		bases = append(bases, timeline.Backup{Name: backupPrefix + backup.Name, Time: backup.Time, Open: read})
 	}
 	return bases
 }

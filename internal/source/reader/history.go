@@ -44,11 +44,11 @@ func (o Opener) History(ctx context.Context, ref source.Source, etcd string, sin
 	if err := Check(ref); err != nil {
 		return nil, err
 	}
-	open := o.historyOfCopy
+	read := o.historyOfCopy
 	if ref.Kind == source.Set {
-		open = o.historyOfSets
+		read = o.historyOfSets
 	}
-	data, t, err := open(ctx, ref, etcd, since)
+	data, t, err := read(ctx, ref, etcd, since)
 	if err != nil {
 		return nil, explainUnreadable(data.Name, err)
 	}

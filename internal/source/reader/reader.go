@@ -18,6 +18,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -37,7 +38,7 @@ func Check(r source.Source) error {
 // for a source that needs it.
 type Opener struct {
 	// Cluster returns the cluster whose sets and backups are meant.
-	Cluster func() (volumes.Cluster, error)
+	Cluster func() (*open.View, error)
 	// ClusterName, if it is known, says whose archive "latest" means. It needs no call.
 	ClusterName string
 	// AWS returns credentials and some region, for a URL that needs no cluster.
@@ -47,6 +48,16 @@ type Opener struct {
 	LeaveOut []string
 	// Identity opens an archive.
 	Identity *IdentityFile
+}
+
+// Of returns an Opener for a cluster that is open.
+func Of(cluster *open.View) Opener {
+	return Opener{
+		Cluster:     func() (*open.View, error) { return cluster, nil },
+		ClusterName: cluster.Name,
+		AWS:         func() (aws.Config, error) { return cluster.AWS, nil },
+		Progress:    cluster.Progress,
+	}
 }
 
 // Data is one etcd cluster of a source, open for reading. The caller must Close it.
@@ -72,11 +83,11 @@ func (o Opener) Open(ctx context.Context, ref source.Source, etcd string) (Data,
 	if err := Check(ref); err != nil {
 		return Data{}, err
 	}
-	open := o.openWhole
+	read := o.openWhole
 	if ref.IsMoment() {
-		open = o.openMoment
+		read = o.openMoment
 	}
-	data, err := open(ctx, ref, etcd)
+	data, err := read(ctx, ref, etcd)
 	if err != nil {
 		return data, explainUnreadable(data.Name, err)
 	}
@@ -111,7 +122,7 @@ func (o Opener) openWhole(ctx context.Context, ref source.Source, etcd string) (
 }
 
 func (o Opener) step() progress.Step {
-	return progress.Of(volumes.Cluster{Progress: o.Progress}, "read")
+	return progress.To(o.Progress, "read")
 }
 
 func explainUnreadable(name string, err error) error {

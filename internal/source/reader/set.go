@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -18,7 +19,7 @@ import (
 )
 
 // Select returns the set that selector names. It warns of what "latest" passed over, and of a break.
-func Select(ctx context.Context, cluster volumes.Cluster, selector string, before time.Time) (*snapshot.Set, error) {
+func Select(ctx context.Context, cluster *open.View, selector string, before time.Time) (*snapshot.Set, error) {
 	selection, err := snapshot.Select(ctx, cluster, selector, before)
 	if err != nil {
 		return nil, err
@@ -46,15 +47,15 @@ func (o Opener) openSet(ctx context.Context, ref source.Source, etcd string) (Da
 }
 
 // OpenSet opens an etcd cluster of a set that the caller has at hand.
-func OpenSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, etcd string) (Data, error) {
-	data, err := Opener{Progress: cluster.Progress}.readSet(ctx, cluster, set, etcd)
+func OpenSet(ctx context.Context, cluster *open.View, set *snapshot.Set, etcd string) (Data, error) {
+	data, err := Of(cluster).readSet(ctx, cluster, set, etcd)
 	if err != nil {
 		return data, explainUnreadable(data.Name, err)
 	}
 	return data, nil
 }
 
-func (o Opener) readSet(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, etcd string) (Data, error) {
+func (o Opener) readSet(ctx context.Context, cluster *open.View, set *snapshot.Set, etcd string) (Data, error) {
 	members, err := o.membersOf(cluster, set, etcd)
 	if err != nil {
 		return Data{}, err
@@ -78,7 +79,7 @@ func (o Opener) without(set *snapshot.Set) *snapshot.Set {
 	return &rest
 }
 
-func (o Opener) membersOf(cluster volumes.Cluster, set *snapshot.Set, etcd string) (members []disk.Source, err error) {
+func (o Opener) membersOf(cluster *open.View, set *snapshot.Set, etcd string) (members []disk.Source, err error) {
 	client := cloud.EBS(cluster.AWS)
 	var etcds []string
 	for _, m := range set.Roster {

@@ -18,6 +18,7 @@ import (
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -36,24 +37,26 @@ func must[T any](value T, err error) T {
 }
 
 // vault is a bucket with Object Lock, and what anyone who may write to it can do.
-type vault struct {
+type testVault struct {
 	t       *testing.T
 	account *fakeaws.Account
 }
 
-func inVault(t *testing.T, test func(t *testing.T, v vault)) {
+func inVault(t *testing.T, test func(t *testing.T, v testVault)) {
 	synctest.Test(t, func(t *testing.T) {
 		account := fakeaws.New(fakeaws.Settings{})
 		defer account.Close()
 		account.Buckets.Add(fakeaws.Bucket{Name: "vault", Region: "eu-west-1", ObjectLock: true})
-		test(t, vault{t, account})
+		test(t, testVault{t, account})
 	})
 }
 
-func (v vault) connect() (aws.Config, error) { return v.account.Config("AKIDTEST", "us-east-1"), nil }
+func (v testVault) connect() (aws.Config, error) {
+	return v.account.Config("AKIDTEST", "us-east-1"), nil
+}
 
 // add uploads an archive of data that was current at a time, and lets an hour pass. A lie changes the index alone.
-func (v vault) add(set string, at time.Time, lie func(*format.Index)) {
+func (v testVault) add(set string, at time.Time, lie func(*format.Index)) {
 	var file bytes.Buffer
 	header := format.Header{Cluster: cluster, Set: set, Time: at, Etcd: []format.Etcd{{Name: "main"}}}
 	w := must(format.NewWriter(&file, must(format.ParseRecipients([]string{publicKey})), header, []format.File{{Name: "config"}}))
@@ -69,11 +72,11 @@ func (v vault) add(set string, at time.Time, lie func(*format.Index)) {
 	time.Sleep(time.Hour)
 }
 
-func (v vault) find(name string, before time.Time) (*vault.Archive, error) {
+func (v testVault) find(name string, before time.Time) (*vault.Archive, error) {
 	return vault.Find(v.t.Context(), vault.Query{Name: name, Before: before}, v.connect, progress.Of(volumes.Cluster{}, "read"))
 }
 
-func (v vault) wantLatest(before time.Time, set string) {
+func (v testVault) wantLatest(before time.Time, set string) {
 	v.t.Helper()
 	if found, err := v.find("s3://vault/latest", before); err != nil || found.Set != set {
 		v.t.Errorf("the latest is %+v, %v; want %s", found, err, set)
@@ -81,7 +84,7 @@ func (v vault) wantLatest(before time.Time, set string) {
 }
 
 // wantChecks compares the checks that did not pass, each as ID:STATUS.
-func (v vault) wantChecks(options vault.CheckOptions, want ...string) {
+func (v testVault) wantChecks(options vault.CheckOptions, want ...string) {
 	v.t.Helper()
 	report, err := vault.Check(v.t.Context(), "s3://vault", cluster, v.connect, options)
 	if report == nil || errors.Is(err, failure.ErrUnhealthy) != (len(check.Failures(report.Checks)) > 0) {
@@ -101,7 +104,7 @@ func (v vault) wantChecks(options vault.CheckOptions, want ...string) {
 var withinTwoHours = vault.CheckOptions{MaxAge: 2 * time.Hour}
 
 func TestLatestIsTheNewestDataThatCanBeBelieved(t *testing.T) {
-	inVault(t, func(_ *testing.T, v vault) {
+	inVault(t, func(_ *testing.T, v testVault) {
 		start := time.Now()
 		v.add("good", start, nil)
 		breakIn := time.Now()
@@ -122,7 +125,7 @@ func TestLatestIsTheNewestDataThatCanBeBelieved(t *testing.T) {
 }
 
 func TestWithNoLimitArchivesThatHaveStoppedFail(t *testing.T) {
-	inVault(t, func(_ *testing.T, v vault) {
+	inVault(t, func(_ *testing.T, v testVault) {
 		v.add("last", time.Now(), nil)
 		v.wantChecks(vault.CheckOptions{}, "locked:warn")
 		time.Sleep(vault.UsualAge)
@@ -131,7 +134,7 @@ func TestWithNoLimitArchivesThatHaveStoppedFail(t *testing.T) {
 }
 
 func TestAnIndexThatLiesIsFoundOutOnReading(t *testing.T) {
-	inVault(t, func(t *testing.T, v vault) {
+	inVault(t, func(t *testing.T, v testVault) {
 		identity := must(format.ReadIdentity(identityFile))
 		for set, lie := range map[string]func(*format.Index){
 			"honest":  nil,
@@ -149,7 +152,7 @@ func TestAnIndexThatLiesIsFoundOutOnReading(t *testing.T) {
 }
 
 func TestAnArchiveThatWasOverwrittenAndDeletedStillOpens(t *testing.T) {
-	inVault(t, func(t *testing.T, v vault) {
+	inVault(t, func(t *testing.T, v testVault) {
 		v.account.Buckets.Edit("vault", func(b *fakeaws.Bucket) { b.DefaultRetention = 24 * time.Hour })
 		v.add("a", time.Now(), nil)
 		v.wantChecks(withinTwoHours)
@@ -170,7 +173,7 @@ func TestAnArchiveThatWasOverwrittenAndDeletedStillOpens(t *testing.T) {
 }
 
 func TestCheckDownloadsOnlyWhatS3DoesNotVouchFor(t *testing.T) {
-	inVault(t, func(_ *testing.T, v vault) {
+	inVault(t, func(_ *testing.T, v testVault) {
 		wrongDigest := func(i *format.Index) { i.SHA256 = strings.Repeat("0", 64) }
 		v.add("a", time.Now(), wrongDigest)
 		v.wantChecks(withinTwoHours, "locked:warn")
@@ -187,7 +190,7 @@ func TestCheckDownloadsOnlyWhatS3DoesNotVouchFor(t *testing.T) {
 }
 
 func TestCheckReadsFewIndexesHoweverManyThereAre(t *testing.T) {
-	inVault(t, func(t *testing.T, v vault) {
+	inVault(t, func(t *testing.T, v testVault) {
 		for i := range 20 {
 			v.add(fmt.Sprint(i), time.Now(), nil)
 		}
@@ -200,7 +203,7 @@ func TestCheckReadsFewIndexesHoweverManyThereAre(t *testing.T) {
 }
 
 func TestLatestNeverChoosesAmongClusters(t *testing.T) {
-	inVault(t, func(t *testing.T, v vault) {
+	inVault(t, func(t *testing.T, v testVault) {
 		v.add("a", time.Now(), nil)
 		v.add("stray", time.Now(), func(i *format.Index) { i.Cluster = "other" })
 		v.account.PutObject("vault", "other/b"+format.IndexExtension, []byte(`{"format": 2}`))

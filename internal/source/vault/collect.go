@@ -9,16 +9,16 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // collect reads the cluster's spec and keys. They stay in memory.
-func collect(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, step progress.Step) ([]format.File, error) {
-	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+func collect(ctx context.Context, cluster *open.View, set *snapshot.Set, step progress.Step) ([]format.File, error) {
+	state, err := cluster.Spec(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -10,16 +10,15 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // whyBreak says how a set fails to follow from the sets before it, or from the last
 // archive that is no break, or is "". The archive must carry the mark itself, since
 // the sets may be gone when it is needed.
-func whyBreak(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to Destination) (string, error) {
+func whyBreak(ctx context.Context, cluster *open.View, set *snapshot.Set, to Destination) (string, error) {
 	standing, err := snapshot.StandingOf(ctx, cluster, set)
 	if err != nil || standing.Break != "" {
 		return standing.Break, err
@@ -39,7 +38,7 @@ func whyBreak(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, t
 	if objects, known := objectsIn(set); known && snapshot.IsCollapse(good.Objects, objects) {
 		return fmt.Sprintf("since archive %s, the number of objects fell from %d to %d", good.Name(), good.Objects, objects), nil
 	}
-	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
+	state, err := cluster.Spec(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -70,14 +69,13 @@ type leftBehind struct {
 func (l leftBehind) holds(a *Archive) bool { return a.Time.After(l.from) && a.Time.Before(l.to) }
 
 // readLeftBehind goes by the journals. Where they cannot be read, as after the loss of an account, nothing is left behind.
-func readLeftBehind(ctx context.Context, cluster volumes.Cluster) (left leftBehind) {
-	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
-	if err != nil || cluster.Name == "" {
+func readLeftBehind(ctx context.Context, cluster *open.View) (left leftBehind) {
+	if cluster == nil || cluster.Name == "" {
 		return left
 	}
 	ctx, cancel := context.WithTimeout(ctx, pointerTimeout)
 	defer cancel()
-	journals, _ := journal.Recent(ctx, s)
+	journals, _ := cluster.Journals(ctx)
 	for _, run := range journals {
 		switch {
 		case !run.Completed():

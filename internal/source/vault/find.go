@@ -10,10 +10,10 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 const latestSuffix = "/latest"
@@ -37,8 +37,8 @@ type Query struct {
 	// Cluster and Before narrow latest. Cluster may be empty if the place holds only one.
 	Cluster string
 	Before  time.Time
-	// Home, if it has a name, is the cluster whose journals say which archives a restore has left behind. Latest passes over those.
-	Home volumes.Cluster
+	// Home, if set, is the cluster whose journals say which archives a restore has left behind. Latest passes over those.
+	Home *open.View
 }
 
 // Find returns the archive that a query names. It warns of what speaks against that archive.

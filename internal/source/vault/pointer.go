@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -20,8 +21,9 @@ const pointerTimeout = 20 * time.Second
 const UsualAge = 8 * 24 * time.Hour
 
 // Known returns where the cluster's archives went last, or nil if lifeboat's store does not say.
-func Known(ctx context.Context, cluster volumes.Cluster) (*format.Pointer, error) {
-	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+func Known(ctx context.Context, target volumes.Target) (*format.Pointer, error) {
+	cluster := open.ViewOf(target)
+	s, err := cluster.OwnStore()
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +35,7 @@ func Known(ctx context.Context, cluster volumes.Cluster) (*format.Pointer, error
 }
 
 // remember notes in lifeboat's store where an archive went, unless that knows of a better one.
-func remember(ctx context.Context, cluster volumes.Cluster, a *Archive, step progress.Step) {
+func remember(ctx context.Context, cluster *open.View, a *Archive, step progress.Step) {
 	ctx, cancel := context.WithTimeout(ctx, pointerTimeout)
 	defer cancel()
 	known, err := Known(ctx, cluster)
@@ -54,8 +56,8 @@ func (a *Archive) replaces(known *format.Pointer) bool {
 	return !known.Time.After(a.Time)
 }
 
-func savePointer(ctx context.Context, cluster volumes.Cluster, pointer *format.Pointer) error {
-	s, err := store.ForCluster(cluster.Name, cluster.State, cluster.Store, cluster.AWS)
+func savePointer(ctx context.Context, cluster *open.View, pointer *format.Pointer) error {
+	s, err := cluster.OwnStore()
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -78,11 +79,12 @@ type writing struct {
 
 // Write archives a set with the cluster's spec and keys as they are now. It needs only the
 // rights to put and list. It replaces nothing: a set that is archived again gets another name.
-func Write(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to Destination, open OpenEtcd) (*Archive, error) {
-	if err := to.Validate(cluster); err != nil {
+func Write(ctx context.Context, target volumes.Target, set *snapshot.Set, to Destination, openEtcd OpenEtcd) (*Archive, error) {
+	cluster := open.ViewOf(target)
+	if err := to.Validate(cluster.Address()); err != nil {
 		return nil, err
 	}
-	dir, err := to.dir(cluster)
+	dir, err := to.dir(cluster.Address())
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +92,7 @@ func Write(ctx context.Context, cluster volumes.Cluster, set *snapshot.Set, to D
 	if err != nil {
 		return nil, explainWrite(to, explainDir(dir, err))
 	}
-	w := &writing{Archive: &Archive{URL: dir.URL(stem + format.Extension), dir: dir}, to: to, step: progress.Of(cluster, "archive"), open: open}
+	w := &writing{Archive: &Archive{URL: dir.URL(stem + format.Extension), dir: dir}, to: to, step: progress.Of(cluster, "archive"), open: openEtcd}
 	w.file.Key, w.indexFile.Key = stem+format.Extension, stem+format.IndexExtension
 	if w.state, err = collect(ctx, cluster, set, w.step); err != nil {
 		return nil, explainWrite(to, err)

@@ -99,19 +99,19 @@ func (s Subject) apiServers() []check.Result {
 // groupPlans looks for what else may resize a group, or slow it down.
 func (s Subject) groupPlans(ctx context.Context, g masters.Group) []check.Result {
 	var found []check.Result
-	if refreshing, err := s.fleet.Refreshing(ctx, g.Name); err != nil {
+	if refreshing, err := s.Cluster.Fleet.Refreshing(ctx, g.Name); err != nil {
 		found = append(found, notChecked(check.Groups, "the instance refreshes of "+g.Name, err).On(g.Name))
 	} else if refreshing {
 		found = append(found, check.Failed(check.Groups, "an instance refresh is running in group %s", g.Name).On(g.Name).
 			WithFix(asAdministrator, g.Command("cancel-instance-refresh")))
 	}
-	if actions, err := s.fleet.ScheduledActions(ctx, g.Name); err != nil {
+	if actions, err := s.Cluster.Fleet.ScheduledActions(ctx, g.Name); err != nil {
 		found = append(found, notChecked(check.Groups, "the scheduled actions of "+g.Name, err).On(g.Name))
 	} else if len(actions) > 0 && !slices.Contains(g.Suspended, "ScheduledActions") {
 		found = append(found, check.Failed(check.Groups, "scheduled action %s could resize group %s in the middle of the run", strings.Join(actions, ", "), g.Name).On(g.Name).
 			WithFix(asAdministrator+" Resume it afterwards.", g.Command("suspend-processes", "--scaling-processes", "ScheduledActions")))
 	}
-	hooks, _ := s.fleet.TerminationHooks(ctx, g.Name) // only the length of the outage depends on it
+	hooks, _ := s.Cluster.Fleet.TerminationHooks(ctx, g.Name) // only the length of the outage depends on it
 	for _, hook := range hooks {
 		if hook.Name != g.KopsHook() {
 			found = append(found, check.Warned(check.Groups, "hook %s of group %s may lengthen the outage by %s; lifeboat completes only kops's own", hook.Name, g.Name, hook.Timeout).On(g.Name))

@@ -15,9 +15,9 @@ func (s Subject) launch(ctx context.Context) []check.Result {
 	if len(s.Groups) == 0 {
 		return []check.Result{check.Skip(check.Launch, "there is no master group to look at")}
 	}
-	found := s.fleet.Launchable(ctx, s.Groups, s.access())
+	found := s.Cluster.Fleet.Launchable(ctx, s.Groups, s.access(), &s.Cluster.Files)
 	if len(check.Failures(found)) == 0 { // a fault of the masters is most likely the API servers' too
-		for _, result := range check.Failures(s.fleet.Launchable(ctx, s.APIServerGroups, s.access())) {
+		for _, result := range check.Failures(s.Cluster.Fleet.Launchable(ctx, s.APIServerGroups, s.access(), &s.Cluster.Files)) {
 			result.Status = check.Warn // the masters can serve alone
 			result.Detail = "API servers: " + result.Detail
 			found = append(found, result)
@@ -35,7 +35,7 @@ func (s Subject) failedLaunch(ctx context.Context, g masters.Group) []check.Resu
 	if g.Size.Desired == 0 || len(g.Instances) > 0 || len(g.Zones) == 0 || leftOut {
 		return nil
 	}
-	reason, _ := s.fleet.LaunchFailure(ctx, g.Name, time.Time{}) // without the activities there is nothing to say
+	reason, _ := s.Cluster.Fleet.LaunchFailure(ctx, g.Name, time.Time{}) // without the activities there is nothing to say
 	if reason == "" {
 		return nil
 	}

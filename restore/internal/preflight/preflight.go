@@ -8,7 +8,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
@@ -31,7 +30,6 @@ type Subject struct {
 	// own permissions say nothing about that.
 	OnlyAsks bool
 
-	fleet    *masters.Fleet
 	controls []kops.Control
 	unread   error
 }
@@ -39,7 +37,6 @@ type Subject struct {
 // Run runs every check and applies the journal's waivers. What cannot be looked
 // at is skipped, so only the end of ctx is an error.
 func Run(ctx context.Context, s Subject) ([]check.Result, error) {
-	s.fleet = masters.Of(s.Cluster.Name, s.Cluster.AWS)
 	s.controls, s.unread = Controls(ctx, s.Kops, s.KopsErr, s.Journal)
 	checks := []func(context.Context) []check.Result{
 		s.store, s.needsSet(check.Set, s.set), s.needsSet(check.Contents, s.contents), s.groups, s.launch, s.permissions, s.credentials, s.oldVolumes,

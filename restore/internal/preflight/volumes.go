@@ -46,7 +46,7 @@ func (s Subject) readStore(ctx context.Context) error {
 	if s.StoreErr != nil {
 		return s.StoreErr
 	}
-	dir, err := store.ForCluster(s.Cluster.Name, s.Cluster.State, s.Cluster.Store, s.Cluster.AWS)
+	dir, err := s.Cluster.OwnStore()
 	if err == nil {
 		_, err = lock.Peek(ctx, dir, lock.Cluster)
 	}

@@ -24,7 +24,7 @@ const apiServerLimit = 11 * time.Minute
 func (r *Run) zeroAPIServers(ctx context.Context) ([]journal.Group, error) {
 	var zeroed []journal.Group
 	for _, g := range r.Journal.APIServerGroups {
-		switch err := r.fleet.Resize(ctx, g.Name, masters.Size{}); {
+		switch err := r.Cluster.Fleet.Resize(ctx, g.Name, masters.Size{}); {
 		case err == nil:
 			zeroed = append(zeroed, g)
 		case cloud.Rejected(err):
@@ -72,8 +72,11 @@ func (r *Run) lookAtAPIServers(ctx context.Context, wanted []journal.Group) (v v
 		return !slices.ContainsFunc(wanted, func(g journal.Group) bool { return g.Name == name })
 	}
 	err = wait.All(
-		func() (err error) { v.groups, err = r.fleet.AllGroups(ctx); return err },
-		func() (err error) { v.instances, err = r.fleet.InstancesOf(ctx, masters.RoleAPIServer); return err },
+		func() (err error) { v.groups, err = r.Cluster.Fleet.AllGroups(ctx); return err },
+		func() (err error) {
+			v.instances, err = r.Cluster.Fleet.InstancesOf(ctx, masters.RoleAPIServer)
+			return err
+		},
 	)
 	v.groups = slices.DeleteFunc(v.groups, func(g masters.Group) bool { return unwanted(g.Name) })
 	v.instances = slices.DeleteFunc(v.instances, func(i masters.Instance) bool { return unwanted(i.Group()) || r.leftOut(i.Zone) })
@@ -83,7 +86,7 @@ func (r *Run) lookAtAPIServers(ctx context.Context, wanted []journal.Group) (v v
 // startAPIServers gives the API-server groups their sizes back.
 func (r *Run) startAPIServers(ctx context.Context) error {
 	for _, g := range r.Journal.APIServerGroups {
-		err := r.fleet.Resize(ctx, g.Name, g.Size)
+		err := r.Cluster.Fleet.Resize(ctx, g.Name, g.Size)
 		if err != nil && !cloud.Rejected(err) {
 			return err
 		}

@@ -120,7 +120,7 @@ func (r *Run) deleteVolume(ctx context.Context, id string) error {
 		case cloud.NotFound(last):
 			return time.Since(began) >= staleReadWindow, nil
 		case cloud.Code(last) == "IncorrectState":
-			left, err := volumes.Describe(ctx, r.Cluster, id) // it may be on its way out
+			left, err := volumes.Describe(ctx, r.Cluster.Address(), id) // it may be on its way out
 			return len(left) == 0 && time.Since(began) >= staleReadWindow, err
 		}
 		return true, last

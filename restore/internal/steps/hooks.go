@@ -33,9 +33,9 @@ type hookState struct {
 
 // kopsHooks reads the groups' hooks ahead of the outage.
 func (r *Run) kopsHooks(ctx context.Context, groups []journal.Group) *hookState {
-	h := &hookState{fleet: r.fleet, tell: r.tell(), hooks: map[string][]masters.Hook{}, next: map[string]time.Time{}}
+	h := &hookState{fleet: r.Cluster.Fleet, tell: r.tell(), hooks: map[string][]masters.Hook{}, next: map[string]time.Time{}}
 	_ = wait.Each(groups, func(_ int, g journal.Group) error {
-		if hooks, err := r.fleet.TerminationHooks(ctx, g.Name); err == nil {
+		if hooks, err := r.Cluster.Fleet.TerminationHooks(ctx, g.Name); err == nil {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			h.hooks[g.Name] = hooks

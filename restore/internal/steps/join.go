@@ -106,7 +106,7 @@ func (j *joining) canLaunch(ctx context.Context, v view, name string) bool {
 		return true
 	}
 	// Without permission to read activities, HoldLimit ends the wait.
-	reason, _ := j.fleet.LaunchFailure(ctx, name, j.Journal.ScaledUp.Add(-time.Minute))
+	reason, _ := j.Cluster.Fleet.LaunchFailure(ctx, name, j.Journal.ScaledUp.Add(-time.Minute))
 	if reason != "" {
 		j.note("group %s cannot launch a master: %s", name, reason)
 	}

@@ -31,7 +31,7 @@ func (r *Run) unpin(ctx context.Context) error {
 }
 
 // withOwnPin calls do with the run's set, unless that was pinned before the run.
-func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.Cluster, *snapshot.Set) error) error {
+func (r *Run) withOwnPin(ctx context.Context, do func(context.Context, volumes.Target, *snapshot.Set) error) error {
 	if !r.Journal.Pinned {
 		return nil
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -40,7 +41,7 @@ var errMastersBack = errors.New("masters are running that should not be")
 
 // Run is one process's work on a journal.
 type Run struct {
-	Cluster volumes.Cluster
+	Cluster *open.Cluster
 	Store   *store.Store
 	Journal *journal.Journal
 	// Set is the journal's SourceSet, or nil if it has to be looked up.
@@ -65,8 +66,7 @@ type Run struct {
 	// Checks holds the results of the last round of verification.
 	Checks []check.Result
 
-	ec2   *ec2.Client
-	fleet *masters.Fleet
+	ec2 *ec2.Client
 	// gone holds the instances that this process has waited out.
 	gone     map[string]bool
 	restarts int
@@ -76,7 +76,6 @@ type Run struct {
 
 func (r *Run) connect() {
 	r.ec2 = cloud.EC2(r.Cluster.AWS)
-	r.fleet = masters.Of(r.Cluster.Name, r.Cluster.AWS)
 	r.gone = map[string]bool{}
 }
 
@@ -139,7 +138,7 @@ func (r *Run) resumePoint(ctx context.Context) (journal.Step, error) {
 		if time.Since(r.Journal.ScaledUp) < time.Minute {
 			return step, nil // a read may be older than the scale-up
 		}
-		groups, err := r.fleet.Groups(ctx)
+		groups, err := r.Cluster.Fleet.Groups(ctx)
 		if err != nil {
 			return step, err
 		}

@@ -96,7 +96,7 @@ func (r *Run) stopMasters(ctx context.Context) error {
 func (r *Run) push(ctx context.Context, v view, hooks *hookState) error {
 	return wait.Each(v.groups, func(_ int, g masters.Group) error {
 		if g.Size != (masters.Size{}) {
-			return r.fleet.Resize(ctx, g.Name, masters.Size{})
+			return r.Cluster.Fleet.Resize(ctx, g.Name, masters.Size{})
 		}
 		for _, listed := range g.Instances {
 			if listed.Protected {

@@ -37,9 +37,9 @@ func (r *Run) leftOut(zone string) bool {
 
 // resize sets a group's size. A group that was deleted must not keep the others from theirs.
 func (r *Run) resize(ctx context.Context, g journal.Group, size masters.Size) error {
-	err := r.fleet.Resize(ctx, g.Name, size)
+	err := r.Cluster.Fleet.Resize(ctx, g.Name, size)
 	if cloud.Code(err) == "ValidationError" {
-		if groups, listErr := r.fleet.Groups(ctx); listErr == nil && len(groups) > 0 && !hasGroup(groups, g.Name) {
+		if groups, listErr := r.Cluster.Fleet.Groups(ctx); listErr == nil && len(groups) > 0 && !hasGroup(groups, g.Name) {
 			r.tell().Warn("group %s is gone; once this run has ended, run %s to make it again", g.Name, kops.Update())
 			return nil
 		}

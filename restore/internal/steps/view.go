@@ -34,8 +34,8 @@ func (r *Run) look(ctx context.Context) (v view, err error) {
 func (r *Run) lookAtMasters(ctx context.Context, v *view) error {
 	defer r.narrow(v)
 	return wait.All(
-		func() (err error) { v.groups, err = r.fleet.Groups(ctx); return err },
-		func() (err error) { v.instances, err = r.fleet.Instances(ctx); return err },
+		func() (err error) { v.groups, err = r.Cluster.Fleet.Groups(ctx); return err },
+		func() (err error) { v.instances, err = r.Cluster.Fleet.Instances(ctx); return err },
 	)
 }
 
@@ -57,7 +57,7 @@ func (r *Run) describe(ctx context.Context) ([]volumes.Volume, error) {
 	for _, old := range r.Journal.Replaced {
 		ids = append(ids, old.Volume)
 	}
-	return volumes.Describe(ctx, r.Cluster, ids...)
+	return volumes.Describe(ctx, r.Cluster.Address(), ids...)
 }
 
 func find(list []volumes.Volume, id string) (volumes.Volume, bool) {
