@@ -80,6 +80,8 @@ type Pair struct {
 	Key      string
 	Value    []byte
 	Revision int64
+	// Deleted marks, in a history, the change that deleted the key.
+	Deleted bool
 }
 
 // Change writes a key or, with a nil Value, deletes it.
@@ -108,10 +110,12 @@ type ModelledDisk interface {
 	Summary() Summary
 }
 
-// Summary is the outline of a disk's data. A blank disk has no Token.
+// Summary is a disk's data. A blank disk has no Token.
 type Summary struct {
 	State
 	Node     string // the member whose data it is
 	Revision int64
 	Keys     int
+	// Base is the database that the member started from, and History every change since, both oldest first.
+	Base, History []Pair
 }

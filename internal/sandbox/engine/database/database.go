@@ -3,6 +3,7 @@ package database
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -49,15 +50,25 @@ func fill(tx *bbolt.Tx, pairs []engine.Pair, etcdVersion string) error {
 	if err := errors.Join(keysErr, metaErr, clusterErr); err != nil {
 		return err
 	}
+	last := map[string]*mvccpb.KeyValue{}
 	for i, pair := range pairs {
-		record, err := proto.Marshal(&mvccpb.KeyValue{
-			Key: []byte(pair.Key), Value: pair.Value, CreateRevision: pair.Revision, ModRevision: pair.Revision, Version: 1,
-		})
+		key := append(binary.BigEndian.AppendUint64(nil, uint64(pair.Revision)), '_')
+		key = binary.BigEndian.AppendUint64(key, uint64(i))
+		version := &mvccpb.KeyValue{Key: []byte(pair.Key)}
+		if pair.Deleted {
+			key = append(key, 't')
+		} else {
+			version.Value = pair.Value
+			version.CreateRevision = cmp.Or(last[pair.Key].GetCreateRevision(), pair.Revision)
+			version.ModRevision = pair.Revision
+			version.Version = last[pair.Key].GetVersion() + 1
+		}
+		last[pair.Key] = version
+		record, err := proto.Marshal(version)
 		if err != nil {
 			return err
 		}
-		key := append(binary.BigEndian.AppendUint64(nil, uint64(pair.Revision)), '_')
-		if err := keys.Put(binary.BigEndian.AppendUint64(key, uint64(i)), record); err != nil {
+		if err := keys.Put(key, record); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,22 @@ func (d *disk) Summary() engine.Summary {
 	d.engine.mu.Lock()
 	defer d.engine.mu.Unlock()
 	keys, revision := d.replay()
-	return engine.Summary{State: d.state, Node: d.owner, Revision: revision, Keys: len(keys)}
+	summary := engine.Summary{State: d.state, Node: d.owner, Revision: revision, Keys: len(keys)}
+	at := int64(1)
+	for _, e := range d.log {
+		if e.key != "" {
+			at++
+			summary.History = append(summary.History, engine.Pair{Key: e.key, Value: e.value, Revision: at, Deleted: e.value == nil})
+		}
+		if e.revision != 0 { // what came before is the database that DiskOf was given
+			at = max(at, e.revision)
+			summary.Base, summary.History = summary.History, nil
+			if n := len(summary.Base); n > 0 {
+				summary.Base[n-1].Revision = at
+			}
+		}
+	}
+	return summary
 }
 
 func (d *disk) term() int {
