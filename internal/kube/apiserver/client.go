@@ -1,7 +1,7 @@
 package apiserver
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +12,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 )
 
 const (
@@ -42,33 +45,51 @@ type Client struct {
 
 	server    *url.URL
 	transport http.RoundTripper
+	dynamic   dynamic.Interface
 	*account
 }
 
 // Server returns the URL that the client asks.
 func (c *Client) Server() string { return c.server.Redacted() }
 
-// statusError is an answer that is not a success.
-type statusError struct {
-	code    int
-	message string
+// statusError is an answer that is not a success. The tests of client-go's errors package work on it too.
+type statusError struct{ status metav1.Status }
+
+func newStatusError(code int, body []byte) *statusError {
+	var status metav1.Status
+	if json.Unmarshal(body, &status) != nil || status.Message == "" {
+		status.Message = failedLines(string(body))
+	}
+	status.Code = int32(code)
+	status.Message = excerpt(status.Message)
+	return &statusError{status}
 }
 
-func (e *statusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.code, e.message) }
+func (e *statusError) Status() metav1.Status { return e.status }
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("HTTP %d: %s", e.status.Code, e.status.Message)
+}
 
 func (e *statusError) Is(target error) bool {
-	return target == map[int]error{http.StatusForbidden: ErrForbidden, http.StatusNotFound: ErrNotFound, http.StatusConflict: ErrExists}[e.code]
+	known := map[int32]error{http.StatusForbidden: ErrForbidden, http.StatusNotFound: ErrNotFound, http.StatusConflict: ErrExists}
+	return target == known[e.status.Code]
+}
+
+// Status returns the HTTP status of a request that the server refused, or 0.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return int(refusal.status.Code)
+	}
+	return 0
 }
 
 // Answered reports whether err, which may be nil, came from an API server.
-func Answered(err error) bool {
-	var status *statusError
-	return err == nil || errors.As(err, &status)
-}
+func Answered(err error) bool { return err == nil || Status(err) != 0 }
 
 func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
 	var value T
-	body, err := c.do(ctx, http.MethodGet, path, query, nil)
+	body, err := c.fetch(ctx, path, query)
 	if err != nil {
 		return value, err
 	}
@@ -78,26 +99,32 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	return value, nil
 }
 
-func (c *Client) do(ctx context.Context, method, path string, query url.Values, body []byte) ([]byte, error) {
-	// The empty key is not sent. It lets net/http repeat a write that met a dead idle connection.
-	header := http.Header{"Accept": {"application/json, */*"}, "Content-Type": {"application/json"}, "Idempotency-Key": nil}
-	if err := c.authorize(ctx, header); err != nil {
-		return nil, err
-	}
-	limit := requestLimit
-	if query.Has("limit") {
-		limit = pageLimit
-	} else if query.Has("timeout") {
-		limit += admissionLimit
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
+// fetch reads a path that is not one object's.
+func (c *Client) fetch(ctx context.Context, path string, query url.Values) ([]byte, error) {
 	target := c.server.JoinPath(path)
 	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Accept", "application/json, */*")
+	if query.Has("limit") {
+		return c.send(request, pageLimit)
+	}
+	return c.send(request, requestLimit)
+}
+
+// send makes a request with the user's credential. It follows no redirect.
+func (c *Client) send(request *http.Request, limit time.Duration) ([]byte, error) {
+	header := request.Header.Clone()
+	// The empty key is not sent. It lets net/http repeat a write that met a dead idle connection.
+	header["Idempotency-Key"] = nil
+	if err := c.authorize(request.Context(), header); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), limit)
+	defer cancel()
+	request = request.WithContext(ctx)
 	request.Header = header
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
@@ -106,7 +133,7 @@ func (c *Client) do(ctx context.Context, method, path string, query url.Values, 
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
 	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		err = &statusError{response.StatusCode, complaint(answer)}
+		err = newStatusError(response.StatusCode, answer)
 	}
 	return answer, c.explain(err)
 }
@@ -129,9 +156,8 @@ func (c *Client) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	var status *statusError
 	// A TLS alert has no exported type.
-	rejected := errors.As(err, &status) && status.code == http.StatusUnauthorized ||
+	rejected := Status(err) == http.StatusUnauthorized ||
 		strings.Contains(err.Error(), "remote error: tls:") && strings.Contains(err.Error(), "certificate")
 	if rejected {
 		c.rejected.Store(true)
@@ -147,22 +173,15 @@ func (c *Client) explain(err error) error {
 	return err
 }
 
-// complaint returns the message of a Status, or the failed lines of a health page.
-func complaint(body []byte) string {
-	var status struct{ Message string }
-	if json.Unmarshal(body, &status) == nil && status.Message != "" {
-		return excerpt(status.Message)
-	}
+// failedLines returns the failed lines of a health page, or else all of page.
+func failedLines(page string) string {
 	var failed []string
-	for line := range strings.Lines(string(body)) {
+	for line := range strings.Lines(page) {
 		if rest, ok := strings.CutPrefix(line, "[-]"); ok {
 			failed = append(failed, strings.TrimSuffix(strings.TrimSpace(rest), ": reason withheld"))
 		}
 	}
-	if len(failed) > 0 {
-		return excerpt(strings.Join(failed, ", "))
-	}
-	return excerpt(string(body))
+	return cmp.Or(strings.Join(failed, ", "), page)
 }
 
 // excerpt makes one short, printable line of foreign text.

@@ -15,10 +15,16 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lifeboat/lifeboat/internal/health/dial"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
@@ -136,5 +142,41 @@ func TestAnOldServer(t *testing.T) {
 	}
 	if client.Read(t.Context(), "leases") == nil {
 		t.Error("a router's 404 passes for a read of etcd")
+	}
+}
+
+func TestAResourceTakesPatchesAndNamesItsErrors(t *testing.T) {
+	var asked []string
+	client := open(t, "{token: good}", func(w http.ResponseWriter, r *http.Request) {
+		asked = append(asked, strings.TrimSpace(r.Method+" "+r.URL.Path+" "+r.Header.Get("Content-Type")+" "+r.URL.Query().Get("fieldManager")))
+		if r.Method == http.MethodGet {
+			http.Error(w, `{"kind":"Status","reason":"NotFound","message":"it is gone"}`, http.StatusNotFound)
+			return
+		}
+		fmt.Fprint(w, `{"apiVersion":"a.io/v1","kind":"Widget","metadata":{"name":"w"}}`)
+	})
+	widgets := client.Resource(schema.GroupVersionResource{Group: "a.io", Version: "v1", Resource: "widgets"}).Namespace("n")
+	widget, err := widgets.Patch(t.Context(), "w", types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := widgets.ApplyStatus(t.Context(), "w", widget, metav1.ApplyOptions{FieldManager: "lifeboat"}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := widgets.Get(t.Context(), "w", metav1.GetOptions{}); !errors.Is(err, apiserver.ErrNotFound) || !apierrors.IsNotFound(err) {
+		t.Errorf("Get gives %v", err)
+	}
+	for _, at := range []apiserver.Address{{APIVersion: "v1", Plural: "pods", Name: ".."}, {APIVersion: "../v1", Plural: "pods", Name: "a"}} {
+		if found, err := client.Object(t.Context(), at); found != nil || err != nil {
+			t.Errorf("%v gives %v, %v", at, found, err)
+		}
+	}
+	want := []string{
+		"PATCH /apis/a.io/v1/namespaces/n/widgets/w application/merge-patch+json",
+		"PATCH /apis/a.io/v1/namespaces/n/widgets/w/status application/apply-patch+yaml lifeboat",
+		"GET /apis/a.io/v1/namespaces/n/widgets/w",
+	}
+	if !slices.Equal(asked, want) {
+		t.Errorf("the server was asked %q", asked)
 	}
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"path"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // DefaultPort is where kops's API servers listen.
@@ -26,21 +27,36 @@ func Stores(etcd string) bool { return absent[etcd] != "" }
 
 // Ready returns nil if the server says that it is ready.
 func (c *Client) Ready(ctx context.Context) error {
-	_, err := c.do(ctx, http.MethodGet, "/readyz", nil, nil)
+	_, err := c.fetch(ctx, "/readyz", nil)
 	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) { // before Kubernetes 1.16
-		_, err = c.do(ctx, http.MethodGet, "/healthz", nil, nil)
+		_, err = c.fetch(ctx, "/healthz", nil)
 	}
 	return err
 }
 
 // Read makes the server do a linearizable read of an etcd cluster that it Stores in.
 func (c *Client) Read(ctx context.Context, etcd string) error {
-	body, err := c.do(ctx, http.MethodGet, absent[etcd], nil, nil)
+	_, err := c.fetch(ctx, absent[etcd], nil)
 	// Only an answer that names the object comes from storage, not from a router.
-	if errors.Is(err, ErrNotFound) && names(body, path.Base(absent[etcd])) {
-		return nil
+	if refusal, ok := errors.AsType[*statusError](err); ok && errors.Is(err, ErrNotFound) {
+		if about := refusal.status.Details; about != nil && about.Name == path.Base(absent[etcd]) {
+			return nil
+		}
 	}
 	return err
+}
+
+// Minor returns the x of the server's Kubernetes 1.x.
+func (c *Client) Minor(ctx context.Context) (int, error) {
+	info, err := get[struct{ GitVersion string }](ctx, c, "/version", nil)
+	if err != nil {
+		return 0, err
+	}
+	parsed, err := version.ParseGeneric(info.GitVersion)
+	if err != nil {
+		return 0, fmt.Errorf("%s does not answer as a Kubernetes API: %w", c.Server(), err)
+	}
+	return int(parsed.Minor()), nil
 }
 
 type metadata struct {

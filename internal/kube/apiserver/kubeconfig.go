@@ -89,6 +89,9 @@ func connect(config *rest.Config, o Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{server: server, account: &account{}}
+	if err := c.connectDynamic(); err != nil {
+		return nil, err
+	}
 	c.anonymous = len(config.CertData) == 0 && config.BearerToken+config.BearerTokenFile+config.Username == "" &&
 		config.ExecProvider == nil && config.AuthProvider == nil
 	if config.ExecProvider != nil && config.BearerToken == "" && len(config.CertData) == 0 {
@@ -186,5 +189,9 @@ func (c *Client) At(address string, port int) *Client {
 		return nil
 	}
 	server := &url.URL{Scheme: "https", Host: net.JoinHostPort(address, strconv.Itoa(port))}
-	return &Client{Context: c.Context, server: server, transport: c.direct, account: c.account}
+	master := &Client{Context: c.Context, server: server, transport: c.direct, account: c.account}
+	if master.connectDynamic() != nil { // The address is not one.
+		return nil
+	}
+	return master
 }

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 )
 
 // Address says where the API serves an object.
@@ -20,83 +21,86 @@ type Address struct {
 	Namespace, Name string
 }
 
-// collection returns the path of the list that holds the object.
-func (a Address) collection() string {
-	path := "/api/" + segment(a.APIVersion)
-	if group, version, ok := strings.Cut(a.APIVersion, "/"); ok {
-		path = "/apis/" + segment(group) + "/" + segment(version)
+// call does one thing at an address. That may come from a backup and be any text, which must not lead to another path.
+func (c *Client) call(at Address, do func(dynamic.ResourceInterface) error) error {
+	version, _ := schema.ParseGroupVersion(at.APIVersion)
+	valid := version.Version != "" && at.Plural != "" && at.Name != ""
+	for _, segment := range []string{version.Group, version.Version, at.Plural, at.Namespace, at.Name} {
+		valid = valid && len(rest.IsValidPathSegmentName(segment)) == 0
 	}
-	if a.Namespace != "" {
-		path += "/namespaces/" + segment(a.Namespace)
+	if !valid {
+		return newStatusError(http.StatusNotFound, fmt.Appendf(nil, "no object can have the address %q", at))
 	}
-	return path + "/" + segment(a.Plural)
-}
-
-func (a Address) path() string { return a.collection() + "/" + segment(a.Name) }
-
-// segment keeps a name from a backup, which may be any text, from leading to another path.
-func segment(name string) string {
-	if name == "" || name == "." || name == ".." {
-		return "%25" // No name holds a percent sign.
+	err := do(c.Resource(version.WithResource(at.Plural)).Namespace(at.Namespace))
+	if located, ok := errors.AsType[*url.Error](err); ok { // The caller names the object.
+		return located.Err
 	}
-	return url.PathEscape(name)
+	return err
 }
 
 // Object returns an object of any kind, or nil if there is none.
 func (c *Client) Object(ctx context.Context, at Address) (*unstructured.Unstructured, error) {
-	o, err := c.exchange(ctx, http.MethodGet, at.path(), nil)
+	found, err := c.object(ctx, at)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
-	return o, err
+	return found, err
+}
+
+func (c *Client) object(ctx context.Context, at Address) (found *unstructured.Unstructured, err error) {
+	err = c.call(at, func(resource dynamic.ResourceInterface) error {
+		found, err = resource.Get(ctx, at.Name, metav1.GetOptions{})
+		return err
+	})
+	return found, err
 }
 
 // Create stores a new object and returns it. If the name is taken, the error wraps ErrExists.
-func (c *Client) Create(ctx context.Context, at Address, o *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return c.exchange(ctx, http.MethodPost, at.collection(), o)
+func (c *Client) Create(ctx context.Context, at Address, o *unstructured.Unstructured) (created *unstructured.Unstructured, err error) {
+	err = c.call(at, func(resource dynamic.ResourceInterface) error {
+		created, err = resource.Create(ctx, o, metav1.CreateOptions{})
+		return err
+	})
+	return created, err
 }
 
 // Update stores an object that was read and changed. If it has changed since, the error wraps ErrExists.
 func (c *Client) Update(ctx context.Context, at Address, o *unstructured.Unstructured) error {
-	_, err := c.exchange(ctx, http.MethodPut, at.path(), o)
+	return c.call(at, func(resource dynamic.ResourceInterface) error {
+		_, err := resource.Update(ctx, o, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+// ConfigMaps serve as probes of the API, so their calls wait no longer than other probes.
+
+// CreateConfigMap stores a new ConfigMap. If the name is taken, the error wraps ErrExists.
+func (c *Client) CreateConfigMap(ctx context.Context, namespace, name string, data map[string]string) error {
+	o := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": data}}
+	o.SetName(name)
+	_, err := c.Create(briefly(ctx), configMap(namespace, name), o)
 	return err
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, sent *unstructured.Unstructured) (_ *unstructured.Unstructured, err error) {
-	var body []byte
-	if sent != nil {
-		if body, err = json.Marshal(sent.Object); err != nil {
-			return nil, err
-		}
-	}
-	answer, err := c.do(ctx, method, path, url.Values{"timeout": {admissionLimit.String()}}, body)
+// ConfigMap returns a ConfigMap's data. If there is none, the error wraps ErrNotFound.
+func (c *Client) ConfigMap(ctx context.Context, namespace, name string) (map[string]string, error) {
+	found, err := c.object(briefly(ctx), configMap(namespace, name))
 	if err != nil {
 		return nil, err
 	}
-	received := &unstructured.Unstructured{}
-	if err := json.Unmarshal(answer, &received.Object); err != nil {
-		return nil, fmt.Errorf("%s%s does not answer as a Kubernetes API: %w", c.Server(), path, err)
-	}
-	return received, nil
+	data, _, _ := unstructured.NestedStringMap(found.Object, "data") // It may have none.
+	return data, nil
 }
 
-// Minor returns the x of the server's Kubernetes 1.x.
-func (c *Client) Minor(ctx context.Context) (int, error) {
-	info, err := get[struct{ GitVersion string }](ctx, c, "/version", nil)
-	if err != nil {
-		return 0, err
+// DeleteConfigMap removes a ConfigMap if it exists.
+func (c *Client) DeleteConfigMap(ctx context.Context, namespace, name string) error {
+	err := c.call(configMap(namespace, name), func(resource dynamic.ResourceInterface) error {
+		return resource.Delete(briefly(ctx), name, metav1.DeleteOptions{})
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
 	}
-	parsed, err := version.ParseGeneric(info.GitVersion)
-	if err != nil {
-		return 0, fmt.Errorf("%s does not answer as a Kubernetes API: %w", c.Server(), err)
-	}
-	return int(parsed.Minor()), nil
+	return err
 }
 
-// Status returns the HTTP status of a request that the server refused, or 0.
-func Status(err error) int {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code
-	}
-	return 0
-}
+func configMap(namespace, name string) Address { return Address{"v1", "configmaps", namespace, name} }

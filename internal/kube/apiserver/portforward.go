@@ -53,7 +53,7 @@ func (c *Client) upgrade(ctx context.Context, path string) (net.Conn, error) {
 	}
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone is an answer
-	return nil, c.explain(&statusError{response.StatusCode, complaint(answer)})
+	return nil, c.explain(newStatusError(response.StatusCode, answer))
 }
 
 // openStreams returns the data stream. The kubelet connects only once it also has one for errors.
