@@ -81,16 +81,18 @@ func discreet(err error) error {
 	return errors.New("it gave no usable answer")
 }
 
-// retry tries send a few times, unless the server says that the request is wrong.
-func retry(ctx context.Context, send func(context.Context) error) error {
-	for attempt := 1; ; attempt++ {
-		limited, cancel := context.WithTimeout(ctx, attemptTime)
-		err := send(limited)
-		cancel()
+// deliver tries send a few times, unless the server says that the request is wrong.
+func deliver(ctx context.Context, send func(context.Context) error) error {
+	tries := 0
+	mayPass := func(err error) bool {
 		status, answered := errors.AsType[statusError](err)
 		final := answered && status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
-		if err == nil || final || attempt == attempts || wait.Sleep(ctx, time.Duration(attempt)*time.Second/2) != nil {
-			return err
-		}
+		return !final && tries < attempts
 	}
+	return wait.Retry(ctx, time.Minute, mayPass, func() error {
+		tries++
+		ctx, cancel := context.WithTimeout(ctx, attemptTime)
+		defer cancel()
+		return send(ctx)
+	})
 }

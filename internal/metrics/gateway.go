@@ -64,7 +64,7 @@ func (g *gateway) push(ctx context.Context, client *http.Client, runs []Run) err
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	// One push that fails does not end the others.
 	return wait.Limited(ctx, 8, runs, func(_ context.Context, _ int, run Run) error {
-		return retry(ctx, g.pusher(caller{&direct}, run).AddContext)
+		return deliver(ctx, g.pusher(caller{&direct}, run).AddContext)
 	})
 }
 

@@ -114,7 +114,7 @@ func (r *Reporter) push(ctx context.Context, runs []Run) error {
 }
 
 func (r *Reporter) ping(ctx context.Context) error {
-	err := retry(ctx, func(ctx context.Context) error {
+	err := deliver(ctx, func(ctx context.Context) error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.heartbeat.String(), nil)
 		if err != nil {
 			return discreet(err)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 )
@@ -24,6 +25,28 @@ func Save[T any](ctx context.Context, s *Store, key string, document *T) error {
 		return err
 	}
 	return s.Put(ctx, key, body)
+}
+
+// Edit writes back what change makes of the document at key, and starts again if another run wrote it meanwhile.
+// change gets nil for a document that does not exist, and returns nil to write nothing.
+func Edit[T any](ctx context.Context, s *Store, key string, newest int, change func(*T) (*T, error)) error {
+	const attempts = 10
+	for attempt := 1; ; attempt++ {
+		document, version, err := Load[T](ctx, s, key, newest)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		if document, err = change(document); document == nil || err != nil {
+			return err
+		}
+		body, err := Encode(document)
+		if err != nil {
+			return err
+		}
+		if _, err = s.Swap(ctx, key, body, version); !errors.Is(err, ErrConflict) || attempt == attempts {
+			return err
+		}
+	}
 }
 
 // Decode reads the JSON document at url, whose "format" field must lie between

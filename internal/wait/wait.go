@@ -40,3 +40,13 @@ func Poll(ctx context.Context, limit, slowest time.Duration, look func() (done b
 		}
 	}
 }
+
+// Retry repeats a call for at most limit, while it fails in a way that may pass. It returns the call's last error.
+func Retry(ctx context.Context, limit time.Duration, mayPass func(error) bool, call func() error) error {
+	var last error
+	_ = Poll(ctx, limit, 2*time.Second, func() (bool, error) {
+		last = call()
+		return last == nil || !mayPass(last), nil
+	})
+	return last
+}

@@ -57,17 +57,16 @@ func key(set string) string { return dir + set + suffix }
 
 // Load reads a set's manifest. If there is none, the error wraps store.ErrNotFound.
 func Load(ctx context.Context, s *store.Store, set string) (*Manifest, error) {
-	m, _, err := load(ctx, s, set)
+	m, _, err := store.Load[Manifest](ctx, s, key(set), Format)
+	if err == nil && m.Set != set {
+		return nil, misplaced(s, set, m)
+	}
 	return m, err
 }
 
-func load(ctx context.Context, s *store.Store, set string) (*Manifest, store.Version, error) {
-	m, version, err := store.Load[Manifest](ctx, s, key(set), Format)
-	if err == nil && m.Set != set {
-		return nil, version, failure.Refused("%s is the manifest of another set, %q", s.URL(key(set)), m.Set).
-			Next("Put back the file that lifeboat wrote, or move this one away.")
-	}
-	return m, version, err
+func misplaced(s *store.Store, set string, m *Manifest) error {
+	return failure.Refused("%s is the manifest of another set, %q", s.URL(key(set)), m.Set).
+		Next("Put back the file that lifeboat wrote, or move this one away.")
 }
 
 // Save writes m.
@@ -101,33 +100,26 @@ func Release(ctx context.Context, s *store.Store, set, region string) error {
 	})
 }
 
-// edit starts again when a run in another region wrote the manifest meanwhile.
 func edit(ctx context.Context, s *store.Store, set string, change func(regions []string) []string) error {
-	err := store.ErrConflict
-	for attempt := 0; attempt < 5 && errors.Is(err, store.ErrConflict); attempt++ {
-		err = editOnce(ctx, s, set, change)
-	}
-	if errors.Is(err, store.ErrNotFound) {
+	err := store.Edit(ctx, s, key(set), Format, func(m *Manifest) (*Manifest, error) {
+		if m == nil {
+			return nil, nil
+		}
+		if m.Set != set {
+			return nil, misplaced(s, set, m)
+		}
+		regions := change(slices.Clone(m.Regions))
+		if len(regions) == 0 {
+			return nil, s.Delete(ctx, key(set))
+		}
+		if slices.Equal(regions, m.Regions) {
+			return nil, nil
+		}
+		m.Regions = regions
+		return m, nil
+	})
+	if errors.Is(err, store.ErrNotFound) { // deleted meanwhile
 		return nil
-	}
-	return err
-}
-
-func editOnce(ctx context.Context, s *store.Store, set string, change func(regions []string) []string) error {
-	m, version, err := load(ctx, s, set)
-	if err != nil {
-		return err
-	}
-	regions := change(slices.Clone(m.Regions))
-	if len(regions) == 0 {
-		return s.Delete(ctx, key(set))
-	} else if slices.Equal(regions, m.Regions) {
-		return nil
-	}
-	m.Regions = regions
-	body, err := store.Encode(m)
-	if err == nil {
-		_, err = s.Swap(ctx, key(set), body, version)
 	}
 	return err
 }

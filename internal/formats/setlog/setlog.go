@@ -4,8 +4,8 @@
 package setlog
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"time"
@@ -16,7 +16,7 @@ import (
 // Format is the version of the files that this lifeboat writes.
 const Format = 1
 
-// dir is among the manifests because every backup policy, old ones too, may write there.
+// dir is among the manifests, where the backup role may write.
 const dir = "manifests/log"
 
 var dayKey = regexp.MustCompile(`^` + dir + `/\d{4}-\d\d-\d\d\.json$`)
@@ -86,28 +86,11 @@ func amend(ctx context.Context, s *store.Store, entry Entry, change func(logged 
 	})
 }
 
-// edit starts again when another run wrote the day meanwhile.
 func edit(ctx context.Context, s *store.Store, t time.Time, change func(*day) (changed bool)) error {
-	err := store.ErrConflict
-	for attempt := 0; attempt < 10 && errors.Is(err, store.ErrConflict); attempt++ {
-		err = editOnce(ctx, s, key(t), change)
-	}
-	return err
-}
-
-func editOnce(ctx context.Context, s *store.Store, key string, change func(*day) bool) error {
-	d, version, err := store.Load[day](ctx, s, key, Format)
-	if errors.Is(err, store.ErrNotFound) {
-		d = &day{Format: Format}
-	} else if err != nil {
-		return err
-	}
-	if !change(d) {
-		return nil
-	}
-	body, err := store.Encode(d)
-	if err == nil {
-		_, err = s.Swap(ctx, key, body, version)
-	}
-	return err
+	return store.Edit(ctx, s, key(t), Format, func(d *day) (*day, error) {
+		if d = cmp.Or(d, &day{Format: Format}); !change(d) {
+			return nil, nil
+		}
+		return d, nil
+	})
 }

@@ -46,7 +46,7 @@ func (c canaries) write(name string) error {
 		err = c.remove(c.held)
 	}
 	if err == nil {
-		err = retry(c.held, func() error {
+		err = wait.Retry(c.held, retryLimit, mayPass, func() error {
 			return c.api.CreateConfigMap(c.held, canaryNamespace, name, map[string]string{canaryKey: c.drill})
 		})
 	}
@@ -63,7 +63,7 @@ func (c canaries) write(name string) error {
 
 func (c canaries) remove(ctx context.Context) error {
 	return wait.Each([]string{firstCanary, secondCanary}, func(_ int, name string) error {
-		return retry(ctx, func() error { return c.api.DeleteConfigMap(ctx, canaryNamespace, name) })
+		return wait.Retry(ctx, retryLimit, mayPass, func() error { return c.api.DeleteConfigMap(ctx, canaryNamespace, name) })
 	})
 }
 
@@ -88,7 +88,7 @@ func (c canaries) examine(restore string) []Check {
 // exists reports whether this drill's canary is there. Only the API's word counts as absence.
 func (c canaries) exists(name string) (bool, error) {
 	var data map[string]string
-	err := retry(c.held, func() (err error) {
+	err := wait.Retry(c.held, retryLimit, mayPass, func() (err error) {
 		data, err = c.api.ConfigMap(c.held, canaryNamespace, name)
 		return err
 	})
@@ -98,15 +98,10 @@ func (c canaries) exists(name string) (bool, error) {
 	return data[canaryKey] == c.drill, nil
 }
 
-// retry repeats a call until the API gives an answer that another try would not change.
-func retry(ctx context.Context, call func() error) error {
-	final := []error{nil, apiserver.ErrNotFound, apiserver.ErrExists, apiserver.ErrForbidden, apiserver.ErrCredential}
-	var last error
-	_ = wait.Poll(ctx, retryLimit, 3*time.Second, func() (bool, error) {
-		last = call()
-		return slices.ContainsFunc(final, func(answer error) bool { return errors.Is(last, answer) }), nil
-	})
-	return last
+// mayPass reports whether another try could change the API's answer.
+func mayPass(err error) bool {
+	final := []error{apiserver.ErrNotFound, apiserver.ErrExists, apiserver.ErrForbidden, apiserver.ErrCredential}
+	return !slices.ContainsFunc(final, func(answer error) bool { return errors.Is(err, answer) })
 }
 
 func (d *drill) writeCanary(pair canaries, id, name string) error {

@@ -41,7 +41,7 @@ func Reach(ctx context.Context, api *apiserver.Client) error {
 
 func (l liveCluster) minor(ctx context.Context) (int, error) {
 	var minor int
-	err := retry(ctx, func() (err error) {
+	err := ask(ctx, func() (err error) {
 		minor, err = l.api.Minor(ctx)
 		return err
 	})
@@ -51,7 +51,7 @@ func (l liveCluster) minor(ctx context.Context) (int, error) {
 // get returns an object, or nil if there is none.
 func (l liveCluster) get(ctx context.Context, apiVersion string, id object.ID) (*object.Object, error) {
 	var found *object.Object
-	err := retry(ctx, func() (err error) {
+	err := ask(ctx, func() (err error) {
 		found, err = l.api.Object(ctx, address(apiVersion, id))
 		return err
 	})
@@ -60,7 +60,7 @@ func (l liveCluster) get(ctx context.Context, apiVersion string, id object.ID) (
 
 func (l liveCluster) create(ctx context.Context, id object.ID, manifest *object.Object) (*object.Object, error) {
 	var created *object.Object
-	err := retry(ctx, func() (err error) {
+	err := ask(ctx, func() (err error) {
 		created, err = l.api.Create(ctx, address(manifest.GetAPIVersion(), id), manifest)
 		return err
 	})
@@ -79,17 +79,16 @@ func (l liveCluster) update(ctx context.Context, item *Item, edit func(*object.O
 	if !edit(o) {
 		return false, nil
 	}
-	return true, retry(ctx, func() error { return l.api.Update(ctx, address(item.apiVersion, item.ID()), o) })
+	return true, ask(ctx, func() error { return l.api.Update(ctx, address(item.apiVersion, item.ID()), o) })
 }
 
-// retry repeats a request that got no answer, or was told to come back later.
-func retry(ctx context.Context, request func() error) error {
-	var err error
-	_ = wait.Poll(ctx, retryFor, 2*time.Second, func() (bool, error) {
-		err = request()
+// ask repeats a request that got no answer, or was told to come back later.
+func ask(ctx context.Context, request func() error) error {
+	mayPass := func(err error) bool {
 		unanswered := !apiserver.Answered(err) && !errors.Is(err, apiserver.ErrCredential)
-		return !unanswered && apiserver.Status(err) != http.StatusTooManyRequests, nil
-	})
+		return unanswered || apiserver.Status(err) == http.StatusTooManyRequests
+	}
+	err := wait.Retry(ctx, retryFor, mayPass, request)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
