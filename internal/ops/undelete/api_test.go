@@ -39,7 +39,8 @@ func (w *world) serve(r *http.Request) (int, []byte) {
 		if w.now()[key] == nil {
 			return http.StatusNotFound, nil
 		} else if w.get(key) == nil {
-			return http.StatusOK, fmt.Appendf(nil, `{"metadata": {"creationTimestamp": %q}}`, w.created(key).Format(time.RFC3339))
+			const sealed = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"creationTimestamp": %q}}`
+			return http.StatusOK, fmt.Appendf(nil, sealed, w.created(key).Format(time.RFC3339))
 		}
 		return http.StatusOK, w.now()[key]
 	}
