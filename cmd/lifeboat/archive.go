@@ -111,8 +111,7 @@ ever replaced or deleted. For a schedule, use "lifeboat snapshot --archive-to".`
 	}
 	cmd.Flags().SortFlags = false
 	opts.register(cmd, "to")
-	aliasFlag(cmd, "archive-to", "to")
-	cmd.MarkFlagsOneRequired("to", "archive-to")
+	_ = cmd.MarkFlagRequired("to")
 	addBeforeFlag(cmd, &opts.before)
 	return cmd
 }

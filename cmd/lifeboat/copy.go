@@ -35,7 +35,6 @@ copy.`,
 	}
 	cmd.Flags().Var(regionValue(&opts.Region), "to-region", "the region to copy to")
 	cmd.Flags().StringVar(&opts.KMSKey, "kms-key", "", "encrypt the copy with this KMS `KEY` of that region (else its default key)")
-	aliasFlag(cmd, "copy-kms-key", "kms-key")
 	_ = cmd.MarkFlagRequired("to-region")
 	addBeforeFlag(cmd, &opts.before)
 	return cmd

@@ -101,13 +101,6 @@ func (l parsedList) Set(text string) error {
 	return nil
 }
 
-// aliasFlag lets a flag be given under a second name.
-func aliasFlag(cmd *cobra.Command, alias, name string) {
-	flag := *cmd.Flags().Lookup(name)
-	flag.Name, flag.Hidden = alias, true
-	cmd.Flags().AddFlag(&flag)
-}
-
 // addYesFlag adds --yes to a command that is a preview without it. The action
 // completes "..., instead of showing a preview".
 func addYesFlag(cmd *cobra.Command, yes *bool, action string) {

@@ -65,7 +65,6 @@ func (o *snapshotOptions) register(cmd *cobra.Command) {
 	flags.BoolVar(&o.deep, "deep", true, "validate the set; with --deep=false, only if --archive-to or --keep-* needs it")
 	flags.Var(listValue(&o.regions, "REGION", parse.Region), "copy-to", "copy the set to this region; may be repeated")
 	flags.StringSliceVar(&o.keys, "copy-kms-key", nil, "encrypt the copies with this KMS `KEY`: an alias, or one ARN for each region")
-	aliasFlag(cmd, "kms-key", "copy-kms-key")
 	o.archiveTo.register(cmd, "archive-to")
 	o.keep.register(cmd)
 	o.scope.register(cmd, volumes.Clusters)

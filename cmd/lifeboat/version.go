@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/formats/setlog"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
@@ -50,12 +52,15 @@ func thisBuild() build {
 	b := build{
 		Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Formats: map[string]int{
-			"drill":        drill.Format,
-			"journal":      journal.Format,
-			"lock":         lock.Format,
-			"manifest":     manifest.Format,
-			"snapshotTags": snapshottags.Format,
-			"volumeTags":   volumetags.Format,
+			"archive":        archive.Format,
+			"archivePointer": archive.PointerFormat,
+			"drill":          drill.Format,
+			"journal":        journal.Format,
+			"lock":           lock.Format,
+			"manifest":       manifest.Format,
+			"setLog":         setlog.Format,
+			"snapshotTags":   snapshottags.Format,
+			"volumeTags":     volumetags.Format,
 		},
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {

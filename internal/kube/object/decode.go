@@ -91,9 +91,6 @@ func decodeProtobuf(data []byte) (*Object, error) {
 type message interface{ Unmarshal([]byte) error }
 
 func newMessage(stored runtime.TypeMeta) (message, error) {
-	if stored.APIVersion == "autoscaling/v2beta1" {
-		return &autoscalerV2beta1{}, nil
-	}
 	known := stored
 	if version, ok := sameWire[stored.APIVersion]; ok {
 		known.APIVersion = version

@@ -83,8 +83,8 @@ func TestEveryFieldOfKubernetesOwnSamplesHasAPlace(t *testing.T) {
 	must(t, err)
 	samples, err := filepath.Glob(filepath.Join(releases[0], "*[0-9][ab][le]*.pb"))
 	must(t, err)
-	// These are never stored, or are the alphas of an API that was then designed anew.
-	ignored := regexp.MustCompile(`Review|Scale\.|Rollback|Eviction|\.Event\.|APIGroupDiscovery|after_roundtrip|resource.k8s.io.v1alpha`)
+	// These are never stored, or are the alphas of an API that was then designed anew, or are not decoded.
+	ignored := regexp.MustCompile(`Review|Scale\.|Rollback|Eviction|\.Event\.|APIGroupDiscovery|after_roundtrip|resource.k8s.io.v1alpha|autoscaling.v2beta1`)
 	converted := 0
 	for _, path := range samples {
 		if ignored.MatchString(filepath.Base(path)) {
@@ -161,7 +161,7 @@ func TestWhatCannotBeReadIsNeverEmpty(t *testing.T) {
 		"k8s:enc:aesgcm:v1:key1:x":                                                          "encrypted at rest (aesgcm)",
 		string(envelope(t, "v1", "Secret", nil)):                                            "does not parse",
 		string(envelope(t, "v1", "Secret", []byte{0x0a, 0x7f})):                             "does not parse",
-		string(envelope(t, "autoscaling/v2beta1", "HorizontalPodAutoscaler", []byte{0x0a})): "does not parse",
+		string(envelope(t, "autoscaling/v2beta2", "HorizontalPodAutoscaler", []byte{0x0a})): "does not parse",
 		string(envelope(t, "apps/v9", "Deployment", []byte{0x0a, 0})):                       "apps/v9, which this lifeboat does not know",
 		string(envelope(t, "policy/v1beta1", "PodSecurityPolicy", []byte{0x0a, 0})):         "Kubernetes 1.25 removed",
 	} {
@@ -179,7 +179,7 @@ func FuzzToManifest(f *testing.F) {
 		must(f, err)
 		f.Add(strings.Fields(file.Name)[0], value)
 	}
-	f.Add("horizontalpodautoscalers", envelope(f, "autoscaling/v2beta1", "HorizontalPodAutoscaler", []byte{0x12, 2, 0x22, 0}))
+	f.Add("horizontalpodautoscalers", envelope(f, "autoscaling/v2beta2", "HorizontalPodAutoscaler", []byte{0x12, 2, 0x22, 0}))
 	f.Fuzz(func(t *testing.T, resource string, value []byte) {
 		stored, err := object.Decoder{}.Decode("", value)
 		if err != nil {

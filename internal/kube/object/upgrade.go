@@ -35,6 +35,9 @@ var removedKinds = map[string]string{
 	"PodSchedulingContext.resource.k8s.io":                  "1.32",
 }
 
+// notConverted holds versions whose fields differ from the stable one's, and that no upgrader rewrites.
+var notConverted = []string{"autoscaling/v2beta1", "resource.k8s.io/v1alpha3", "resource.k8s.io/v1beta1"}
+
 // upgraders rewrite the fields that differ between a kind's old versions and its stable one.
 // They see the stored apiVersion.
 var upgraders = map[string]func(*Object){
@@ -43,14 +46,10 @@ var upgraders = map[string]func(*Object){
 	"DaemonSet":                  upgradeWorkload,
 	"Deployment":                 upgradeWorkload,
 	"EndpointSlice":              upgradeEndpointSlice,
-	"HorizontalPodAutoscaler":    upgradeAutoscaler,
 	"Ingress":                    upgradeIngress,
 	"PodDisruptionBudget":        upgradeBudget,
 	"PriorityLevelConfiguration": upgradePriorityLevel,
 	"ReplicaSet":                 upgradeWorkload,
-	"ResourceClaim":              upgradeDeviceRequests,
-	"ResourceClaimTemplate":      upgradeDeviceRequests,
-	"ResourceSlice":              upgradeDevices,
 	"RoleBinding":                upgradeBinding,
 	"RuntimeClass":               upgradeRuntimeClass,
 	"StatefulSet":                upgradeWorkload,
@@ -76,7 +75,7 @@ func upgrade(o *Object, minor int) (notes []string, err error) {
 		return nil, nil
 	}
 	stable, ok := stableVersion(stored, minor)
-	if !ok {
+	if !ok || slices.Contains(notConverted, o.GetAPIVersion()) {
 		return []string{"the cluster must have the API " + o.GetAPIVersion() + " turned on"}, nil
 	}
 	if upgradeFields := upgraders[stored.Kind]; upgradeFields != nil {
@@ -166,36 +165,4 @@ func upgradeRuntimeClass(o *Object) {
 	move(spec(o), "overhead", o.Object, "overhead")
 	move(spec(o), "scheduling", o.Object, "scheduling")
 	Remove(o.Object, "spec")
-}
-
-// upgradeDeviceRequests moves under "exactly" what v1beta1 has in the request itself.
-func upgradeDeviceRequests(o *Object) {
-	devices := Child(spec(o), "devices")
-	if devices == nil {
-		devices = Child(spec(o), "spec", "devices")
-	}
-	for _, request := range Children(devices, "requests") {
-		if Text(request, "deviceClassName") == "" {
-			Remove(request, "deviceClassName")
-			continue
-		}
-		exactly := Fields{}
-		for name := range request {
-			if name != "name" && name != "firstAvailable" {
-				move(request, name, exactly, name)
-			}
-		}
-		request["exactly"] = exactly
-	}
-}
-
-// upgradeDevices moves into each device what v1beta1 has under "basic".
-func upgradeDevices(o *Object) {
-	for _, device := range Children(spec(o), "devices") {
-		basic := Child(device, "basic")
-		Remove(device, "basic")
-		for name := range basic {
-			move(basic, name, device, name)
-		}
-	}
 }

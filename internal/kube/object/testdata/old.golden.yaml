@@ -122,53 +122,6 @@ spec:
   minAvailable: 1
   selector: {}
 ---
-# horizontalpodautoscalers v2beta1
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata:
-  name: v2beta1
-spec:
-  maxReplicas: 5
-  metrics:
-  - resource:
-      name: cpu
-      target:
-        averageUtilization: 60
-        type: Utilization
-    type: Resource
-  - pods:
-      metric:
-        name: requests
-      target:
-        averageValue: "10"
-        type: AverageValue
-    type: Pods
-  - object:
-      describedObject:
-        apiVersion: v1
-        kind: Service
-        name: web
-      metric:
-        name: hits
-      target:
-        averageValue: "5"
-        type: AverageValue
-    type: Object
-  - external:
-      metric:
-        name: queue
-        selector:
-          matchLabels:
-            name: orders
-      target:
-        type: Value
-        value: "30"
-    type: External
-  scaleTargetRef:
-    apiVersion: apps/v1
-    kind: Deployment
-    name: web
----
 # rolebindings v1alpha1
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -219,21 +172,6 @@ spec:
       type: Reject
     nominalConcurrencyShares: 7
   type: Limited
----
-# resourceclaimtemplates v1beta1
-apiVersion: resource.k8s.io/v1
-kind: ResourceClaimTemplate
-metadata:
-  name: v1beta1
-spec:
-  spec:
-    devices:
-      requests:
-      - exactly:
-          allocationMode: ExactCount
-          count: 2
-          deviceClassName: gpu.example.com
-        name: gpu
 ---
 # validatingwebhookconfigurations v1beta1: sideEffects is now NoneOnDryRun, as v1 demands, so dry runs will call the webhook too
 apiVersion: admissionregistration.k8s.io/v1
