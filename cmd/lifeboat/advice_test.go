@@ -10,9 +10,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	quote "github.com/lifeboat/lifeboat/internal/text"
 )
 
 // operator runs command lines in this process, against a modelled cluster on a simulated clock.
@@ -56,6 +59,9 @@ func (o *operator) run(ctx context.Context, line string) (int, string) {
 	root.SetArgs(append(strings.Fields(line)[1:], "--name", o.Name, "--state", sandbox.StateStore, "--kubeconfig", o.KubeconfigPath()))
 	code := app.finish(ctx, root.ExecuteContext(ctx))
 	text := progressLine.ReplaceAllString(printed.String(), "")
+	for _, flag := range []string{"--name " + o.Name, "--state " + sandbox.StateStore, "--kubeconfig " + quote.Quote(o.KubeconfigPath())} {
+		text = strings.ReplaceAll(text, " "+flag, "") // Every line that is run gets them.
+	}
 	fmt.Fprintf(&o.log, "\n$ %s\n%sexit %d\n", line, text, code)
 	return code, strings.Join(strings.Fields(text), " ")
 }
@@ -296,4 +302,16 @@ func TestAPlanEndsWithWhatIsAtStake(t *testing.T) {
 			o.t.Error("the verification reads as a precondition, or the stakes are not last")
 		}
 	})
+}
+
+func init() { scriptCommands["follow"] = followCommand }
+
+// followCommand runs the first printed command that starts with some words, exactly as it was printed.
+func followCommand(ts *testscript.TestScript, _ bool, args []string) {
+	need(ts, args, 2, 2, "follow FILE START")
+	match := regexp.MustCompile("`(" + args[1] + "[^`\n]*)`").FindStringSubmatch(ts.ReadFile(args[0]))
+	if match == nil {
+		ts.Fatalf("%s has no %s on one line", args[0], args[1])
+	}
+	ts.Check(ts.Exec("sh", "-c", match[1]))
 }

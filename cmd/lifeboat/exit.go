@@ -29,10 +29,10 @@ func (a *app) finish(ctx context.Context, err error) int {
 	a.printing.Store(true)
 	a.clearProgress()
 	if a.output == outputJSON && !a.streamed {
-		document, encodeErr := ui.JSON(a.result, problemOf(ctx, err))
+		document, encodeErr := ui.JSON(a.result, problemOf(ctx, err), a.stdout.Flags)
 		if encodeErr != nil {
 			err = errors.Join(err, fmt.Errorf("cannot write the result as JSON: %w", encodeErr))
-			document, _ = ui.JSON(nil, problemOf(ctx, err))
+			document, _ = ui.JSON(nil, problemOf(ctx, err), a.stdout.Flags)
 		}
 		_, _ = a.stdout.Write(document) // The printer keeps the error.
 	}
@@ -49,7 +49,9 @@ func (a *app) finish(ctx context.Context, err error) int {
 		return exitDone
 	}
 	problem := problemOf(ctx, err)
-	ui.NewPrinter(a.stderr).Failure(problem.Message, nextSteps(err))
+	stderr := ui.NewPrinter(a.stderr)
+	stderr.Flags = a.stdout.Flags
+	stderr.Failure(problem.Message, nextSteps(err))
 	return problem.ExitCode
 }
 

@@ -113,10 +113,16 @@ func printManifests(ctx context.Context, app *app, in *objects, q inspect.Query,
 		})
 	}
 	app.clearProgress()
-	stream := newManifestStream(app.stdout, asJSON)
-	found, err := get(stream.write)
-	stream.close(problemOf(ctx, err))
-	app.streamed = stream.started
+	stream := app.stdout.YAMLStream()
+	if asJSON {
+		var err error
+		if stream, err = app.stdout.JSONStream(emptyList); err != nil {
+			return nil, err
+		}
+	}
+	found, err := get(stream.Write)
+	stream.Close(problemOf(ctx, err))
+	app.streamed = stream.Started()
 	return found, err
 }
 
@@ -132,3 +138,6 @@ func unreadableError(app *app, found *inspect.Summary) error {
 	}
 	return err.Next("Try an earlier set, or run a %s", lastResort)
 }
+
+// emptyList is the Kubernetes List that the manifests go into.
+var emptyList = json.RawMessage(`{"apiVersion": "v1", "kind": "List", "items": []}`)

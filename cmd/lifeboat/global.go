@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 const (
@@ -57,6 +59,22 @@ func (o *globalOptions) settle(cmd *cobra.Command) error {
 		return fmt.Errorf("%s has no output format %q; it has %s", cmd.CommandPath(), o.output, strings.Join(outputs, ", "))
 	}
 	return nil
+}
+
+// repeatFlags makes printed commands carry the global flags that were typed. The environment needs no repeating.
+func (a *app) repeatFlags(cmd *cobra.Command) {
+	typed := func(name string) string {
+		if flag := cmd.Flag(name); flag.Changed {
+			return strings.TrimSpace(flag.Value.String())
+		}
+		return ""
+	}
+	a.stdout.Flags = text.Flags{
+		Name: typed("name"), State: typed("state"), Store: typed("store"),
+		Region: typed("region"), Profile: typed("profile"),
+		Kubeconfig: typed("kubeconfig"), Context: typed("context"),
+	}
+	a.progress.SetFlags(a.stdout.Flags)
 }
 
 func flagOrEnv(cmd *cobra.Command, name, variable string) string {

@@ -97,7 +97,7 @@ func streamHistory(ctx context.Context, app *app, reader *history.Reader, summar
 		Changes []history.Change `json:"changes"`
 	}{Summary: summary}
 	app.result = result
-	stream, err := newArrayStream(app.stdout, result)
+	stream, err := app.stdout.JSONStream(result)
 	if err != nil {
 		return err
 	}
@@ -106,9 +106,9 @@ func streamHistory(ctx context.Context, app *app, reader *history.Reader, summar
 		if err != nil {
 			return err
 		}
-		return stream.write(item)
+		return stream.Write(item)
 	})
-	stream.close(problemOf(ctx, err))
-	app.streamed = stream.started
+	stream.Close(problemOf(ctx, err))
+	app.streamed = stream.Started()
 	return err
 }

@@ -98,6 +98,7 @@ func (a *app) frame(cmd *cobra.Command) {
 			return a.withoutSubcommand(cmd)
 		}
 		a.started = true
+		a.repeatFlags(cmd)
 		a.startLogging()
 		return run(cmd, args)
 	}

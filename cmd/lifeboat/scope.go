@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
@@ -97,6 +98,8 @@ type clusterDocument[R any] struct {
 	Error   *ui.Problem `json:"error,omitempty"`
 }
 
+func (d clusterDocument[R]) ClusterName() string { return d.Cluster }
+
 // showOutcomes shows the result for the named cluster, or those for all.
 func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []allclusters.Outcome[R], render func(*ui.Printer, *R)) {
 	var result any = outcomes[0].Result
@@ -108,7 +111,11 @@ func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outc
 		result = map[string][]clusterDocument[R]{"clusters": clusters}
 	}
 	app.show(result, func(out *ui.Printer) {
+		defer func(typed text.Flags) { out.Flags = typed }(out.Flags)
 		for _, outcome := range outcomes {
+			if scope.all {
+				out.Flags.Name = outcome.Cluster
+			}
 			if outcome.Result != nil {
 				render(out, outcome.Result)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -53,6 +54,7 @@ func Each[R any](ctx context.Context, region volumes.Cluster, names []string, jo
 		if region.Progress != nil {
 			cluster.Progress = func(e volumes.Event) {
 				e.Step = name + " " + e.Step
+				e.Message = text.Flags{Name: name}.Message(e.Message)
 				region.Progress(e)
 			}
 		}
@@ -72,7 +74,7 @@ func Err[R any](outcomes []Outcome[R]) error {
 		if outcome.Err == nil {
 			continue
 		}
-		lines = append(lines, outcome.Cluster+": "+cloud.Brief(outcome.Err))
+		lines = append(lines, outcome.Cluster+": "+text.Flags{Name: outcome.Cluster}.Message(cloud.Brief(outcome.Err)))
 		if !errors.Is(failure.Kind(outcome.Err), failure.ErrUnhealthy) {
 			kind, next = failure.New, "Run the command for each of them, with --name in place of --all-clusters, to see what to do."
 		}

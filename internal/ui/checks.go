@@ -19,7 +19,7 @@ func (p *Printer) Checks(results []check.Result) {
 	room := max(p.prose()-indent, narrowest)
 	for _, r := range results {
 		word, s := statusOf(r)
-		detail := r.Detail
+		detail := p.Flags.Message(r.Detail)
 		if r.Resource != "" && !strings.Contains(detail, r.Resource) {
 			detail = r.Resource + ": " + detail
 		}
@@ -27,7 +27,7 @@ func (p *Printer) Checks(results []check.Result) {
 			if r.Fix == "" || r.Status == check.Pass {
 				return Wrap(detail, width)
 			}
-			return append(Wrap(detail, width), Wrap("Fix: "+r.Fix, width)...)
+			return append(Wrap(detail, width), Wrap("Fix: "+p.Flags.Message(r.Fix), width)...)
 		}
 		status, lines := p.paint(s, pad(word, statusWidth+gutter)), wrap(room)
 		// Rather than let the terminal break a long name, start under the id.

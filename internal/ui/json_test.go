@@ -3,9 +3,11 @@ package ui_test
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -39,7 +41,7 @@ func TestJSON(t *testing.T) {
 			`{"List":[],"Pointer":{"List":[]},"ByName":{"a":{"List":[]}},"Empty":{},"Any":[{"List":[]}],"Time":"0001-01-01T00:00:00Z"}`,
 		},
 	} {
-		document, err := ui.JSON(c.result, c.problem)
+		document, err := ui.JSON(c.result, c.problem, text.Flags{})
 		var got bytes.Buffer
 		if err != nil || json.Compact(&got, document) != nil || got.String() != c.want {
 			t.Errorf("got %s, %v; want %s", document, err, c.want)
@@ -47,5 +49,24 @@ func TestJSON(t *testing.T) {
 	}
 	if shared.List != nil {
 		t.Error("the result was changed")
+	}
+}
+
+type ofCluster struct {
+	Label string            `json:"label"`
+	Tags  map[string]string `json:"tags"`
+	Notes []string          `json:"notes"`
+}
+
+func (ofCluster) ClusterName() string { return "b.io" }
+
+func TestJSONCompletesAdviceAndNoData(t *testing.T) {
+	const bare = "`lifeboat list`"
+	result := ofCluster{bare, map[string]string{"fix": bare}, []string{bare}}
+	document, err := ui.JSON(result, &ui.Problem{Next: bare}, text.Flags{Name: "a.io"})
+	for part, want := range map[string]int{bare: 2, "`lifeboat list --name b.io`": 1, "`lifeboat list --name a.io`": 1} {
+		if err != nil || strings.Count(string(document), part) != want || result.Notes[0] != bare {
+			t.Errorf("want %s %d times in %s (%v)", part, want, document, err)
+		}
 	}
 }

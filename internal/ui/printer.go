@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // pageWidth is the width of prose everywhere, and of everything off a terminal.
@@ -27,6 +29,9 @@ const (
 // Printer lays out text for people. It keeps the first write error for Err, so
 // that a closed pipe stops the output and not the work.
 type Printer struct {
+	// Flags complete the commands in prose. Lines, headings and fields hold data, and stay as they are.
+	Flags text.Flags
+
 	w        io.Writer
 	width    int
 	terminal bool
@@ -85,27 +90,27 @@ func (p *Printer) Paragraph(format string, args ...any) { p.Item("", format, arg
 
 // Item prints wrapped text that hangs from lead, such as "  - " or "1. ".
 func (p *Printer) Item(lead, format string, args ...any) {
-	p.hang(plain, Escape(lead), fmt.Sprintf(format, args...))
+	p.hang(plain, Escape(lead), p.Flags.Message(fmt.Sprintf(format, args...)))
 }
 
 // Warning prints a paragraph that stands out.
 func (p *Printer) Warning(format string, args ...any) {
-	p.hang(yellow, "Warning: ", fmt.Sprintf(format, args...))
+	p.hang(yellow, "Warning: ", p.Flags.Message(fmt.Sprintf(format, args...)))
 }
 
 // Command prints a command line to be copied: indented, and never wrapped.
-func (p *Printer) Command(line string) { p.put("    " + Escape(line)) }
+func (p *Printer) Command(line string) { p.put("    " + Escape(p.Flags.Command(line))) }
 
 // Failure prints why a command failed, and what to do about it. The lines of a
 // cause stay lines, indented so that none can pass for a message of its own.
 func (p *Printer) Failure(cause string, steps []string) {
 	lead := "Error: "
 	for line := range strings.SplitSeq(strings.TrimSpace(cause), "\n") {
-		p.hang(red, lead, line)
+		p.hang(red, lead, p.Flags.Message(line))
 		lead = pad("", len(lead))
 	}
 	for _, step := range steps {
-		p.hang(bold, "Next:  ", step)
+		p.hang(bold, "Next:  ", p.Flags.Message(step))
 	}
 }
 

@@ -47,10 +47,18 @@ func NewProgress(w io.Writer) *Progress {
 	return &Progress{out: NewPrinter(w), began: map[string]time.Time{}, counts: map[[2]string]tally{}}
 }
 
+// SetFlags makes the commands in later events carry flags.
+func (p *Progress) SetFlags(flags text.Flags) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.out.Flags = flags
+}
+
 // Event shows e, unless it is a count that says nothing new.
 func (p *Progress) Event(e Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	e.Message = p.out.Flags.Message(e.Message)
 	if e.Total <= 0 || e.Warning {
 		p.line(e, "")
 		return

@@ -57,7 +57,11 @@ func (p *Printer) Table(t *Table) {
 	for _, row := range t.rows {
 		start := lead(func(i int) string { return row[i] })
 		indent := columns(start)
-		p.beside(start, indent, Wrap(row[last.index], max(p.width-indent, narrowest)))
+		cell := row[last.index]
+		if complete := completer(p.Flags, t.title(last.index)); complete != nil {
+			cell = complete(cell)
+		}
+		p.beside(start, indent, Wrap(cell, max(p.width-indent, narrowest)))
 	}
 }
 
