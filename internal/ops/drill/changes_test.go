@@ -18,7 +18,7 @@ func TestRehearsalFailsWhereARestoreWouldBeDenied(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			modelled(t, sandbox.Spec{Masters: 1}, func(_ *testing.T, s *scene) {
-				s.take()
+				s.Take()
 				s.Account.Inject(fakeaws.Fault{Action: test.action, Code: "AccessDenied", Match: func(c fakeaws.Call) bool {
 					return strings.Contains(c.Params["Key"], test.key)
 				}})

@@ -33,20 +33,20 @@ func live(t *testing.T, test func(*testing.T, *scene)) {
 }
 
 func (s *scene) withAPI(do func(*apiserver.Client)) {
-	probe, err := health.New(s.t.Context(), s.target, s.options.Restore.Access)
-	s.must(err)
+	probe, err := health.New(s.T.Context(), s.Target, s.options.Restore.Access)
+	s.Must(err)
 	defer probe.Close()
 	api, err := probe.API()
-	s.must(err)
+	s.Must(err)
 	do(api)
 }
 
 func (s *scene) wantNoCanary() {
-	s.t.Helper()
+	s.T.Helper()
 	s.withAPI(func(api *apiserver.Client) {
 		for _, name := range canaryNames {
-			if _, err := api.ConfigMap(s.t.Context(), "kube-system", name); !errors.Is(err, apiserver.ErrNotFound) {
-				s.t.Errorf("%s: %v, want it gone", name, err)
+			if _, err := api.ConfigMap(s.T.Context(), "kube-system", name); !errors.Is(err, apiserver.ErrNotFound) {
+				s.T.Errorf("%s: %v, want it gone", name, err)
 			}
 		}
 	})
@@ -64,9 +64,9 @@ func (s *scene) capture() map[string]fakeaws.Content {
 	time.Sleep(time.Minute) // EC2 limits how often a volume is snapshotted
 	contents := map[string]fakeaws.Content{}
 	for _, id := range s.liveVolumes() {
-		made, err := ec2.NewFromConfig(s.Config()).CreateSnapshot(s.t.Context(), &ec2.CreateSnapshotInput{VolumeId: &id})
+		made, err := ec2.NewFromConfig(s.Config()).CreateSnapshot(s.T.Context(), &ec2.CreateSnapshotInput{VolumeId: &id})
 		if err != nil {
-			s.t.Error(err)
+			s.T.Error(err)
 			continue
 		}
 		snap, _ := s.EC2.Snapshots.Get(*made.SnapshotId)
@@ -100,13 +100,13 @@ func TestLiveDrillOnRealEtcd(t *testing.T) {
 func TestLiveDrillMeasuresARealRestore(t *testing.T) {
 	live(t, func(t *testing.T, s *scene) {
 		s.options.MaxRPO, s.options.MaxRTO = time.Hour, 10*time.Minute
-		s.take()
+		s.Take()
 		time.Sleep(40 * time.Minute)
 		s.Account.Configure(func(settings *fakeaws.Settings) { settings.SnapshotTime = 2 * time.Minute })
 		s.SetBoot(sandbox.Boot{Delay: 20 * time.Second}, "a", "b", "c")
 		s.withAPI(func(api *apiserver.Client) { // what a killed drill left
 			for _, name := range canaryNames {
-				s.must(api.CreateConfigMap(t.Context(), "kube-system", name, map[string]string{"drill": "killed"}))
+				s.Must(api.CreateConfigMap(t.Context(), "kube-system", name, map[string]string{"drill": "killed"}))
 			}
 		})
 		old := s.liveVolumes()
@@ -143,7 +143,7 @@ func TestLiveDrillMeasuresARealRestore(t *testing.T) {
 func (s *scene) reviveOldVolumes(step string) {
 	s.Prefer(s.liveVolumes()...)
 	var once sync.Once
-	s.target.Progress = func(e volumes.Event) {
+	s.Target.Progress = func(e volumes.Event) {
 		if e.Step != step {
 			return
 		}
@@ -194,7 +194,7 @@ func TestLiveDrillFailsOnTheWrongData(t *testing.T) {
 			s.wantCheck(record, "second-canary", check.Fail, "rollback --to "+record.Restore)
 			s.wantNoCanary()
 			if record.RecoveryTime.Seconds != nil {
-				s.t.Error("a recovery time is claimed")
+				s.T.Error("a recovery time is claimed")
 			}
 		})
 	})
@@ -220,7 +220,7 @@ func TestLiveDrillRefuses(t *testing.T) {
 				cause(s)
 				s.Account.ClearCalls()
 				s.wantCheck(s.drill(drill.Refused), id, check.Fail, "")
-				if record, err := drill.Preview(t.Context(), s.target, s.options); record.Verdict != drill.Refused || !errors.Is(err, failure.ErrRefused) {
+				if record, err := drill.Preview(t.Context(), s.Target, s.options); record.Verdict != drill.Refused || !errors.Is(err, failure.ErrRefused) {
 					t.Errorf("preview: %s: %v", record.Verdict, err)
 				}
 				s.wantNoChangingCall()
@@ -232,10 +232,10 @@ func TestLiveDrillRefuses(t *testing.T) {
 func TestPreviewChangesNothing(t *testing.T) {
 	live(t, func(t *testing.T, s *scene) {
 		s.withAPI(func(api *apiserver.Client) {
-			s.must(api.CreateConfigMap(t.Context(), "kube-system", canaryNames[1], nil))
+			s.Must(api.CreateConfigMap(t.Context(), "kube-system", canaryNames[1], nil))
 			s.Account.ClearCalls()
-			record, err := drill.Preview(t.Context(), s.target, s.options)
-			s.must(err)
+			record, err := drill.Preview(t.Context(), s.Target, s.options)
+			s.Must(err)
 			s.wantText(record.Summary, "real downtime")
 			s.wantNoChangingCall()
 			_, first := api.ConfigMap(t.Context(), "kube-system", canaryNames[0])
@@ -270,7 +270,7 @@ func TestInterruptedLiveDrillSaysHowToGoOn(t *testing.T) {
 				ctx, interrupt := context.WithCancel(t.Context())
 				defer interrupt()
 				s.Account.Configure(func(settings *fakeaws.Settings) { settings.VolumeTime = 10 * time.Second })
-				watched := s.target
+				watched := s.Target
 				watched.Progress = func(e volumes.Event) {
 					if e.Step == step {
 						interrupt()
@@ -286,10 +286,10 @@ func TestInterruptedLiveDrillSaysHowToGoOn(t *testing.T) {
 				}
 				s.wantText(s.drill(drill.Refused).Summary, "is unfinished")
 
-				plan, err := restore.PrepareRollback(t.Context(), s.target, "", s.options.Restore)
-				s.must(err)
+				plan, err := restore.PrepareRollback(t.Context(), s.Target, "", s.options.Restore)
+				s.Must(err)
 				_, err = plan.Execute(t.Context())
-				s.must(err)
+				s.Must(err)
 				s.drill(drill.Passed)
 				s.wantNoCanary()
 			})

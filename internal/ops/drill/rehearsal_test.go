@@ -21,8 +21,8 @@ import (
 func TestRehearsalOnRealEtcd(t *testing.T) {
 	t.Parallel()
 	s := sceneOf(t, realtest.New(t, sandbox.Spec{Masters: 1}))
-	s.must(s.Load(t.Context(), 10))
-	set := s.take()
+	s.Must(s.Load(t.Context(), 10))
+	set := s.Take()
 	s.MustPut("later", "than the set")
 	unchanged := s.watchAccount()
 
@@ -40,25 +40,25 @@ func TestRehearsalOnRealEtcd(t *testing.T) {
 		t.Errorf("record = %+v", record)
 	}
 
-	s.must(s.Load(t.Context(), 200))
+	s.Must(s.Load(t.Context(), 200))
 	s.wantCheck(s.drill(drill.Passed), "objects", check.Warn, "would lose most")
 
 	s.options.Restore.Access.CloudOnly = true
 	s.wantText(s.drill(drill.Passed).Summary, "Skipped checks: objects.")
 
-	s.must(s.Damage(set.Snapshots[0].SnapshotID, sandbox.EmptyKeys))
+	s.Must(s.Damage(set.Snapshots[0].SnapshotID, sandbox.EmptyKeys))
 	record = s.drill(drill.Failed)
 	unchanged()
 	s.wantCheck(record, "contents", check.Fail, "bad-key-file")
 	s.wantCheck(record, "boot", check.Warn, "despite damage")
 
-	s.must(s.Damage(set.Snapshots[0].SnapshotID, dropLog))
+	s.Must(s.Damage(set.Snapshots[0].SnapshotID, dropLog))
 	s.wantCheck(s.drill(drill.Failed), "boot", check.Fail, "")
 }
 
 func TestRehearsalClaimsOnlyWhatItShowed(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		time.Sleep(time.Hour)
 		unchanged := s.watchAccount()
 		record := s.drill(drill.Partial)
@@ -77,11 +77,11 @@ func TestRehearsalClaimsOnlyWhatItShowed(t *testing.T) {
 
 func TestRehearsalHoldsTheSetsAgeAgainstTheTarget(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		old := s.take()
+		old := s.Take()
 		s.options.MaxRPO = 2 * time.Hour
 		time.Sleep(3 * time.Hour)
 		s.wantCheck(s.drill(drill.Failed), "recovery-point", check.Fail, "3h, over the target of 2h")
-		s.take()
+		s.Take()
 		s.wantCheck(s.drill(drill.Partial), "recovery-point", check.Pass, "within")
 		s.options.Restore.Source = restore.Source{Name: "latest", Before: time.Now().Add(-time.Hour)}
 		if record := s.drill(drill.Failed); record.Set.ID != old.ID {
@@ -92,7 +92,7 @@ func TestRehearsalHoldsTheSetsAgeAgainstTheTarget(t *testing.T) {
 
 func TestRehearsalFailsOnAnUnusableKey(t *testing.T) {
 	modelled(t, sandbox.Spec{KMS: true}, func(_ *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		for _, key := range s.EC2.Keys.All() {
 			s.EC2.Keys.Edit(key.ID, func(k *fakeaws.Key) { k.Disabled = true })
 		}
@@ -104,7 +104,7 @@ func TestRehearsalFailsOnAnUnusableKey(t *testing.T) {
 
 func TestRehearsalFailsOnThePreflightUnlessWaived(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		s.EC2.Images.Edit(s.ImageID, func(image *fakeaws.Image) { image.State = "deregistered" })
 		record := s.drill(drill.Failed)
 		s.wantCheck(record, "launch", check.Fail, s.ImageID)
@@ -121,11 +121,11 @@ func TestRehearsalFailsOnThePreflightUnlessWaived(t *testing.T) {
 
 func TestRehearsalOfASetThatWasRestored(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.options.Restore.Set = s.take().ID
-		plan, err := restore.Prepare(t.Context(), s.target, s.options.Restore)
-		s.must(err)
+		s.options.Restore.Set = s.Take().ID
+		plan, err := restore.Prepare(t.Context(), s.Target, s.options.Restore)
+		s.Must(err)
 		_, err = plan.Execute(t.Context())
-		s.must(err)
+		s.Must(err)
 		unchanged := s.watchAccount()
 		s.wantCheck(s.drill(drill.Partial), "new-volumes", check.Pass, "")
 		unchanged()
@@ -134,12 +134,12 @@ func TestRehearsalOfASetThatWasRestored(t *testing.T) {
 
 func TestInterruptedRehearsalDeletesItsVolumes(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		s.Account.Configure(func(settings *fakeaws.Settings) { settings.VolumeTime = time.Minute })
 		unchanged := s.watchAccount()
 		ctx, interrupt := context.WithTimeout(t.Context(), 30*time.Second)
 		defer interrupt()
-		record, err := drill.Run(ctx, s.target, s.options)
+		record, err := drill.Run(ctx, s.Target, s.options)
 		if record.Verdict != drill.Interrupted || err == nil || stepNames(record) != "preflight, volumes" {
 			t.Errorf("verdict %s after %s: %v", record.Verdict, stepNames(record), err)
 		}
@@ -153,7 +153,7 @@ func TestInterruptedRehearsalDeletesItsVolumes(t *testing.T) {
 // A drill that can no longer reach AWS leaves what a killed one does: its volumes, and a lock that nobody renews.
 func TestRehearsalSweepsUpAfterOneThatDied(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		unchanged := s.watchAccount()
 		s.onFirst("DeleteVolume", func() { s.Account.Inject(fakeaws.Fault{Action: "*"}) })
 		s.drill(drill.Failed)
@@ -168,21 +168,21 @@ func TestRehearsalSweepsUpAfterOneThatDied(t *testing.T) {
 
 func TestRehearsalsTakeTurns(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		s.Account.Configure(func(settings *fakeaws.Settings) { settings.VolumeTime = 5 * time.Minute })
 		first := make(chan error)
-		go func() { _, err := drill.Run(t.Context(), s.target, s.options); first <- err }()
+		go func() { _, err := drill.Run(t.Context(), s.Target, s.options); first <- err }()
 		time.Sleep(time.Minute)
-		if record, err := drill.Run(t.Context(), s.target, s.options); record.Verdict != drill.Refused || !errors.Is(err, failure.ErrLocked) {
+		if record, err := drill.Run(t.Context(), s.Target, s.options); record.Verdict != drill.Refused || !errors.Is(err, failure.ErrLocked) {
 			t.Errorf("verdict %s: %v", record.Verdict, err)
 		}
-		s.must(<-first)
+		s.Must(<-first)
 	})
 }
 
 func TestRehearsalOnAnUnkindAccount(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(_ *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		unchanged := s.watchAccount()
 		s.Account.Configure(func(settings *fakeaws.Settings) {
 			settings.VolumeTime = 10 * time.Second
@@ -208,18 +208,18 @@ func TestRehearsalRebuildsWhereARestoreWould(t *testing.T) {
 	t.Parallel()
 	s := sceneOf(t, realtest.New(t, sandbox.Spec{Masters: 1, Etcd: []string{"main"}}))
 	s.options.Restore.Rebuild = nil
-	set := s.take()
+	set := s.Take()
 	record := s.drill(drill.Passed)
 	imported := slices.ContainsFunc(record.Steps, func(step drill.Step) bool { return step.Name == "import" })
 	if left := s.EC2.Snapshots.All(); !imported || len(left) != 1 || record.Set.ID != set.ID {
 		t.Errorf("steps %+v of set %s left %d snapshots", record.Steps, record.Set.ID, len(left))
 	}
 
-	s.must(s.Damage(set.Snapshots[0].SnapshotID, sandbox.EmptyKeys))
+	s.Must(s.Damage(set.Snapshots[0].SnapshotID, sandbox.EmptyKeys))
 	s.wantCheck(s.drill(drill.Failed), "contents", check.Fail, "bad-key-file")
 
 	s.Account.Deny("", "ebs:StartSnapshot")
-	if record, err := drill.Run(t.Context(), s.target, s.options); record.Verdict != drill.Failed || !errors.Is(err, restore.ErrRebuild) {
+	if record, err := drill.Run(t.Context(), s.Target, s.options); record.Verdict != drill.Failed || !errors.Is(err, restore.ErrRebuild) {
 		t.Errorf("a role that may not rebuild gives verdict %s: %v", record.Verdict, err)
 	}
 }

@@ -14,24 +14,21 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/restore"
-	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // scene is a cluster, and the drill that a test will hold on it.
 type scene struct {
-	*sandboxtest.Cluster
-	t       *testing.T
-	target  volumes.Cluster
+	*fixture.Cluster
 	options drill.Options
 }
 
 func sceneOf(t *testing.T, c *sandboxtest.Cluster) *scene {
-	return &scene{
-		Cluster: c, t: t, target: volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore},
-		options: drill.Options{Version: "v1.2.3", Restore: restore.Options{Rebuild: new(false), Access: restore.Access{Kubeconfig: c.KubeconfigPath(), Dial: c.Dial}}},
-	}
+	s := &scene{Cluster: fixture.Of(t, c)}
+	access := restore.Access{Kubeconfig: c.KubeconfigPath(), Dial: c.Dial}
+	s.options = drill.Options{Version: "v1.2.3", Restore: restore.Options{Rebuild: new(false), Access: access}}
+	return s
 }
 
 // modelled runs a test on a clock of its own, against a cluster whose snapshots cannot be read.
@@ -40,45 +37,31 @@ func modelled(t *testing.T, spec sandbox.Spec, test func(*testing.T, *scene)) {
 	synctest.Test(t, func(t *testing.T) { test(t, sceneOf(t, sandboxtest.New(t, spec))) })
 }
 
-func (s *scene) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func (s *scene) take() *snapshot.Set {
-	s.t.Helper()
-	set, err := snapshot.Take(s.t.Context(), s.target, snapshot.TakeOptions{})
-	s.must(err)
-	return set
-}
-
 // drill holds the drill, and checks its verdict and that the error agrees with it.
 func (s *scene) drill(verdict string) *drill.Record {
-	s.t.Helper()
-	record, err := drill.Run(s.t.Context(), s.target, s.options)
+	s.T.Helper()
+	record, err := drill.Run(s.T.Context(), s.Target, s.options)
 	kind := map[string]error{drill.Failed: failure.ErrUnhealthy, drill.Refused: failure.ErrRefused}[verdict]
 	if record.Verdict != verdict || (err == nil) != (kind == nil) || !errors.Is(failure.Kind(err), kind) {
-		s.t.Fatalf("verdict %s, want %s; error of kind %v: %v\n%+v", record.Verdict, verdict, failure.Kind(err), err, notPassed(record))
+		s.T.Fatalf("verdict %s, want %s; error of kind %v: %v\n%+v", record.Verdict, verdict, failure.Kind(err), err, notPassed(record))
 	}
 	return record
 }
 
 // wantCheck looks for a check with this id and status whose detail or fix holds text.
 func (s *scene) wantCheck(record *drill.Record, id, status, text string) {
-	s.t.Helper()
+	s.T.Helper()
 	if !slices.ContainsFunc(record.Checks, func(c drill.Check) bool {
 		return c.ID == id && c.Status == status && strings.Contains(c.Detail+" "+c.Fix, text)
 	}) {
-		s.t.Errorf("no check %s is %s with %q:\n%+v", id, status, text, notPassed(record))
+		s.T.Errorf("no check %s is %s with %q:\n%+v", id, status, text, notPassed(record))
 	}
 }
 
 func (s *scene) wantText(got, want string) {
-	s.t.Helper()
+	s.T.Helper()
 	if !strings.Contains(got, want) {
-		s.t.Errorf("%q is not in: %s", want, got)
+		s.T.Errorf("%q is not in: %s", want, got)
 	}
 }
 
@@ -105,9 +88,9 @@ func (s *scene) watchAccount() func() {
 	}
 	before := look()
 	return func() {
-		s.t.Helper()
+		s.T.Helper()
 		if after := look(); !reflect.DeepEqual(before, after) {
-			s.t.Errorf("the account changed:\n%v\n%v", slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after)))
+			s.T.Errorf("the account changed:\n%v\n%v", slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after)))
 		}
 	}
 }
@@ -134,10 +117,10 @@ func (s *scene) onFirst(action string, do func()) {
 }
 
 func (s *scene) wantNoChangingCall() {
-	s.t.Helper()
+	s.T.Helper()
 	for _, call := range s.Account.Calls() {
 		if call.Mutating {
-			s.t.Errorf("a changing call was made: %s %v", call.Action, call.Params)
+			s.T.Errorf("a changing call was made: %s %v", call.Action, call.Params)
 		}
 	}
 }

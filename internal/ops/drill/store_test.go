@@ -16,10 +16,10 @@ import (
 func (s *scene) key(id string) string { return "lifeboat/" + s.Name + "/drills/" + id + ".json" }
 
 func (s *scene) stored(id string) *drill.Record {
-	s.t.Helper()
+	s.T.Helper()
 	object, _ := s.Account.Object(sandbox.Bucket, s.key(id))
 	record, err := store.Decode[drill.Record](id, object.Body, drill.Format)
-	s.must(err)
+	s.Must(err)
 	return record
 }
 
@@ -41,7 +41,7 @@ func TestFrozenRecordsAreReadWhole(t *testing.T) {
 
 func TestRecordNamesThePreviousDrill(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(t *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		s.Account.PutObject(sandbox.Bucket, s.key("notes"), []byte("not a record"))
 		first := s.drill(drill.Partial)
 		time.Sleep(time.Hour)
@@ -61,7 +61,7 @@ func TestRecordNamesThePreviousDrill(t *testing.T) {
 
 func TestUnwritableStoreFailsTheDrill(t *testing.T) {
 	modelled(t, sandbox.Spec{}, func(_ *testing.T, s *scene) {
-		s.take()
+		s.Take()
 		s.Account.Deny("", "s3:PutObject")
 		unchanged := s.watchAccount()
 		record := s.drill(drill.Failed)

@@ -11,14 +11,14 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
 func TestTheRoleThatRecoversWritesKeysAndDeletesNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
-		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore, ArchiveTo: "s3://far"}))
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
+		as := assume(t, c, policyOf(t, c.Target, generate.Grant{Role: generate.RoleRestore, ArchiveTo: "s3://far"}))
 		state := must(store.Open(sandbox.StateStore, as.cfg))
 		for _, file := range []string{"config", "pki/private/kubernetes-ca/keyset.yaml", "secrets/admin", "instancegroup/nodes"} {
 			key := c.Name + "/" + file
@@ -29,7 +29,7 @@ func TestTheRoleThatRecoversWritesKeysAndDeletesNone(t *testing.T) {
 
 func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		module := func(grant generate.Grant) (generate.File, error) {
 			return generate.Terraform(t.Context(), cluster, grant, generate.Trust{Kind: generate.TrustOperators})
 		}
@@ -47,9 +47,9 @@ func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
 func TestNoRoleOverwritesAnArchiveInAPlainBucket(t *testing.T) {
 	for _, role := range []string{generate.RoleBackup, generate.RoleRestore} {
 		synctest.Test(t, func(t *testing.T) {
-			c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+			c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 			c.Account.Buckets.Add(fakeaws.Bucket{Name: "far", Region: sandbox.Region})
-			as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: role, ArchiveTo: "s3://far"}))
+			as := assume(t, c, policyOf(t, c.Target, generate.Grant{Role: role, ArchiveTo: "s3://far"}))
 			dir := must(store.Open("s3://far/"+c.Name, as.cfg))
 			for name, size := range map[string]int{"whole": 1, "in parts": 9 << 20} {
 				_, err := dir.Create(t.Context(), name, time.Time{}, func(w io.Writer) error { return errorOf(w.Write(make([]byte, size))) })

@@ -16,13 +16,14 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // operator pastes the blocks of the runbook's part for the AWS CLI into bash.
 type operator struct {
 	t *testing.T
-	*sandboxtest.Cluster
+	*fixture.Cluster
 	// functions is every block without the line that runs its step, and steps are those lines.
 	functions string
 	steps     []string
@@ -35,10 +36,10 @@ func newOperator(t *testing.T, spec sandbox.Spec) *operator {
 	for _, program := range []string{"aws", "kubectl", "bash"} {
 		must(exec.LookPath(program))
 	}
-	c := sandboxtest.NewWith(t, sandbox.Options{Loopback: true}, spec)
+	c := fixture.Of(t, sandboxtest.NewWith(t, sandbox.Options{Loopback: true}, spec))
 	c.MustPut("greeting", "before")
 	c.SetWriteLoad(true)
-	set := take(t, c)
+	set := c.Take()
 	c.SetWriteLoad(false)
 	c.MustPut("greeting", "after")
 
@@ -47,7 +48,7 @@ func newOperator(t *testing.T, spec sandbox.Spec) *operator {
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?\n)```").FindAllStringSubmatch(text, -1) {
 		script += strings.Replace(block[1], "THE-ID-OF-THE-SET", set.ID, 1)
 	}
-	policy := policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore})
+	policy := policyOf(t, c.Target, generate.Grant{Role: generate.RoleRestore})
 	if err := c.Account.SetPolicy("AKIDROLE", []byte(policy.String())); err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +79,7 @@ func (o *operator) wantData(value string, tags map[string]fakeaws.Tags) {
 	if diff := cmp.Diff(tags, o.tags()); diff != "" {
 		o.t.Errorf("the live volumes' tags changed:\n%s", diff)
 	}
-	inventory, retired := must(volumes.Require(o.t.Context(), clusterOf(o.Cluster))), 0
+	inventory, retired := must(volumes.Require(o.t.Context(), o.Target)), 0
 	for _, volume := range inventory.Volumes {
 		if volume.Status == volumes.Retired {
 			retired++

@@ -16,7 +16,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
 var operation = regexp.MustCompile(`^(?:(\w+)Input|New(\w+)Paginator)$`)
@@ -81,7 +81,7 @@ func callsIn(file *ast.File) (calls []string) {
 func grantedActions(t *testing.T) map[string]map[string]bool {
 	granted := map[string]map[string]bool{}
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		for _, role := range generate.Roles {
 			granted[role] = map[string]bool{}
 			for _, grant := range []generate.Grant{{Role: role}, {Role: role, CopyRegions: []string{"us-west-2"}}, {Role: role, ArchiveTo: "s3://vault"}} {

@@ -9,9 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
-	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -39,19 +36,6 @@ func golden(t *testing.T, name, got string) {
 	if diff := cmp.Diff(string(want), got); diff != "" {
 		t.Errorf("%s differs; -update rewrites it:\n%s", path, diff)
 	}
-}
-
-func clusterOf(c *sandboxtest.Cluster) volumes.Cluster {
-	return volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore}
-}
-
-func take(t *testing.T, c *sandboxtest.Cluster) *snapshot.Set {
-	t.Helper()
-	set, err := snapshot.Take(t.Context(), clusterOf(c), snapshot.TakeOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return set
 }
 
 func policyOf(t *testing.T, cluster volumes.Cluster, grant generate.Grant) *generate.Policy {

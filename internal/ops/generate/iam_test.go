@@ -11,7 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws/policy"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -28,7 +28,7 @@ func wantText(t *testing.T, text string, want bool, parts ...string) {
 
 func TestPolicyGolden(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, Unencrypted: true}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1, Unencrypted: true}).Target
 		for _, role := range generate.Roles {
 			grant := generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}, KMSKeys: []string{someKey}}
 			golden(t, role+".json", policyOf(t, cluster, grant).String())
@@ -38,7 +38,7 @@ func TestPolicyGolden(t *testing.T) {
 
 func TestPolicyFitsIAMOrIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true, Name: strings.Repeat("long-name.", 2) + "com"}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1, KMS: true, Name: strings.Repeat("long-name.", 2) + "com"}).Target
 		grant := generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"ap-southeast-2"}}
 		limit := 6144
 		cluster.Progress = func(e volumes.Event) {
@@ -64,7 +64,7 @@ func TestPolicyFitsIAMOrIsRefused(t *testing.T) {
 
 func TestPolicyInOtherPartitions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		for region, partition := range map[string]string{"cn-north-1": "aws-cn", "us-gov-west-1": "aws-us-gov", "us-isob-east-1": "aws-iso-b", "eusc-de-east-1": "aws-eusc"} {
 			cluster.AWS.Region = region
 			text := policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore, KMSKeys: []string{someKey}}).String()
@@ -76,23 +76,23 @@ func TestPolicyInOtherPartitions(t *testing.T) {
 
 func TestPolicyFindsTheKeyInSetsWhenTheVolumesAreGone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true})
-		take(t, c)
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1, KMS: true})
+		c.Take()
 		for _, volume := range c.Volumes() {
 			c.EC2.Volumes.Delete(volume.ID)
 		}
-		wantText(t, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore}).String(), true, c.KMSKey)
+		wantText(t, policyOf(t, c.Target, generate.Grant{Role: generate.RoleRestore}).String(), true, c.KMSKey)
 	})
 }
 
 func TestPolicyFollowsTheStores(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		c.Account.PutObject(sandbox.Bucket, c.Name+"/cluster-completed.spec", []byte(`spec:
   secretStore: s3://keys/secrets
   keyStore: s3://keys/pki
   etcdClusters: [{name: main, backups: {backupStore: "s3://etcd/main/"}}]`))
-		cluster := clusterOf(c)
+		cluster := c.Target
 		cluster.Store = "s3://own/any*${where}?/"
 		wantText(t, policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore}).String(), true,
 			`:::keys/pki/private/`, `:::keys/secrets/encryptionconfig"`, `:::etcd/main/control/*"`, `:::etcd"`, `:::own/any${*}${$}{where}${?}/`+c.Name+`/*"`)
@@ -103,7 +103,7 @@ func TestPolicyFollowsTheStores(t *testing.T) {
 
 func TestPolicyRefusesBadInput(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		backup, restore := generate.Grant{Role: generate.RoleBackup}, generate.Grant{Role: generate.RoleRestore}
 		for want, change := range map[string]func(*volumes.Cluster, *generate.Grant){
 			"no role":              func(_ *volumes.Cluster, g *generate.Grant) { g.Role = "admin" },
@@ -116,7 +116,7 @@ func TestPolicyRefusesBadInput(t *testing.T) {
 			"neither":              func(_ *volumes.Cluster, g *generate.Grant) { g.KMSKeys = []string{"*"} },
 			"partition":            func(_ *volumes.Cluster, g *generate.Grant) { g.KMSKeys = []string{"arn:aws-cn:kms:*:*:key/" + someKey} },
 		} {
-			cluster, grant := clusterOf(c), backup
+			cluster, grant := c.Target, backup
 			change(&cluster, &grant)
 			_, err := generate.IAM(t.Context(), cluster, grant)
 			if failure.Kind(err) == nil || !strings.Contains(err.Error(), want) || len(failure.Steps(err)) == 0 {
@@ -128,7 +128,7 @@ func TestPolicyRefusesBadInput(t *testing.T) {
 
 func TestNoPolicyMixesLifeboatsFilesWithThoseOfKops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		c.Account.PutObject(sandbox.Bucket, c.Name+"/config", []byte(`spec:
   configBase: s3://base/`+c.Name+`/
   keyStore: s3://keys/`+c.Name+`/pki
@@ -145,7 +145,7 @@ func TestNoPolicyMixesLifeboatsFilesWithThoseOfKops(t *testing.T) {
 			{store: sandbox.StateStore},
 			{archives: sandbox.StateStore},
 		} {
-			cluster := clusterOf(c)
+			cluster := c.Target
 			cluster.Name, cluster.Store = tc.name, tc.store
 			_, err := generate.IAM(t.Context(), cluster, generate.Grant{Role: generate.RoleBackup, ArchiveTo: tc.archives})
 			if !errors.Is(err, failure.ErrUsage) || !strings.Contains(err.Error(), "would be mixed with") {
@@ -158,8 +158,8 @@ func TestNoPolicyMixesLifeboatsFilesWithThoseOfKops(t *testing.T) {
 // What AWS leaves open is decided each way here.
 func TestPolicyHoldsWhicheverWayAWSAsks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
-		text := policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"us-west-2"}}).String()
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
+		text := policyOf(t, c.Target, generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"us-west-2"}}).String()
 		parsed := must(policy.Parse([]byte(strings.ReplaceAll(text, "${aws:PrincipalAccount}", "111122223333"))))
 		const own, tag = "111122223333", "aws:ResourceTag/lifeboat/cluster"
 		for _, tc := range []struct {

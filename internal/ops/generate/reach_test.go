@@ -17,8 +17,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
 // caller makes single calls under a policy. Those to EC2 are dry runs.
@@ -100,7 +100,7 @@ type holdings struct {
 	name, volume, data, edited, retired, snapshot, foreign, persistent, masters, workers string
 }
 
-func holdingsOf(c *sandboxtest.Cluster) holdings {
+func holdingsOf(c *fixture.Cluster) holdings {
 	volume := func(tags fakeaws.Tags) string { return c.EC2.Volumes.Add(fakeaws.Volume{Tags: tags}).ID }
 	snapshot := func(tags fakeaws.Tags) string { return c.EC2.Snapshots.Add(fakeaws.Snapshot{Tags: tags}).ID }
 	return holdings{
@@ -177,7 +177,7 @@ func judge(t *testing.T, whose, role string, made []attempt) {
 	}
 }
 
-func assume(t *testing.T, c *sandboxtest.Cluster, policy *generate.Policy) caller {
+func assume(t *testing.T, c *fixture.Cluster, policy *generate.Policy) caller {
 	t.Helper()
 	if err := c.Account.SetPolicy("AKIDROLE", []byte(policy.String())); err != nil {
 		t.Fatal(err)
@@ -189,8 +189,8 @@ func TestRoleReachesItsOwnClusterAndNoOther(t *testing.T) {
 	for _, role := range generate.Roles {
 		t.Run(role, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
-				as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}))
+				c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
+				as := assume(t, c, policyOf(t, c.Target, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}}))
 				own := holdingsOf(c)
 				judge(t, "its cluster", role, attempts(as, own))
 				// IAM does not see whose the source of a copy is, only its account.
@@ -221,8 +221,8 @@ func TestRoleReachesItsOwnClusterAndNoOther(t *testing.T) {
 func TestRoleForAllClustersReachesEachAlike(t *testing.T) {
 	for _, role := range []string{generate.RoleBackup, generate.RoleRead} {
 		synctest.Test(t, func(t *testing.T) {
-			c := sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true})
-			region := clusterOf(c)
+			c := fixture.Unreadable(t, sandbox.Spec{Masters: 1, KMS: true})
+			region := c.Target
 			region.Name = ""
 			policy := policyOf(t, region, generate.Grant{Role: role, CopyRegions: []string{"us-west-2"}})
 			wantText(t, policy.String(), true, c.KMSKey)
@@ -236,8 +236,8 @@ func TestRoleForAllClustersReachesEachAlike(t *testing.T) {
 
 func TestReadRoleWithoutSecretsReachesNoData(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
-		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRead, NoSecrets: true}))
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
+		as := assume(t, c, policyOf(t, c.Target, generate.Grant{Role: generate.RoleRead, NoSecrets: true}))
 		made := attempts(as, holdingsOf(c))
 		for i, a := range made {
 			if a.what == "read blocks" || a.what == "read an etcd-manager backup" {

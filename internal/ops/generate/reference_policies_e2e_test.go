@@ -18,7 +18,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -143,7 +143,7 @@ func statementsIn(documents []string) []statement {
 func TestE2EPoliciesUseOnlyWhatAWSLists(t *testing.T) {
 	var documents []string
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		documents = everyDocument(t, cluster)
 		cluster.Name = ""
 		documents = append(documents, everyDocument(t, cluster)...)

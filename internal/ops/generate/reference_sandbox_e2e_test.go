@@ -18,8 +18,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -61,9 +61,9 @@ func TestE2ETheSandboxSuppliesOnlyKeysThatAWSLists(t *testing.T) {
 	var calls []fakeaws.Call
 	var granted *generate.Policy
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, Workers: -1, KMS: true})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1, Workers: -1, KMS: true})
 		c.Account.Buckets.Add(fakeaws.Bucket{Name: "vault", Region: sandbox.Region, ObjectLock: true})
-		cluster := clusterOf(c)
+		cluster := c.Target
 		granted = policyOf(t, cluster, generate.Grant{Role: generate.RoleRestore, CopyRegions: []string{"us-west-2"}, ArchiveTo: "s3://vault", ACL: acl})
 		as := assume(t, c, granted)
 		cluster.AWS = as.cfg

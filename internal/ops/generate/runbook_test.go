@@ -12,12 +12,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
-func runbookOf(t *testing.T, c *sandboxtest.Cluster) string {
+func runbookOf(t *testing.T, c *fixture.Cluster) string {
 	t.Helper()
-	file, err := generate.Runbook(t.Context(), clusterOf(c), generate.RunbookOptions{})
+	file, err := generate.Runbook(t.Context(), c.Target, generate.RunbookOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +26,7 @@ func runbookOf(t *testing.T, c *sandboxtest.Cluster) string {
 
 func TestRunbookNamesTheCluster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Members: []string{"1", "2", "3"}, Etcd: []string{"main", "events", "cilium"}, KMS: true})
+		c := fixture.Unreadable(t, sandbox.Spec{Members: []string{"1", "2", "3"}, Etcd: []string{"main", "events", "cilium"}, KMS: true})
 		text := runbookOf(t, c)
 		for _, volume := range c.Volumes() {
 			wantText(t, text, true, volume.ID, volume.Tags["Name"], "--availability-zone "+volume.Zone)
@@ -42,7 +42,7 @@ func TestRunbookNamesTheCluster(t *testing.T) {
 func TestRunbookKeepsTagsAndNamesText(t *testing.T) {
 	var text string
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, Tags: map[string]string{"note": hostile}})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1, Tags: map[string]string{"note": hostile}})
 		c.EC2.Groups.Add(fakeaws.Group{Name: "<b>|`x`", Max: 1, Desired: 1, Tags: fakeaws.Tags{"KubernetesCluster": c.Name, "k8s.io/role/master": "1"}})
 		text = runbookOf(t, c)
 	})
@@ -68,20 +68,20 @@ func TestRunbookKeepsTagsAndNamesText(t *testing.T) {
 }
 
 func TestRunbookRefusesAClusterThatIsNotSound(t *testing.T) {
-	for want, spoil := range map[string]func(*sandboxtest.Cluster){
-		"2 live volumes": func(c *sandboxtest.Cluster) { c.MustCause("mixed-volumes") },
-		"0 live volumes": func(c *sandboxtest.Cluster) { c.EC2.Volumes.Delete(c.Volumes()[0].ID) },
-		"no master can mount": func(c *sandboxtest.Cluster) {
+	for want, spoil := range map[string]func(*fixture.Cluster){
+		"2 live volumes": func(c *fixture.Cluster) { c.MustCause("mixed-volumes") },
+		"0 live volumes": func(c *fixture.Cluster) { c.EC2.Volumes.Delete(c.Volumes()[0].ID) },
+		"no master can mount": func(c *fixture.Cluster) {
 			c.EC2.Volumes.Edit(c.Volumes()[0].ID, func(v *fakeaws.Volume) { delete(v.Tags, "k8s.io/etcd/main"); delete(v.Tags, "k8s.io/etcd/events") })
 		},
-		"at zero": func(c *sandboxtest.Cluster) {
+		"at zero": func(c *fixture.Cluster) {
 			c.EC2.Groups.Edit(c.MasterGroups[0].Name, func(g *fakeaws.Group) { g.Min, g.Desired = 0, 0 })
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c := sandboxtest.New(t, sandbox.Spec{})
+			c := fixture.Unreadable(t, sandbox.Spec{})
 			spoil(c)
-			if _, err := generate.Runbook(t.Context(), clusterOf(c), generate.RunbookOptions{}); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
+			if _, err := generate.Runbook(t.Context(), c.Target, generate.RunbookOptions{}); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})

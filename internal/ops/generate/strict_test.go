@@ -8,15 +8,15 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-func restoreAs(t *testing.T, c *sandboxtest.Cluster, as caller) error {
+func restoreAs(t *testing.T, c *fixture.Cluster, as caller) error {
 	t.Helper()
-	cluster := clusterOf(c)
+	cluster := c.Target
 	cluster.AWS = as.cfg
 	// Modelled snapshots have no blocks to rebuild from.
 	plan, err := restore.Prepare(t.Context(), cluster, restore.Options{Set: snapshot.Latest, Rebuild: new(false), Access: restore.Access{CloudOnly: true}})
@@ -28,9 +28,9 @@ func restoreAs(t *testing.T, c *sandboxtest.Cluster, as caller) error {
 
 func TestVolumesThatVanishDoNotBlockTheNextRestore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1, KMS: true})
-		take(t, c)
-		as := assume(t, c, policyOf(t, clusterOf(c), generate.Grant{Role: generate.RoleRestore}))
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1, KMS: true})
+		c.Take()
+		as := assume(t, c, policyOf(t, c.Target, generate.Grant{Role: generate.RoleRestore}))
 		disable := func(disabled bool) {
 			for _, key := range c.EC2.Keys.All() {
 				c.EC2.Keys.Edit(key.ID, func(k *fakeaws.Key) { k.Disabled = disabled })
@@ -55,16 +55,16 @@ func TestRestoreInAStrictAccount(t *testing.T) {
 	const acl = "bucket-owner-full-control"
 	t.Setenv(store.ACLVariable, acl)
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		c.Account.Configure(func(s *fakeaws.Settings) { s.Unkindness.OpaqueTagValues = true })
 		c.Account.Buckets.Edit(sandbox.Bucket, func(b *fakeaws.Bucket) { b.DemandsACL, b.DemandsEncryption = acl, "AES256" })
-		take(t, c)
+		c.Take()
 		grant := generate.Grant{Role: generate.RoleRestore}
-		if err := restoreAs(t, c, assume(t, c, policyOf(t, clusterOf(c), grant))); !cloud.Denied(err) {
+		if err := restoreAs(t, c, assume(t, c, policyOf(t, c.Target, grant))); !cloud.Denied(err) {
 			t.Errorf("without the grant of the ACL: %v", err)
 		}
 		grant.ACL = acl
-		if err := restoreAs(t, c, assume(t, c, policyOf(t, clusterOf(c), grant))); err != nil {
+		if err := restoreAs(t, c, assume(t, c, policyOf(t, c.Target, grant))); err != nil {
 			t.Error(err)
 		}
 	})

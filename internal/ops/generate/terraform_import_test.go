@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -63,7 +63,7 @@ func (d terraformDir) lines(name string) []string {
 }
 
 // stateOf returns the state of a Terraform that knows the cluster's volumes of today.
-func stateOf(c *sandboxtest.Cluster, prefix string) (state []string) {
+func stateOf(c *fixture.Cluster, prefix string) (state []string) {
 	for _, v := range c.Volumes() {
 		state = append(state, prefix+"aws_ebs_volume."+strings.ReplaceAll(v.Tags["Name"], ".", "-")+" "+v.ID)
 	}
@@ -76,11 +76,11 @@ func TestTheImportScriptIsSafeToRepeat(t *testing.T) {
 	var before, after []string
 	var script generate.File
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{})
-		take(t, c)
+		c := fixture.Unreadable(t, sandbox.Spec{})
+		c.Take()
 		before = stateOf(c, prefix)
 		// The members of the zone that is left out get no volume, and Terraform must not revive their old ones.
-		plan, err := restore.Prepare(t.Context(), clusterOf(c), restore.Options{
+		plan, err := restore.Prepare(t.Context(), c.Target, restore.Options{
 			Set: "latest", Rebuild: new(false), LeaveOutZones: []string{"us-east-1c"}, Access: restore.Access{CloudOnly: true},
 		})
 		if err != nil {
@@ -90,7 +90,7 @@ func TestTheImportScriptIsSafeToRepeat(t *testing.T) {
 			t.Fatal(err)
 		}
 		after = stateOf(c, prefix)
-		if script, err = generate.TerraformImport(t.Context(), clusterOf(c), prefix); err != nil || len(after) != 4 {
+		if script, err = generate.TerraformImport(t.Context(), c.Target, prefix); err != nil || len(after) != 4 {
 			t.Fatalf("%v, with volumes %q", err, after)
 		}
 	})
@@ -114,9 +114,9 @@ func TestTheImportScriptIsSafeToRepeat(t *testing.T) {
 
 func TestNoImportScriptWhileAMemberHasTwoVolumes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		twin := c.EC2.Volumes.Add(fakeaws.Volume{Zone: "us-east-1a", Tags: c.Volumes()[0].Tags})
-		_, err := generate.TerraformImport(t.Context(), clusterOf(c), "")
+		_, err := generate.TerraformImport(t.Context(), c.Target, "")
 		if !errors.Is(err, volumes.ErrRefused) || !strings.Contains(err.Error(), twin.ID) {
 			t.Errorf("got %v", err)
 		}

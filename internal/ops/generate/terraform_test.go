@@ -10,12 +10,12 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
 func TestModuleHoldsThePolicyOfEachRole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		cluster := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		cluster.Store = "s3://own/%{ if }${x}"
 		module := must(generate.Terraform(t.Context(), cluster, generate.Grant{}, generate.Trust{Kind: generate.TrustInstanceProfile})).Content
 		policies := regexp.MustCompile(`(?s)<<-JSON\n(.*?)\n  JSON`).FindAllStringSubmatch(module, -1)
@@ -43,15 +43,15 @@ func TestModuleHoldsThePolicyOfEachRole(t *testing.T) {
 
 func TestModuleTrustsTheServiceAccountsOfTheCronJobs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := sandboxtest.New(t, sandbox.Spec{Masters: 1})
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
 		trust := generate.Trust{Kind: generate.TrustIRSA, Namespace: pod.Namespace}
-		if _, err := generate.Terraform(t.Context(), clusterOf(c), generate.Grant{}, trust); !errors.Is(err, failure.ErrRefused) {
+		if _, err := generate.Terraform(t.Context(), c.Target, generate.Grant{}, trust); !errors.Is(err, failure.ErrRefused) {
 			t.Errorf("for a cluster with no public issuer: %v", err)
 		}
 		c.Account.PutObject(sandbox.Bucket, c.Name+"/cluster-completed.spec", []byte(`spec:
   serviceAccountIssuerDiscovery: {discoveryStore: "s3://keys/prod"}
   kubeAPIServer: {serviceAccountIssuer: "https://keys.s3.example.com/prod"}`))
-		module := must(generate.Terraform(t.Context(), clusterOf(c), generate.Grant{}, trust)).Content
+		module := must(generate.Terraform(t.Context(), c.Target, generate.Grant{}, trust)).Content
 		wantText(t, module, true, `url = "https://keys.s3.example.com/prod"`, `"keys.s3.example.com/prod:aud" = "amazonaws.com"`)
 		wantText(t, module, false, "aws_iam_instance_profile")
 		for _, command := range []string{"snapshot", "check"} {
@@ -65,7 +65,7 @@ func TestModuleTrustsTheServiceAccountsOfTheCronJobs(t *testing.T) {
 
 func TestModuleForAllClustersHasNoRestoreRole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		region := clusterOf(sandboxtest.New(t, sandbox.Spec{Masters: 1}))
+		region := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
 		region.Name = ""
 		module := must(generate.Terraform(t.Context(), region, generate.Grant{}, generate.Trust{Kind: generate.TrustOperators})).Content
 		wantText(t, module, true, `"lifeboat-backup-`+sandbox.Region+`"`)

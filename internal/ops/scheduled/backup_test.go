@@ -11,7 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -19,9 +19,9 @@ import (
 
 var offSite = scheduled.Options{Copies: []snapshot.CopyOptions{{Region: "us-west-2"}}, Keep: &snapshot.Rules{Last: 1}}
 
-func newCluster(t *testing.T) (*sandboxtest.Cluster, volumes.Cluster) {
-	c := sandboxtest.NewWith(t, sandbox.Options{AWS: fakeaws.Settings{SnapshotTime: time.Minute}, Blocks: sandboxtest.ProtokubeBlocks}, sandbox.Spec{})
-	return c, volumes.Cluster{Name: c.Name, AWS: c.Config(), State: sandbox.StateStore}
+func newCluster(t *testing.T) (*fixture.Cluster, volumes.Cluster) {
+	c := fixture.New(t, sandbox.Options{AWS: fakeaws.Settings{SnapshotTime: time.Minute}}, sandbox.Spec{})
+	return c, c.Target
 }
 
 func TestPartialSetIsCopiedAndDisplacesNothing(t *testing.T) {
