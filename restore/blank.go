@@ -8,32 +8,18 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-// markBlank marks the volumes that a run replaces and that were blank when it
-// began: they were made from no snapshot, and nothing shows that etcd ran on them.
+// markBlank marks the volumes that a run replaces and that were blank when it began.
+// No set is kept of those, so a volume counts as blank only where the kops state store can be read.
 func (s *planner) markBlank(ctx context.Context, j *journal.Journal) {
-	if s.Kops == nil {
-		return
-	}
+	survey := s.survey(ctx)
 	for i := range j.Replaced {
 		old := &j.Replaced[i]
-		v, exists := s.Volume(old.Volume)
-		if exists && old.Serving && v.SnapshotID == "" && s.Kops.Idle(ctx, old.Etcd, v.Created, j.Started) {
-			old.Blank = !s.heldData(ctx, v.ID)
+		if v, exists := s.Volume(old.Volume); exists && old.Serving && v.SnapshotID == "" && survey.ReadRuns(ctx, old.Etcd) == nil {
+			old.Blank = survey.Blank(v, j.Started)
 		}
 	}
-}
-
-// heldData reports whether a snapshot of a volume has been read and found valid.
-func (s *planner) heldData(ctx context.Context, volume string) bool {
-	sets, _ := snapshot.List(ctx, s.Cluster) // with none, the other evidence stands
-	return slices.ContainsFunc(sets, func(set *snapshot.Set) bool {
-		return slices.ContainsFunc(set.Snapshots, func(one snapshot.Snapshot) bool {
-			return one.VolumeID == volume && one.Verdict == snapshot.Sound
-		})
-	})
 }
 
 // blankQuorums fails for each etcd cluster that a rollback would leave with too few volumes that hold data.

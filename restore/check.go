@@ -1,8 +1,6 @@
 package restore
 
 import (
-	"slices"
-
 	"github.com/lifeboat/lifeboat/internal/check"
 )
 
@@ -12,4 +10,4 @@ import (
 type Check = check.Result
 
 // CheckIDs returns the ids that Options.SkipChecks accepts.
-func CheckIDs() []string { return slices.Clone(check.Waivable) }
+func CheckIDs() []string { return check.In(check.OfPreflight) }

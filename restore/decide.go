@@ -8,7 +8,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/store/lock"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -29,8 +28,8 @@ func (s *planner) forRuns() runs.State {
 // decide returns what a request means, or its refusal. It asks etcd and lists
 // the sets only where that can change the answer.
 func (s *planner) decide(ctx context.Context, request runs.Request, probe *health.Probe) (runs.Decision, error) {
-	if probe != nil && !s.serves && s.forRuns().MayServe() {
-		s.serves = probe.Serves(ctx, kops.MainEtcd)
+	if probe != nil && s.forRuns().MayServe() {
+		s.health(ctx, probe)
 	}
 	state := s.forRuns()
 	decision := runs.Decide(state, request)

@@ -46,9 +46,6 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if len(p.retired) > 0 {
 		return p.rebuildFromRetired(ctx)
 	}
-	if err := p.Import(ctx); err != nil {
-		return nil, err
-	}
 	s, j := p.planner, p.journal
 	run := p.newRun(j)
 	if j.Outcome == journal.Discarded || j.Outcome == journal.Abandoned {
@@ -71,11 +68,10 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer held.Release()
-	ctx = held.Context()
-	if err := p.begin(ctx, caller); err != nil {
+	if err := p.begin(held.Context(), caller); err != nil {
 		return nil, err
 	}
-	err = p.drive(ctx, run)
+	err = p.drive(held.Context(), ctx, run)
 	return p.result(run.Checks), err
 }
 
@@ -133,7 +129,8 @@ func (p *Plan) begin(ctx context.Context, caller string) error {
 	return p.tryChanges(ctx)
 }
 
-func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
+// drive makes the changes under ctx, which is the lock's. An upload ends with command, since it need not stop between two calls.
+func (p *Plan) drive(ctx, command context.Context, run *steps.Run) error {
 	j := p.journal
 	switch p.action {
 	case runs.Discard:
@@ -141,8 +138,16 @@ func (p *Plan) drive(ctx context.Context, run *steps.Run) error {
 	case runs.Close:
 		return run.Abandon(ctx, p.planner.serves)
 	}
-	err := run.Drive(ctx)
-	if err == nil || ctx.Err() != nil || j.Disruptive() {
+	var err error
+	if p.planner.rebuild != nil { // With the journal first, a command that is repeated after a kill means the same data.
+		if err = run.Begin(ctx); err == nil {
+			_, err = p.upload(command)
+		}
+	}
+	if err == nil {
+		err = run.Drive(ctx)
+	}
+	if err == nil || ctx.Err() != nil || command.Err() != nil || j.Disruptive() {
 		return p.explain(err)
 	}
 	progress.Of(p.planner.Cluster, string(j.Step())).Warn("%s; discarding what was staged", cloud.Brief(err))

@@ -9,46 +9,57 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 )
 
-// restoreNotes returns what an operator should weigh before a restore, beyond its checks.
-func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject, probe *health.Probe) []string {
-	set := subject.Source.Taken().Set
-	notes := slices.Clone(subject.Selection.Skipped)
+// restoreNotes returns what an operator should weigh before a restore, beyond its checks. The choice of data comes first.
+func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject) []string {
+	notes := append(s.alternatives(ctx, subject.Journal), subject.Selection.Skipped...)
 	if s.rebuild != nil {
 		notes = append(notes, s.rebuild.Notes()...)
 	}
-	if set.Break != "" {
-		notes = append(notes, fmt.Sprintf("This set may hold the damage, because etcd's data was reset or mostly deleted before it: %s. The last set before that is %s.", set.Break, set.BeforeBreak))
+	if from := subject.Source; from != nil && from.Set.Break != "" {
+		notes = append(notes, fmt.Sprintf("This set may hold the damage: %s. The last set before that is %s.", from.Set.Break, from.Set.BeforeBreak))
 	}
-	if set.Import == nil {
-		notes = append(notes, s.launchChanges(ctx, subject.Source.Manifest)...)
+	if from := subject.Source; from != nil && from.Set.Import == nil {
+		notes = append(notes, s.launchChanges(ctx, from.Manifest)...)
 	}
-	notes = append(notes, s.frozenWorkerNotes(subject.Journal)...)
-	common := s.commonNotes(ctx, subject.Journal, probe)
-	// The choice of data comes right after what the run costs.
-	return slices.Insert(common, len(s.costNotes(subject.Journal)), append(s.alternatives(ctx, set), notes...)...)
+	return slices.Concat(s.costNotes(subject.Journal), notes, s.frozenWorkerNotes(subject.Journal), s.clusterNotes(subject.Journal))
 }
 
-// costNotes says what taking a run to its end loses, and whether that stops a cluster that serves.
+// alternatives says what would lose less than the run's data does. What cannot be read is left out.
+func (s *planner) alternatives(ctx context.Context, j *journal.Journal) []string {
+	survey := s.survey(ctx)
+	_ = survey.ReadBackups(ctx, kops.MainEtcd)
+	if !s.serves {
+		_ = survey.ReadRuns(ctx, kops.MainEtcd)
+		_ = survey.ReadArchive(ctx, "")
+	}
+	chosen := catalogue.Copy{Source: j.Source(), Time: j.SetTime}
+	newer := catalogue.Newer(survey.Copies(), chosen.Time)
+	return lists.Map(newer, func(c catalogue.Copy) string { return c.Offer(chosen, s.RebuildsByDefault()) })
+}
+
+func (s *planner) survey(ctx context.Context) *reader.Survey {
+	survey, _ := reader.NewSurvey(ctx, s.State) // with no sets, the other evidence stands
+	survey.Serves = s.serves
+	return survey
+}
+
+// costNotes warns if taking a run to its end stops a cluster that serves.
 func (s *planner) costNotes(j *journal.Journal) []string {
-	var notes []string
-	cost := s.forRuns().Cost(j)
-	if cost.Loses != "" {
-		notes = append(notes, "This loses "+cost.Loses+".")
+	if s.forRuns().Cost(j).Downtime && s.serves {
+		return []string{"etcd has a healthy quorum right now, and this stops it. If its data is intact you need no restore: `lifeboat doctor` says what is wrong."}
 	}
-	if cost.Downtime && s.serves {
-		notes = append(notes, "etcd has a healthy quorum right now, and this stops it. If its data is intact you need no restore: `lifeboat doctor` says what is wrong.")
-	}
-	return notes
+	return nil
 }
 
-func (s *planner) commonNotes(ctx context.Context, j *journal.Journal, probe *health.Probe) []string {
-	s.serves = s.serves || probe.Serves(ctx, kops.MainEtcd)
-	notes := s.costNotes(j)
+// clusterNotes says what any run does to the cluster around etcd.
+func (s *planner) clusterNotes(j *journal.Journal) (notes []string) {
 	for _, warning := range s.Inventory.Warnings {
 		notes = append(notes, "Found: "+warning+".")
 	}

@@ -94,7 +94,7 @@ func (o Options) journalled(kept journal.Options) (journal.Options, error) {
 	if o.MastersPerGroup < 0 || o.Settle < 0 || o.Wait < 0 {
 		return kept, failure.Usage("a size or a time is negative").Next("Check --masters-per-group, --settle and --wait.")
 	}
-	waivers, err := check.ParseWaivers(o.SkipChecks, check.Waivable)
+	waivers, err := check.ParseWaivers(o.SkipChecks, check.In(check.OfPreflight))
 	zones := slices.Clone(kept.LeaveOutZones)
 	for _, zone := range o.LeaveOutZones {
 		zones = append(zones, strings.ToLower(strings.TrimSpace(zone)))

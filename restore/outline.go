@@ -2,7 +2,6 @@ package restore
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -24,7 +23,7 @@ func outline(j *journal.Journal, takesSet bool) []PlannedStep {
 	if takesSet {
 		list = append(list, PlannedStep{"snapshot", "as is", "take a set of the retired volumes, and read it"})
 	}
-	if slices.ContainsFunc(j.Placements, func(p journal.Placement) bool { return p.Snapshot == journal.ToBeImported }) {
+	if j.AwaitsImport() {
 		list = append(list, PlannedStep{"import", "as is", "build each member's volume, upload it as a snapshot, and read it back"})
 	}
 	for _, step := range j.Steps() {

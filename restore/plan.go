@@ -21,7 +21,9 @@ type Plan struct {
 	discards *journal.Journal
 	options  Options
 	checks   []check.Result
-	notes    []string
+	// dataChecks holds those of the checks that are about the data of a rebuild.
+	dataChecks []check.Result
+	notes      []string
 	// set is the set that the run restores, where planning has looked it up.
 	set *snapshot.Set
 	// removeImport is nil until a set has been uploaded.
@@ -78,5 +80,5 @@ func (s Summary) Imports() bool {
 	return slices.ContainsFunc(s.Members, func(p Placement) bool { return p.Snapshot == journal.ToBeImported })
 }
 
-// Set returns the set that the plan's data comes from or, for any other source, the one that it imports. It may be nil.
+// Set returns the set that the plan's data comes from, or nil for any other source.
 func (p *Plan) Set() *snapshot.Set { return p.set }

@@ -10,12 +10,14 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/manifest"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
-	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
+	"github.com/lifeboat/lifeboat/restore/internal/rebuild"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -63,6 +65,13 @@ func plannerForRun(ctx context.Context, cluster *open.View) (*planner, error) {
 	return s, s.StoreErr
 }
 
+// health returns the cluster's health, which is looked at once.
+func (s *planner) health(ctx context.Context, probe *health.Probe) *health.Report {
+	report := probe.Examine(ctx, s.State)
+	s.serves = report.Serving[kops.MainEtcd]
+	return report
+}
+
 // unchanged refuses if another run has written a journal since the cluster was read.
 func (s *planner) unchanged(ctx context.Context) error {
 	changed, err := s.Journals.Changed(ctx, s.Store)
@@ -106,5 +115,5 @@ func (s *planner) source(ctx context.Context, set *snapshot.Set, options Options
 }
 
 func (s *planner) subject(j *journal.Journal) preflight.Subject {
-	return preflight.Subject{State: s.State, Journal: j}
+	return preflight.Subject{State: s.State, Journal: j, Rebuild: s.rebuild}
 }

@@ -1,9 +1,7 @@
 package restore
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,9 +9,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
-	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -68,7 +66,7 @@ func prepare(ctx context.Context, cluster *open.View, request runs.Request, opti
 	}
 	defer probe.Close()
 	defer func() {
-		if plan == nil || plan.action != runs.Start {
+		if plan == nil || len(plan.retired) > 0 || !plan.journal.AwaitsImport() || plan.action != runs.Start && plan.action != runs.Continue {
 			_ = s.close() // the next run removes what is left
 		}
 	}()
@@ -117,99 +115,26 @@ func (s *planner) choose(ctx context.Context, options Options) (selection *snaps
 		return nil, "", err
 	}
 	// Each import makes another set, so it is the data that tells a repeated command.
-	if run := s.Journals.Current(); run != nil && run.Rebuilt != nil && run.Rebuilt.Digest == s.rebuild.Set().Import.Digest {
+	if run := s.Journals.Current(); run != nil && run.Rebuilt != nil && run.Rebuilt.Digest == s.rebuild.Digest() {
 		return nil, run.Set, nil
 	}
 	return nil, s.rebuild.Source().Words(), nil
 }
 
-// planRestore plans a new restore, which first discards the run replaced, if there is one.
-func (s *planner) planRestore(ctx context.Context, selection *snapshot.Selection, replaced *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
-	if err := s.Inventory.Malformed(); err != nil {
-		return nil, err
-	}
-	if selection != nil && s.rebuildsSet(selection.Set, options) {
-		if err := s.readForRebuild(ctx, Source{Name: selection.Set.ID}, options); err != nil {
-			return nil, offerOwnVolumes(err, options)
-		}
-	}
-	j, err := s.draft(journal.Restore, options)
-	if err != nil {
-		return nil, err
-	}
-	subject, err := s.draftRestore(ctx, j, selection, options, !slices.Contains(j.Options.Waivers, check.Contents))
-	if err != nil {
-		return nil, err
-	}
-	s.markBlank(ctx, j)
-	plan, err := s.runPreflight(ctx, runs.Start, subject, options)
-	if err != nil {
-		return nil, err
-	}
-	plan.notes = s.restoreNotes(ctx, subject, probe)
-	if replaced != nil {
-		plan.discards = replaced
-		plan.notes = append(plan.notes, replaced.ID+" is unfinished and has caused no downtime; it is discarded first.")
-		j.Pinned = j.Pinned || replaced.Pinned && replaced.SourceSet() == j.SourceSet()
-	}
-	return plan, nil
-}
-
-// draftRestore fills in j for the selected set, or for the rebuild that s has read, or with neither for any set.
-func (s *planner) draftRestore(ctx context.Context, j *journal.Journal, selection *snapshot.Selection, options Options, read bool) (subject preflight.Subject, err error) {
-	subject = s.subject(j)
-	subject.Selection = cmp.Or(selection, &snapshot.Selection{})
-	j.Selector = options.source()
-	if selection != nil {
-		// A rebuild has read one member. Only a read of all shows whether a break lies before a set.
-		guardsBreak := j.Selector.IsLatest() && selection.Set.Verdict == snapshot.Unread
-		if subject.Source, err = s.source(ctx, selection.Set, options, read && (s.rebuild == nil || guardsBreak)); err != nil {
-			return subject, err
-		}
-	}
-	if s.rebuild != nil {
-		if subject.Source, err = s.rebuiltSource(subject.Source, options); err != nil {
-			return subject, err
-		}
-	}
-	if subject.Source == nil {
-		s.Standing(j, options.MastersPerGroup)
-		return subject, nil
-	}
-	set := subject.Source.Set
-	j.Set, j.SetTime, j.SystemUID = set.ID, set.Time, set.SystemUID
-	if proof := subject.Source.Proof; proof != nil {
-		j.SystemUID = cmp.Or(proof.SystemUID, j.SystemUID)
-		j.Objects = runs.Lasting(subject.Source.Resources())
-	}
-	s.recordImport(j, set)
-	taken := subject.Source.Taken().Set
-	j.Pinned = taken.Import == nil && !taken.Pinned
-	s.Restore(j, *subject.Source, options.MastersPerGroup)
-	return subject, nil
-}
-
-// rebuiltSource returns the set that the rebuild will import. from is the set that it has read, or nil.
-func (s *planner) rebuiltSource(from *placement.Source, options Options) (*placement.Source, error) {
-	rebuilt := &placement.Source{Set: s.rebuild.Set(), Importing: true, From: from}
-	if from != nil {
-		rebuilt.Manifest = from.Manifest
-	}
-	var err error
-	rebuilt.LeaveOut, err = options.leftOut(rebuilt.Set.Roster)
-	return rebuilt, err
-}
-
 // runPreflight runs the preflight, and returns the plan with its results.
-func (s *planner) runPreflight(ctx context.Context, action runs.Action, subject preflight.Subject, options Options) (*Plan, error) {
+func (s *planner) runPreflight(ctx context.Context, action runs.Action, subject preflight.Subject, options Options, probe *health.Probe) (*Plan, error) {
+	subject.Health = s.health(ctx, probe)
 	checks, err := preflight.Run(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
 	plan := s.plan(action, subject.Journal, options)
 	plan.checks = checks
+	if subject.Rebuild != nil {
+		plan.dataChecks = lists.Filter(checks, func(c Check) bool { return c.ID == check.Fit })
+	}
 	if subject.Source != nil {
-		plan.set = subject.Source.Taken().Set
+		plan.set = subject.Source.Set
 	}
 	return plan, nil
 }
@@ -237,7 +162,12 @@ func Preflight(ctx context.Context, target volumes.Target, options Options) ([]C
 	if err != nil {
 		return nil, err
 	}
-	subject.OnlyAsks = true
+	probe, err := s.probe(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	subject.OnlyAsks, subject.Health = true, s.health(ctx, probe)
 	results, err := preflight.Run(ctx, subject)
 	if malformed := s.Inventory.Malformed(); malformed != nil {
 		results = append(results, check.Failed(check.OldVolumes, "%v", malformed).WithFix("%s", strings.Join(failure.Steps(malformed), " ")))

@@ -9,11 +9,13 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
+	"github.com/lifeboat/lifeboat/restore/internal/rebuild"
 	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // rebuilds reports whether a run gives every member a fresh volume, where it could
@@ -23,28 +25,28 @@ func (s *planner) rebuilds(options Options) bool {
 	if options.Rebuild != nil {
 		return *options.Rebuild
 	}
-	waivers, _ := check.ParseWaivers(options.SkipChecks, check.Waivable) // the caller has had the error
+	waivers, _ := check.ParseWaivers(options.SkipChecks, check.In(check.OfPreflight)) // the caller has had the error
 	return s.RebuildsByDefault() && !slices.Contains(waivers, check.Contents)
 }
 
 // rebuildsSet is rebuilds for a set. One that was imported is built already, unless a run has used its revision.
 func (s *planner) rebuildsSet(set *snapshot.Set, options Options) bool {
-	if options.Rebuild == nil && set.Import != nil && s.raisesRevision(set) {
+	if options.Rebuild == nil && set.Import != nil && s.raisesRevision(*set.Import) {
 		return false
 	}
 	return s.rebuilds(options)
 }
 
-func (s *planner) raisesRevision(imported *snapshot.Set) bool {
-	return imported.Import.Revision >= s.Journals.HighestRevision()+journal.RevisionBump
+func (s *planner) raisesRevision(imported snapshot.Import) bool {
+	return imported.Revision >= s.Journals.HighestRevision()+journal.RevisionBump
 }
 
-// readForRebuild reads a source into scratch space, and describes the set to make of it.
+// readForRebuild reads a source into scratch space.
 func (s *planner) readForRebuild(ctx context.Context, from Source, options Options) (err error) {
 	opener := reader.Of(s.Cluster)
 	opener.LeaveOut, opener.Identity = options.LeaveOut, reader.NewIdentityFile(options.Identity)
 	s.rebuildStarted = time.Now().UTC()
-	s.rebuild, err = rebuild.Prepare(ctx, s.Cluster, opener, rebuild.Options{Source: from, SkipChecks: options.SkipChecks})
+	s.rebuild, err = rebuild.Read(ctx, s.State, opener, from)
 	return err
 }
 
@@ -59,54 +61,38 @@ func offerOwnVolumes(err error, options Options) error {
 	return failure.Like(err, "%w: %w", ErrRebuild, err).Next("If that does not help, add --rebuild=false. Each member then gets its own data back, and you must replace every worker afterwards.")
 }
 
-// recordImport notes in j that its set is an imported one.
-func (s *planner) recordImport(j *journal.Journal, set *snapshot.Set) {
-	if set.Import == nil {
-		return
-	}
-	j.Rebuilt = &journal.Rebuilt{
-		Source: source.FromWords(set.Import.Source), Digest: set.Import.Digest, Revision: set.Import.Revision,
-		Bumped: s.raisesRevision(set),
-	}
-	if s.rebuild != nil {
-		j.Rebuilt.Source, j.Rebuilt.Started = s.rebuild.Source(), s.rebuildStarted
-		j.Objects = runs.Lasting(s.rebuild.Resources())
-	}
-}
-
-// Import uploads the set of a rebuild, and gives the plan's members their
-// snapshots. Execute and Rehearse call it unless the caller has. The cluster is not touched.
-func (p *Plan) Import(ctx context.Context) error {
-	s, j := p.planner, p.journal
-	if s.rebuild == nil || p.action != runs.Start {
-		return nil
-	}
-	set, err := s.rebuild.Execute(ctx)
-	if err != nil && ctx.Err() == nil && j.Source().IsWholeSet() {
-		err = offerOwnVolumes(err, p.options)
-	}
-	prepared := s.rebuild
-	if err = errors.Join(err, p.Close()); err != nil {
+// draftRebuild fills in j for the data that s has read. from is the set that it came from, or nil.
+func (s *planner) draftRebuild(ctx context.Context, j *journal.Journal, from *placement.Source, options Options) error {
+	leaveOut, err := options.leftOut(s.Inventory.Roster)
+	if err != nil {
 		return err
 	}
-	p.removeImport = func(ctx context.Context) error { return prepared.Remove(ctx, set) }
-	j.Started = time.Now().UTC()
-	for i, placed := range j.Placements {
-		for _, one := range set.Snapshots {
-			if one.Member == placed.Member && placed.Snapshot != "" {
-				j.Placements[i].Snapshot = one.SnapshotID
-			}
-		}
-	}
+	s.Rebuild(j, s.records(from), leaveOut, options.MastersPerGroup)
+	s.planImport(ctx, j, from)
+	j.Pinned = from != nil && from.Set.Import == nil && !from.Set.Pinned
 	return nil
 }
 
-// RemoveImport deletes the set that Import has uploaded, for a plan that is not executed.
-func (p *Plan) RemoveImport(ctx context.Context) error {
-	if p.removeImport == nil {
-		return nil
+func (s *planner) records(from *placement.Source) placement.Records {
+	records := placement.Records{Sets: s.rebuild.Sets()}
+	if from != nil {
+		records.Manifest = from.Manifest
 	}
-	return p.removeImport(ctx)
+	return records
+}
+
+// planImport describes the set to import for j's placements, and notes it in j.
+func (s *planner) planImport(ctx context.Context, j *journal.Journal, from *placement.Source) {
+	data := s.rebuild
+	data.Plan(ctx, func(member volumes.Member) journal.Placement { return s.Model(j, member, s.records(from)) })
+	j.Set, j.SetTime, j.SystemUID = data.Stamp.Set, data.Stamp.Time, data.SystemUID()
+	j.Objects = runs.Lasting(data.Resources())
+	j.Rebuilt = s.rebuilt(data.Origin)
+	j.Rebuilt.Source, j.Rebuilt.Started = data.Source(), s.rebuildStarted
+}
+
+func (s *planner) rebuilt(origin snapshot.Import) *journal.Rebuilt {
+	return &journal.Rebuilt{Source: source.FromWords(origin.Source), Digest: origin.Digest, Revision: origin.Revision, Bumped: s.raisesRevision(origin)}
 }
 
 // Close deletes the copy of the data that the plan of a rebuild keeps in $TMPDIR.

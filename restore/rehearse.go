@@ -23,7 +23,7 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 	if p.action != runs.Start || p.journal.Kind != journal.Restore {
 		return failure.Refused("only a restore that has not begun can be rehearsed, and this plan would %s %s", p.action, p.journal.ID).Next("See `lifeboat status`.")
 	}
-	if err := p.Import(ctx); err != nil {
+	if _, err := p.Import(ctx); err != nil {
 		return err
 	}
 	j := &journal.Journal{ID: journal.NewID(journal.Drill), Kind: journal.Drill, Cluster: s.Cluster.Name, Options: p.journal.Options}

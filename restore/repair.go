@@ -56,9 +56,9 @@ func (s *planner) checkRepair(ctx context.Context, action runs.Action, j *journa
 	member, narrowed := j.Repaired(), *s.State
 	narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g masters.Group) bool { return g.Name != j.Groups[0].Name })
 	subject := preflight.Subject{State: &narrowed, Journal: j}
-	subject.Health = probe.Judge(ctx, s.State, health.Expectation{ReadOnly: true})
-	j.RemovesMember = subject.Health.ReachedEtcd(member.Etcd)
-	plan, err := s.runPreflight(ctx, action, subject, options)
+	report := s.health(ctx, probe)
+	j.RemovesMember = report.ReachedEtcd(member.Etcd)
+	plan, err := s.runPreflight(ctx, action, subject, options, probe)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *planner) checkRepair(ctx context.Context, action runs.Action, j *journa
 		fmt.Sprintf("The master of group %s is replaced. Until it is back, one more failed master can take the API down.", j.Groups[0].Name),
 		"Do not run kops or Terraform on this cluster until the repair ends.",
 	}
-	if slices.Contains(subject.Health.Healthy, member) {
+	if slices.Contains(report.Healthy, member) {
 		plan.notes = append(plan.notes, fmt.Sprintf("Member %s serves right now. Check that it is the one that `lifeboat doctor` names.", member))
 	}
 	return plan, nil

@@ -286,7 +286,8 @@ func TestThePlanSaysWhatToWeigh(t *testing.T) {
 			template.Versions = append(template.Versions, next)
 		})
 		s.Account.ClearCalls()
-		notes := strings.Join(s.prepare(restore.Options{}).Summary().Notes, "\n")
+		summary := s.prepare(restore.Options{}).Summary()
+		notes := strings.Join(append(summary.Notes, summary.Loses), "\n")
 		for _, want := range []string{"the last 3h", "etcd-manager holds a backup that is 3h newer", "healthy quorum", "is now " + image.ID, "Freeze kops and Terraform"} {
 			if !strings.Contains(notes, want) {
 				s.t.Errorf("the notes lack %q:\n%s", want, notes)

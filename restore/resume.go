@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -32,7 +33,7 @@ func (s *planner) planExisting(ctx context.Context, decision runs.Decision, opti
 	case decision.Action == runs.Discard:
 	case j.Unfinished() && !j.Disruptive() && j.Kind == journal.Repair:
 		return s.checkRepair(ctx, runs.Continue, j, options, probe)
-	case j.Unfinished() && !j.Disruptive():
+	case j.Unfinished() && (!j.Disruptive() || j.AwaitsImport()):
 		return s.planBeforeDowntime(ctx, j, options, probe)
 	default:
 		plan.notes = s.costNotes(j)
@@ -47,20 +48,24 @@ func (s *planner) planBeforeDowntime(ctx context.Context, j *journal.Journal, op
 	if err != nil {
 		return nil, failure.Refused("%s cannot be resumed: %w", j.ID, err).Next("%s", s.standing(j).Ways[:1])
 	}
-	plan, err := s.runPreflight(ctx, runs.Continue, subject, options)
+	plan, err := s.runPreflight(ctx, runs.Continue, subject, options, probe)
 	if err != nil {
 		return nil, err
 	}
-	if subject.Source != nil {
-		plan.notes = s.restoreNotes(ctx, subject, probe)
+	if j.Set != "" {
+		plan.notes = s.restoreNotes(ctx, subject)
 	} else {
-		plan.notes = s.commonNotes(ctx, j, probe)
+		plan.notes = append(s.costNotes(j), s.clusterNotes(j)...)
 	}
 	return plan, nil
 }
 
 func (s *planner) subjectOfResume(ctx context.Context, j *journal.Journal, options Options) (subject preflight.Subject, err error) {
+	if j.AwaitsImport() {
+		return s.subjectOfImport(ctx, j, options)
+	}
 	subject = s.subject(j)
+	subject.Rebuild = nil // a repeated command has read its source only to know it
 	if j.Set == "" {
 		return subject, nil
 	}
@@ -76,6 +81,23 @@ func (s *planner) subjectOfResume(ctx context.Context, j *journal.Journal, optio
 			subject.Source.LeaveOut = append(subject.Source.LeaveOut, p.Member)
 		}
 	}
+	return subject, nil
+}
+
+// subjectOfImport reads a run's source again, by the exact name in its journal.
+func (s *planner) subjectOfImport(ctx context.Context, j *journal.Journal, options Options) (subject preflight.Subject, err error) {
+	options.LeaveOut = nil
+	for _, p := range j.Placements {
+		if p.Snapshot == "" {
+			options.LeaveOut = append(options.LeaveOut, p.String())
+		}
+	}
+	if err := errors.Join(s.close(), s.readForRebuild(ctx, j.Source(), options)); err != nil {
+		return subject, err
+	}
+	s.planImport(ctx, j, nil)
+	subject = s.subject(j)
+	subject.Selection = &snapshot.Selection{}
 	return subject, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
+	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -60,12 +61,12 @@ func (s *planner) planRollback(ctx context.Context, to string, options Options, 
 	s.Rollback(j, undone, left, sizes, options.MastersPerGroup)
 	s.markBlank(ctx, j)
 	s.markBlank(ctx, undone)
-	plan, err := s.runPreflight(ctx, runs.Start, s.subject(j), options)
+	plan, err := s.runPreflight(ctx, runs.Start, s.subject(j), options, probe)
 	if err != nil {
 		return nil, err
 	}
 	plan.checks = withFindings(plan.checks, j.Options.Waivers.Apply(blankQuorums(j, undone)))
-	plan.notes = append(notes, s.commonNotes(ctx, j, probe)...)
+	plan.notes = slices.Concat(notes, s.costNotes(j), s.clusterNotes(j))
 	j.InOutage = !s.servedSince(undone, probe)
 	if asked := options.Rebuild != nil; s.rebuilds(options) && (asked || !j.InOutage) {
 		plan.rebuildsFrom(left)
@@ -106,6 +107,9 @@ func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
 		return nil, offerOwnVolumes(err, p.options)
 	}
 	rebuild, err := p.planRebuild(ctx, set)
+	if err == nil {
+		err = rebuild.Err()
+	}
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}
@@ -130,7 +134,15 @@ func (p *Plan) planRebuild(ctx context.Context, set *snapshot.Set) (*Plan, error
 	}
 	j.Groups = planned.Groups
 	s.markBlank(ctx, j)
-	return s.runPreflight(ctx, runs.Start, subject, p.options)
+	for _, note := range s.rebuild.Notes() {
+		progress.Of(s.Cluster, "import").Say("%s", note)
+	}
+	probe, err := s.probe(ctx, p.options)
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	return s.runPreflight(ctx, runs.Start, subject, p.options, probe)
 }
 
 // withFindings adds findings to checks, in place of a pass of the same check.

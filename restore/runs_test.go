@@ -231,8 +231,8 @@ func TestAForgottenRunIsNotResumedByTheSameWords(t *testing.T) {
 		s.must(err)
 		s.finding(plan.Summary().Checks, "set", "pass", s.set.ID)
 		s.finding(plan.Summary().Checks, "identity", "pass", "")
-		if notes := strings.Join(plan.Summary().Notes, " "); !strings.Contains(notes, "everything written after") {
-			s.t.Errorf("the notes of the resume: %s", notes)
+		if loses := plan.Summary().Loses; !strings.Contains(loses, "everything written after") {
+			s.t.Errorf("the resume loses: %s", loses)
 		}
 	})
 }

@@ -10,18 +10,16 @@ import (
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Verify checks the cluster in AWS, Kubernetes and etcd until everything passes
-// several times in a row or wait ends; with no wait it looks once. After a
-// restore it also expects that run's volumes. The error for a cluster that is
+// several times in a row or wait ends; with no wait it looks once. It also
+// expects the volumes of the last restore, and the data of the last good set. The error for a cluster that is
 // not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
 func Verify(ctx context.Context, target volumes.Target, access Access, wait time.Duration) ([]Check, error) {
 	cluster := open.ViewOf(target)
-	inventory, err := knownInventory(ctx, cluster)
-	if err != nil {
+	if _, err := knownInventory(ctx, cluster); err != nil {
 		return nil, err
 	}
 	probe, err := health.New(ctx, cluster, access)
@@ -29,28 +27,11 @@ func Verify(ctx context.Context, target volumes.Target, access Access, wait time
 		return nil, err
 	}
 	defer probe.Close()
-	var expect health.Expectation
-	if cluster.HasStore() {
-		found := cluster.Read(ctx, open.Journals)
-		if found.StoreErr != nil {
-			progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
-		}
-		expect = expectation(found.Journals.Current(), inventory)
-		expect.Rewind = found.Journals.Rewind()
+	found := cluster.Quiet().Read(ctx, open.Journals|open.Volumes)
+	if found.StoreErr != nil && cluster.HasStore() {
+		progress.Of(cluster, string(journal.Verify)).Warn("cannot tell which volumes to expect: %s", cloud.Brief(found.StoreErr))
 	}
-	return await(ctx, cluster, probe, expect, wait)
-}
-
-// expectation returns what the last run left, as far as the cluster still stands on it.
-func expectation(last *journal.Journal, inventory *volumes.Inventory) health.Expectation {
-	if last == nil || !last.Reached(journal.Retire) {
-		return health.Expectation{}
-	}
-	expect := health.Expectation{Volumes: runs.State{Volumes: inventory.Volumes}.Expected(last)}
-	if len(expect.Volumes) > 0 {
-		expect.SystemUID = last.SystemUID
-	}
-	return expect
+	return await(ctx, cluster, probe, health.Expect(ctx, found), wait)
 }
 
 func await(ctx context.Context, cluster *open.View, probe *health.Probe, expect health.Expectation, wait time.Duration) ([]check.Result, error) {

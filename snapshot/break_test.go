@@ -158,8 +158,11 @@ func TestAcceptBreak(t *testing.T) {
 			f.must(snapshot.AcceptBreak(t.Context(), f.cluster, later))
 			f.wantGuard(nil)
 			f.prune(snapshot.Rules{Last: 1})
-			f.wantSets(monthly, broken, later)
+			f.wantSets(monthly, good, broken, later)
 		}
+		time.Sleep(7 * 24 * time.Hour) // the set before a large loss stays that long, accepted or not
+		f.prune(snapshot.Rules{Last: 1})
+		f.wantSets(monthly, broken, later)
 		f.takeRead(reading{"t3", "u3", 1, 1})
 		f.wantGuard(later)
 	})

@@ -46,10 +46,7 @@ func (s Snapshot) corrupt() bool { return s.Verdict == Unsound }
 // Quorate reports whether each etcd cluster has a majority of snapshots that are
 // usable and not known to be corrupt. Such a set restores when it is named, with
 // the other members left out.
-func (s *Set) Quorate() bool {
-	good := func(one Snapshot) bool { return one.Usable() && !one.corrupt() }
-	return s.problem == nil && !slices.ContainsFunc(s.Roster, func(m volumes.Member) bool { return !s.hasMajority(m.Etcd, good) })
-}
+func (s *Set) Quorate() bool { return s.describe().Quorate() }
 
 // hasMajority reports whether a majority of an etcd cluster has a snapshot that counts.
 func (s *Set) hasMajority(etcd string, counts func(Snapshot) bool) bool {

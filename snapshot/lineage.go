@@ -1,17 +1,14 @@
 package snapshot
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 )
-
-// leastCollapse is the fewest objects whose loss is a collapse, if they are over half.
-const leastCollapse = 10
 
 // lineage says, for each set, which earlier data its own descends from.
 type lineage map[*Set]descent
@@ -23,8 +20,10 @@ type descent struct {
 	restored bool
 	// rebuild is that restore, if it built the volumes anew.
 	rebuild *journal.Journal
-	// broke reports that the set does not follow from its parent, accepted or not.
-	broke bool
+	// revivedFrom is the run that had retired the set's volumes, if nothing gave them back.
+	revivedFrom string
+	// cause says how the set fails to follow from its parent, accepted or not.
+	cause catalogue.Break
 	// guard is the newest break, up to this set, that nobody has dealt with.
 	guard *Set
 }
@@ -40,7 +39,14 @@ type origin struct {
 //
 // A set descends from the last one of the same volumes. On volumes that a run
 // put in place it descends from what that run went back to. So a restore to
-// before a break leaves the break behind, and a rollback brings it back.
+// before a break leaves the break behind, and a rollback brings it back:
+//
+//	A  09:00  old volumes  good
+//	B  10:00  old volumes  most objects gone     descends from A: a break
+//	          10:30        restore of A
+//	C  11:00  new volumes  good                  descends from A: no break
+//	          11:30        rollback
+//	D  12:00  old volumes  most objects gone     descends from B: its break is open again
 func trace(sets []*Set, journals journal.List) lineage {
 	origins, chosen := origins(journals), restoredSets(journals)
 	clearHarmlessMarks(sets, journals)
@@ -52,17 +58,17 @@ func trace(sets []*Set, journals journal.List) lineage {
 			continue
 		}
 		d := descend(s, read, lastOf, origins)
+		if run := retiredSince(journals, d.parent, s); run != "" {
+			d = descent{parent: read[len(read)-1], revivedFrom: run}
+		}
 		if d.parent != nil && !d.restored {
 			d.guard = line[d.parent].guard
 		}
-		if why := d.breakAt(s); why != "" {
-			d.broke = true
-			if !s.accepted {
-				s.Break, s.BeforeBreak, d.guard = why, d.parent.ID, s
-			}
-		}
-		if s.accepted {
+		switch d.cause = d.breakAt(s); {
+		case s.accepted:
 			d.guard = nil
+		case d.broke():
+			s.Break, s.BeforeBreak, d.guard = d.cause.String(), d.parent.ID, s
 		}
 		line[s] = d
 		if s.State == Complete && s.served(kops.MainEtcd) != nil {
@@ -149,71 +155,6 @@ func (s *Set) served(etcd string) *snapshottags.Proof {
 	}
 	return best
 }
-
-// breakAt says how the data of s fails to follow from what it descends from, or "".
-func (d descent) breakAt(s *Set) string {
-	if d.rebuild != nil {
-		return s.breakFromRebuild(d.rebuild, d.parent)
-	}
-	return s.breakFrom(d.parent)
-}
-
-const otherSystemUID = "the namespace kube-system has another UID, so this is another Kubernetes cluster"
-
-// breakFrom says how the data of s fails to follow from its parent's, or "".
-func (s *Set) breakFrom(parent *Set) string {
-	for i, member := range s.Roster {
-		if parent == nil || i > 0 && member.Etcd == s.Roster[i-1].Etcd {
-			continue
-		}
-		etcd := member.Etcd
-		was, is := parent.served(etcd), s.served(etcd)
-		switch {
-		case was == nil || is == nil:
-		case differ(was.Token, is.Token):
-			return fmt.Sprintf("etcd cluster %s has another token, so it was started afresh", etcd)
-		case differ(was.SystemUID, is.SystemUID):
-			return otherSystemUID
-		case is.Revision < was.Revision:
-			return fmt.Sprintf("the revision of etcd cluster %s fell from %d to %d", etcd, was.Revision, is.Revision)
-		case etcd == kops.MainEtcd && s.collapseFrom(parent) != "":
-			return s.collapseFrom(parent)
-		}
-	}
-	return ""
-}
-
-// collapseFrom says that s has lost most of its parent's objects, or is "". Both have been read.
-func (s *Set) collapseFrom(parent *Set) string {
-	was, is := parent.served(kops.MainEtcd), s.served(kops.MainEtcd)
-	if s.lostItsParent(is, parent) || !IsCollapse(was.Objects, is.Objects) {
-		return ""
-	}
-	return fmt.Sprintf("the number of objects fell from %d to %d", was.Objects, is.Objects) + describeOnset(s, is.Onset)
-}
-
-// IsCollapse reports whether a fall in the number of objects is large enough to be a break.
-func IsCollapse(was, is int) bool { return 2*is < was && was-is >= leastCollapse }
-
-// lostAFifthOf reports whether s has lost a fifth or more of its parent's objects.
-func (s *Set) lostAFifthOf(parent *Set) bool {
-	is := s.served(kops.MainEtcd)
-	if is == nil || parent == nil || s.lostItsParent(is, parent) {
-		return false
-	}
-	was := parent.served(kops.MainEtcd).Objects
-	return is.Objects < was && 5*(was-is.Objects) >= was
-}
-
-// lostItsParent reports whether s was compared with a later set than parent, which
-// is pruned by now. A slow decline must not pass for a collapse then.
-func (s *Set) lostItsParent(proof *snapshottags.Proof, parent *Set) bool {
-	byParentsClock := proof.Follows.Equal(parent.Snapshots[0].stamp.Time)
-	return proof.Follows.After(parent.Time) && proof.Follows.Before(s.Time) && !byParentsClock
-}
-
-// differ reports whether two facts are both known and not the same.
-func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
 // open returns the breaks up to s that nobody has dealt with, newest first.
 func (l lineage) open(s *Set) []*Set {

@@ -19,7 +19,7 @@ import (
 // the volumes, but without the store's journals a restore may show as a break.
 func List(ctx context.Context, target volumes.Target) ([]*Set, error) {
 	cluster := open.ViewOf(target)
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,8 @@ func List(ctx context.Context, target volumes.Target) ([]*Set, error) {
 	return c.everySet(), nil
 }
 
-// catalogue is a cluster's sets in one region, and the restores that relate them.
-type catalogue struct {
+// index is a cluster's sets in one region, and the restores that relate them.
+type index struct {
 	cluster *open.View
 	// sets holds the backups, and others the rest. Both are newest first.
 	sets, others []*Set
@@ -39,11 +39,11 @@ type catalogue struct {
 	lineage      lineage
 }
 
-func loadCatalogue(ctx context.Context, cluster *open.View) (*catalogue, error) {
+func loadIndex(ctx context.Context, cluster *open.View) (*index, error) {
 	if cluster.Name == "" {
 		return nil, failure.Usage("no cluster is named").Next("Pass --name, or set KOPS_CLUSTER_NAME.")
 	}
-	c := &catalogue{cluster: cluster}
+	c := &index{cluster: cluster}
 	err := wait.All(func() (err error) {
 		c.sets, err = allSets(ctx, cluster)
 		return err
@@ -71,7 +71,10 @@ func loadCatalogue(ctx context.Context, cluster *open.View) (*catalogue, error) 
 // set, or zero if the recent ones do. An older run matters only if a set was
 // taken during it, if it may explain a break, or if it may have retired the
 // volumes of a set that is newer than the one that was last restored.
-func (c *catalogue) oldestInDoubt() (since time.Time) {
+//
+// Say set A is of the old volumes and set B, a month later, of others with fewer
+// objects. Only the journal of the restore between them shows that B is no break.
+func (c *index) oldestInDoubt() (since time.Time) {
 	var restored time.Time
 	replaced := map[string]bool{}
 	for _, run := range c.journals {
@@ -88,7 +91,7 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 		_, explained := placed[volume]
 		from := s.Time
 		switch d := c.lineage[s]; {
-		case d.broke && !explained && d.parent.Snapshots[0].VolumeID != volume:
+		case d.broke() && !explained && d.parent.Snapshots[0].VolumeID != volume:
 			from = d.parent.Time
 		case s.During != "" && c.journals.Find(s.During) == nil:
 		case !restored.IsZero() && s.Time.After(restored) && !replaced[volume] && !explained:
@@ -103,17 +106,17 @@ func (c *catalogue) oldestInDoubt() (since time.Time) {
 }
 
 // everySet returns the backups and the other sets together, newest first.
-func (c *catalogue) everySet() []*Set {
+func (c *index) everySet() []*Set {
 	sets := append(append([]*Set{}, c.sets...), c.others...)
 	slices.SortStableFunc(sets, newestFirst)
 	return sets
 }
 
-func (c *catalogue) find(id string) *Set {
+func (c *index) find(id string) *Set {
 	return lists.First(c.sets, func(s *Set) bool { return s.ID == id })
 }
 
-func (c *catalogue) warnOfJournals(step, consequence string) {
+func (c *index) warnOfJournals(step, consequence string) {
 	if c.journalsErr != nil {
 		progress.Of(c.cluster, step).Warn("the journals were not read, so %s: %s", consequence, cloud.Brief(c.journalsErr))
 	}

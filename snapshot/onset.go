@@ -1,16 +1,17 @@
 package snapshot
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
-	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 )
 
 // Undated reports whether the proof's break is a loss of objects for which no moment is known yet.
-func (p *Proof) Undated() bool { return p.undated != "" }
+func (p *Proof) Undated() bool {
+	return p.cause.Kind == catalogue.Collapse && p.cause.Onset.Revision == 0
+}
 
 // Date adds to an Undated break the last revision of etcd main before the
 // deletions, and when they began. Record stores both.
@@ -20,8 +21,8 @@ func (p *Proof) Date(set *Set, revision int64, began time.Time) {
 	}
 	onset := snapshottags.Onset{Revision: revision, Time: began}
 	p.setOnset(set, onset)
-	p.Break = p.undated + describeOnset(set, onset)
-	p.undated = ""
+	p.cause.Onset = catalogue.Onset(onset)
+	p.Break = p.cause.String()
 }
 
 func (p *Proof) setOnset(set *Set, onset snapshottags.Onset) {
@@ -30,13 +31,4 @@ func (p *Proof) setOnset(set *Set, onset snapshottags.Onset) {
 			found.Onset = onset
 		}
 	}
-}
-
-// describeOnset continues the sentence that says how many objects a set has lost.
-func describeOnset(set *Set, onset snapshottags.Onset) string {
-	if onset.Revision == 0 {
-		return fmt.Sprintf(" (`lifeboat history %s` looks for the moment before)", set.ID)
-	}
-	return fmt.Sprintf(" (the deletions began around %s, and `lifeboat restore %s --revision %d` goes back to just before)",
-		text.Time(onset.Time), set.ID, onset.Revision)
 }

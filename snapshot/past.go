@@ -33,13 +33,16 @@ func (p past) abandoned(s *Set) bool {
 
 // loadPast reads the journals and then the volumes. Either is enough: the
 // journals outlive the volumes, and the volumes do not need the store.
-func (c *catalogue) loadPast(ctx context.Context) past {
-	p := c.journalledPast()
+func (c *index) loadPast(ctx context.Context) past {
 	found, err := c.cluster.Volumes(ctx)
 	if err != nil {
 		progress.Of(c.cluster, "select").Warn("sets of retired volumes may go unnoticed: %s", cloud.Brief(err))
-		return p
 	}
+	return c.pastWith(found)
+}
+
+func (c *index) pastWith(found []volumes.Volume) past {
+	p := c.journalledPast()
 	for _, v := range found {
 		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
 			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run)
@@ -56,7 +59,7 @@ func (c *catalogue) loadPast(ctx context.Context) past {
 
 // journalledPast goes by the runs that put their volumes in place. Until a run has,
 // the operator may still choose another set, so it has left nothing behind.
-func (c *catalogue) journalledPast() past {
+func (c *index) journalledPast() past {
 	p := past{retired: map[string]bool{}}
 	backBefore := map[string][]string{} // by the id of a run
 	for i, run := range c.journals {
@@ -91,7 +94,7 @@ func (c *catalogue) journalledPast() past {
 }
 
 // rebuiltFrom returns the ids of the volumes whose data a rollback has put on new ones. They stay retired.
-func (c *catalogue) rebuiltFrom(rollback *journal.Journal) []string {
+func (c *index) rebuiltFrom(rollback *journal.Journal) []string {
 	undone := c.journals.Find(rollback.Undoes)
 	if undone == nil || rollback.Rebuilt == nil {
 		return nil
@@ -100,7 +103,7 @@ func (c *catalogue) rebuiltFrom(rollback *journal.Journal) []string {
 }
 
 // inFlux reports whether the unfinished run places or retires a volume.
-func (c *catalogue) inFlux(volume string) bool {
+func (c *index) inFlux(volume string) bool {
 	run := c.journals.Unfinished()
 	return run != nil && run.Disruptive() && (run.Placed(volume) || run.Replaces(volume))
 }
@@ -125,7 +128,7 @@ func earliestUndone(journals journal.List, id string, earliest time.Time) time.T
 }
 
 // provenance returns the time of the set that the newest restored volume was made from.
-func (c *catalogue) provenance(found []volumes.Volume) (restored time.Time) {
+func (c *index) provenance(found []volumes.Volume) (restored time.Time) {
 	var created time.Time
 	sets := c.everySet() // rebuilt volumes are made from an imported set, which has the time of its data
 	for _, v := range found {

@@ -52,7 +52,7 @@ func AcceptBreak(ctx context.Context, target volumes.Target, set *Set) error {
 	if err := set.usable(cluster); err != nil {
 		return err
 	}
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil {
 		return err
 	}

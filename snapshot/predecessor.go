@@ -13,7 +13,7 @@ import (
 // never read, and otherwise nil. Until it is read, a break between the two may not show.
 func UnreadPredecessor(ctx context.Context, target volumes.Target, set *Set) (*Set, error) {
 	cluster := open.ViewOf(target)
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil || !set.OfLiveVolumes() {
 		return nil, err
 	}

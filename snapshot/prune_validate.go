@@ -3,10 +3,12 @@ package snapshot
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -21,7 +23,7 @@ type reading struct {
 
 // validation reads the sets that a prune's decisions rest on, and decides again after each.
 type validation struct {
-	*catalogue
+	*index
 	past      past
 	rules     Rules
 	read      func(context.Context, volumes.Target, *Set) (*Proof, error)
@@ -64,7 +66,8 @@ func (v *validation) run(ctx context.Context) error {
 
 // newestUnread returns the newest restorable set, if it was never read and another would go.
 func (v *validation) newestUnread() *Set {
-	newest := lists.First(v.sets, func(s *Set) bool { return v.past.passOver(s) == "" })
+	latest, _ := catalogue.Latest(v.copies(v.past), time.Time{})
+	newest := v.find(latest.Source.Name)
 	if newest == nil || newest.Verdict != Unread || !slices.ContainsFunc(v.decisions, func(d Decision) bool { return !d.Keep }) {
 		return nil
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -42,8 +43,8 @@ type Proof struct {
 
 	// findings holds what Record writes, by snapshot id.
 	findings map[string]*snapshottags.Proof
-	// undated is the Break without its advice, if it is a loss of objects whose moment is not known.
-	undated string
+	// cause is the Break as data.
+	cause catalogue.Break
 }
 
 // MemberProof is what a deep read found in one snapshot.
@@ -90,11 +91,16 @@ type SecretKey struct {
 // API, and changes nothing. A snapshot that cannot be read, for want of
 // permission or for any other reason, is Unread and no error.
 func Read(ctx context.Context, target volumes.Target, set *Set) (*Proof, error) {
+	return ReadKeeping(ctx, target, set, nil)
+}
+
+// ReadKeeping is Read for lifeboat's own use. It offers each member's data to keeper, which may be nil.
+func ReadKeeping(ctx context.Context, target volumes.Target, set *Set, keeper *disk.Keeper) (*Proof, error) {
 	cluster := open.ViewOf(target)
 	if err := set.usable(cluster); err != nil {
 		return nil, err
 	}
-	reports, failures := examine(ctx, cluster, set)
+	reports, failures := examine(ctx, cluster, set, keeper)
 	if err := context.Cause(ctx); err != nil {
 		return nil, fmt.Errorf("set %s was not read: %w", set.ID, err)
 	}
@@ -118,7 +124,7 @@ func Read(ctx context.Context, target volumes.Target, set *Set) (*Proof, error) 
 }
 
 // examine returns, for each snapshot, a report or the reason why there is none.
-func examine(ctx context.Context, cluster *open.View, set *Set) ([]*disk.Report, []error) {
+func examine(ctx context.Context, cluster *open.View, set *Set, keeper *disk.Keeper) ([]*disk.Report, []error) {
 	client, step := cloud.EBS(cluster.AWS), progress.Of(cluster, "read")
 	reports, failures := make([]*disk.Report, len(set.Snapshots)), make([]error, len(set.Snapshots))
 	unreachable := probe(ctx, client, set)
@@ -137,7 +143,7 @@ func examine(ctx context.Context, cluster *open.View, set *Set) ([]*disk.Report,
 		case unreachable != nil:
 			failures[i] = unreachable
 		default:
-			reports[i], failures[i] = on(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx)
+			reports[i], failures[i] = on(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx, keeper)
 			step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
 		}
 		return nil
@@ -197,7 +203,7 @@ func finding(report *disk.Report) *snapshottags.Proof {
 		found.SecretKeys = append(found.SecretKeys, key.Name)
 	}
 	if !report.Sound() {
-		found.Damage = string(report.Problems[0].Kind)
+		found.Damage = string(report.Damage())
 	}
 	return found
 }

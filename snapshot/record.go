@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -66,7 +65,7 @@ func (p *Proof) place(ctx context.Context, cluster *open.View, set *Set) error {
 	if len(p.findings) == 0 || !set.OfLiveVolumes() {
 		return nil
 	}
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -80,14 +79,13 @@ func (p *Proof) place(ctx context.Context, cluster *open.View, set *Set) error {
 	proven := p.applyTo(set)
 	sets := append(slices.DeleteFunc(c.sets, func(s *Set) bool { return s.ID == set.ID }), proven)
 	slices.SortFunc(sets, newestFirst)
-	if parent := trace(sets, c.journals)[proven].parent; parent != nil && parent.Time.After(follows) {
-		p.follow(parent.Time)
+	d := trace(sets, c.journals)[proven]
+	if d.parent != nil && d.parent.Time.After(follows) {
+		p.follow(d.parent.Time)
 	}
 	if p.Break, p.BeforeBreak = proven.Break, proven.BeforeBreak; p.Break != "" {
+		p.cause = d.cause
 		c.warnOfJournals("read", "a restore may show as a break")
-	}
-	if cause, ok := strings.CutSuffix(p.Break, describeOnset(set, snapshottags.Onset{})); ok {
-		p.undated = cause
 	}
 	return nil
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/snapshot/internal/retention"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -72,7 +73,7 @@ func PreparePruneWith(ctx context.Context, target volumes.Target, rules Rules, o
 		return nil, err
 	}
 	cluster := open.New(target).View() // what is deleted is never decided from what was read before a long snapshot
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func PreparePruneWith(ctx context.Context, target volumes.Target, rules Rules, o
 	if p.unfinished != "" {
 		progress.Of(cluster, "prune").Warn("nothing is pruned while %s is unfinished; see `lifeboat status`", p.unfinished)
 	}
-	v := &validation{catalogue: c, past: p, rules: rules, read: options.Read, decisions: c.decide(p, rules)}
+	v := &validation{index: c, past: p, rules: rules, read: options.Read, decisions: c.decide(p, rules)}
 	if !options.SkipValidation {
 		if err := v.run(ctx); err != nil {
 			return nil, err
@@ -99,7 +100,7 @@ func PreparePruneWith(ctx context.Context, target volumes.Target, rules Rules, o
 }
 
 // decide returns the fate of each backup, by what is known of it now.
-func (c *catalogue) decide(p past, rules Rules) []Decision {
+func (c *index) decide(p past, rules Rules) []Decision {
 	holds := c.holds(p)
 	candidates := make([]retention.Set, len(c.sets))
 	for i, s := range c.sets {
@@ -134,7 +135,7 @@ func (s *Set) touched() time.Time {
 }
 
 // holds returns the reasons to keep sets that do not come from their age.
-func (c *catalogue) holds(p past) map[*Set][]string {
+func (c *index) holds(p past) map[*Set][]string {
 	holds := map[*Set][]string{}
 	hold := func(s *Set, reason string) {
 		if !slices.Contains(holds[s], reason) {
@@ -158,9 +159,10 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 			for _, other := range c.standIns(i, d.parent) {
 				hold(other, "may be the last set before a break")
 			}
-		case d.broke:
+		case d.broke():
 			hold(s, "records an accepted break") // without it, the next set would show the same break
-		case s.lostAFifthOf(d.parent) && time.Since(s.touched()) < lossGrace:
+		}
+		if d := c.lineage[s]; s.Break == "" && s.lostAFifthOf(d.parent) && time.Since(s.touched()) < lossGrace {
 			hold(s, "shows a large loss of objects") // without it, the next set would not
 			for _, before := range append(c.standIns(i, d.parent), d.parent) {
 				hold(before, "before a large loss of objects, kept for seven days")
@@ -172,44 +174,36 @@ func (c *catalogue) holds(p past) map[*Set][]string {
 			hold(s, "may be the last set before the damage")
 		}
 	}
-	if s := c.onlyForRebuild(); s != nil {
-		hold(s, "newest data, for a rebuild")
-	}
-	// Latest is a reason of its own only where it is not the newest restorable set.
-	latest := slices.IndexFunc(c.sets, func(s *Set) bool { return p.passOver(s) == "" })
-	if latest > slices.IndexFunc(c.sets, func(s *Set) bool { return s.Unfit == "" }) {
-		hold(c.sets[latest], "what "+Latest+" selects")
-	}
+	c.holdChoices(c.copies(p), hold)
 	return holds
 }
 
-// onlyForRebuild returns the newest set with a usable member of main, if that
-// set has no quorum. An alarm leaves the data readable.
-func (c *catalogue) onlyForRebuild() *Set {
-	usable := func(one Snapshot) bool {
-		return one.Etcd == kops.MainEtcd && one.Usable() && (!one.corrupt() || one.Damage == string(disk.Alarm))
+// holdChoices keeps what other commands would choose, where that is not simply the newest restorable set.
+func (c *index) holdChoices(copies []catalogue.Copy, hold func(*Set, string)) {
+	newest, _ := lists.Find(copies, func(one catalogue.Copy) bool { return one.Use != catalogue.Unusable })
+	if newest.Use == catalogue.ByRebuild {
+		hold(c.find(newest.Set.ID), "newest data, for a rebuild")
 	}
-	for _, s := range c.sets {
-		if s.problem != nil || !slices.ContainsFunc(s.Snapshots, usable) {
-			continue
-		}
-		if s.Quorate() {
-			return nil
-		}
-		return s
+	restorable, _ := lists.Find(copies, func(one catalogue.Copy) bool { return one.Use == catalogue.AsItIs })
+	if latest, found := catalogue.Latest(copies, time.Time{}); found && latest.Set != restorable.Set {
+		hold(c.find(latest.Set.ID), "what "+Latest+" selects")
 	}
-	return nil
 }
 
 // standIns returns the sets that a restore may need in place of parent, the last
 // complete set that was read before the break at index i. Between the two lie
 // partial sets, and sets of which nobody has looked on which side they are. And
-// parent may have a corrupt member, or be archived.
-func (c *catalogue) standIns(i int, parent *Set) []*Set {
+// parent may have a corrupt member, or be archived. With D as the break:
+//
+//	A  valid              needed only if B cannot be restored
+//	B  valid, archived    the parent
+//	C  never read         may be from before the damage, and is newer than B
+//	D  valid, a break
+func (c *index) standIns(i int, parent *Set) []*Set {
 	var sets []*Set
 	at := slices.Index(c.sets, parent)
 	for _, s := range c.sets[i+1 : max(at, i+1)] {
-		if d := c.lineage[s]; s.Quorate() && d.parent == parent && !d.broke {
+		if d := c.lineage[s]; s.Quorate() && d.parent == parent && !d.broke() {
 			sets = append(sets, s)
 		}
 	}
@@ -226,7 +220,7 @@ func (c *catalogue) standIns(i int, parent *Set) []*Set {
 // beforeDamage returns the last valid set before the newest damage, and the sets
 // after it that nobody has read: any of them may be the last with good data.
 // Damage is a break that nobody has dealt with, or a set with no valid quorum.
-func (c *catalogue) beforeDamage() []*Set {
+func (c *index) beforeDamage() []*Set {
 	var sets []*Set
 	damaged := false
 	for _, s := range c.sets {

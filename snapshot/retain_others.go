@@ -15,7 +15,7 @@ const (
 )
 
 // decideOther decides on a set that is no backup, and so comes under no rule.
-func (c *catalogue) decideOther(s *Set, p past) Decision {
+func (c *index) decideOther(s *Set, p past) Decision {
 	if reason := c.holdOnOther(s, p); reason != "" {
 		return Decision{s, true, []string{reason}}
 	}
@@ -26,7 +26,7 @@ func (c *catalogue) decideOther(s *Set, p past) Decision {
 }
 
 // holdOnOther returns the reason to keep a set that is no backup, or "".
-func (c *catalogue) holdOnOther(s *Set, p past) string {
+func (c *index) holdOnOther(s *Set, p past) string {
 	current := c.journals.Current()
 	restored := slices.ContainsFunc(c.journals, func(run *journal.Journal) bool { return run.Set == s.ID && run.Completed() })
 	age := time.Since(s.touched())

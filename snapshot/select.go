@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/open"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -49,7 +51,7 @@ func Select(ctx context.Context, target volumes.Target, selector string, before 
 	if !latest && !before.IsZero() {
 		return nil, failure.Usage("--before narrows %s, and cannot go with the set %q", Latest, selector).Next("Name a set or pass --before, not both.")
 	}
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	switch {
 	case err != nil:
 		return nil, err
@@ -63,7 +65,7 @@ func Select(ctx context.Context, target volumes.Target, selector string, before 
 	return c.named(selector)
 }
 
-func (c *catalogue) named(selector string) (*Selection, error) {
+func (c *index) named(selector string) (*Selection, error) {
 	matches := slices.DeleteFunc(c.everySet(), func(s *Set) bool {
 		return s.ID != selector && s.Label != selector && !slices.Contains(ids(s.Snapshots), selector)
 	})
@@ -82,7 +84,7 @@ func (c *catalogue) named(selector string) (*Selection, error) {
 }
 
 // offer says what there is to choose from.
-func (c *catalogue) offer() string {
+func (c *index) offer() string {
 	var newest, labels []string
 	for _, s := range c.everySet() {
 		if len(newest) < 3 {
@@ -99,13 +101,15 @@ func (c *catalogue) offer() string {
 	return offer
 }
 
-func (c *catalogue) latest(p past, before time.Time) (*Selection, error) {
+func (c *index) latest(p past, before time.Time) (*Selection, error) {
 	selection := &Selection{}
+	latest, _ := catalogue.Latest(c.copies(p), before)
 	for _, s := range c.sets {
 		if !before.IsZero() && !s.Time.Before(before) {
 			continue
 		}
-		if why := p.passOver(s); why != "" {
+		if s.ID != latest.Source.Name {
+			why := cmp.Or(s.Unfit, "is of volumes that were retired when the cluster went back to older data")
 			selection.Skipped = append(selection.Skipped, fmt.Sprintf("Set %s %s.", s.ID, why))
 			if !p.abandoned(s) {
 				selection.Newer = append(selection.Newer, s)
@@ -125,14 +129,6 @@ func (c *catalogue) latest(p past, before time.Time) (*Selection, error) {
 	}
 	return nil, failure.Refused("no set of cluster %s is fit to be %s", c.cluster.Name, Latest).
 		Next("%s `lifeboat list` shows them all; one that holds a quorum can be restored by its id.", selection.Skipped[0])
-}
-
-// passOver says why Latest passes over a set, or "".
-func (p past) passOver(s *Set) string {
-	if s.Unfit == "" && p.abandoned(s) {
-		return "is of volumes that were retired when the cluster went back to older data"
-	}
-	return s.Unfit
 }
 
 func describeBreaks(breaks []*Set) string {

@@ -70,8 +70,6 @@ type Set struct {
 	EncryptionConfig string `json:"encryptionConfig,omitempty"`
 	// SecretKeys names the encryption keys that the set's Secrets need, if that was recorded.
 	SecretKeys []string `json:"secretKeys,omitempty"`
-	// SecretSamples holds those keys with a sample each, for a set that an import has planned and so cannot be read yet.
-	SecretSamples []SecretKey `json:"-"`
 
 	// Verdict is the recorded one: Unsound if any snapshot is, Sound if all are.
 	Verdict string `json:"verdict"`

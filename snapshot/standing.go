@@ -24,7 +24,7 @@ type Standing struct {
 func StandingOf(ctx context.Context, target volumes.Target, set *Set) (Standing, error) {
 	cluster := open.ViewOf(target)
 	var standing Standing
-	c, err := loadCatalogue(ctx, cluster)
+	c, err := loadIndex(ctx, cluster)
 	if err != nil || !set.OfLiveVolumes() {
 		return standing, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -77,7 +78,7 @@ func parsePlace(value string) (string, error) {
 	switch {
 	case err != nil:
 		return "", errors.New("write s3://BUCKET, s3://BUCKET/PREFIX or the path of a directory")
-	case location.Path != "" && vault.IsName(location.String()):
+	case location.Path != "" && source.Parse(location.String()).Kind == source.Archive:
 		return "", errors.New("that names one archive; leave out its last part, and name the bucket or directory")
 	}
 	return location.String(), nil

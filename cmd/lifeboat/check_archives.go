@@ -18,7 +18,7 @@ func runCheckArchives(ctx context.Context, app *app, opts checkOptions, args []s
 	if len(args) > 0 {
 		return failure.Usage("--archive checks the latest archive, and takes no SET").Next("Leave out %q, or --archive.", args[0])
 	}
-	waivers, err := check.ParseWaivers(opts.skipChecks, vault.CheckIDs)
+	waivers, err := check.ParseWaivers(opts.skipChecks, check.In(check.OfArchives))
 	if err != nil {
 		return err
 	}

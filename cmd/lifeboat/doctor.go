@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -72,33 +73,21 @@ func examine(ctx context.Context, app *app, options doctor.Options) (*doctor.Rep
 	return doctor.Examine(ctx, cluster, options)
 }
 
-// consoleLines is how much of one console a short diagnosis shows.
-const consoleLines = 5
-
 // printDiagnosis opens with the verdict and its causes. Unless verbose, it leaves
 // out what passed or repeats, so that it fits on a screen.
 func printDiagnosis(out *ui.Printer, report *doctor.Report, verbose bool) {
 	out.Heading("Verdict: %s", report.Verdict)
 	out.Paragraph("%s", report.Summary)
-	causes, symptoms, preflight, consoles := report.Causes, report.Symptoms, report.Preflight, report.Consoles
+	shown := *report
 	if !verbose {
-		causes = problems(causes)
-		symptoms = firstOfEachCheck(problems(symptoms))
-		preflight = slices.DeleteFunc(problems(preflight), func(r check.Result) bool {
-			repeats := slices.ContainsFunc(causes, func(cause check.Result) bool { return r.Resource != "" && cause.Resource == r.Resource })
-			return repeats || !r.Waived && (r.Status == check.Warn || r.Fix == "")
-		})
-		consoles = consoles[:min(len(consoles), 1)]
+		shown = report.Brief()
 	}
-	printSection(out, "Causes", slices.DeleteFunc(slices.Clone(causes), doctor.AboutBackups))
-	printSection(out, "Symptoms", symptoms)
-	printSection(out, "Backups", slices.DeleteFunc(slices.Clone(causes), func(r check.Result) bool { return !doctor.AboutBackups(r) }))
-	printSection(out, "Could a restore start now?", preflight)
-	for _, console := range consoles {
+	printSection(out, "Causes", lists.Filter(shown.Causes, func(r check.Result) bool { return !doctor.AboutBackups(r) }))
+	printSection(out, "Symptoms", shown.Symptoms)
+	printSection(out, "Backups", lists.Filter(shown.Causes, doctor.AboutBackups))
+	printSection(out, "Could a restore start now?", shown.Preflight)
+	for _, console := range shown.Consoles {
 		out.Heading("The console output of %s ends with", console.Instance)
-		if !verbose {
-			console.Lines = console.Lines[max(0, len(console.Lines)-consoleLines):]
-		}
 		for _, line := range console.Lines {
 			out.Line("  | %s", line)
 		}
@@ -112,22 +101,6 @@ func printSection(out *ui.Printer, title string, results []check.Result) {
 		out.Heading("%s", title)
 		out.Checks(withoutRepeatedFixes(slices.Clone(results)))
 	}
-}
-
-// problems returns the failures and warnings among results.
-func problems(results []check.Result) []check.Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return r.Status == check.Pass || r.Status == check.Skipped })
-}
-
-// firstOfEachCheck keeps one result of each check, and those that have another fix.
-func firstOfEachCheck(results []check.Result) []check.Result {
-	var first []check.Result
-	for _, r := range results {
-		if !slices.ContainsFunc(first, func(shown check.Result) bool { return shown.ID == r.ID && shown.Fix == r.Fix }) {
-			first = append(first, r)
-		}
-	}
-	return first
 }
 
 // tally counts the checks that passed, and names those that could not look.

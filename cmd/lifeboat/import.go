@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/ops/rebuild"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
@@ -53,19 +52,13 @@ func runImport(ctx context.Context, app *app, opts importOptions, argument strin
 	if err != nil {
 		return err
 	}
-	options := rebuild.Options{Source: opts.ref(argument), SkipChecks: opts.skipChecks}
-	prepared, err := rebuild.Prepare(ctx, cluster, opts.opener(ctx, app), options)
-	if err != nil {
-		return err
-	}
-	defer prepared.Close()
-	set, err := prepared.Execute(ctx)
+	set, err := restore.Import(ctx, cluster, restore.Options{Source: opts.ref(argument), Identity: opts.identity, SkipChecks: opts.skipChecks})
 	if err != nil {
 		return err
 	}
 	app.show(set, func(out *ui.Printer) {
 		out.Heading("Imported set %s", set.ID)
-		out.Paragraph("%s", strings.Join(prepared.Notes(), " "))
+		out.Paragraph("%s", strings.Join(set.Notes, " "))
 		out.Paragraph("Every snapshot was read back, and is valid. `lifeboat restore %s` shows the plan to restore it.", set.ID)
 	})
 	return nil

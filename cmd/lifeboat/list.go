@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/allclusters"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -22,8 +29,9 @@ func newListCommand(app *app) *cobra.Command {
 	var backups bool
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List the sets, newest first",
-		Long: `List the cluster's sets in one region, newest first.
+		Short: "List every copy of etcd's data, newest first",
+		Long: `List the cluster's sets in one region, with etcd-manager's newest backup and the
+newest archive, newest first. The JSON has the sets alone.
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
 contents are valid or corrupt once they have been read. BREAK means that etcd's
@@ -56,10 +64,11 @@ name it lists those of every cluster there.`,
 	return cmd
 }
 
-// catalogue is one cluster's sets.
-type catalogue struct {
+// holdings is what one cluster has in one region.
+type holdings struct {
 	cluster, region string
 	sets            []*snapshot.Set
+	copies          []catalogue.Copy
 	reach           scheduled.Reach
 }
 
@@ -70,17 +79,10 @@ type listedSet struct {
 }
 
 func runList(ctx context.Context, app *app, scope scopeOptions) error {
-	outcomes, err := inScope(ctx, app, scope, func(ctx context.Context, cluster volumes.Cluster) (*catalogue, error) {
-		sets, err := snapshot.List(ctx, cluster)
-		if err == nil && len(sets) == 0 && !scope.all {
-			err = scheduled.Known(ctx, cluster)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return &catalogue{cluster.Name, cluster.AWS.Region, sets, scheduled.ReachOf(ctx, cluster, sets)}, nil
+	outcomes, err := inScope(ctx, app, scope, func(ctx context.Context, cluster volumes.Cluster) (*holdings, error) {
+		return listHoldings(ctx, open.ViewOf(cluster), scope.all, app.output != outputJSON)
 	})
-	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[catalogue]) bool { return o.Result == nil })
+	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[holdings]) bool { return o.Result == nil })
 	if len(outcomes) == 0 {
 		return err
 	}
@@ -99,21 +101,66 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 	return err
 }
 
-func (c *catalogue) print(out *ui.Printer) {
+// listHoldings lists the sets and, if asked, the other copies that can be found.
+func listHoldings(ctx context.Context, cluster *open.View, mayBeEmpty, withOthers bool) (*holdings, error) {
+	sets, err := snapshot.List(ctx, cluster)
+	if err == nil && len(sets) == 0 && !mayBeEmpty {
+		err = scheduled.Known(ctx, cluster)
+	}
+	if err != nil {
+		return nil, err
+	}
+	survey, err := reader.NewSurvey(ctx, cluster.Read(ctx, open.Journals))
+	if withOthers && cluster.HasStore() { // The sets need no store, so what cannot be read there is left out.
+		_ = survey.ReadBackups(ctx, kops.MainEtcd)
+		_ = survey.ReadArchive(ctx, "")
+	}
+	return &holdings{cluster.Name, cluster.AWS.Region, sets, survey.Copies(), scheduled.ReachOf(ctx, cluster, sets)}, err
+}
+
+func (c *holdings) print(out *ui.Printer) {
 	out.Heading("%s has %s in %s", c.cluster, text.Count(len(c.sets), "set"), c.region)
 	if len(c.sets) == 0 {
 		out.Paragraph("Take one with `lifeboat snapshot --name %s`.", text.Quote(c.cluster))
+	}
+	if len(c.copies) == 0 {
 		return
 	}
-	table := ui.NewTable("SET", "AGE", "STATE", "CONTENTS", "LABEL", "NOTES")
+	table := ui.NewTable("SOURCE", "AGE", "STATE", "CONTENTS", "LABEL?", "NOTES")
 	var warnings []string
+	byID := map[string]*snapshot.Set{}
 	for _, set := range c.sets {
+		byID[set.ID] = set
+	}
+	newestBackup, _ := lists.Find(c.copies, isManagerBackup)
+	for _, one := range c.copies {
+		if one.Set == nil {
+			if !isManagerBackup(one) || one.Source == newestBackup.Source {
+				table.Row(one.Source.String(), text.Age(one.Time), "", "", "", c.noteOnOther(one))
+			}
+			continue
+		}
+		set := byID[one.Set.ID]
 		table.Row(set.ID, text.Age(set.Time), string(set.State), verdictWord(set.Verdict), set.Label, strings.Join(notesOn(set), ", "))
 		warnings = append(warnings, warningsOn(set)...)
 	}
 	out.Table(table)
 	printSpans(out, c.reach.Spans())
 	printWarnings(out, warnings)
+}
+
+func isManagerBackup(c catalogue.Copy) bool { return c.Source.Kind == source.Backup }
+
+func (c *holdings) noteOnOther(one catalogue.Copy) string {
+	switch older := lists.Count(c.copies, isManagerBackup) - 1; {
+	case one.Broken:
+		return "BREAK"
+	case !isManagerBackup(one):
+		return "archive"
+	case older > 0:
+		return fmt.Sprintf("and %d older", older)
+	}
+	return ""
 }
 
 func printSpans(out *ui.Printer, spans []scheduled.Span) {

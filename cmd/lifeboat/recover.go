@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -48,8 +48,8 @@ it: whoever can write to the bucket can put an archive of their own there.
 For another region or account, first write a spec there with "kops create
 cluster", under the same name and without --yes. That spec is then kept.
 
-It refuses while masters of the cluster run. Persistent volumes and load
-balancers do not come back.`,
+It refuses while masters of the cluster run, unless only its spec and keys are
+gone. Persistent volumes and load balancers do not come back.`,
 		Example: `  lifeboat list --archive s3://example-vault
   lifeboat recover s3://example-vault/latest --identity key.txt
   lifeboat recover s3://example-vault/latest --identity key.txt --yes`,
@@ -93,7 +93,7 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 		return err
 	}
 	app.say(readStep, "reading %s", from.URL)
-	options := recovery.Options{Identity: identity, Region: app.region, Latest: vault.IsLatest(name), ReplaceKeys: opts.replaceKeys, KeepKeys: opts.keepKeys}
+	options := recovery.Options{Identity: identity, Region: app.region, Latest: source.InLatest(name), ReplaceKeys: opts.replaceKeys, KeepKeys: opts.keepKeys}
 	plan, err := recovery.Prepare(ctx, cluster, from, options)
 	if plan == nil {
 		return err
@@ -101,7 +101,8 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err == nil && opts.yes {
 		err = plan.Execute(ctx)
 	}
-	result := app.afterRecovery(plan, opts.identity)
+	invocation := recovery.Invocation{Identity: opts.identity, Profile: app.profile}
+	result := recoverResult{plan, plan.Next(invocation), plan.Restore(invocation)}
 	app.show(result, func(out *ui.Printer) {
 		printRecovery(out, plan)
 		if err == nil {
@@ -122,47 +123,6 @@ func (a *app) recoveryTarget(ctx context.Context) (cluster volumes.Cluster, err 
 	}
 	cluster.AWS, err = a.awsConfig(ctx)
 	return cluster, err
-}
-
-// afterRecovery adds the next commands. They name the archive in full, so that a later one cannot take its place.
-func (a *app) afterRecovery(plan *recovery.Plan, identity string) recoverResult {
-	if identity = strings.TrimSpace(identity); strings.HasPrefix(identity, "/dev/") {
-		identity = "FILE" // A pipe cannot be read again.
-	}
-	where := []string{"--name", plan.Cluster, "--state", plan.State}
-	var next, waiver []string
-	if plan.NewIssuer() {
-		next = append(next,
-			a.kopsLine(slices.Concat([]string{"create", "keypair", "service-account", "--primary"}, where)),
-			a.kopsLine(slices.Concat([]string{"distrust", "keypair", "service-account"}, where)))
-		waiver = []string{"--skip-check", "identity:tokens"}
-	}
-	next = append(next, a.kopsLine(slices.Concat([]string{"update", "cluster"}, where, []string{"--admin", "--yes"})))
-	where = append(where, "--region", plan.Region)
-	if a.store != "" {
-		where = append(where, "--store", a.store)
-	}
-	if a.profile != "" {
-		where = append(where, "--profile", a.profile)
-	}
-	restore := text.Line(slices.Concat([]string{"lifeboat", "restore", plan.Archive, "--identity", identity}, where, waiver)...)
-	then := restore
-	switch {
-	case len(plan.Left.Volumes) > 0:
-		then = text.Line(append([]string{"lifeboat", "verify", "--wait", "20m"}, where...)...)
-	case plan.Left.Nothing():
-		then += " --yes"
-	}
-	return recoverResult{plan, append(next, then), restore}
-}
-
-// kopsLine returns a command of kops that runs under this command's AWS profile.
-func (a *app) kopsLine(args []string) string {
-	line := text.Line(append([]string{"kops"}, args...)...)
-	if a.profile != "" {
-		return "AWS_PROFILE=" + text.Quote(a.profile) + " " + line
-	}
-	return line
 }
 
 func printRecovery(out *ui.Printer, plan *recovery.Plan) {

@@ -38,9 +38,9 @@ member gets its own snapshot, and every worker must be replaced afterwards.
 SOURCE is a set, etcd-manager:latest, etcd-manager:NAME, or the path or s3://
 URL of an etcd snapshot file or, with --identity, of an archive.
 
-A run that is killed loses nothing: repeat the command, from any machine. Once
-the upload is done, --resume works too. Repeating a finished restore only
-verifies it, and is refused if the cluster has lost that data again.
+A run that is killed loses nothing: repeat the command, or use --resume, from
+any machine. Repeating a finished restore only verifies it, and is refused if
+the cluster has lost that data again.
 
 --abandon closes an unfinished run that you no longer want, and touches no
 master and no live volume. Use it for a run that stopped before any downtime,

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
@@ -47,19 +46,15 @@ func printPlan(out *ui.Printer, plan restore.Summary, refused bool) {
 	printRunFields(out, plan.Run)
 	out.Gap()
 	printPlacements(out, plan.Run)
-	// What is lost has a line of its own at the end.
-	notes := slices.DeleteFunc(slices.Clone(plan.Notes), func(note string) bool {
-		return plan.Loses != "" && strings.Contains(note, plan.Loses)
-	})
 	if refused {
-		printList(out, "Before you go on", notes)
+		printList(out, "Before you go on", plan.Notes)
 		printChecks(out, "Preflight", plan.Checks)
 		return
 	}
 	printOutline(out, plan.Outline)
 	printChecks(out, "Preflight", plan.Checks)
 	printList(out, "After the masters are back", plan.Verification)
-	printList(out, "Before you go on", notes)
+	printList(out, "Before you go on", plan.Notes)
 	printStakes(out, plan)
 }
 
@@ -169,7 +164,7 @@ func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
 	} else {
 		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, text.Duration(outage(result.Run)))
 	}
-	if skipped(result.Checks, health.CheckAPI) && skipped(result.Checks, health.CheckEtcd) {
+	if skipped(result.Checks, check.API) && skipped(result.Checks, check.Etcd) {
 		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works, so the retired volumes are kept until `lifeboat restore --resume --yes` has")
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
-	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
@@ -85,7 +84,7 @@ func (o sourceOptions) etcdName() string { return strings.ToLower(strings.TrimSp
 // ref returns the source that an argument and the flags name.
 func (o sourceOptions) ref(argument string) source.Source {
 	ref := source.Parse(argument)
-	if o.identity != "" && vault.IsLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
+	if o.identity != "" && source.InLatest(ref.Name) { // Without a key, vault/latest may be a set's label.
 		ref.Kind = source.Archive
 	}
 	ref.Before = o.before

@@ -12,9 +12,9 @@ const Skew = 5 * time.Minute
 // DefaultMaxAge is the oldest that the newest set may be, unless a flag says otherwise. It lets a daily job be an hour late.
 const DefaultMaxAge = 25 * time.Hour
 
-// Age holds data that was current at a time to --max-age, of which zero is none.
+// Fresh holds data that was current at a time to --max-age, of which zero is none.
 // The subject is such as "the set", and fix is for data that is too old.
-func Age(id, subject string, at time.Time, limit time.Duration, fix string) Result {
+func Fresh(id, subject string, at time.Time, limit time.Duration, fix string) Result {
 	old := text.Age(at)
 	switch age := time.Since(at); {
 	case limit == 0:

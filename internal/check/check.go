@@ -5,6 +5,8 @@ package check
 import (
 	"fmt"
 	"slices"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // The statuses of a check. Skipped is neither a pass nor a failure: the check
@@ -25,6 +27,10 @@ type Result struct {
 	Fix      string `json:"fix"`
 	// Waived marks a failure that the operator chose to pass over.
 	Waived bool `json:"waived,omitempty"`
+	// Cause is the id of a narrower check that names the same problem, or "".
+	Cause string `json:"-"`
+	// Unexplained marks a symptom whose cause only doctor looks for.
+	Unexplained bool `json:"-"`
 }
 
 // Passed returns a result that says what the check saw.
@@ -59,9 +65,21 @@ func (r Result) WithFix(format string, args ...any) Result {
 	return r
 }
 
+// CausedBy returns r with its Cause.
+func (r Result) CausedBy(id string) Result {
+	r.Cause = id
+	return r
+}
+
+// AsSymptom returns r marked as Unexplained.
+func (r Result) AsSymptom() Result {
+	r.Unexplained = true
+	return r
+}
+
 // Failures returns the results that failed.
 func Failures(results []Result) []Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status != Fail })
+	return lists.Filter(results, func(r Result) bool { return r.Status == Fail })
 }
 
 // IDs returns the ids of results, each once, in the order in which they first appear.

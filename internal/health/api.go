@@ -42,7 +42,7 @@ type apiRound struct {
 
 func (a *apiRound) run(ctx context.Context) {
 	if a.probe.api.Load() == nil {
-		result := check.Skip(CheckAPI, "%v", a.probe.noAPI)
+		result := check.Skip(check.API, "%v", a.probe.noAPI)
 		if !a.probe.cloudOnly {
 			result = result.WithFix(apiserver.ExportHint)
 		}
@@ -71,7 +71,7 @@ func (a *apiRound) run(ctx context.Context) {
 	each := a.eachMaster(ctx, mark)
 	if mark != "" {
 		if err := a.client.DeleteConfigMap(ctx, markNamespace, markName); err != nil {
-			write = refused(CheckAPIWrite, "the API does not delete ConfigMap "+markNamespace+"/"+markName, err)
+			write = refused(check.APIWrite, "the API does not delete ConfigMap "+markNamespace+"/"+markName, err)
 		}
 	}
 	a.results = slices.Concat(a.results, reads, []check.Result{write}, listed, each)
@@ -83,16 +83,16 @@ func (a *apiRound) connect(ctx context.Context) {
 	err := front.Ready(ctx)
 	a.report.APIErr, a.reached = err, apiserver.Answered(err)
 	if err == nil {
-		a.client, a.results = front, []check.Result{check.Passed(CheckAPI, "%s is ready", front.Server())}
+		a.client, a.results = front, []check.Result{check.Passed(check.API, "%s is ready", front.Server())}
 		return
 	}
-	result := refused(CheckAPI, "the API at "+front.Server()+" is not ready", err)
+	result := refused(check.API, "the API at "+front.Server()+" is not ready", err)
 	if !errors.Is(err, apiserver.ErrCredential) && !errors.Is(err, apiserver.ErrForbidden) {
 		clients := a.probe.masterAPIs(a.report.Current(masters.RoleMaster)...)
 		if i := slices.Index(wait.Gather(clients, func(c *apiserver.Client) error { return c.Ready(ctx) }), nil); i >= 0 {
 			a.client, a.reached = clients[i], true
 			result.Detail += "; a master's own, at " + a.client.Server() + ", is"
-			result.Fix = "The load balancer or DNS record may lag the masters by some minutes. " + askDoctor
+			result.Fix = "The load balancer or DNS record may lag the masters by some minutes."
 		}
 	}
 	a.results = []check.Result{result}
@@ -100,7 +100,7 @@ func (a *apiRound) connect(ctx context.Context) {
 
 // refused is the result of a request that failed.
 func refused(id, what string, err error) check.Result {
-	result := check.Failed(id, "%s: %v", what, err).WithFix(askDoctor)
+	result := check.Failed(id, "%s: %v", what, err).AsSymptom()
 	var untrusted *tls.CertificateVerificationError
 	switch {
 	case errors.Is(err, apiserver.ErrCredential):
@@ -109,7 +109,7 @@ func refused(id, what string, err error) check.Result {
 		return result.WithFix("The kubeconfig may be of another cluster, or older than this one's CA. %s", apiserver.ExportHint)
 	case errors.Is(err, apiserver.ErrForbidden):
 		result = result.WithFix("The kubeconfig's user lacks the permission. %s", apiserver.ExportHint)
-		if id != CheckAPI {
+		if id != check.API {
 			result.Status = check.Skipped
 		}
 	}
@@ -126,9 +126,9 @@ func (a *apiRound) reads(ctx context.Context) []check.Result {
 	a.serving = map[string]bool{}
 	var results []check.Result
 	for i, err := range wait.Gather(names, func(name string) error { return a.client.Read(ctx, name) }) {
-		result := check.Passed(CheckAPIRead, "the API reads from etcd cluster %s", names[i])
+		result := check.Passed(check.APIRead, "the API reads from etcd cluster %s", names[i])
 		if err != nil {
-			result = refused(CheckAPIRead, "the API cannot read from etcd cluster "+names[i], err)
+			result = refused(check.APIRead, "the API cannot read from etcd cluster "+names[i], err)
 		}
 		if !errors.Is(err, apiserver.ErrForbidden) && !errors.Is(err, apiserver.ErrCredential) {
 			a.serving[names[i]] = err == nil
@@ -149,9 +149,9 @@ func (a *apiRound) readUID(ctx context.Context) {
 func (a *apiRound) write(ctx context.Context) (result check.Result, mark string) {
 	switch {
 	case a.expect.ReadOnly:
-		return check.Skip(CheckAPIWrite, "this command changes nothing"), ""
+		return check.Skip(check.APIWrite, "this command changes nothing"), ""
 	case a.report.Foreign:
-		return check.Skip(CheckAPIWrite, "the API knows none of this cluster's masters, so it may be another cluster's"), ""
+		return check.Skip(check.APIWrite, "the API knows none of this cluster's masters, so it may be another cluster's"), ""
 	}
 	mark = rand.Text()
 	create := func() error {
@@ -164,7 +164,7 @@ func (a *apiRound) write(ctx context.Context) (result check.Result, mark string)
 		}
 	}
 	if err != nil {
-		return refused(CheckAPIWrite, "the API takes no write", err), ""
+		return refused(check.APIWrite, "the API takes no write", err), ""
 	}
-	return check.Passed(CheckAPIWrite, "ConfigMap %s/%s was created and deleted", markNamespace, markName), mark
+	return check.Passed(check.APIWrite, "ConfigMap %s/%s was created and deleted", markNamespace, markName), mark
 }

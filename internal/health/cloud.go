@@ -35,37 +35,37 @@ func (p *Probe) roster(found *open.State, expect Expectation) []volumes.Member {
 
 func (r *Report) cloudChecks(expect Expectation) []check.Result {
 	if r.InventoryErr != nil {
-		return []check.Result{readFailed(CheckVolumes, r.InventoryErr), check.Skip(CheckAttachment, "the volumes are not known")}
+		return []check.Result{readFailed(check.Volumes, r.InventoryErr), check.Skip(check.Attachment, "the volumes are not known")}
 	}
 	if len(r.Roster) == 0 {
-		return []check.Result{check.Failed(CheckVolumes, "cluster %s has no etcd volumes in %s", r.Inventory.Cluster, r.Inventory.Region).
+		return []check.Result{check.Failed(check.Volumes, "cluster %s has no etcd volumes in %s", r.Inventory.Cluster, r.Inventory.Region).
 			WithFix("Check --name, --region and --profile.")}
 	}
 	var wrong, loose []check.Result
 	for _, v := range r.Inventory.Volumes {
 		if v.Status == volumes.Live && v.Problem != "" {
-			wrong = append(wrong, check.Failed(CheckVolumes, "volume %s: %s", v.ID, v.Problem).On(v.ID).WithFix(askDoctor))
+			wrong = append(wrong, check.Failed(check.Volumes, "volume %s: %s", v.ID, v.Problem).On(v.ID).AsSymptom())
 		}
 	}
 	held := 0
 	for _, member := range r.Roster {
 		live := r.Inventory.Live(member)
 		if problem := volumeProblem(live, expect.Volumes[member]); problem != "" {
-			wrong = append(wrong, check.Failed(CheckVolumes, "member %s %s", member, problem).On(member.String()).WithFix(askDoctor))
+			wrong = append(wrong, check.Failed(check.Volumes, "member %s %s", member, problem).On(member.String()).AsSymptom())
 		} else if _, ok := r.RunningHolder(live[0]); ok {
 			held++
 		} else {
 			loose = append(loose, unheld(live[0]))
 		}
 	}
-	results := check.Or(wrong, check.Passed(CheckVolumes, "%s has exactly one volume", text.Each(len(r.Roster), "member")))
+	results := check.Or(wrong, check.Passed(check.Volumes, "%s has exactly one volume", text.Each(len(r.Roster), "member")))
 	switch {
 	case r.InstancesErr != nil:
-		return append(results, readFailed(CheckAttachment, r.InstancesErr))
+		return append(results, readFailed(check.Attachment, r.InstancesErr))
 	case held == 0 && len(loose) == 0:
-		return append(results, check.Skip(CheckAttachment, "no member has one right volume"))
+		return append(results, check.Skip(check.Attachment, "no member has one right volume"))
 	}
-	return append(results, check.Or(loose, check.Passed(CheckAttachment, "running masters hold the volumes of %s", text.Count(held, "member")))...)
+	return append(results, check.Or(loose, check.Passed(check.Attachment, "running masters hold the volumes of %s", text.Count(held, "member")))...)
 }
 
 func volumeProblem(live []volumes.Volume, expected string) string {
@@ -84,11 +84,11 @@ func volumeProblem(live []volumes.Volume, expected string) string {
 }
 
 func unheld(v volumes.Volume) check.Result {
-	result := check.Failed(CheckAttachment, "no master holds volume %s of member %s", v.ID, v.Member)
+	result := check.Failed(check.Attachment, "no master holds volume %s of member %s", v.ID, v.Member)
 	if v.Instance != "" {
-		result = check.Failed(CheckAttachment, "volume %s of member %s is held by %s, which is not a running master", v.ID, v.Member, v.Instance)
+		result = check.Failed(check.Attachment, "volume %s of member %s is held by %s, which is not a running master", v.ID, v.Member, v.Instance)
 	}
-	return result.On(v.Member.String()).WithFix(askDoctor)
+	return result.On(v.Member.String()).AsSymptom()
 }
 
 // readFailed is the result of a look at AWS that failed. Only a missing permission
@@ -99,4 +99,9 @@ func readFailed(id string, err error) check.Result {
 		result.Status = check.Skipped
 	}
 	return result.WithFix("%s", cloud.Advice(err))
+}
+
+// NotChecked is the result of a check that could not look.
+func NotChecked(id string, err error) []check.Result {
+	return []check.Result{check.Skip(id, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err))}
 }

@@ -32,7 +32,7 @@ type digest struct {
 func (q *quorum) hashes(ctx context.Context) check.Result {
 	healthy := q.healthy()
 	if len(healthy) < 2 {
-		return check.Skip(CheckEtcdHashes, "%s has no two serving members to compare", q.etcd)
+		return check.Skip(check.EtcdHashes, "%s has no two serving members to compare", q.etcd)
 	}
 	revision := slices.MinFunc(healthy, func(a, b *memberStatus) int { return int(a.second - b.second) }).second
 	for range hashAttempts {
@@ -46,21 +46,21 @@ func (q *quorum) hashes(ctx context.Context) check.Result {
 		case errors.Is(digests[i].err, etcd.ErrCompacted):
 			revision = 0
 		case digests[i].err != nil:
-			return check.Skip(CheckEtcdHashes, "member %s gives no hash: %v", healthy[i].name, digests[i].err)
+			return check.Skip(check.EtcdHashes, "member %s gives no hash: %v", healthy[i].name, digests[i].err)
 		}
 		if wait.Sleep(ctx, hashPause) != nil {
 			break
 		}
 	}
-	return check.Skip(CheckEtcdHashes, "the members of %s were never at the same compaction", q.etcd)
+	return check.Skip(check.EtcdHashes, "the members of %s were never at the same compaction", q.etcd)
 }
 
 func (q *quorum) compare(digests []digest) check.Result {
 	revision := digests[0].span.Revision
 	if !slices.ContainsFunc(digests, func(d digest) bool { return d.hash != digests[0].hash }) {
-		return check.Passed(CheckEtcdHashes, "%d members of %s hold the same data at revision %d", len(digests), q.etcd, revision)
+		return check.Passed(check.EtcdHashes, "%d members of %s hold the same data at revision %d", len(digests), q.etcd, revision)
 	}
 	hashes := lists.Map(digests, func(d digest) string { return fmt.Sprintf("%s has %08x", d.member, d.hash) })
-	return check.Failed(CheckEtcdHashes, "the members of %s hold different data at revision %d: %s", q.etcd, revision, strings.Join(hashes, ", ")).
+	return check.Failed(check.EtcdHashes, "the members of %s hold different data at revision %d: %s", q.etcd, revision, strings.Join(hashes, ", ")).
 		WithFix("Replace a member that differs from the majority with `lifeboat repair member ETCD/MEMBER`. If no two agree, restore a set with `lifeboat restore latest`.")
 }

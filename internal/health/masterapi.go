@@ -33,14 +33,14 @@ func (p *Probe) masterAPIs(instances ...masters.Instance) []*apiserver.Client {
 func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 	instances := slices.DeleteFunc(a.report.Current(masters.RoleMaster), func(i masters.Instance) bool { return len(a.probe.masterAPIs(i)) == 0 })
 	if len(instances) == 0 {
-		return []check.Result{check.Skip(CheckMasterAPI, "no master is known, or the kubeconfig does not verify its server")}
+		return []check.Result{check.Skip(check.MasterAPI, "no master is known, or the kubeconfig does not verify its server")}
 	}
 	errs := wait.Gather(instances, func(i masters.Instance) error {
 		answers := wait.Gather(a.probe.masterAPIs(i), func(c *apiserver.Client) error { return a.askMaster(ctx, c, mark) })
 		return answers[max(0, slices.IndexFunc(answers, apiserver.Answered))]
 	})
 	if !slices.ContainsFunc(errs, apiserver.Answered) { // this address range may be another network's, seen from here
-		return []check.Result{check.Skip(CheckMasterAPI, "no master answers at its own address: %v", errs[0])}
+		return []check.Result{check.Skip(check.MasterAPI, "no master answers at its own address: %v", errs[0])}
 	}
 	var results []check.Result
 	for i, err := range errs {
@@ -49,13 +49,13 @@ func (a *apiRound) eachMaster(ctx context.Context, mark string) []check.Result {
 		case err == nil:
 			a.healthy = append(a.healthy, a.storedOn(id)...)
 		case errors.Is(err, dial.ErrUnreachable):
-			results = append(results, check.Skip(CheckMasterAPI, "master %s: %v", id, err).On(id))
+			results = append(results, check.Skip(check.MasterAPI, "master %s: %v", id, err).On(id))
 		default:
-			results = append(results, check.Failed(CheckMasterAPI, "the API of master %s does not work: %v", id, err).On(id).
+			results = append(results, check.Failed(check.MasterAPI, "the API of master %s does not work: %v", id, err).On(id).
 				WithFix("If this lasts, read /var/log/kube-apiserver.log and /var/log/etcd.log on %s.", id))
 		}
 	}
-	return check.Or(results, check.Passed(CheckMasterAPI, "%s serves the API at its own address", text.Each(len(instances), "master")))
+	return check.Or(results, check.Passed(check.MasterAPI, "%s serves the API at its own address", text.Each(len(instances), "master")))
 }
 
 // storedOn returns the members that a master's API server reads from.

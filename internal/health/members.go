@@ -32,7 +32,7 @@ type etcdRound struct {
 
 func (e *etcdRound) run(ctx context.Context) {
 	if e.probe.noEtcd != nil {
-		e.results = []check.Result{check.Skip(CheckEtcd, "%v", e.probe.noEtcd)}
+		e.results = []check.Result{check.Skip(check.Etcd, "%v", e.probe.noEtcd)}
 		return
 	}
 	names := e.report.Etcds()
@@ -68,23 +68,23 @@ func (e *etcdRound) endpoints() []check.Result {
 		address := c.endpoint.String()
 		switch {
 		case c.err == nil && !slices.ContainsFunc(e.report.Roster, c.is):
-			failed = append(failed, check.Failed(CheckEtcd, "%s answers as %q, which is no member of this cluster", address, c.member.Name()).On(address).WithFix(access))
+			failed = append(failed, check.Failed(check.Etcd, "%s answers as %q, which is no member of this cluster", address, c.member.Name()).On(address).WithFix(access))
 		case c.err == nil:
 			answers++
 		case c.endpoint.Named || !e.reached && e.probe.ownFiles && !c.closed():
-			failed = append(failed, check.Failed(CheckEtcd, "this endpoint does not answer: %v", c.err).On(address).WithFix(access))
+			failed = append(failed, check.Failed(check.Etcd, "this endpoint does not answer: %v", c.err).On(address).WithFix(access))
 		}
 	}
 	switch {
 	case len(failed) > 0:
 		return failed
 	case answers > 0:
-		return []check.Result{check.Passed(CheckEtcd, "%s answered", text.Count(answers, "endpoint"))}
+		return []check.Result{check.Passed(check.Etcd, "%s answered", text.Count(answers, "endpoint"))}
 	case len(e.contacts) == 0:
-		return []check.Result{check.Skip(CheckEtcd, "no running master is known")}
+		return []check.Result{check.Skip(check.Etcd, "no running master is known")}
 	}
 	telling := max(0, slices.IndexFunc(e.contacts, func(c contact) bool { return !c.closed() }))
-	return []check.Result{check.Skip(CheckEtcd, "no member answers on the masters' ports: %v", e.contacts[telling].err).
+	return []check.Result{check.Skip(check.Etcd, "no member answers on the masters' ports: %v", e.contacts[telling].err).
 		WithFix("kops keeps these ports closed. Use a kubeconfig that may port-forward in kube-system, or open tunnels to the masters and pass --etcd-endpoints.")}
 }
 
@@ -101,7 +101,7 @@ func (e *etcdRound) checkCluster(ctx context.Context, name string) *quorum {
 		}
 	}
 	if len(q.members) == 0 && !e.refuses(name) {
-		q.results = []check.Result{check.Skip(CheckEtcdMembers, "no member of etcd cluster %s was reached", name).On(name)}
+		q.results = []check.Result{check.Skip(check.EtcdMembers, "no member of etcd cluster %s was reached", name).On(name)}
 		return q
 	}
 	q.judged = true
@@ -120,15 +120,15 @@ func (e *etcdRound) refuses(name string) bool {
 // explainNoAnswer explains a member that no endpoint turned out to be.
 func (e *etcdRound) explainNoAnswer(member volumes.Member) check.Result {
 	if len(e.probe.named) > 0 && !slices.ContainsFunc(e.contacts, func(c contact) bool { return c.err != nil }) {
-		return check.Skip(CheckEtcdMembers, "member %s is at none of --etcd-endpoints", member).On(member.String())
+		return check.Skip(check.EtcdMembers, "member %s is at none of --etcd-endpoints", member).On(member.String())
 	}
 	host := e.host(member)
-	result := check.Failed(CheckEtcdMembers, "member %s does not answer", member).On(member.String()).
+	result := check.Failed(check.EtcdMembers, "member %s does not answer", member).On(member.String()).
 		WithFix("If this lasts, %s. A member that runs and never answers is stuck: `lifeboat repair member %s` replaces it.", readLog(member, host), member)
 	for _, c := range e.contacts {
 		if c.etcd == member.Etcd && c.instance == host && c.err != nil {
 			if c.closed() && e.onlyForwarded() { // the API failed, which says nothing of the member
-				return check.Skip(CheckEtcdMembers, "member %s was not reached: %v", member, c.err).On(member.String())
+				return check.Skip(check.EtcdMembers, "member %s was not reached: %v", member, c.err).On(member.String())
 			}
 			result.Detail += ": " + c.err.Error()
 		}
@@ -156,7 +156,7 @@ func (e *etcdRound) host(member volumes.Member) string {
 
 func readLog(member volumes.Member, host string) string {
 	if host == "" {
-		return "run `lifeboat doctor`"
+		return "read " + etcd.Log(member.Etcd) + " on its master"
 	}
 	return "read " + etcd.Log(member.Etcd) + " on " + host
 }

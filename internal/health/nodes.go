@@ -29,26 +29,26 @@ func (r *Report) Absence(instance string) string {
 func (a *apiRound) nodes(err error) []check.Result {
 	r := a.report
 	if err != nil {
-		return []check.Result{refused(CheckMasters, "the masters' nodes are not known", err), check.Skip(CheckWorkers, "the nodes are not known")}
+		return []check.Result{refused(check.MasterNodes, "the masters' nodes are not known", err), check.Skip(check.WorkerNodes, "the nodes are not known")}
 	}
 	if r.Nodes == nil {
 		r.Nodes = []apiserver.Node{}
 	}
 	if r.InstancesErr != nil {
-		return []check.Result{check.Skip(CheckMasters, "the instances are not known"), check.Skip(CheckWorkers, "the instances are not known")}
+		return []check.Result{check.Skip(check.MasterNodes, "the instances are not known"), check.Skip(check.WorkerNodes, "the instances are not known")}
 	}
 	var late []check.Result
 	instances := r.Current(masters.RoleMaster)
 	for _, master := range instances {
 		a.ours = a.ours || slices.ContainsFunc(r.Nodes, func(n apiserver.Node) bool { return n.Instance == master.ID })
 		if absence := r.Absence(master.ID); absence != "" {
-			late = append(late, check.Failed(CheckMasters, "master %s %s", master.ID, absence).On(master.ID).WithFix(askDoctor))
+			late = append(late, check.Failed(check.MasterNodes, "master %s %s", master.ID, absence).On(master.ID).AsSymptom())
 		}
 	}
 	if len(instances) == 0 {
-		late = append(late, check.Failed(CheckMasters, "no master is running").WithFix(askDoctor))
+		late = append(late, check.Failed(check.MasterNodes, "no master is running").AsSymptom())
 	}
-	return append(check.Or(late, check.Passed(CheckMasters, "%s is a Ready node", text.Each(len(instances), "master"))), a.workers())
+	return append(check.Or(late, check.Passed(check.MasterNodes, "%s is a Ready node", text.Each(len(instances), "master"))), a.workers())
 }
 
 func (a *apiRound) workers() check.Result {
@@ -61,20 +61,20 @@ func (a *apiRound) workers() check.Result {
 	}
 	switch {
 	case len(instances) == 0:
-		return check.Skip(CheckWorkers, "no worker is running")
+		return check.Skip(check.WorkerNodes, "no worker is running")
 	case len(late) > 0:
-		return check.Warned(CheckWorkers, "%d of %d workers have not joined or are not Ready: %s", len(late), len(instances), Some(late)).WithFix(askDoctor)
+		return check.Warned(check.WorkerNodes, "%d of %d workers have not joined or are not Ready: %s", len(late), len(instances), Some(late)).AsSymptom()
 	}
-	return check.Passed(CheckWorkers, "%s is a Ready node", text.Each(len(instances), "worker"))
+	return check.Passed(check.WorkerNodes, "%s is a Ready node", text.Each(len(instances), "worker"))
 }
 
 // endpoints holds the kubernetes Service, by which pods reach the API, against the API servers that exist.
 func (a *apiRound) endpoints(got []string, err error) check.Result {
 	if err != nil {
-		return refused(CheckEndpoints, "cannot read the kubernetes endpoints", err)
+		return refused(check.Endpoints, "cannot read the kubernetes endpoints", err)
 	}
 	if a.report.InstancesErr != nil {
-		return check.Skip(CheckEndpoints, "the instances are not known")
+		return check.Skip(check.Endpoints, "the instances are not known")
 	}
 	var want []string
 	for _, instance := range a.report.Current(masters.RoleMaster, masters.RoleAPIServer) {
@@ -85,12 +85,12 @@ func (a *apiRound) endpoints(got []string, err error) check.Result {
 	want = slices.Compact(want)
 	switch {
 	case len(got) > 0 && len(want) > 0 && strings.Contains(got[0], ":") != strings.Contains(want[0], ":"):
-		return check.Skip(CheckEndpoints, "the endpoints and the masters' addresses are of different IP families")
+		return check.Skip(check.Endpoints, "the endpoints and the masters' addresses are of different IP families")
 	case len(got) == 0 || !slices.Equal(got, want):
-		return check.Failed(CheckEndpoints, "the kubernetes Service points at %s; the masters are at %s", Some(got), Some(want)).
+		return check.Failed(check.Endpoints, "the kubernetes Service points at %s; the masters are at %s", Some(got), Some(want)).
 			WithFix("A master is listed once its API server runs. Stale entries expire within a minute; if they stay, delete their keys under /registry/masterleases/ in etcd. If none matches, check --context.")
 	}
-	return check.Passed(CheckEndpoints, "the kubernetes Service points at the masters: %s", Some(got))
+	return check.Passed(check.Endpoints, "the kubernetes Service points at the masters: %s", Some(got))
 }
 
 // Some lists the first few of names.

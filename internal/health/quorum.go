@@ -46,17 +46,22 @@ func (q *quorum) judge(ctx context.Context) {
 	wait.Together(func() { q.readAndWrite(ctx) }, func() { alarms = q.alarms(ctx) })
 	for _, v := range q.members {
 		if v.err != nil {
-			q.results = append(q.results, check.Failed(CheckEtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
+			q.results = append(q.results, check.Failed(check.EtcdMembers, "member %s answers but does not serve: %v", v.name, v.err).On(v.name.String()).
 				WithFix("If this lasts while the others serve, the member is stuck. First %s; then `lifeboat repair member %s` replaces it.", readLog(v.name, v.host), v.name))
 		}
 	}
 	if len(check.Failures(q.results)) == 0 {
-		q.results = append(q.results, check.Passed(CheckEtcdMembers, "%s of %s serves, on etcd %s", text.Each(len(q.members), "member"), q.etcd, q.members[0].Version).On(q.etcd))
+		q.results = append(q.results, check.Passed(check.EtcdMembers, "%s of %s serves, on etcd %s", text.Each(len(q.members), "member"), q.etcd, q.members[0].Version).On(q.etcd))
 	}
 	q.results = append(q.results, q.leader().On(q.etcd), alarms.On(q.etcd), q.hashes(ctx).On(q.etcd))
 	if healthy := q.healthy(); q.etcd == kops.MainEtcd && q.expect.SystemUID != "" && len(healthy) > 0 {
 		uid, exists, err := healthy[0].SystemUID(ctx)
 		q.uid = observedUID{uid, err == nil && !exists}
+	}
+	if healthy := q.healthy(); q.etcd == kops.MainEtcd && q.expect.Set != nil && len(healthy) > 0 {
+		if live, err := healthy[0].Keys(ctx); err == nil {
+			q.results = append(q.results, objects(q.expect.Set, live))
+		}
 	}
 }
 
@@ -105,13 +110,13 @@ func (q *quorum) leader() check.Result {
 	}
 	switch {
 	case slices.ContainsFunc(q.members, func(v *memberStatus) bool { return v.Cluster != first.Cluster }):
-		return check.Failed(CheckEtcdLeader, "the members of %s belong to different etcd clusters: %s", q.etcd,
+		return check.Failed(check.EtcdLeader, "the members of %s belong to different etcd clusters: %s", q.etcd,
 			views(func(v *memberStatus) string { return fmt.Sprintf("id %x", v.Cluster) })).
-			WithFix("Their volumes do not share a history. Run `lifeboat doctor`.")
+			WithFix("Their volumes do not share a history.").AsSymptom()
 	case slices.ContainsFunc(q.members, func(v *memberStatus) bool { return v.Leader != first.Leader || v.Leader == 0 }):
-		return check.Failed(CheckEtcdLeader, "the members of %s do not have one leader: %s", q.etcd, views((*memberStatus).leaderName)).WithFix(askDoctor)
+		return check.Failed(check.EtcdLeader, "the members of %s do not have one leader: %s", q.etcd, views((*memberStatus).leaderName)).AsSymptom()
 	}
-	return check.Passed(CheckEtcdLeader, "%s has one cluster id, %x, and one leader, %s", q.etcd, first.Cluster, first.leaderName())
+	return check.Passed(check.EtcdLeader, "%s has one cluster id, %x, and one leader, %s", q.etcd, first.Cluster, first.leaderName())
 }
 
 func (v *memberStatus) leaderName() string {
@@ -127,10 +132,10 @@ func (q *quorum) alarms(ctx context.Context) check.Result {
 	alarms, err := asked.Alarms(ctx)
 	switch {
 	case err != nil:
-		return check.Skip(CheckEtcdAlarms, "member %s does not list the alarms: %v", asked.name, err)
+		return check.Skip(check.EtcdAlarms, "member %s does not list the alarms: %v", asked.name, err)
 	case len(alarms) > 0:
-		return check.Failed(CheckEtcdAlarms, "%s has raised %s", q.etcd, strings.Join(alarms, ", ")).
+		return check.Failed(check.EtcdAlarms, "%s has raised %s", q.etcd, strings.Join(alarms, ", ")).
 			WithFix("For NOSPACE, compact and defragment, then run `etcdctl alarm disarm`. For CORRUPT, replace that member with `lifeboat repair member ETCD/MEMBER`, or restore.")
 	}
-	return check.Passed(CheckEtcdAlarms, "%s has no alarm", q.etcd)
+	return check.Passed(check.EtcdAlarms, "%s has no alarm", q.etcd)
 }

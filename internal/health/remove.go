@@ -12,7 +12,7 @@ import (
 
 // ReachedEtcd reports whether members of an etcd cluster answered by themselves, and not only the API.
 func (r *Report) ReachedEtcd(name string) bool {
-	return slices.ContainsFunc(r.Checks, func(c check.Result) bool { return c.ID == CheckEtcdLeader && c.Resource == name })
+	return slices.ContainsFunc(r.Checks, func(c check.Result) bool { return c.ID == check.EtcdLeader && c.Resource == name })
 }
 
 // RemoveMember removes a member that is down from its etcd cluster, by asking

@@ -3,10 +3,10 @@ package health
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -14,58 +14,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/volumes"
 )
-
-// The ids of the checks.
-const (
-	CheckVolumes    = "volumes"
-	CheckAttachment = "attachment"
-	CheckWorkloads  = "workloads"
-
-	CheckAPI       = "api"
-	CheckAPIRead   = "api-read"
-	CheckAPIWrite  = "api-write"
-	CheckMasterAPI = "master-api"
-	CheckMasters   = "master-nodes"
-	CheckWorkers   = "worker-nodes"
-	CheckEndpoints = "api-endpoints"
-	CheckSystemUID = "system-uid"
-
-	CheckEtcd        = "etcd"
-	CheckEtcdMembers = "etcd-members"
-	CheckEtcdLeader  = "etcd-leader"
-	CheckEtcdAlarms  = "etcd-alarms"
-	CheckEtcdHashes  = "etcd-hashes"
-
-	CheckEvidence = "evidence"
-)
-
-// CheckIDs returns the id of every check.
-func CheckIDs() []string {
-	return []string{
-		CheckVolumes, CheckAttachment, CheckWorkloads, CheckAPI, CheckAPIRead, CheckAPIWrite, CheckMasterAPI, CheckMasters, CheckWorkers, CheckEndpoints,
-		CheckSystemUID, CheckEtcd, CheckEtcdMembers, CheckEtcdLeader, CheckEtcdAlarms, CheckEtcdHashes, CheckEvidence,
-	}
-}
-
-// Expectation is what the caller knows of how the cluster should be.
-type Expectation struct {
-	// Volumes names the volume that each member should have. It may be nil.
-	Volumes map[volumes.Member]string
-	// SystemUID is the UID that the kube-system namespace should have, or "".
-	SystemUID string
-	// ReadOnly leaves out the checks that write.
-	ReadOnly bool
-	// Rewind is the run that took etcd's revision backwards, or nil.
-	Rewind *journal.Journal
-	// WorkersPending makes the workers from before that run a warning, and no failure.
-	WorkersPending bool
-}
-
-// Strict returns e with nothing left for later.
-func (e Expectation) Strict() Expectation {
-	e.WorkersPending = false
-	return e
-}
 
 // Report is one round's checks and the facts behind them.
 type Report struct {
@@ -75,6 +23,8 @@ type Report struct {
 	// Roster is known from the spec even when the volumes are not.
 	Roster []volumes.Member
 
+	// Expected is what the round was held to.
+	Expected Expectation
 	// APIErr is nil if the kubeconfig's server is ready, or was not asked.
 	APIErr error
 	// Foreign reports that the API knows none of the masters, so it may be another cluster's.
@@ -92,7 +42,13 @@ type Report struct {
 
 // Check looks at every layer once.
 func (p *Probe) Check(ctx context.Context, expect Expectation) []check.Result {
-	return p.Look(ctx, expect).Checks
+	results := p.Look(ctx, expect).Checks
+	for i, result := range results {
+		if result.Unexplained {
+			results[i].Fix = strings.TrimSpace(result.Fix + " " + askDoctor)
+		}
+	}
+	return results
 }
 
 // Look is Check for callers that draw their own conclusions.
@@ -109,7 +65,7 @@ func (p *Probe) Look(ctx context.Context, expect Expectation) *Report {
 // Judge is Look for a caller that has read the volumes and the instances.
 func (p *Probe) Judge(ctx context.Context, found *open.State, expect Expectation) *Report {
 	p.renewAPI()
-	report := &Report{State: found, Roster: p.roster(found, expect)}
+	report := &Report{State: found, Roster: p.roster(found, expect), Expected: expect}
 	report.Checks = append(report.cloudChecks(expect), report.frozenWorkers(expect)...)
 	api, members := &apiRound{probe: p, report: report, expect: expect}, &etcdRound{probe: p, report: report, expect: expect}
 	wait.Together(func() { api.run(ctx) }, func() { members.run(ctx) })
@@ -129,11 +85,11 @@ func (p *Probe) Judge(ctx context.Context, found *open.State, expect Expectation
 	_, mainSeen := members.serving[kops.MainEtcd]
 	switch {
 	case p.cloudOnly && (report.InventoryErr != nil || report.InstancesErr != nil):
-		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "AWS could not be read, and nothing else was asked").
+		report.Checks = append(report.Checks, check.Failed(check.Evidence, "AWS could not be read, and nothing else was asked").
 			WithFix("Fix the access to AWS, or leave out --cloudonly."))
 	case !p.cloudOnly && !api.reached && !mainSeen: // from a worker, cilium's etcd is often all that answers
-		report.Checks = append(report.Checks, check.Failed(CheckEvidence, "neither the Kubernetes API nor etcd cluster main was reached").
-			WithFix("If the cluster should be up, run `lifeboat doctor`. To reach it, export a kubeconfig or pass --etcd-endpoints; --cloudonly checks only what AWS shows."))
+		report.Checks = append(report.Checks, check.Failed(check.Evidence, "neither the Kubernetes API nor etcd cluster main was reached").
+			AsSymptom().WithFix("To reach the cluster, export a kubeconfig or pass --etcd-endpoints; --cloudonly checks only what AWS shows."))
 	}
 	return report
 }
@@ -146,19 +102,19 @@ type observedUID struct {
 }
 
 func systemUID(want string, observed ...observedUID) check.Result {
-	const fix = "The cluster does not serve the data that was restored. Check that --context names this cluster. Then run `lifeboat doctor`."
-	result := check.Skip(CheckSystemUID, "the kube-system namespace could not be read")
+	const fix = "The cluster does not serve the data that it should. Check that --context names this cluster."
+	result := check.Skip(check.SystemUID, "the kube-system namespace could not be read")
 	if want == "" {
-		return check.Skip(CheckSystemUID, "the UID that kube-system should have is not known")
+		return check.Skip(check.SystemUID, "the UID that kube-system should have is not known")
 	}
 	for _, seen := range observed {
 		switch {
 		case seen.missing:
-			return check.Failed(CheckSystemUID, "there is no kube-system namespace; the set's has UID %s", want).WithFix(fix)
+			return check.Failed(check.SystemUID, "there is no kube-system namespace; the set's has UID %s", want).WithFix(fix).AsSymptom()
 		case seen.uid == want:
-			result = check.Passed(CheckSystemUID, "kube-system has the set's UID, %s", want)
+			result = check.Passed(check.SystemUID, "kube-system has the set's UID, %s", want)
 		case seen.uid != "":
-			return check.Failed(CheckSystemUID, "kube-system has UID %s; the set's is %s", seen.uid, want).WithFix(fix)
+			return check.Failed(check.SystemUID, "kube-system has UID %s; the set's is %s", seen.uid, want).WithFix(fix).AsSymptom()
 		}
 	}
 	return result

@@ -16,7 +16,7 @@ func (r *Report) frozenWorkers(expect Expectation) []check.Result {
 		return nil
 	}
 	if r.InstancesErr != nil {
-		return []check.Result{readFailed(CheckWorkloads, r.InstancesErr)}
+		return []check.Result{readFailed(check.Workloads, r.InstancesErr)}
 	}
 	var frozen []string
 	for _, worker := range r.Current(masters.RoleNode, masters.RoleAPIServer) {
@@ -25,10 +25,10 @@ func (r *Report) frozenWorkers(expect Expectation) []check.Result {
 		}
 	}
 	if len(frozen) == 0 {
-		return []check.Result{check.Passed(CheckWorkloads, "no worker from before %s runs", run.ID)}
+		return []check.Result{check.Passed(check.Workloads, "no worker from before %s runs", run.ID)}
 	}
 	roll := kops.Roll(r.Cluster.Name, r.Cluster.State, run.APIServers)
-	result := check.Failed(CheckWorkloads, "no pod starts or stops on %s from before %s, which took etcd's revision backwards: %s",
+	result := check.Failed(check.Workloads, "no pod starts or stops on %s from before %s, which took etcd's revision backwards: %s",
 		text.Count(len(frozen), "worker"), run.ID, Some(frozen)).
 		WithFix("Replace them: `%s`. If kops stalls, add --cloudonly, which does not drain.", roll)
 	if expect.WorkersPending {

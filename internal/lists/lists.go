@@ -36,3 +36,14 @@ func Count[T any](items []T, matches func(T) bool) int {
 	}
 	return n
 }
+
+// Filter returns the items that match, in a new slice.
+func Filter[T any](items []T, matches func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if matches(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

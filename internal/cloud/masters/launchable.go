@@ -53,9 +53,9 @@ func (f *Fleet) launchable(ctx context.Context, g Group) (results []check.Result
 		return append(results, notChecked("the launch template of", g.Name, err)), nil
 	}
 	for _, launch := range launches {
-		results = append(results, f.checkImage(ctx, launch.Image))
+		results = append(results, f.checkImage(ctx, launch.Image).CausedBy(check.Image))
 		if launch.Profile != "" {
-			results = append(results, f.checkProfile(ctx, launch.Profile))
+			results = append(results, f.checkProfile(ctx, launch.Profile).CausedBy(check.Profile))
 		}
 		if launch.KeyPair != "" {
 			results = append(results, f.checkKeyPair(ctx, launch.KeyPair))

@@ -25,7 +25,7 @@ func BenchmarkCheck(b *testing.B) {
 			runtime.GC() // The second empties bbolt's pools.
 			peak := watchHeap()
 			for b.Loop() {
-				if report, err := source.Check(b.Context()); err != nil || report.Objects != objects {
+				if report, err := source.Check(b.Context(), nil); err != nil || report.Objects != objects {
 					b.Fatalf("got %+v, %v", report, err)
 				}
 			}

@@ -101,7 +101,7 @@ func (c *Copy) summarize(ctx context.Context, path string, db *keyspace.Database
 		r.Objects += n
 	}
 	for _, alarm := range summary.Alarms {
-		r.Problems = append(r.Problems, problem(Alarm, "etcd's %s alarm is raised, so it would refuse writes", alarm))
+		r.noteAlarm(alarm)
 	}
 	return nil
 }

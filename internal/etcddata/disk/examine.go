@@ -102,9 +102,7 @@ func (c *Copy) readDatabase(ctx context.Context, path string) error {
 		if db.Applied > r.log.Last.Index+maxLead {
 			return problem(BadWAL, "the WAL ends at index %d, but the database has applied index %d", r.log.Last.Index, db.Applied)
 		}
-		if owner := db.Members[r.log.NodeID]; owner != "" && owner != kops.NodeName(r.Etcd, r.Member) {
-			r.Problems = append(r.Problems, problem(ForeignMember, "the data belongs to member %q, Raft id %x", owner, r.log.NodeID))
-		}
+		r.checkOwner(db)
 		if c.Requests, err = r.log.Requests(db.Applied, r.log.Last.Index); err != nil {
 			return err
 		}
@@ -124,4 +122,10 @@ func (c *Copy) readSentDatabase(ctx context.Context, dir dataDir) error {
 		return problem(BadDatabase, "the database is older than the WAL's snapshot at index %d, so etcd would not start", index)
 	}
 	return err
+}
+
+func (r *Report) checkOwner(db *keyspace.Database) {
+	if owner := db.Members[r.log.NodeID]; owner != "" && owner != kops.NodeName(r.Etcd, r.Member) {
+		r.Problems = append(r.Problems, problem(ForeignMember, "the data belongs to member %q, Raft id %x", owner, r.log.NodeID))
+	}
 }

@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"context"
 	"errors"
 	"sync"
 )
@@ -14,16 +13,9 @@ type Keeper struct {
 	best map[string]*Copy
 }
 
-type keeperKey struct{}
-
-// WithKeeper returns a context in which Check offers its copies to k.
-func WithKeeper(ctx context.Context, k *Keeper) context.Context {
-	return context.WithValue(ctx, keeperKey{}, k)
-}
-
-// release closes a copy that was checked, unless ctx has a Keeper that wants it.
-func release(ctx context.Context, c *Copy) error {
-	if k, ok := ctx.Value(keeperKey{}).(*Keeper); ok && c.Database != "" {
+// release closes a copy that was checked, unless k wants it. A nil Keeper wants none.
+func (k *Keeper) release(c *Copy) error {
+	if k != nil && c.Database != "" {
 		c = k.offer(c)
 	}
 	if c == nil {

@@ -8,6 +8,9 @@ import (
 	"path"
 	"slices"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -58,8 +61,31 @@ func (s Source) KeepLog(ctx context.Context) (*LogCopy, error) {
 	return l, nil
 }
 
-// Segments returns how many segments the volume holds.
-func (l *LogCopy) Segments() int { return len(l.names) }
+// KeepDatabase copies the member's database as it was last committed. accused holds the Raft
+// ids that a later part of the history declares corrupt, which the database cannot know.
+func (l *LogCopy) KeepDatabase(ctx context.Context, accused []uint64) (*Copy, error) {
+	return l.Source.keep(ctx, func(c *Copy, volume fs.FS) error {
+		dir, err := c.locate(volume)
+		if err != nil {
+			return err
+		}
+		path, err := dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase)
+		if err != nil {
+			return err
+		}
+		r := c.Report
+		r.log = l.Log
+		return withDatabase(ctx, path, func(db *keyspace.Database) error {
+			r.checkOwner(db)
+			err := c.summarize(ctx, path, db)
+			if !r.accused && slices.Contains(accused, l.NodeID) {
+				r.accused = true
+				r.noteAlarm(pb.AlarmType_CORRUPT)
+			}
+			return err
+		})
+	})
+}
 
 // ReadBack adds older segments to the log, until it has the given number or there are no more.
 func (l *LogCopy) ReadBack(ctx context.Context, segments int) error {

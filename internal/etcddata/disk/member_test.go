@@ -57,7 +57,7 @@ func check(t *testing.T, volume fs.FS, name string) (*disk.Report, error) {
 	t.Helper()
 	tmp := t.TempDir()
 	t.Setenv("TMPDIR", tmp)
-	report, err := disk.OnVolume(volume, "main", name).Check(t.Context())
+	report, err := disk.OnVolume(volume, "main", name).Check(t.Context(), nil)
 	if left, _ := os.ReadDir(tmp); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
@@ -240,7 +240,7 @@ func TestProtokubeIsUnsupported(t *testing.T) {
 func TestCancellationIsAnError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := disk.OnVolume(os.DirFS(busy("a").Write(t)), "main", "a").Check(ctx); !errors.Is(err, context.Canceled) {
+	if _, err := disk.OnVolume(os.DirFS(busy("a").Write(t)), "main", "a").Check(ctx, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,46 +7,12 @@ package disk
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
 	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 	"github.com/lifeboat/lifeboat/internal/etcddata/wal"
 )
-
-// Kind names a kind of damage. The names are stored and printed, so they do not change.
-type Kind string
-
-// The kinds of damage.
-const (
-	BlankVolume    Kind = "blank-volume"
-	BadFilesystem  Kind = "bad-filesystem"
-	BadState       Kind = "bad-state"
-	Quarantined    Kind = "quarantined"
-	NotInState     Kind = "not-in-state"
-	MissingData    Kind = "missing-data"
-	BadKeyFile     Kind = "bad-key-file"
-	BadDatabase    Kind = "bad-database"
-	BadWAL         Kind = "bad-wal"
-	ForeignMember  Kind = "foreign-member"
-	ConflictingLog Kind = "conflicting-log"
-	Alarm          Kind = "alarm"
-)
-
-// Problem is one piece of damage.
-type Problem struct {
-	Kind Kind
-	// Detail is a clause that stands alone, with no control characters.
-	Detail string
-}
-
-// Error returns the detail and the kind.
-func (p Problem) Error() string { return fmt.Sprintf("%s (%s)", p.Detail, p.Kind) }
-
-func problem(kind Kind, format string, args ...any) Problem {
-	return Problem{Kind: kind, Detail: fmt.Sprintf(format, args...)}
-}
 
 // Position is the last entry of a Raft log. Its Compare method orders logs as an election does.
 type Position = wal.Position

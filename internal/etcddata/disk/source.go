@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-
-	"github.com/lifeboat/lifeboat/internal/etcddata/keyspace"
 )
 
 // Source is where one member's volume is read from.
@@ -20,33 +18,18 @@ func OnVolume(volume fs.FS, etcd, member string) Source {
 	return Source{etcd, member, func(_ context.Context, use func(fs.FS) error) error { return use(volume) }}
 }
 
-// Check reads the member and reports on it.
-func (s Source) Check(ctx context.Context) (*Report, error) {
+// Check reads the member and reports on it. If there is a keeper, it is offered the data.
+func (s Source) Check(ctx context.Context, keeper *Keeper) (*Report, error) {
 	c, err := s.Keep(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return c.Report, release(ctx, c)
+	return c.Report, keeper.release(c)
 }
 
 // Keep is Check, but keeps the data so that etcd can serve it.
 func (s Source) Keep(ctx context.Context) (*Copy, error) {
 	return s.keep(ctx, func(c *Copy, volume fs.FS) error { return c.examine(ctx, volume) })
-}
-
-// KeepDatabase is Keep without the log and the key files. The copy has the database as it was last committed.
-func (s Source) KeepDatabase(ctx context.Context) (*Copy, error) {
-	return s.keep(ctx, func(c *Copy, volume fs.FS) error {
-		dir, err := c.locate(volume)
-		if err != nil {
-			return err
-		}
-		path, err := dir.fetch(ctx, "snap/db", maxDatabase, BadDatabase)
-		if err != nil {
-			return err
-		}
-		return withDatabase(ctx, path, func(db *keyspace.Database) error { return c.summarize(ctx, path, db) })
-	})
 }
 
 func (s Source) keep(ctx context.Context, fill func(*Copy, fs.FS) error) (*Copy, error) {

@@ -70,7 +70,11 @@ func (e *Etcd) MoveTo(ctx context.Context, revision int64) error {
 		return err
 	}
 	system, _, err := e.Get(ctx, keyspace.KubeSystemKey)
+	if err != nil {
+		return err
+	}
 	report.SystemUID = registry.UID(system)
+	report.SecretKeys, err = keyspace.SecretKeysOf(ctx, e.Each)
 	return err
 }
 

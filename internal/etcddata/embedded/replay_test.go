@@ -110,7 +110,7 @@ func contents(t *testing.T, e *embedded.Etcd) map[string]string {
 func checkCapture(t *testing.T, dir, version string) {
 	var reports []*disk.Report
 	for _, source := range sources(dir) {
-		report, err := source.Check(t.Context())
+		report, err := source.Check(t.Context(), nil)
 		must(t, err)
 		reports = append(reports, report)
 	}

@@ -2,10 +2,12 @@ package keyspace
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 var secretsPrefix = []byte(registry.Prefix + "secrets/")
@@ -54,4 +56,15 @@ func (m *model) liveSecretKeys() []SecretKey {
 		keys = append(keys, *m.secretKeys[name])
 	}
 	return keys
+}
+
+// SecretKeysOf returns, by name, the keys of the Secrets that each visits under a prefix.
+func SecretKeysOf(ctx context.Context, each func(ctx context.Context, prefix string, visit func(key string, value []byte) error) error) ([]SecretKey, error) {
+	m := &model{secretKeys: map[string]*SecretKey{}}
+	err := each(ctx, string(secretsPrefix), func(key string, value []byte) error {
+		m.noteSecret([]byte(key), value)
+		return nil
+	})
+	names := slices.Sorted(maps.Keys(m.secretKeys))
+	return lists.Map(names, func(name string) SecretKey { return *m.secretKeys[name] }), err
 }

@@ -40,7 +40,7 @@ type Summary struct {
 	// SystemUID is that of the namespace kube-system.
 	SystemUID string
 	// Alarms holds the kinds that are raised: NOSPACE, CORRUPT.
-	Alarms []string
+	Alarms []pb.AlarmType
 	// Corrupt holds the Raft ids of the members that a CORRUPT alarm names.
 	Corrupt []uint64
 	// SecretKeys holds the encryption keys that the Secrets need.
@@ -181,7 +181,7 @@ func (m *model) summary() Summary {
 	delete(s.Resources, "")
 	s.SecretKeys = m.liveSecretKeys()
 	for raised := range m.alarms {
-		s.Alarms = append(s.Alarms, raised.kind.String())
+		s.Alarms = append(s.Alarms, raised.kind)
 		if raised.kind == pb.AlarmType_CORRUPT {
 			s.Corrupt = append(s.Corrupt, raised.member)
 		}

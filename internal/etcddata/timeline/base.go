@@ -13,7 +13,7 @@ import (
 type base struct {
 	name string
 	time time.Time
-	// set is the index of a set in the Catalog, or -1 for a backup.
+	// set is the index of a set in the Copies, or -1 for a backup.
 	set    int
 	backup func(context.Context) (*embedded.Etcd, error)
 
@@ -25,14 +25,14 @@ type base struct {
 }
 
 func (j *joiner) listBases() (bases []*base) {
-	for index, set := range j.catalog.Sets {
+	for index, set := range j.copies.Sets {
 		if index > j.target {
 			bases = append(bases, &base{name: set.Name, time: set.Time, set: index})
 		}
 	}
-	if j.catalog.Backups != nil {
-		for _, backup := range j.catalog.Backups() {
-			if !backup.Time.After(j.catalog.Sets[j.target].Time) {
+	if j.copies.Backups != nil {
+		for _, backup := range j.copies.Backups() {
+			if !backup.Time.After(j.copies.Sets[j.target].Time) {
 				bases = append(bases, &base{name: backup.Name, time: backup.Time, set: -1, backup: backup.Open})
 			}
 		}
@@ -46,9 +46,9 @@ func (j *joiner) open(ctx context.Context, b *base) error {
 	if b.set >= 0 {
 		return j.openSet(ctx, b)
 	}
-	etcd, err := j.fetchBackup(ctx, b)
+	etcd, err := b.backup(ctx)
 	if ctx.Err() == nil && err != nil {
-		j.catalog.Step.Warn("%s is passed over, as it cannot be read: %s", b.name, err)
+		j.copies.Step.Warn("%s is passed over, as it cannot be read: %s", b.name, err)
 		b.foreign = true
 		return nil
 	}
@@ -65,34 +65,49 @@ func (j *joiner) open(ctx context.Context, b *base) error {
 		j.start = b.time // No older one need be tried.
 	} else {
 		b.foreign = true
-		j.catalog.Step.Say("%s is passed over, as the log does not continue it", b.name)
+		j.copies.Step.Say("%s is passed over, as the log does not continue it", b.name)
 	}
 	return err
 }
 
 // openSet takes the database of the first member whose own log shows it to be of the chain's history.
+// A suspect member is taken last, and its doubt stays in the report.
 func (j *joiner) openSet(ctx context.Context, b *base) error {
+	var suspects []*disk.LogCopy
 	for log, err := range j.members(ctx, b.set) {
 		if err != nil {
 			return err
 		}
-		shared := j.Shared(log.Log)
-		if log != j.logs[j.target][0] && (shared == 0 || shared < log.Commit) {
+		if shared := j.Shared(log.Log); log != j.logs[j.target][0] && (shared == 0 || shared < log.Commit) {
 			continue
 		}
-		if err := j.openMember(ctx, b, log, shared); err != nil || b.etcd != nil {
+		j.copies.Step.Say("reading the database of set %s", b.name)
+		data, err := log.KeepDatabase(ctx, j.Accused())
+		switch {
+		case err != nil:
+		case data.Report.Suspect():
+			suspects = append(suspects, log)
+			err = data.Close()
+		default:
+			err = j.openMember(ctx, b, log, data)
+		}
+		if err != nil || b.etcd != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (j *joiner) openMember(ctx context.Context, b *base, log *disk.LogCopy, shared uint64) error {
-	j.catalog.Step.Say("reading the database of set %s", b.name)
-	data, err := j.fetchMember(ctx, b, log)
+	if len(suspects) == 0 {
+		return nil
+	}
+	data, err := suspects[0].KeepDatabase(ctx, j.Accused())
 	if err != nil {
 		return err
 	}
+	return j.openMember(ctx, b, suspects[0], data)
+}
+
+// openMember sets the base's etcd if a member's database joins the chain. It closes data.
+func (j *joiner) openMember(ctx context.Context, b *base, log *disk.LogCopy, data *disk.Copy) (err error) {
+	shared := j.Shared(log.Log)
 	applied := data.Origin.Applied
 	switch {
 	case data.Database == "":
@@ -108,6 +123,6 @@ func (j *joiner) openMember(ctx context.Context, b *base, log *disk.LogCopy, sha
 		return data.Close()
 	}
 	j.damaged = append(j.damaged, data.Report)
-	j.catalog.Step.Warn("passed over in set %s: %s", b.name, &embedded.UnsoundError{Reports: []*disk.Report{data.Report}})
+	j.copies.Step.Warn("passed over in set %s: %s", b.name, &embedded.UnsoundError{Reports: []*disk.Report{data.Report}})
 	return data.Close()
 }

@@ -26,7 +26,7 @@ const (
 // chain is one history's log, made of the logs of one or more sets.
 type chain struct {
 	*wal.Log
-	catalog Catalog
+	copies Copies
 	// target and oldest are the indexes of the sets whose logs end and begin it.
 	target, oldest int
 	// start is about when the first entry was written. Nothing older can meet it.
@@ -41,8 +41,8 @@ type chain struct {
 }
 
 // newChain starts with what etcd would read of the most advanced member's log.
-func newChain(ctx context.Context, catalog Catalog, target int, maxSize int64) (*chain, error) {
-	set := catalog.Sets[target]
+func newChain(ctx context.Context, copies Copies, target int, maxSize int64) (*chain, error) {
+	set := copies.Sets[target]
 	logs, damaged, err := disk.RankLogs(ctx, set.Members)
 	if err != nil {
 		return nil, err
@@ -51,10 +51,10 @@ func newChain(ctx context.Context, catalog Catalog, target int, maxSize int64) (
 		return nil, &embedded.UnsoundError{Reports: damaged}
 	}
 	if len(damaged) > 0 {
-		catalog.Step.Warn("passed over, so the last writes of set %s may be missing: %s", set.Name, &embedded.UnsoundError{Reports: damaged})
+		copies.Step.Warn("passed over, so the last writes of set %s may be missing: %s", set.Name, &embedded.UnsoundError{Reports: damaged})
 	}
 	c := &chain{
-		catalog:   catalog,
+		copies:    copies,
 		target:    target,
 		oldest:    target,
 		committed: committed(logs, set.Quorum),
@@ -87,7 +87,7 @@ func (c *chain) close() error {
 func (c *chain) use(log *wal.Log) {
 	c.Log = log
 	first := clock.StartOf(log)
-	taken := c.catalog.Sets[c.oldest].Time
+	taken := c.copies.Sets[c.oldest].Time
 	switch {
 	case first.IsZero() || first.After(taken.Add(startSlack)):
 		c.start = taken.Add(-blindReach)
@@ -115,7 +115,7 @@ func (c *chain) extend(ctx context.Context) (bool, error) {
 
 func (c *chain) extensions() []int {
 	indexes := []int{c.target}
-	for index, set := range slices.Backward(c.catalog.Sets) {
+	for index, set := range slices.Backward(c.copies.Sets) {
 		if index > c.target && !set.Time.Before(c.start) {
 			indexes = append(indexes, index)
 		}
@@ -159,7 +159,7 @@ func (c *chain) noteLink(index int, log *disk.LogCopy, shared uint64) {
 // members yields the logs of a set's members that can be read. It fetches each when it is first asked for.
 func (c *chain) members(ctx context.Context, index int) iter.Seq2[*disk.LogCopy, error] {
 	return func(yield func(*disk.LogCopy, error) bool) {
-		for i, member := range c.catalog.Sets[index].Members {
+		for i, member := range c.copies.Sets[index].Members {
 			if i == len(c.logs[index]) {
 				if index == c.target {
 					return // The others are corrupt.

@@ -20,20 +20,19 @@ type joiner struct {
 	// bases lists the earlier sets and the backups, oldest first.
 	bases func() []*base
 	// damaged has the reports of the target's databases that are corrupt.
-	damaged    []*disk.Report
-	prefetched prefetched
+	damaged []*disk.Report
 }
 
 // join returns the timeline that reaches back to a moment, or as near to it as it can.
 // It ends with a set, or soon after the moment until if that is not zero.
-func (c Catalog) join(ctx context.Context, target int, from, until Moment, maxLog int64) (t *Timeline, err error) {
+func (c Copies) join(ctx context.Context, target int, from, until Moment, maxLog int64) (t *Timeline, err error) {
 	chain, err := newChain(ctx, c, target, maxLog)
 	if err != nil {
 		return nil, err
 	}
 	j := &joiner{chain: chain}
 	defer func() {
-		if err = errors.Join(err, chain.close(), j.prefetched.discard()); err != nil && t != nil {
+		if err = errors.Join(err, chain.close()); err != nil && t != nil {
 			t.Close()
 			t = nil
 		}
@@ -48,7 +47,7 @@ func (c Catalog) join(ctx context.Context, target int, from, until Moment, maxLo
 
 // findBase returns the newest base that holds or precedes the moment, or else the oldest that the logs reach.
 func (j *joiner) findBase(ctx context.Context, m Moment) (*base, error) {
-	own := &base{name: j.catalog.Sets[j.target].Name, time: j.catalog.Sets[j.target].Time, set: j.target}
+	own := &base{name: j.copies.Sets[j.target].Name, time: j.copies.Sets[j.target].Time, set: j.target}
 	for more := true; more; {
 		deadline, compacted := j.discardedAt(m)
 		if !compacted {
@@ -62,12 +61,7 @@ func (j *joiner) findBase(ctx context.Context, m Moment) (*base, error) {
 			return found, err
 		}
 		var err error
-		if compacted && len(early) > 0 && j.expects(early[0]) {
-			more, err = j.extendTo(ctx, early[0])
-		} else {
-			more, err = j.extend(ctx)
-		}
-		if err != nil {
+		if more, err = j.extend(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -80,6 +74,12 @@ func (j *joiner) findBase(ctx context.Context, m Moment) (*base, error) {
 
 // discardedAt reports whether a compaction may have discarded a moment, and
 // returns a time by which a database still held it, or zero if none is known.
+//
+// Say the log runs from 10:00 to 10:30, with compactions at 10:10 and 10:20:
+//
+//	10:25  no compaction follows, so the set's own database still holds it
+//	10:15  the one at 10:20 may have discarded it, so a base must be from before 10:15
+//	09:50  the log does not show what was compacted then, so the same is assumed
 func (j *joiner) discardedAt(m Moment) (deadline time.Time, compacted bool) {
 	compactions := j.Compactions()
 	first := slices.IndexFunc(compactions, func(c wal.Compaction) bool {
@@ -99,7 +99,7 @@ func (j *joiner) discardedAt(m Moment) (deadline time.Time, compacted bool) {
 		deadline = clock.TimeOf(j.BackFrom(compactions[first].Index))
 	}
 	if known && first < 0 {
-		return j.catalog.Sets[j.target].Time, false
+		return j.copies.Sets[j.target].Time, false
 	}
 	return deadline, true
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
-	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -21,12 +20,15 @@ const (
 
 // replay applies the chain to a base: all of it, or as much as it takes to get past a moment that is not zero.
 func (j *joiner) replay(ctx context.Context, b *base, until Moment) (*Timeline, error) {
-	set := j.catalog.Sets[j.target]
+	set := j.copies.Sets[j.target]
 	t := &Timeline{Etcd: b.etcd, Name: set.Name, Base: b.name, Limited: j.limited, end: set.Time, oldest: j.oldest}
-	member := j.logs[j.target][0].Report
-	t.Report = &disk.Report{Etcd: member.Etcd, Member: member.Member, EtcdVersion: member.EtcdVersion, Token: member.Token}
+	// The report keeps the base's problems. A backup's does not say whose data it is.
+	if member := j.logs[j.target][0].Report; b.set < 0 {
+		t.Report.Etcd, t.Report.Member = member.Etcd, member.Member
+		t.Report.EtcdVersion, t.Report.Token = member.EtcdVersion, member.Token
+	}
 	if b.set != j.target {
-		j.catalog.Step.Say("replaying the log from %s to set %s", b.name, set.Name)
+		j.copies.Step.Say("replaying the log from %s to set %s", b.name, set.Name)
 	}
 	_, revision := t.Revisions()
 	// The tail of the named set is what a restore would serve, but that of an older one may since have been overwritten.

@@ -7,7 +7,7 @@ import (
 )
 
 // openRevision searches the first set's history from newer sets to older ones, across gaps.
-func (c Catalog) openRevision(ctx context.Context, m Moment) (*Timeline, Point, error) {
+func (c Copies) openRevision(ctx context.Context, m Moment) (*Timeline, Point, error) {
 	refusal := &UnreachableError{Moment: m}
 	for from, tries := 0, 0; from >= 0 && tries < maxTries; tries++ {
 		target, err := c.nearestTo(ctx, from, m.Revision)
@@ -42,7 +42,7 @@ func (c Catalog) openRevision(ctx context.Context, m Moment) (*Timeline, Point, 
 }
 
 // previous returns the index of the next older set of the same volumes, or -1.
-func (c Catalog) previous(index int) int {
+func (c Copies) previous(index int) int {
 	if i := slices.IndexFunc(c.Sets[index+1:], c.Sets[index].sharesVolume); i >= 0 {
 		return index + 1 + i
 	}
@@ -52,7 +52,7 @@ func (c Catalog) previous(index int) int {
 // nearestTo returns the set, from one on, at which to look for a revision, or
 // -1 if the first set's history does not go back to there. Volumes outlive their
 // data when etcd-manager starts afresh, so the set must be of the same etcd cluster.
-func (c Catalog) nearestTo(ctx context.Context, from int, revision int64) (int, error) {
+func (c Copies) nearestTo(ctx context.Context, from int, revision int64) (int, error) {
 	for _, index := range slices.Compact([]int{c.oldestPast(from, revision), from}) {
 		if index == 0 {
 			return 0, nil
@@ -70,7 +70,7 @@ func (c Catalog) nearestTo(ctx context.Context, from int, revision int64) (int, 
 
 // oldestPast returns the oldest set, from one on, that was recorded to be well
 // past a revision. A set's last revisions may never have been committed.
-func (c Catalog) oldestPast(index int, revision int64) int {
+func (c Copies) oldestPast(index int, revision int64) int {
 	const uncommitted = 1000
 	for {
 		previous := c.previous(index)

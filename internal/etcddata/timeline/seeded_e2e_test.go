@@ -107,7 +107,7 @@ func (s *story) checkRevisions(named takenSet) {
 	left := maps.Clone(reachable)
 	for len(left) > 0 {
 		wanted := slices.Max(slices.Collect(maps.Keys(left)))
-		found, point, err := s.catalog(named).Open(s.ctx, timeline.Moment{Revision: wanted})
+		found, point, err := s.copies(named).Open(s.ctx, timeline.Moment{Revision: wanted})
 		if err != nil || point.Revision != wanted {
 			s.t.Fatalf("revision %d: got %d, %v", wanted, point.Revision, err)
 		}
@@ -134,7 +134,7 @@ func (s *story) checkRevisions(named takenSet) {
 }
 
 func (s *story) checkRefused(named takenSet, m timeline.Moment) {
-	_, point, err := s.catalog(named).Open(s.ctx, m)
+	_, point, err := s.copies(named).Open(s.ctx, m)
 	refusal, ok := errors.AsType[*timeline.UnreachableError](err)
 	if !ok {
 		s.t.Fatalf("%s: got revision %d, %v", m, point.Revision, err)
@@ -147,7 +147,7 @@ func (s *story) checkRefused(named takenSet, m timeline.Moment) {
 // checkTimes holds a time to its promise: every write from ten seconds or more before it, and none from after it.
 func (s *story) checkTimes(named takenSet, truth past, times ...time.Time) {
 	for _, at := range times {
-		found, point, err := s.catalog(named).Open(s.ctx, timeline.Moment{At: at})
+		found, point, err := s.copies(named).Open(s.ctx, timeline.Moment{At: at})
 		if err != nil {
 			s.t.Fatalf("%s: %v", at, err)
 		}

@@ -254,9 +254,9 @@ func (s *story) restore(set takenSet, volumes string) {
 	s.start(s.members...)
 }
 
-// catalog returns what there was when a set had been taken.
-func (s *story) catalog(named takenSet) timeline.Catalog {
-	c := timeline.Catalog{Backups: func() []timeline.Backup { return s.backups }, Step: logTo(s.t)}
+// copies returns what there was when a set had been taken.
+func (s *story) copies(named takenSet) timeline.Copies {
+	c := timeline.Copies{Backups: func() []timeline.Backup { return s.backups }, Step: logTo(s.t)}
 	for _, set := range slices.Backward(s.sets) {
 		if !set.Time.After(named.Time) {
 			c.Sets = append(c.Sets, set.Set)

@@ -30,7 +30,7 @@ type Timeline struct {
 	end time.Time
 	// unreplayed counts the entries of the log that come after the last revision.
 	unreplayed int64
-	// oldest is the index, in its Catalog, of the oldest set whose whole log is part of this history.
+	// oldest is the index, in its Copies, of the oldest set whose whole log is part of this history.
 	oldest int
 }
 

@@ -38,6 +38,9 @@ func (l *Log) Compactions() []Compaction {
 	})
 }
 
+// Accused returns the Raft ids of the members that a CORRUPT alarm in the log names.
+func (l *Log) Accused() []uint64 { return l.accused }
+
 // Shared returns the last index up to which two logs are one history, or zero
 // if they cannot be shown to be. That takes an overlap: a restore starts a
 // second history under the same cluster id, with the same indexes and often the same terms.
@@ -67,5 +70,6 @@ func (l *Log) Extended(older *Log) *Log {
 	longer.entries = slices.Concat(older.entries[:older.countUpTo(l.First()-1)], l.entries)
 	longer.compactions = slices.DeleteFunc(older.Compactions(), func(c Compaction) bool { return c.Index >= l.First() })
 	longer.compactions = append(longer.compactions, l.compactions...)
+	longer.accused = slices.Concat(older.accused, l.accused)
 	return &longer
 }

@@ -39,6 +39,7 @@ type Log struct {
 
 	entries     []entry
 	compactions []Compaction
+	accused     []uint64
 }
 
 // Fetch returns the path of a local copy of a file in a WAL directory.
@@ -144,6 +145,7 @@ func (l *Log) join(segments []*segment) error {
 		}
 		s.entries = nil
 		l.compactions = append(l.compactions, s.compactions...)
+		l.accused = append(l.accused, s.accused...)
 	}
 	l.Last = l.Snapshot
 	if n := len(l.entries); n > 0 && l.entries[n-1].Index >= l.Last.Index {

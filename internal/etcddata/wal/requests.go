@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	entryData         = 4 // the field of a Raft entry that holds its request
-	normalEntry       = 0 // the type of an entry that does not change the membership
-	v2Method          = 2 // the field that only requests to the old v2 store have
-	compactionRequest = 7 // the field of a request that holds a compaction
+	entryData         = 4  // the field of a Raft entry that holds its request
+	normalEntry       = 0  // the type of an entry that does not change the membership
+	v2Method          = 2  // the field that only requests to the old v2 store have
+	compactionRequest = 7  // the field of a request that holds a compaction
+	alarmRequest      = 10 // and the one that holds an alarm
 )
 
 // Entry is an entry that holds a v3 request.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
 	"github.com/lifeboat/lifeboat/internal/etcddata/wire"
 )
 
@@ -20,6 +22,7 @@ type segment struct {
 	commit            uint64
 	snapshots         []snapshot
 	compactions       []Compaction
+	accused           []uint64
 	entries           []entry
 }
 
@@ -147,6 +150,9 @@ func (s *segment) add(r record, offset int64, size int) error {
 			request, _ := numbers(compaction) // Replaying the entry reports a malformed one.
 			s.compactions = append(s.compactions, Compaction{Position{Term: field[2], Index: field[3]}, int64(request[1])})
 		}
+		if alarm := wire.Find(data, alarmRequest); alarm != nil && holdsRequest(field[1], data) {
+			s.noteAlarm(alarm)
+		}
 		s.entries = append(s.entries, entry{
 			Position: Position{Term: field[2], Index: field[3]},
 			segment:  s, offset: offset, size: int32(size),
@@ -158,4 +164,13 @@ func (s *segment) add(r record, offset int64, size int) error {
 
 func (s *segment) badRecord(offset int64) error {
 	return damaged("segment %s has a bad record at byte %d", s.name, offset)
+}
+
+// noteAlarm records the member that a request declares corrupt, if it does.
+func (s *segment) noteAlarm(encoded []byte) {
+	const action, member, kind = 1, 2, 3
+	request, _ := numbers(encoded) // Replaying the entry reports a malformed one.
+	if request[action] == uint64(pb.AlarmRequest_ACTIVATE) && request[kind] == uint64(pb.AlarmType_CORRUPT) {
+		s.accused = append(s.accused, request[member])
+	}
 }

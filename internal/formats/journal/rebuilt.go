@@ -91,3 +91,8 @@ func (h List) Rewind() *Journal {
 	}
 	return nil
 }
+
+// AwaitsImport reports whether the run's snapshots are still to be uploaded.
+func (j *Journal) AwaitsImport() bool {
+	return slices.ContainsFunc(j.Placements, func(p Placement) bool { return p.Snapshot == ToBeImported })
+}

@@ -163,3 +163,9 @@ func (m *Member) Count(ctx context.Context, counts map[string]int) error {
 		revision = cmp.Or(revision, page.GetHeader().GetRevision())
 	}
 }
+
+// Keys returns how many keys the member holds.
+func (m *Member) Keys(ctx context.Context) (int, error) {
+	answer, err := m.get(ctx, scanLimit, "", clientv3.WithFromKey(), clientv3.WithCountOnly())
+	return int(answer.GetCount()), err
+}

@@ -83,7 +83,7 @@ func (c *copies) run(b *testing.B, command string) {
 	}
 }
 
-func listMoment(b *testing.B, catalog timeline.Catalog) {
+func listMoment(b *testing.B, catalog timeline.Copies) {
 	late := timeline.Moment{At: timeOfWrite(loggedWrites).Add(-10 * time.Minute)}
 	t, point, err := catalog.Open(b.Context(), late)
 	must(b, err)
@@ -101,7 +101,7 @@ func list(b *testing.B, etcd *embedded.Etcd) {
 	}
 }
 
-func summarize(ctx context.Context, b *testing.B, catalog timeline.Catalog) {
+func summarize(ctx context.Context, b *testing.B, catalog timeline.Copies) {
 	t, err := catalog.Since(ctx, baseTime.Add(-time.Hour), timeline.MaxLog)
 	must(b, err)
 	defer t.Close()
@@ -172,11 +172,11 @@ func (s scene) connect() *copies {
 	}
 }
 
-func (c *copies) withSet() timeline.Catalog {
-	return timeline.Catalog{Sets: []timeline.Set{c.set, c.earlier}, Step: progress.Of(volumes.Cluster{}, "read")}
+func (c *copies) withSet() timeline.Copies {
+	return timeline.Copies{Sets: []timeline.Set{c.set, c.earlier}, Step: progress.Of(volumes.Cluster{}, "read")}
 }
 
-func (c *copies) withBackup() timeline.Catalog {
+func (c *copies) withBackup() timeline.Copies {
 	open := func(ctx context.Context) (*embedded.Etcd, error) {
 		file, err := os.Open(c.backup)
 		if err != nil {

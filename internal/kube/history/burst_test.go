@@ -47,7 +47,7 @@ func deletedShop(t *testing.T, encode func(json string) string) *reader.History 
 		remove(namespace),
 	}
 	set := timeline.Set{Name: "set", Members: []disk.Source{disk.OnVolume(os.DirFS(v.Write(t)), "main", "a")}}
-	catalog := timeline.Catalog{Sets: []timeline.Set{set}, Step: progress.Of(volumes.Cluster{}, "")}
+	catalog := timeline.Copies{Sets: []timeline.Set{set}, Step: progress.Of(volumes.Cluster{}, "")}
 	line, err := catalog.Since(t.Context(), time.Time{}, timeline.MaxLog)
 	check(t, err)
 	t.Cleanup(line.Close)

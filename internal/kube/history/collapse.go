@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 )
 
@@ -24,7 +25,7 @@ func Collapse(ctx context.Context, in *reader.History, intact int64) (*Burst, er
 		return nil, err
 	}
 	after, err := countObjects(ctx, in)
-	if err != nil || before <= 2*after || burst.BeganEarlier || burst.Unreadable {
+	if err != nil || !catalogue.IsCollapse(before, after) || burst.BeganEarlier || burst.Unreadable {
 		return nil, err
 	}
 	return burst, nil

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
-	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -27,52 +27,23 @@ const (
 	breakIn   = "If someone broke in, use another account and an archive from before that (--before), and replace every key before `kops update cluster`."
 )
 
-// knownArchive is the newest archive that doctor knows of.
-type knownArchive struct {
-	// url is its own, or that of its directory and /latest.
-	url  string
-	time time.Time
-	// broken means that it was made after a break. beforeBreak is then the newest one that was not, if there is one.
-	broken      bool
-	beforeBreak *knownArchive
+// readArchives finds the latest archive. If that is a break and an archive may be needed, it finds the earlier ones too.
+func (s *examination) readArchives(ctx context.Context, url string) error {
+	err := s.survey.ReadArchive(ctx, url)
+	needed := s.specGone() || len(check.Failures(s.Checks)) > 0
+	if err != nil || url == "" || !needed || !s.survey.Archives[0].Break {
+		return err
+	}
+	return s.survey.ReadEarlierArchives(ctx, url)
 }
 
-// findArchive looks at url or, with none, at the note in lifeboat's store. It returns nil if there is no such note.
-// It looks for beforeBreak only if the cluster is deleted, since that reads every index.
-func findArchive(ctx context.Context, cluster *open.View, url string, deleted bool) (*knownArchive, error) {
-	if url == "" {
-		pointer, err := vault.Known(ctx, cluster)
-		if pointer == nil {
-			return nil, err
-		}
-		return &knownArchive{url: pointer.URL + "/latest", time: pointer.Time}, nil
-	}
-	connect := func() (aws.Config, error) { return cluster.AWS, nil }
-	query := vault.Query{Name: strings.TrimSuffix(url, "/") + "/latest", Cluster: cluster.Name, Home: cluster}
-	latest, err := vault.Find(ctx, query, connect, progress.To(nil, ""))
-	if err != nil {
-		return nil, err
-	}
-	if !latest.Break {
-		return &knownArchive{url: latest.URL, time: latest.Time}, nil
-	}
-	known := &knownArchive{url: query.Name, time: latest.Time, broken: true} // By this name, recover refuses it.
-	if !deleted {
-		return known, nil
-	}
-	listing, err := vault.List(ctx, url, cluster.Name, connect)
-	if err != nil {
-		return nil, err
-	}
-	if good, found := lists.Find(listing.Archives, func(a *vault.Archive) bool { return a.Problem == "" && !a.Break }); found {
-		known.beforeBreak = &knownArchive{url: good.URL, time: good.Time}
-	}
-	return known, nil
+func (s *examination) specGone() bool {
+	return errors.Is(s.KopsErr, store.ErrNotFound) || errors.Is(s.KopsErr, store.ErrNoStore)
 }
 
 // withArchives adds the check of the archives. Its fix can wait while something has failed, and would distract.
-func withArchives(causes []check.Result, known *knownArchive, err error) []check.Result {
-	result := archives(known, err)
+func (s *examination) withArchives(causes []check.Result) []check.Result {
+	result := s.archives()
 	if len(check.Failures(causes)) > 0 {
 		result.Fix = ""
 	}
@@ -80,40 +51,51 @@ func withArchives(causes []check.Result, known *knownArchive, err error) []check
 }
 
 // archives only warns: `check --archive` is what holds archives to a limit.
-func archives(known *knownArchive, err error) check.Result {
-	switch {
+func (s *examination) archives() check.Result {
+	switch err := s.archiveErr; {
 	case errors.Is(err, failure.ErrRefused):
-		return check.Warned(checkArchives, "no archive is known: %s", cloud.Brief(err)).WithFix("%s", strings.Join(failure.Steps(err), " "))
+		return check.Warned(check.Archives, "no archive is known: %s", cloud.Brief(err)).WithFix("%s", strings.Join(failure.Steps(err), " "))
 	case err != nil:
-		return notChecked(checkArchives, err)[0]
-	case known == nil:
-		return check.Warned(checkArchives, "no archive is known, so the cluster's keys would be lost with its kops state store, region or account").
+		return health.NotChecked(check.Archives, err)[0]
+	case len(s.survey.Archives) == 0:
+		return check.Warned(check.Archives, "no archive is known, so the cluster's keys would be lost with its kops state store, region or account").
 			WithFix("Add `--archive-to URL --recipient KEY` to the scheduled `lifeboat snapshot`. If there are archives, pass --archive URL.")
-	case time.Since(known.time) > vault.UsualAge:
-		return check.Warned(checkArchives, "the newest archive that is known, %s, is %s old", known.url, text.Age(known.time)).
-			WithFix("Find out why the scheduled `lifeboat snapshot --archive-to` stopped.")
 	}
-	return check.Passed(checkArchives, "the newest archive that is known, %s, is %s old", known.url, text.Age(known.time))
+	const fix = "Find out why the scheduled `lifeboat snapshot --archive-to` stopped."
+	newest := s.survey.Archives[0]
+	result := check.Fresh(check.Archives, "the newest archive that is known, "+newest.URL+",", newest.Time, vault.UsualAge, fix)
+	if result.Status == check.Fail {
+		result.Status = check.Warn
+	}
+	return result
 }
 
-// recommendRecovery gives the verdict on a cluster that is gone from its region and from the kops state store.
-func (r *Report) recommendRecovery(known *knownArchive) {
-	caution := ""
-	if known.beforeBreak != nil {
-		known = known.beforeBreak
-		caution = "Later archives may hold the disaster: most of etcd's data was deleted or reset before them. "
-	} else if known.broken {
-		caution = "Every archive may hold the disaster: most of etcd's data was deleted or reset before them. "
+// recommendRecovery gives the verdict on a cluster that is gone from the kops state store, if it has an archive.
+func (s *examination) recommendRecovery(r *Report) {
+	archives := lists.Filter(s.copies, func(c catalogue.Copy) bool { return c.Source.Kind == source.Archive })
+	if len(archives) == 0 {
+		return
 	}
-	command := "`" + text.Line("lifeboat", "recover", known.url, "--identity", "FILE") + "`"
-	gone := check.Failed(checkGroups, "the cluster has no master group in %s, and the kops state store does not have it", r.Region).
-		WithFix("Check --state first. If it is right: (1) %s, with --yes. (2) %s. (3) The restore that recover prints.", command, kops.Update())
-	r.Causes = append([]check.Result{gone}, slices.DeleteFunc(r.Causes, func(c check.Result) bool { return c.ID == checkGroups })...)
-	r.Verdict = Recover
+	best, good := catalogue.Best(archives)
+	caution := ""
+	if !good {
+		best, caution = archives[0], "Every archive may hold the disaster: most of etcd's data was deleted or reset before them. "
+	} else if archives[0].Broken {
+		caution = "Later archives may hold the disaster: most of etcd's data was deleted or reset before them. "
+	}
+	command := "`" + text.Line(append([]string{"lifeboat", "recover"}, best.Source.Args()...)...) + "`"
+	gone := check.Failed(check.MissingGroups, "the cluster has no master group in %s, and the kops state store does not have it", r.Region)
 	r.Summary = fmt.Sprintf("The cluster was deleted, and an archive of %s ago brings back its spec, keys and data. %sMake sure that its bucket is yours. "+
 		"If its volumes or a newer set are left, prefer their data. Persistent volumes and load balancers do not come back. %s",
-		text.Age(known.time), caution, breakIn)
-	r.next = "Read the plan that " + command + " prints."
+		text.Age(best.Time), caution, breakIn)
+	if len(s.Groups) > 0 {
+		gone = check.Failed(check.ControlFiles, "the kops state store does not have the cluster, so no new master can boot, and etcd-manager may erase etcd")
+		r.Summary = fmt.Sprintf("The cluster's spec and keys are gone from the kops state store, and an archive of %s ago brings them back with no downtime. %s"+
+			"Until then, replace no master and do not run kops.", text.Age(best.Time), caution)
+	}
+	gone = gone.WithFix("Check --state first. If it is right: (1) %s, with --yes. (2) %s. (3) The last command that recover prints.", command, kops.Update())
+	r.Causes = append([]check.Result{gone}, slices.DeleteFunc(r.Causes, func(c check.Result) bool { return c.ID == gone.ID })...)
+	r.Verdict, r.next = Recover, "Read the plan that "+command+" prints."
 }
 
 // withoutCluster is the diagnosis when cause kept doctor from seeing the cluster at all.
@@ -128,19 +110,19 @@ func withoutCluster(ctx context.Context, cluster *open.View, url string, cause e
 	case !errors.Is(cause, failure.ErrRefused):
 		return nil, cause
 	}
-	_, err := cluster.Spec(ctx)
-	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrNoStore) {
+	s := &examination{Report: &health.Report{State: cluster.Read(ctx, open.Spec)}}
+	if !s.specGone() {
 		return nil, cause
 	}
-	known, err := findArchive(ctx, cluster, url, true)
-	if err != nil && url != "" {
+	s.survey, _ = reader.NewSurvey(ctx, s.State) // There are no sets.
+	if err := s.readArchives(ctx, url); err != nil && url != "" {
 		return nil, fmt.Errorf("%s, and %w", cloud.Brief(cause), err)
 	}
-	if known == nil { // cause says more than why lifeboat's store has no note.
+	if s.copies = s.survey.Copies(); len(s.copies) == 0 { // cause says more than why lifeboat's store has no note.
 		return nil, failure.Refused("%w", cause).Next("If the cluster was deleted and has archives, run `lifeboat doctor --archive URL`.")
 	}
 	r := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region}
-	r.recommendRecovery(known)
+	s.recommendRecovery(r)
 	r.Checks = r.Causes
 	return r, nil
 }

@@ -4,60 +4,56 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// findBlank finds etcd clusters that wait for ever on empty volumes. AWS does not
-// say that a volume is empty, but one is if it was made from no snapshot and
-// etcd has not run since.
+// findBlank finds etcd clusters that wait for ever on empty volumes.
 func (s *examination) findBlank(ctx context.Context) {
 	if err := cmp.Or(s.InventoryErr, s.KopsErr); err != nil {
-		s.blank = notChecked(checkBlank, err)
+		s.blank = health.NotChecked(check.BlankVolumes, err)
 		return
 	}
 	s.blankVolumes = map[string]bool{}
+	fromNoSnapshot := func(v volumes.Volume) bool { return v.SnapshotID == "" }
+	isBlank := func(v volumes.Volume) bool { return s.survey.Blank(v, time.Now()) }
 	for _, name := range s.Etcds() {
-		if s.Serving[name] || !s.lacksQuorumWithout(name, s.madeEmptyAfter(name, time.Time{})) {
+		if s.Serving[name] || !s.lacksQuorumWithout(name, s.volumesThat(name, fromNoSnapshot)) {
 			continue
 		}
-		ran, err := s.Kops.LastRan(ctx, name)
+		err := s.survey.ReadRuns(ctx, name)
 		if errors.Is(err, store.ErrNotFound) { // with no marker etcd-manager starts afresh
 			continue
 		} else if err != nil {
-			s.blank = append(s.blank, notChecked(checkBlank, err)...)
+			s.blank = append(s.blank, health.NotChecked(check.BlankVolumes, err)...)
 			continue
 		}
-		if blank := s.madeEmptyAfter(name, ran); s.lacksQuorumWithout(name, blank) {
+		if blank := s.volumesThat(name, isBlank); s.lacksQuorumWithout(name, blank) {
 			s.blank = append(s.blank, blankResult(name, blank))
 			for _, v := range blank {
 				s.blankVolumes[v.ID] = true
 			}
 		}
 	}
-	s.blank = check.Or(s.blank, check.Passed(checkBlank, "no etcd cluster waits on blank volumes"))
+	s.blank = check.Or(s.blank, check.Passed(check.BlankVolumes, "no etcd cluster waits on blank volumes"))
 }
 
 func (s *examination) lacksQuorumWithout(name string, blank []volumes.Volume) bool {
-	return len(blank) > 0 && s.count(name, s.hasVolume)-len(blank) < s.majority(name)
+	return len(blank) > 0 && s.Count(name, s.hasVolume)-len(blank) < s.Majority(name)
 }
 
-// madeEmptyAfter returns, one for each member, the volumes in use that were made empty after a time.
-func (s *examination) madeEmptyAfter(name string, after time.Time) []volumes.Volume {
-	var found []volumes.Volume
-	for _, member := range s.Members(name) {
-		v, ok := s.VolumeOf(member, "")
-		heldData := slices.ContainsFunc(s.readings(v), func(one snapshot.Snapshot) bool { return one.Verdict == snapshot.Sound })
-		if ok && v.SnapshotID == "" && v.Created.After(after) && !heldData {
+// volumesThat returns, one for each member of an etcd cluster, the volumes in use that match.
+func (s *examination) volumesThat(etcd string, match func(volumes.Volume) bool) (found []volumes.Volume) {
+	for _, member := range s.Members(etcd) {
+		if v, certain := s.VolumeOf(member, ""); certain && match(v) {
 			found = append(found, v)
 		}
 	}
@@ -66,7 +62,7 @@ func (s *examination) madeEmptyAfter(name string, after time.Time) []volumes.Vol
 
 func blankResult(name string, blank []volumes.Volume) check.Result {
 	ids := lists.Map(blank, func(v volumes.Volume) string { return v.ID })
-	return check.Failed(checkBlank, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the kops state store says that it exists; "+
+	return check.Failed(check.BlankVolumes, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the kops state store says that it exists; "+
 		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
 		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).
 		WithFix(`Restore a set. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -20,6 +21,7 @@ import (
 const (
 	mostConsoles = 3
 	tailLines    = 15
+	briefLines   = 5
 	longestLine  = 300
 )
 
@@ -31,8 +33,8 @@ type Console struct {
 
 // consoles reads the output of the machines that are in trouble, masters first.
 func (s *examination) consoles(ctx context.Context) ([]Console, []check.Result) {
-	suspects := slices.Concat(s.stuck(masters.RoleMaster), s.stuck(masters.RoleNode, masters.RoleAPIServer))
-	if len(suspects) == 0 && s.unexplained() {
+	suspects := slices.Concat(s.Stuck(masters.RoleMaster), s.Stuck(masters.RoleNode, masters.RoleAPIServer))
+	if len(suspects) == 0 && s.Unexplained() {
 		suspects = s.Current(masters.RoleMaster)
 	}
 	suspects = suspects[:min(len(suspects), mostConsoles)]
@@ -44,7 +46,7 @@ func (s *examination) consoles(ctx context.Context) ([]Console, []check.Result) 
 	})
 	consoles = slices.DeleteFunc(consoles, func(c Console) bool { return len(c.Lines) == 0 })
 	if err != nil {
-		return consoles, notChecked(checkConsole, err)
+		return consoles, health.NotChecked(check.Console, err)
 	}
 	return consoles, nil
 }

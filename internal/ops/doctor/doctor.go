@@ -4,64 +4,23 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
-	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// The ids of doctor's own checks: one for each cause.
-const (
-	checkUnfinished = "unfinished-restore"
-	checkContext    = "context"
-	checkTags       = "volume-tags"
-	checkMissing    = "missing-volumes"
-	checkDuplicate  = "duplicate-volumes"
-	checkMixed      = "mixed-volumes"
-	checkRevived    = "revived-volumes"
-	checkBlank      = "blank-volumes"
-	checkCorrupt    = "corrupt-member"
-	checkGroups     = "missing-groups"
-	checkImage      = "image"
-	checkProfile    = "instance-profile"
-	checkLaunchable = "launchable"
-	checkScaledDown = "scaled-down"
-	checkLaunches   = "failed-launch"
-	checkZone       = "zone"
-	checkRoute      = "route"
-	checkTemplate   = "template-changed"
-	checkRecord     = "api-record"
-	checkBooting    = "booting"
-	checkJoined     = "not-joined"
-	checkQuorum     = "quorum"
-	checkBackups    = "backups"
-	checkArchives   = "archives"
-	checkConsole    = "console"
-	checkPreflight  = "preflight"
-)
-
-var ownIDs = []string{
-	checkUnfinished, checkContext, checkTags, checkMissing, checkDuplicate, checkMixed, checkRevived, checkBlank, checkCorrupt, checkGroups,
-	checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone, checkRoute, checkTemplate,
-	checkRecord, checkBooting, checkJoined, checkQuorum, checkBackups,
-}
-
 // CheckIDs returns the ids of the checks that can fail, and so be waived.
-func CheckIDs() []string {
-	symptoms := slices.DeleteFunc(health.CheckIDs(), func(id string) bool { return id == health.CheckVolumes })
-	return slices.Concat(ownIDs, symptoms, restore.CheckIDs())
-}
+func CheckIDs() []string { return check.In(check.OfCauses | check.OfHealth | check.OfPreflight) }
 
 // Options say how to examine a cluster.
 type Options struct {
@@ -104,33 +63,32 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	s, err := observe(ctx, cluster, options.Access)
+	s, err := observe(ctx, cluster, options)
 	if err != nil {
 		return withoutCluster(ctx, cluster, options.Archive, err)
 	}
-	r := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region, Symptoms: waivers.Apply(s.symptoms()), Latest: s.latest()}
+	r := &Report{Cluster: cluster.Name, Region: cluster.AWS.Region, Symptoms: waivers.Apply(s.symptoms()), Latest: s.selection.Set}
 	if r.Latest != nil {
 		r.Set = r.Latest.ID
 	}
-	deleted := s.groupsGone() && errors.Is(s.KopsErr, store.ErrNotFound)
-	var known *knownArchive
-	var unknown error
 	wait.Together(
-		func() { known, unknown = findArchive(ctx, cluster, options.Archive, deleted) },
 		func() { r.Causes, r.Consoles = s.causes(ctx, options.MaxAge) },
-		func() { r.Preflight = waivers.Apply(s.preflight(ctx, options.Access)) },
+		func() { r.Preflight = s.preflight(ctx, options.Access) },
 	)
+	isCause := func(c check.Result) bool { return c.ID == check.Template }
+	r.Causes = append(r.Causes, lists.Filter(r.Preflight, isCause)...)
+	r.Preflight = waivers.Apply(slices.DeleteFunc(r.Preflight, isCause))
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	r.Causes = withArchives(waivers.Apply(r.Causes), known, unknown)
+	r.Causes = s.withArchives(waivers.Apply(r.Causes))
 	r.Verdict, r.Summary = s.judge(slices.Concat(r.Causes, r.Symptoms, r.Preflight))
 	if s.markerMissing() && r.Verdict != Restore {
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
 	}
 	r.next = s.next(r.Verdict)
-	if known != nil && r.Verdict != Resume && deleted {
-		r.recommendRecovery(known)
+	if r.Verdict != Resume && s.specGone() {
+		s.recommendRecovery(r)
 	}
 	s.dropFixesOfSymptoms(r)
 	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
@@ -143,7 +101,7 @@ func parseWaivers(typed []string) (check.Waivers, error) {
 	for _, waiver := range waivers {
 		if id, _, _ := strings.Cut(waiver, ":"); id == check.Launch {
 			resource := strings.TrimPrefix(waiver, id)
-			waivers = append(waivers, checkImage+resource, checkProfile+resource, checkLaunchable+resource)
+			waivers = append(waivers, check.Image+resource, check.Profile+resource, check.Launchable+resource)
 		}
 	}
 	return waivers, err
@@ -154,13 +112,13 @@ func (s *examination) causes(ctx context.Context, maxAge time.Duration) ([]check
 	var launch, route, record []check.Result
 	wait.Together(
 		func() { launch = s.launches(ctx) },
-		func() { route = s.routes(ctx) },
+		func() { route = s.Routes(ctx, s.AllGroups) },
 		func() { record = s.records(ctx) },
 	)
 	results := slices.Concat(s.unfinished(), s.context(), s.controlFiles(), s.missingGroups(), s.volumes(), s.blank, s.corruptMembers(), launch, route)
-	explained := findings(results).failed(checkRoute, checkProfile, checkBlank, checkMixed) || s.volumesLost()
+	explained := findings(results).failed(check.Route, check.Profile, check.BlankVolumes, check.MixedVolumes) || s.volumesLost()
 	consoles, unread := s.consoles(ctx)
-	return slices.Concat(results, s.template(ctx, explained), record, s.booting(explained), s.joined(), s.quorum(), s.backups(maxAge), unread), consoles
+	return slices.Concat(results, record, s.booting(explained), s.joined(), s.quorum(), s.backups(maxAge), unread), consoles
 }
 
 // Err returns an error of kind failure.ErrUnhealthy if any check failed.
@@ -175,7 +133,24 @@ func (r *Report) Err() error {
 	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", r.next)
 }
 
-// notChecked is the result of a check that could not look.
-func notChecked(id string, err error) []check.Result {
-	return []check.Result{check.Skip(id, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err))}
+// Brief returns r with only what needs attention, and each thing once.
+func (r Report) Brief() Report {
+	problem := func(c check.Result) bool { return c.Status == check.Fail || c.Status == check.Warn }
+	r.Causes = lists.Filter(r.Causes, problem)
+	var symptoms []check.Result
+	for _, c := range lists.Filter(r.Symptoms, problem) {
+		if !slices.ContainsFunc(symptoms, func(shown check.Result) bool { return shown.ID == c.ID && shown.Fix == c.Fix }) {
+			symptoms = append(symptoms, c)
+		}
+	}
+	r.Symptoms = symptoms
+	r.Preflight = lists.Filter(r.Preflight, func(c check.Result) bool {
+		repeats := slices.ContainsFunc(r.Causes, func(cause check.Result) bool { return c.Resource != "" && cause.Resource == c.Resource })
+		return !repeats && (c.Waived || c.Status == check.Fail && c.Fix != "")
+	})
+	r.Consoles = slices.Clone(r.Consoles[:min(len(r.Consoles), 1)])
+	for i, console := range r.Consoles {
+		r.Consoles[i].Lines = console.Lines[max(0, len(console.Lines)-briefLines):]
+	}
+	return r
 }

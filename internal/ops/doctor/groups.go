@@ -24,7 +24,7 @@ func (s *examination) missingGroups() []check.Result {
 	if !s.groupsGone() {
 		return nil
 	}
-	result := check.Failed(checkGroups, "the cluster has no master group in %s", s.Cluster.AWS.Region)
+	result := check.Failed(check.MissingGroups, "the cluster has no master group in %s", s.Cluster.AWS.Region)
 	switch {
 	case s.inAnotherRegion():
 		result = result.WithFix("Its spec puts it in %s: run `lifeboat doctor --region %[1]s`.", s.Kops.Spec.Region())
@@ -42,13 +42,13 @@ func (s *examination) missingGroups() []check.Result {
 // createAgain says how a cluster comes back of which only the sets are left.
 func (s *examination) createAgain() string {
 	create := "kops create cluster --name " + s.Cluster.Name
-	if set := s.lastGood(); set != nil {
+	if set := s.selection.Set; set != nil {
 		zones := lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.Shape.Zone })
 		slices.Sort(zones)
 		list := strings.Join(slices.Compact(zones), ",")
 		create += " --zones " + list + " --control-plane-zones " + list
 	}
-	restore := strings.TrimSuffix(s.restoreCommand(), "`") + " --skip-check identity`"
+	restore := s.restoreCommand("--skip-check", check.Identity)
 	return "Check --state first. If it is right, and the cluster has archives, run `lifeboat doctor --archive URL`. Otherwise: (1) Create the cluster again with the same name and etcd members, from your own manifests or with `" + create + "`. " +
 		"(2) " + kops.Update() + ". (3) When its API is up, " + restore + ". " +
 		"The new cluster has new keys, so the old service account tokens stop working."

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -18,13 +19,13 @@ import (
 func (s *examination) launches(ctx context.Context) []check.Result {
 	if s.GroupsErr != nil {
 		var results []check.Result
-		for _, id := range []string{checkImage, checkProfile, checkLaunchable, checkScaledDown, checkLaunches, checkZone} {
-			results = append(results, notChecked(id, s.GroupsErr)...)
+		for _, id := range []string{check.Image, check.Profile, check.Launchable, check.ScaledDown, check.FailedLaunch, check.Zone} {
+			results = append(results, health.NotChecked(id, s.GroupsErr)...)
 		}
 		return results
 	}
 	if len(s.AllGroups) == 0 {
-		return []check.Result{check.Skip(checkLaunchable, "the cluster has no autoscaling groups")}
+		return []check.Result{check.Skip(check.Launchable, "the cluster has no autoscaling groups")}
 	}
 	needs := s.needs(ctx)
 	attempts := wait.Gather(s.AllGroups, func(g masters.Group) attempt { return s.attempt(ctx, g) })
@@ -35,25 +36,20 @@ func (s *examination) launches(ctx context.Context) []check.Result {
 func (s *examination) needs(ctx context.Context) []check.Result {
 	found := map[string][]check.Result{}
 	for _, result := range s.Cluster.Fleet.Launchable(ctx, s.AllGroups, kops.Public, &s.Cluster.Files) {
-		switch result.ID = checkLaunchable; {
-		case strings.HasPrefix(result.Resource, "ami-"):
-			result.ID = checkImage
-		case strings.Contains(result.Detail, "instance profile "+result.Resource):
-			result.ID = checkProfile
-		}
+		result.ID = cmp.Or(result.Cause, check.Launchable)
 		found[result.ID] = append(found[result.ID], result)
 	}
 	// An image or a profile is not looked at when its template cannot be.
 	rest := func(id, what string) check.Result {
-		if slices.ContainsFunc(found[checkLaunchable], func(r check.Result) bool { return s.isGroup(r.Resource) }) {
+		if slices.ContainsFunc(found[check.Launchable], func(r check.Result) bool { return s.isGroup(r.Resource) }) {
 			return check.Skip(id, "not every group's template could be read")
 		}
 		return check.Passed(id, "%s", what)
 	}
 	return slices.Concat(
-		check.Or(found[checkImage], rest(checkImage, "every group's AMI is available")),
-		check.Or(found[checkProfile], rest(checkProfile, "every instance profile has its role")),
-		check.Or(found[checkLaunchable], check.Passed(checkLaunchable, "%s has its template, subnets, security groups and key pair", text.Each(len(s.AllGroups), "group"))),
+		check.Or(found[check.Image], rest(check.Image, "every group's AMI is available")),
+		check.Or(found[check.Profile], rest(check.Profile, "every instance profile has its role")),
+		check.Or(found[check.Launchable], check.Passed(check.Launchable, "%s has its template, subnets, security groups and key pair", text.Each(len(s.AllGroups), "group"))),
 	)
 }
 
@@ -65,11 +61,11 @@ func (s *examination) scaledDown() []check.Result {
 	var found []check.Result
 	for _, g := range s.Groups {
 		if g.Size.Desired == 0 {
-			found = append(found, check.Failed(checkScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
+			found = append(found, check.Failed(check.ScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
 				WithFix("Unless a restore is under way, %s gives it its size back.", kops.Update()))
 		}
 	}
-	return check.Or(found, check.Passed(checkScaledDown, "no master group is set to zero"))
+	return check.Or(found, check.Passed(check.ScaledDown, "no master group is set to zero"))
 }
 
 // attempt is how a group's last try for an instance that it lacks has gone.
@@ -100,16 +96,16 @@ func failedLaunches(attempts []attempt) []check.Result {
 		g := a.group
 		switch {
 		case a.err != nil:
-			found = append(found, notChecked(checkLaunches, a.err)[0].On(g.Name))
+			found = append(found, health.NotChecked(check.FailedLaunch, a.err)[0].On(g.Name))
 		case a.failure != "":
-			found = append(found, check.Failed(checkLaunches, "group %s has %d of %d instances, and its last launch failed: %s", g.Name, a.has, g.Size.Desired, a.failure).
+			found = append(found, check.Failed(check.FailedLaunch, "group %s has %d of %d instances, and its last launch failed: %s", g.Name, a.has, g.Size.Desired, a.failure).
 				On(g.Name).WithFix("Remove what the message names; the group tries again by itself."))
 		case a.has < int(g.Size.Desired) && slices.Contains(g.Suspended, "Launch"):
-			found = append(found, check.Failed(checkLaunches, "group %s has %d of %d instances, and its Launch process is suspended", g.Name, a.has, g.Size.Desired).
+			found = append(found, check.Failed(check.FailedLaunch, "group %s has %d of %d instances, and its Launch process is suspended", g.Name, a.has, g.Size.Desired).
 				On(g.Name).WithFix("Resume it with `aws autoscaling resume-processes`. AWS itself suspends a group whose launches fail for a day."))
 		}
 	}
-	return check.Or(found, check.Passed(checkLaunches, "no group fails to launch an instance that it lacks"))
+	return check.Or(found, check.Passed(check.FailedLaunch, "no group fails to launch an instance that it lacks"))
 }
 
 // zones names a zone that has lost its masters and takes no new one while the
@@ -126,13 +122,13 @@ func (s *examination) zones(attempts []attempt, explained bool) []check.Result {
 			continue
 		}
 		if err := cmp.Or(a.err, s.InstancesErr); err != nil {
-			return notChecked(checkZone, err)
+			return health.NotChecked(check.Zone, err)
 		}
-		result := check.Failed(checkZone, "zone %s seems to have failed: it has no master and launches there fail, while masters run elsewhere", g.Zones[0]).On(g.Zones[0]).
+		result := check.Failed(check.Zone, "zone %s seems to have failed: it has no master and launches there fail, while masters run elsewhere", g.Zones[0]).On(g.Zones[0]).
 			WithFix("Look at the AWS Health Dashboard, and wait: the member's volume stays in the zone, and rejoins when a master launches there. Replace no other master meanwhile.")
 		if a.failure != "" && !explained && len(running) > 0 && !slices.Contains(found, result) {
 			found = append(found, result)
 		}
 	}
-	return check.Or(found, check.Passed(checkZone, "nothing points to a failed zone"))
+	return check.Or(found, check.Passed(check.Zone, "nothing points to a failed zone"))
 }

@@ -1,42 +1,22 @@
 package doctor
 
 import (
-	"slices"
-
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// passing holds the damage that a snapshot may show of a volume that is well: one
-// taken just after a boot, before a new member was filled, or during an alarm.
-var passing = []disk.Kind{disk.BadKeyFile, disk.BlankVolume, disk.Alarm}
-
-// readings returns what deep reads have found on a volume, newest first.
-func (s *examination) readings(v volumes.Volume) []snapshot.Snapshot {
-	var found []snapshot.Snapshot
-	for _, set := range s.sets {
-		for _, one := range set.Snapshots {
-			if one.VolumeID == v.ID && one.Verdict != snapshot.Unread {
-				found = append(found, one)
-			}
-		}
-	}
-	return found
-}
-
 // damageOf returns the kind of damage that the last read of a member's volume
 // found, or "", and whether that is known to last.
-func (s *examination) damageOf(member volumes.Member) (kind string, lasting bool) {
+func (s *examination) damageOf(member volumes.Member) (kind disk.Kind, lasting bool) {
 	v, _ := s.VolumeOf(member, "")
-	readings := s.readings(v)
+	readings := s.survey.Readings(v.ID)
 	if v.ID == "" || len(readings) == 0 || readings[0].Damage == "" {
 		return "", false
 	}
 	kind = readings[0].Damage
-	twice := len(readings) > 1 && readings[1].Damage == kind && disk.Kind(kind) != disk.Alarm
-	return kind, twice || !slices.Contains(passing, disk.Kind(kind))
+	twice := len(readings) > 1 && readings[1].Damage == kind && kind != disk.Alarm
+	return kind, twice || kind.Lasting()
 }
 
 func (s *examination) isCorrupt(member volumes.Member) bool {
@@ -46,7 +26,7 @@ func (s *examination) isCorrupt(member volumes.Member) bool {
 
 // mostlyCorrupt reports whether too few members of an etcd cluster are left to fill the corrupt ones.
 func (s *examination) mostlyCorrupt(etcd string) bool {
-	return s.Inventory != nil && len(s.Members(etcd))-s.count(etcd, s.isCorrupt) < s.majority(etcd)
+	return s.Inventory != nil && len(s.Members(etcd))-s.Count(etcd, s.isCorrupt) < s.Majority(etcd)
 }
 
 // corruptMembers names the volumes in use that a deep read has found corrupt.
@@ -61,7 +41,7 @@ func (s *examination) corruptMembers() []check.Result {
 		if kind == "" || s.blankVolumes[v.ID] {
 			continue
 		}
-		result := check.Failed(checkCorrupt, "the last deep read found volume %s of member %s corrupt (%s), so etcd may not start from it again", v.ID, member, kind)
+		result := check.Failed(check.CorruptMember, "the last deep read found volume %s of member %s corrupt (%s), so etcd may not start from it again", v.ID, member, kind)
 		switch {
 		case !lasting:
 			result.Status = check.Warn
@@ -73,5 +53,5 @@ func (s *examination) corruptMembers() []check.Result {
 		}
 		found = append(found, result.On(member.String()))
 	}
-	return check.Or(found, check.Passed(checkCorrupt, "no deep read has found a volume in use corrupt"))
+	return check.Or(found, check.Passed(check.CorruptMember, "no deep read has found a volume in use corrupt"))
 }

@@ -7,45 +7,35 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/runs"
-	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 func (s *examination) unfinished() []check.Result {
 	if s.StoreErr != nil {
-		return notChecked(checkUnfinished, s.StoreErr)
+		return health.NotChecked(check.Unfinished, s.StoreErr)
 	}
-	j := s.Journals.Unfinished()
-	if j == nil {
-		return []check.Result{check.Passed(checkUnfinished, "no restore or rollback is unfinished")}
-	}
-	run := runs.Decide(s.runState(), runs.Request{Command: runs.Look})
-	result := check.Failed(checkUnfinished, "%s. It was begun %s ago by %s", run.Reason, text.Age(j.Started), cmp.Or(j.Caller, "someone"))
-	return []check.Result{result.On(j.ID).WithFix("`lifeboat status` says whether it still runs. If it does not: %s", run.Ways)}
+	return []check.Result{s.runState().Finding()}
 }
 
 // AboutBackups reports whether a result is about the sets or the archives, and so is no cause of an outage.
-func AboutBackups(r check.Result) bool { return r.ID == checkBackups || r.ID == checkArchives }
+func AboutBackups(r check.Result) bool { return r.ID == check.Backups || r.ID == check.Archives }
 
 // backups fails only on a limit that the operator set, and otherwise warns.
 func (s *examination) backups(maxAge time.Duration) []check.Result {
 	if s.setsErr != nil {
-		return notChecked(checkBackups, s.setsErr)
+		return health.NotChecked(check.Backups, s.setsErr)
 	}
-	var result check.Result
-	switch set, limit := s.latest(), cmp.Or(maxAge, check.DefaultMaxAge); {
-	case set == nil:
-		result = check.Failed(checkBackups, "no set can be restored as it is").
-			WithFix("On a healthy cluster, run `lifeboat snapshot` and schedule it. `lifeboat list` shows incomplete sets, and `lifeboat adopt` takes over snapshots that other tools made.")
-	case time.Since(set.Time) > limit:
-		result = check.Failed(checkBackups, "the latest set, %s, is %s old, which is more than %s", set.ID, text.Age(set.Time), text.Duration(limit)).On(set.ID).
-			WithFix("Find out why the backup cron stopped. On a healthy cluster, run `lifeboat snapshot` now.")
-	default:
-		return []check.Result{check.Passed(checkBackups, "the latest set, %s, is %s old", set.ID, text.Age(set.Time))}
+	result := check.Failed(check.Backups, "no set can be restored as it is").
+		WithFix("On a healthy cluster, run `lifeboat snapshot` and schedule it. `lifeboat list` shows incomplete sets, and `lifeboat adopt` takes over snapshots that other tools made.")
+	if set := s.selection.Set; set != nil {
+		const fix = "Find out why the backup cron stopped. On a healthy cluster, run `lifeboat snapshot` now."
+		result = check.Fresh(check.Backups, "the latest set, "+set.ID+",", set.Time, cmp.Or(maxAge, check.DefaultMaxAge), fix).On(set.ID)
 	}
-	if maxAge == 0 {
+	if maxAge == 0 && result.Status == check.Fail {
 		result.Status = check.Warn
 	}
 	return []check.Result{result}
@@ -54,17 +44,18 @@ func (s *examination) backups(maxAge time.Duration) []check.Result {
 // preflight asks whether a restore could start right now.
 func (s *examination) preflight(ctx context.Context, access restore.Access) []check.Result {
 	options := restore.Options{Access: access}
-	switch good := s.lastGood(); {
+	switch good := s.lastGood; {
 	case s.selection.Break != "":
 		options.Set = snapshot.Latest // which fails on the break
-	case good != nil:
-		options.Set = good.ID
-		options.LeaveOut = leftOut(good)
+	case good.Set != nil:
+		options.Set, options.LeaveOut = good.Set.ID, lists.Map(good.LeaveOut, volumes.Member.String)
 	}
 	checks, err := restore.Preflight(ctx, s.Cluster, options)
 	if err != nil && len(checks) == 0 {
-		return notChecked(checkPreflight, err)
+		return health.NotChecked(check.Preflight, err)
 	}
-	// doctor's own check of the control files has fixes that need no restore.
-	return slices.DeleteFunc(checks, func(c check.Result) bool { return c.ID == check.ControlFiles && s.controlFilesHarm() })
+	// doctor's own check of the routes covers the workers too, and that of the control files has fixes that need no restore.
+	return slices.DeleteFunc(checks, func(c check.Result) bool {
+		return c.ID == check.Route || c.ID == check.ControlFiles && s.controlFilesHarm()
+	})
 }

@@ -22,25 +22,25 @@ var placeholders = []string{"203.0.113.123", "fd00:dead:add::"}
 // It reads Route 53, since a private zone does not resolve from outside.
 func (s *examination) records(ctx context.Context) []check.Result {
 	if !s.usesDNS() {
-		return []check.Result{check.Skip(checkRecord, "the cluster does not use Route 53")}
+		return []check.Result{check.Skip(check.Record, "the cluster does not use Route 53")}
 	}
 	client := route53.NewFromConfig(s.Cluster.AWS)
 	zones, err := zonesOf(ctx, client, s.Cluster.Name)
 	if err != nil {
-		return notChecked(checkRecord, err)
+		return health.NotChecked(check.Record, err)
 	}
 	var results []check.Result
 	for _, zone := range zones {
 		for _, name := range []string{"api.internal." + s.Cluster.Name, "api." + s.Cluster.Name} {
 			addresses, err := addressesOf(ctx, client, zone, name)
 			if err != nil {
-				return notChecked(checkRecord, err)
+				return health.NotChecked(check.Record, err)
 			} else if len(addresses) > 0 {
 				results = append(results, s.record(name, addresses).On(name))
 			}
 		}
 	}
-	return check.Or(slices.Compact(results), check.Skip(checkRecord, "no Route 53 zone of this account has an address for api.internal.%s", s.Cluster.Name))
+	return check.Or(slices.Compact(results), check.Skip(check.Record, "no Route 53 zone of this account has an address for api.internal.%s", s.Cluster.Name))
 }
 
 func (s *examination) usesDNS() bool {
@@ -54,7 +54,7 @@ func (s *examination) usesDNS() bool {
 }
 
 func (s *examination) record(name string, addresses []string) check.Result {
-	result := check.Passed(checkRecord, "%s points at %s", name, health.Some(addresses))
+	result := check.Passed(check.Record, "%s points at %s", name, health.Some(addresses))
 	// The public name holds public addresses, which the instances are not known by.
 	dead := slices.DeleteFunc(slices.Clone(addresses), func(address string) bool {
 		return !strings.HasPrefix(name, "api.internal.") || s.InstancesErr != nil || strings.Contains(address, ":") ||
@@ -63,14 +63,14 @@ func (s *examination) record(name string, addresses []string) check.Result {
 	i := slices.IndexFunc(addresses, func(address string) bool { return slices.Contains(placeholders, address) })
 	switch {
 	case i >= 0:
-		result = check.Failed(checkRecord, "%s still holds kops's placeholder %s, so whatever finds the API by that name cannot join", name, addresses[i])
+		result = check.Failed(check.Record, "%s still holds kops's placeholder %s, so whatever finds the API by that name cannot join", name, addresses[i])
 	case len(dead) > 0:
-		result = check.Failed(checkRecord, "%s points at %s, where no master runs", name, health.Some(dead))
+		result = check.Failed(check.Record, "%s points at %s, where no master runs", name, health.Some(dead))
 	default:
 		return result
 	}
 	// dns-controller runs in the cluster, so during an outage a stale record is an effect.
-	if len(s.young()) > 0 || s.quorumLost() || s.silent() && i < 0 {
+	if len(s.Young()) > 0 || s.QuorumLost() || s.Silent() && i < 0 {
 		result.Status = check.Warn
 		return result.WithFix("dns-controller sets the record once the API is up. Look for the cause of the outage first.")
 	}

@@ -2,28 +2,20 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // symptoms returns what verify would say, but for the volumes, of which doctor says more.
 func (s *examination) symptoms() []check.Result {
-	var results []check.Result
-	for _, result := range s.Checks {
-		sentences := slices.DeleteFunc(strings.SplitAfter(result.Fix, ". "), func(text string) bool { return strings.Contains(text, "lifeboat doctor") })
-		if result.Fix = strings.TrimSpace(strings.Join(sentences, "")); result.ID != health.CheckVolumes {
-			results = append(results, result)
-		}
-	}
-	return results
+	return lists.Filter(s.Checks, func(r check.Result) bool { return r.ID != check.Volumes })
 }
 
 // outageCauses are the checks whose failure explains why machines or members are down.
 var outageCauses = []string{
-	checkContext, checkGroups, checkMissing, checkMixed, checkBlank, checkProfile, checkScaledDown,
-	checkLaunches, checkZone, checkRoute, checkTemplate, checkRecord, checkBooting,
+	check.Context, check.MissingGroups, check.MissingVolumes, check.MixedVolumes, check.BlankVolumes, check.Profile, check.ScaledDown,
+	check.FailedLaunch, check.Zone, check.Route, check.Template, check.Record, check.Booting,
 }
 
 // dropFixesOfSymptoms leaves a fix only with what is a cause. To treat a symptom,
@@ -31,7 +23,7 @@ var outageCauses = []string{
 func (s *examination) dropFixesOfSymptoms(r *Report) {
 	causes := findings(r.Causes)
 	run := s.Journals.Unfinished()
-	inRun := causes.failed(checkUnfinished) && run.Disruptive()
+	inRun := causes.failed(check.Unfinished) && run.Disruptive()
 	if !inRun && !causes.failed(outageCauses...) {
 		return
 	}
@@ -45,11 +37,11 @@ func (s *examination) dropFixesOfSymptoms(r *Report) {
 	}
 	r.Causes, r.Symptoms = own, append(effects, r.Symptoms...)
 	for i, result := range r.Symptoms {
-		if result.Status != check.Skipped && result.ID != health.CheckEtcdAlarms {
+		if result.Status != check.Skipped && result.ID != check.EtcdAlarms {
 			r.Symptoms[i].Fix = ""
 		}
 	}
-	if inRun || causes.failed(checkGroups) { // no other restore can start yet
+	if inRun || causes.failed(check.MissingGroups) { // no other restore can start yet
 		for i := range r.Preflight {
 			r.Preflight[i].Fix = ""
 		}
@@ -62,16 +54,16 @@ func (r *Report) follows(result check.Result, inRun bool) bool {
 	switch {
 	case result.Status == check.Pass || result.Status == check.Skipped || result.Waived:
 		return false
-	case slices.Contains([]string{checkJoined, checkQuorum}, result.ID):
+	case slices.Contains([]string{check.NotJoined, check.Quorum}, result.ID):
 		return true
-	case slices.Contains([]string{checkRecord, checkBooting}, result.ID) && result.Status == check.Warn:
+	case slices.Contains([]string{check.Record, check.Booting}, result.ID) && result.Status == check.Warn:
 		return true
-	case result.ID == checkLaunches:
-		return causes.failed(checkZone, checkImage, checkProfile, checkLaunchable)
-	case result.ID == checkMissing && causes.failed(checkGroups), result.ID == checkDuplicate && causes.failed(checkMixed):
+	case result.ID == check.FailedLaunch:
+		return causes.failed(check.Zone, check.Image, check.Profile, check.Launchable)
+	case result.ID == check.MissingVolumes && causes.failed(check.MissingGroups), result.ID == check.DuplicateVolumes && causes.failed(check.MixedVolumes):
 		return true
 	case result.ID == check.ControlFiles:
 		return r.Verdict == Restore // the restore puts them right
 	}
-	return inRun && slices.Contains([]string{checkMissing, checkScaledDown, checkBooting, checkTags, checkBlank}, result.ID)
+	return inRun && slices.Contains([]string{check.MissingVolumes, check.ScaledDown, check.Booting, check.VolumeTags, check.BlankVolumes}, result.ID)
 }

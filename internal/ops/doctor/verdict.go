@@ -7,7 +7,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
-	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
@@ -42,7 +41,7 @@ func (s *examination) next(verdict Verdict) string {
 		return "Choose one of the commands above, " + again
 	case verdict == Wait:
 		return "Wait with `lifeboat verify --wait 15m`."
-	case verdict == Restore && s.lastGood() == nil && len(s.remains.Newer(nil)) == 0:
+	case verdict == Restore && s.best.Source.IsZero():
 		return "See what sets there are with `lifeboat list`."
 	case verdict == Restore && s.groupsGone():
 		return "Follow the steps above, in their order."
@@ -87,20 +86,20 @@ func (s *examination) judge(f findings) (Verdict, string) {
 		f = slices.DeleteFunc(slices.Clone(f), func(r check.Result) bool { return s.workersOnly(r, f) })
 	}
 	gone := f.first(
-		reason{checkImage, "an AMI is gone"},
-		reason{checkLaunchable, "something that a launch needs is gone"},
+		reason{check.Image, "an AMI is gone"},
+		reason{check.Launchable, "something that a launch needs is gone"},
 	)
 	obstacle := f.first(
-		reason{checkProfile, "an instance profile is gone or has no role, and new machines would lack it too"},
-		reason{checkRoute, "a subnet has no route out, and new machines there would not join either"},
-		reason{checkTemplate, "it would boot the same launch template, whose masters do not come up"},
+		reason{check.Profile, "an instance profile is gone or has no role, and new machines would lack it too"},
+		reason{check.Route, "a subnet has no route out, and new machines there would not join either"},
+		reason{check.Template, "it would boot the same launch template, whose masters do not come up"},
 	)
 	switch {
-	case f.failed(checkUnfinished):
+	case f.failed(check.Unfinished):
 		return Resume, "A restore or rollback is unfinished, which may explain the other findings. Finish it, undo it or close it before you start another."
-	case f.failed(checkGroups) && s.inAnotherRegion():
+	case f.failed(check.MissingGroups) && s.inAnotherRegion():
 		return Unknown, "The cluster is in another region."
-	case f.failed(checkGroups) && damage != "":
+	case f.failed(check.MissingGroups) && damage != "":
 		return Restore, "The master groups and the etcd volumes are gone. A restore would help once kops has made the cluster again. " + s.offer()
 	case gone != "":
 		return DoNotScaleDown, "Do not scale anything down, and do not restore or roll the cluster: " + gone + ", so an instance that stops cannot be replaced." + afterwards
@@ -108,7 +107,7 @@ func (s *examination) judge(f findings) (Verdict, string) {
 		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is fixed." + cmp.Or(afterwards, s.intact())
 	case damage != "":
 		return Restore, "A restore would help: " + damage + ". " + s.offer()
-	case f.failed(checkBooting):
+	case f.failed(check.Booting):
 		return Wait, "Wait, and do not restore: masters are still booting, which may take 11 minutes. A restore would only start that again."
 	}
 	return s.judgeRest(f)
@@ -117,9 +116,9 @@ func (s *examination) judge(f findings) (Verdict, string) {
 // workersOnly reports whether r names an obstacle that no master would meet.
 func (s *examination) workersOnly(r check.Result, all findings) bool {
 	switch r.ID {
-	case checkRoute:
+	case check.Route:
 		return !slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return slices.Contains(g.Subnets, r.Resource) })
-	case checkImage, checkProfile, checkLaunchable: // the preflight looks at the masters alone
+	case check.Image, check.Profile, check.Launchable: // the preflight looks at the masters alone
 		ran := slices.ContainsFunc(all, func(r check.Result) bool { return r.ID == check.Launch })
 		return ran && !all.failed(check.Launch)
 	}
@@ -129,17 +128,19 @@ func (s *examination) workersOnly(r check.Result, all findings) bool {
 // damage says what is wrong with the data, or is "".
 func (s *examination) damage(f findings) string {
 	switch {
-	case f.failed(checkMissing) && s.volumesLost():
+	case f.failed(check.MissingVolumes) && s.volumesLost():
 		return "too few volumes are left for a quorum"
-	case f.failed(health.CheckSystemUID) && !s.Foreign:
+	case f.failed(check.RevivedVolumes) && s.onOldVolumes():
+		return "the masters are back on volumes that a restore had retired, so what was written on the restored ones is missing"
+	case f.failed(check.SystemUID) && !s.Foreign:
 		return "the cluster serves other data than the newest set holds, as when etcd has started empty"
 	}
-	if f.failed(checkCorrupt) && slices.ContainsFunc(s.Etcds(), func(etcd string) bool { return s.lost(etcd) && s.mostlyCorrupt(etcd) }) {
+	if f.failed(check.CorruptMember) && slices.ContainsFunc(s.Etcds(), func(etcd string) bool { return s.Lost(etcd) && s.mostlyCorrupt(etcd) }) {
 		return "most members' volumes are corrupt"
 	}
 	return f.first(
-		reason{checkMixed, "the masters hold a mix of old and restored volumes"},
-		reason{checkBlank, "the volumes are blank, and etcd will never start on them"},
+		reason{check.MixedVolumes, "the masters hold a mix of old and restored volumes"},
+		reason{check.BlankVolumes, "the volumes are blank, and etcd will never start on them"},
 	)
 }
 
@@ -147,7 +148,7 @@ func (s *examination) damage(f findings) string {
 func (s *examination) judgeRest(f findings) (Verdict, string) {
 	const noHelp = "Do not restore. A restore would not help: "
 	switch {
-	case len(check.Failures(f)) == 0 && slices.ContainsFunc(f, func(r check.Result) bool { return r.ID == checkBooting && r.Status == check.Warn && !r.Waived }):
+	case len(check.Failures(f)) == 0 && slices.ContainsFunc(f, func(r check.Result) bool { return r.ID == check.Booting && r.Status == check.Warn && !r.Waived }):
 		return Wait, "Wait, and do not restore: AWS shows nothing wrong, but masters are new, and may take 11 minutes to turn Ready."
 	case len(check.Failures(f)) == 0 && s.cloudOnly:
 		return Healthy, "AWS shows nothing wrong, and nothing that calls for a restore. Kubernetes and etcd were not asked."
@@ -155,21 +156,23 @@ func (s *examination) judgeRest(f findings) (Verdict, string) {
 		return Healthy, "No problem was found, and nothing calls for a restore. " +
 			"Deleted objects are not looked for: to bring them back with no downtime, " +
 			"run `lifeboat snapshot` now, and then `lifeboat undelete latest -n NAMESPACE`."
-	case f.failed(checkContext):
+	case f.failed(check.Context):
 		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
-	case f.failed(checkRecord):
+	case f.failed(check.Record):
 		return DoNotRestore, noHelp + "a DNS record does not lead to the masters, and a restore would not change it." + s.intact()
-	case slices.ContainsFunc(s.Etcds(), s.tooFewAttached):
+	case slices.ContainsFunc(s.Etcds(), s.TooFewAttached):
 		return DoNotRestore, f.minorCause() + noHelp + "the volumes are there, but too few masters run and hold them. The quorum returns when they do."
-	case s.quorumLost():
+	case s.QuorumLost():
 		return Unknown, "It cannot be seen from outside why etcd does not serve. Read its log first: a restore helps if the data is damaged, and not if the members cannot reach each other."
-	case f.failed(health.CheckEtcdHashes):
+	case f.failed(check.EtcdHashes):
 		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
 	case s.selection.Break != "":
 		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help. %s", s.selection.Break, s.offer())
+	case f.failed(check.Objects):
+		return DoNotRestore, "Most of the cluster's objects were deleted. Do not restore: an undelete brings them back with no downtime, and loses no other write."
 	case s.Serving[kops.MainEtcd]:
 		return DoNotRestore, f.minorCause() + "Do not restore: etcd has a quorum and serves. A restore would stop it, and lose every write since the set."
-	case s.silent() || f.failed(health.CheckEvidence, health.CheckAPI) || !s.attachmentsKnown():
+	case s.Silent() || f.failed(check.Evidence, check.API) || !s.AttachmentsKnown():
 		return Unknown, "It cannot be told whether a restore would help: neither the API nor etcd gave a usable answer, and AWS shows no cause. The cluster may be well and only out of reach from here."
 	}
 	return DoNotRestore, f.minorCause() + "Do not restore: masters hold enough volumes for a quorum, and nothing shows the data to be damaged."
@@ -186,15 +189,15 @@ func (s *examination) intact() string {
 func (f findings) minorCause() string {
 	return f.first(
 		reason{check.ControlFiles, "etcd-manager's control files put the data at risk. "},
-		reason{checkZone, "One zone seems to have failed. "},
-		reason{checkGroups, "The master groups are gone. "},
-		reason{checkScaledDown, "A master group is set to zero. "},
-		reason{checkLaunches, "A group cannot launch an instance. "},
-		reason{checkCorrupt, "A member's volume is corrupt. "},
-		reason{checkMissing, "A member has no volume. "},
-		reason{checkDuplicate, "A member has two volumes. "},
-		reason{checkTags, "A volume's tags are wrong. "},
-		reason{health.CheckWorkloads, "Workers from before the last restore must be replaced. "},
-		reason{checkBackups, "The backups are too old. "},
+		reason{check.Zone, "One zone seems to have failed. "},
+		reason{check.MissingGroups, "The master groups are gone. "},
+		reason{check.ScaledDown, "A master group is set to zero. "},
+		reason{check.FailedLaunch, "A group cannot launch an instance. "},
+		reason{check.CorruptMember, "A member's volume is corrupt. "},
+		reason{check.MissingVolumes, "A member has no volume. "},
+		reason{check.DuplicateVolumes, "A member has two volumes. "},
+		reason{check.VolumeTags, "A volume's tags are wrong. "},
+		reason{check.Workloads, "Workers from before the last restore must be replaced. "},
+		reason{check.Backups, "The backups are too old. "},
 	)
 }

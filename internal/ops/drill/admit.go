@@ -24,7 +24,7 @@ func (d *drill) admit(ctx context.Context, probe *health.Probe) error {
 	}
 	for _, result := range append(probe.Check(ctx, health.Expectation{ReadOnly: true}), reach(ctx, probe)) {
 		// The first canary is the write, and there is no set yet to take a UID from.
-		if result.ID != health.CheckAPIWrite && result.ID != health.CheckSystemUID {
+		if result.ID != check.APIWrite && result.ID != check.SystemUID {
 			d.Checks = append(d.Checks, Check{phaseHealth, result})
 		}
 	}

@@ -28,7 +28,7 @@ func (d *drill) rehearse(ctx context.Context) (err error) {
 	if err == nil && plan.Summary().Imports() {
 		defer d.removeImport(ctx, plan)
 		d.changed = true
-		err = d.step("import", func() error { return plan.Import(ctx) })
+		err = d.step("import", func() error { return d.importSet(ctx, plan) })
 	}
 	if err == nil {
 		err = d.step("volumes", func() error { return d.makeVolumes(ctx, plan) })
@@ -64,9 +64,19 @@ func (d *drill) prepareRehearsal(ctx context.Context) (*restore.Plan, error) {
 	if from.IsWholeSet() && plan.Summary().Imports() {
 		err = d.readEveryMember(ctx, plan.Set())
 	}
-	d.describe(plan.Set())
-	d.RecoveryPoint.take(d.Started.Sub(plan.Set().Time))
+	if set := plan.Set(); set != nil {
+		d.describe(set)
+	}
+	d.RecoveryPoint.take(d.Started.Sub(plan.Summary().SetTime))
 	return plan, err
+}
+
+func (d *drill) importSet(ctx context.Context, plan *restore.Plan) error {
+	imported, err := plan.Import(ctx)
+	if err == nil && d.Set == nil {
+		d.describe(imported)
+	}
+	return err
 }
 
 // readEveryMember looks for the damage that a rebuild passes over, since it needs only one member.

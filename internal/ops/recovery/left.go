@@ -2,62 +2,74 @@ package recovery
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/open"
+	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
+	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // Left is the data in the region that may be newer than the archive's.
 type Left struct {
-	// Volumes are the ids of the live volumes of etcd cluster main that hold data.
+	// Volumes are the ids of the live volumes of etcd cluster main that hold data, if they are enough for a quorum.
 	Volumes []string `json:"volumes"`
 	// Set is the latest set, if it is newer than the archive.
 	Set string `json:"set,omitempty"`
 	// Unknown means that the volumes or the sets could not be listed.
 	Unknown bool `json:"unknown,omitempty"`
+
+	// newer means that some copy, of whatever kind, loses less than the archive.
+	newer bool
 }
 
 // Nothing reports whether the archive is known to be the newest copy of the data.
-func (l Left) Nothing() bool { return len(l.Volumes) == 0 && l.Set == "" && !l.Unknown }
+func (l Left) Nothing() bool { return len(l.Volumes) == 0 && l.Set == "" && !l.Unknown && !l.newer }
 
 // findLeft fills in p.Left. What it cannot list is a warning: the spec and keys are needed anyway.
 func (p *Plan) findLeft(ctx context.Context) {
-	quiet := p.cluster
-	quiet.Progress = nil // The spec and the journals are expected to be missing.
-	latest, err := snapshot.Select(ctx, quiet, snapshot.Latest, time.Time{})
-	switch {
-	case errors.Is(err, failure.ErrRefused): // There is no set to restore.
-	case err != nil:
-		p.notListed("sets", err)
-	case latest.Set.ID != p.Source.Set && latest.Set.Time.After(p.Source.Time):
-		p.noteNewer(latest)
-	}
-	inventory, err := volumes.List(ctx, quiet)
+	// The spec and the journals are expected to be missing.
+	found := open.ViewOf(p.cluster).Quiet().Read(ctx, open.Volumes|open.Journals)
+	survey, err := reader.NewSurvey(ctx, found)
 	if err != nil {
-		p.notListed("volumes", err)
-		return
+		p.notListed("sets", err)
 	}
-	for _, v := range inventory.Volumes {
-		// A volume that was made from no snapshot after the archive is a blank one that kops made.
-		if v.Status == volumes.Live && v.Etcd == kops.MainEtcd && (v.SnapshotID != "" || v.Created.Before(p.Source.Time)) {
-			p.Left.Volumes = append(p.Left.Volumes, v.ID)
-		}
+	archive := catalogue.Copy{Source: source.Source{Kind: source.Archive, Name: p.Archive}, Time: p.Source.Time}
+	survey.Archives = []catalogue.Archive{{URL: p.Archive, Time: archive.Time}}
+	if p.KeptSpec {
+		_ = survey.ReadRuns(ctx, kops.MainEtcd) // The old cluster's backups may be there, or not.
+	}
+	copies := survey.Copies()
+	if best, _ := catalogue.Best(copies); best.Source.Name != p.Source.Set && best.Time.Sub(archive.Time) > time.Second {
+		p.noteNewer(best, archive)
+	} else if latest, _ := catalogue.Latest(copies, time.Time{}); latest.Broken && latest.Time.After(archive.Time) {
+		p.Left.Set = latest.Set.ID
+		p.warn("Set %s is newer than the archive by %s. It may hold the disaster. The last set before that is %s.",
+			latest.Set.ID, text.Duration(latest.Time.Sub(archive.Time)), latest.Set.BeforeBreak)
+	}
+	switch {
+	case found.InventoryErr != nil:
+		p.notListed("volumes", found.InventoryErr)
+	case !survey.VolumesLost():
+		p.Left.Volumes = lists.Map(survey.WithData(), func(v volumes.Volume) string { return v.ID })
 	}
 }
 
-func (p *Plan) noteNewer(latest *snapshot.Selection) {
-	p.Left.Set = latest.Set.ID
-	advice := "If you need a restore, it loses less than the archive: `lifeboat restore " + latest.Set.ID + " --rebuild` shows the plan."
-	if latest.Break != "" {
-		advice = "It may hold the disaster. The last set before that is " + latest.BeforeBreak + "."
+func (p *Plan) noteNewer(best, archive catalogue.Copy) {
+	p.Left.newer = true
+	if best.Set == nil {
+		p.warn("%s", best.Offer(archive, false))
+		return
 	}
-	p.warn("Set %s is newer than the archive by %s. %s", latest.Set.ID, text.Duration(latest.Set.Time.Sub(p.Source.Time)), advice)
+	p.Left.Set = best.Set.ID
+	best.Use = catalogue.ByRebuild // The new cluster's members may have other names.
+	p.warn("Set %s is newer than the archive by %s. If you need a restore, it loses less than the archive: %s shows the plan.",
+		best.Set.ID, text.Duration(best.Time.Sub(archive.Time)), best.Command(false))
 }
 
 func (p *Plan) notListed(what string, err error) {

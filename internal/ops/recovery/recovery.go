@@ -93,9 +93,6 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *vault.Archive, 
 	if err := p.checkStore(); err != nil {
 		return nil, err
 	}
-	if err := p.requireNoMasters(ctx); err != nil {
-		return nil, err
-	}
 	if err := p.planFiles(ctx, contents.State, options.KeepKeys); err != nil {
 		return nil, err
 	}
@@ -103,6 +100,9 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, from *vault.Archive, 
 		return nil, err
 	}
 	p.findLeft(ctx)
+	if err := p.requireNoMasters(ctx); err != nil {
+		return nil, err
+	}
 	if header.Break {
 		p.warn("This archive may hold the disaster: %s. An earlier one may be what you want.", format.BreakMeaning)
 	}
@@ -169,7 +169,11 @@ func (p *Plan) checkStore() error {
 }
 
 // requireNoMasters refuses while a master runs, since it acts on its keys and markers at any time.
+// The exception is a cluster that has its data and has lost its spec: it only gets back files that are missing.
 func (p *Plan) requireNoMasters(ctx context.Context) error {
+	if !p.KeptSpec && len(p.Left.Volumes) > 0 && p.Count(Replace) == 0 {
+		return nil
+	}
 	instances, err := masters.Of(p.Cluster, p.cluster.AWS).Instances(ctx)
 	if err != nil {
 		return failure.New("cannot tell whether masters run in %s: %w", p.Region, err).

@@ -44,7 +44,7 @@ func Archive(ctx context.Context, target volumes.Target, set *snapshot.Set, to v
 
 // validateKeeping is validate, and leaves the data of a valid set in kept.
 func (r *Result) validateKeeping(ctx context.Context, cluster *open.View, kept *disk.Keeper) error {
-	if invalid := r.validate(disk.WithKeeper(ctx, kept), cluster); invalid != nil {
+	if invalid := r.validate(ctx, cluster, kept); invalid != nil {
 		return errors.Join(invalid, kept.Close()) // The most advanced member may be the corrupt one, or one that was not read.
 	}
 	return nil
@@ -75,7 +75,7 @@ func (r *Result) examine(ctx context.Context, cluster *open.View, options Option
 	}
 	validatePredecessor(ctx, cluster, r.Set)
 	if options.Archive == nil {
-		return r.validate(ctx, cluster)
+		return r.validate(ctx, cluster, nil)
 	}
 	if err := keeping.Acquire(ctx, 1); err != nil {
 		return r.unarchived(context.Cause(ctx), *options.Archive)

@@ -16,18 +16,6 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// The ids of the checks that Check makes itself. The preflight adds others.
-const (
-	setID       = check.Set
-	ageID       = "age"
-	newestID    = "newest"
-	contentsID  = check.Contents
-	breakID     = "break"
-	reachID     = "reach"
-	preflightID = "preflight"
-	runID       = "unfinished-restore"
-)
-
 // CheckOptions says what to hold a cluster to.
 type CheckOptions struct {
 	// Set is an id or a label. Empty means the latest set.
@@ -127,7 +115,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster *open.View, refusal e
 		fix = "Take one with `lifeboat snapshot`."
 	}
 	r.onlyCopies = len(sets) > 0 && isAwayFromHome(sets[0])
-	r.Checks = []check.Result{check.Failed(setID, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
+	r.Checks = []check.Result{check.Failed(check.Set, "%s", cloud.Brief(refusal)).WithFix("%s", fix)}
 	return nil
 }
 

@@ -15,18 +15,16 @@ import (
 
 // CheckIDs returns the ids of the checks that can fail, in order.
 func CheckIDs() []string {
-	ids := append(restore.CheckIDs(), setID, ageID, contentsID, breakID, reachID, preflightID, runID)
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return slices.Sorted(slices.Values(check.In(check.OfSets | check.OfPreflight)))
 }
 
 // preflight adds what a restore would check before it starts.
 func (r *Report) preflight(ctx context.Context, cluster *open.View) error {
 	if r.onlyCopies {
-		r.Checks = append(r.Checks, check.Skip(preflightID, "%s holds only copies; once a cluster of this name is there, `lifeboat restore SET` runs the preflight", r.Region))
+		r.Checks = append(r.Checks, check.Skip(check.Preflight, "%s holds only copies; once a cluster of this name is there, `lifeboat restore SET` runs the preflight", r.Region))
 		return nil
 	}
-	var options restore.Options
+	options := restore.Options{Access: restore.Access{CloudOnly: true}}
 	if r.Set != nil {
 		options.Set = r.Set.ID
 	}
@@ -37,10 +35,10 @@ func (r *Report) preflight(ctx context.Context, cluster *open.View) error {
 	case ctx.Err() != nil || cloud.Unauthenticated(err):
 		return err
 	case cloud.Denied(err):
-		r.Checks = append(r.Checks, check.Skip(preflightID, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err)))
+		r.Checks = append(r.Checks, check.Skip(check.Preflight, "%s", cloud.Brief(err)).WithFix("%s", cloud.Advice(err)))
 	default:
 		fix := strings.TrimSpace(strings.Join(append(failure.Steps(err), cloud.Advice(err)), " "))
-		r.Checks = append(r.Checks, check.Failed(preflightID, "%s", cloud.Brief(err)).WithFix("%s", fix))
+		r.Checks = append(r.Checks, check.Failed(check.Preflight, "%s", cloud.Brief(err)).WithFix("%s", fix))
 	}
 	return nil
 }
@@ -52,9 +50,9 @@ func (r *Report) merge(found []restore.Check) {
 	var objections []check.Result
 	for _, result := range found {
 		switch {
-		case result.ID != setID && result.ID != contentsID:
+		case result.ID != check.Set && result.ID != check.Contents:
 			r.Checks = append(r.Checks, result)
-		case result.ID == setID && whole && result.Status != check.Pass:
+		case result.ID == check.Set && whole && result.Status != check.Pass:
 			objections = append(objections, result)
 		}
 	}

@@ -12,20 +12,20 @@ import (
 
 func wholeness(set *snapshot.Set) check.Result {
 	if set.State != snapshot.Complete {
-		return check.Failed(setID, "set %s is %s", set.ID, set.State).WithFix("`lifeboat show %s` says what it lacks.", set.ID)
+		return check.Failed(check.Set, "set %s is %s", set.ID, set.State).WithFix("`lifeboat show %s` says what it lacks.", set.ID)
 	}
 	if i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Archived }); i >= 0 {
-		return check.Failed(setID, "snapshot %s of set %s is archived", set.Snapshots[i].SnapshotID, set.ID).On(set.Snapshots[i].SnapshotID).
+		return check.Failed(check.Set, "snapshot %s of set %s is archived", set.Snapshots[i].SnapshotID, set.ID).On(set.Snapshots[i].SnapshotID).
 			WithFix("Bring it back with `aws ec2 restore-snapshot-tier`, or take another set.")
 	}
 	if set.Unfit != "" && set.Verdict != snapshot.Unsound { // damage is the business of the contents check
-		return check.Warned(setID, "set %s %s", set.ID, set.Unfit).WithFix("It restores only when it is named.")
+		return check.Warned(check.Set, "set %s %s", set.ID, set.Unfit).WithFix("It restores only when it is named.")
 	}
-	return check.Passed(setID, "set %s is complete, with %s", set.ID, text.Count(len(set.Snapshots), "snapshot"))
+	return check.Passed(check.Set, "set %s is complete, with %s", set.ID, text.Count(len(set.Snapshots), "snapshot"))
 }
 
 func age(set *snapshot.Set, limit time.Duration) check.Result {
-	return check.Age(ageID, "the set", set.Time, limit, "Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
+	return check.Fresh(check.Age, "the set", set.Time, limit, "Find out why the scheduled `lifeboat snapshot` has stopped or fails, and take a set now.")
 }
 
 // passedOver judges the sets that are newer than the latest. Only a corrupt one
@@ -36,12 +36,12 @@ func passedOver(selection *snapshot.Selection, selector string) []check.Result {
 		return nil
 	}
 	results := []check.Result{
-		check.Warned(newestID, "%s passed over. %s", text.Count(len(selection.Skipped), "newer set"), selection.Skipped[0]).
+		check.Warned(check.Newest, "%s passed over. %s", text.Count(len(selection.Skipped), "newer set"), selection.Skipped[0]).
 			WithFix("`lifeboat list` shows them."),
 	}
 	if i := slices.IndexFunc(selection.Newer, func(s *snapshot.Set) bool { return s.Verdict == snapshot.Unsound }); i >= 0 {
 		damaged := selection.Newer[i]
-		results = append(results, check.Failed(contentsID, "the newer set %s %s; the last restorable set is %s", damaged.ID, damaged.Unfit, selection.Set.ID).
+		results = append(results, check.Failed(check.Contents, "the newer set %s %s; the last restorable set is %s", damaged.ID, damaged.Unfit, selection.Set.ID).
 			On(damaged.ID).WithFix(corruptFix))
 	}
 	return results
@@ -49,7 +49,7 @@ func passedOver(selection *snapshot.Selection, selector string) []check.Result {
 
 func recordedContents(set *snapshot.Set) []check.Result {
 	if set.Verdict == snapshot.Sound {
-		return []check.Result{check.Passed(contentsID, "every member was valid when the set was read")}
+		return []check.Result{check.Passed(check.Contents, "every member was valid when the set was read")}
 	}
 	var damaged []check.Result
 	for _, s := range set.Snapshots {
@@ -57,11 +57,11 @@ func recordedContents(set *snapshot.Set) []check.Result {
 			damaged = append(damaged, recordedDamage(s))
 		}
 	}
-	return check.Or(damaged, check.Skip(contentsID, "the etcd inside the set has not been read; --deep reads it"))
+	return check.Or(damaged, check.Skip(check.Contents, "the etcd inside the set has not been read; --deep reads it"))
 }
 
 func recordedDamage(s snapshot.Snapshot) check.Result {
-	return check.Failed(contentsID, "snapshot %s was found corrupt (%s)", s.SnapshotID, s.Damage).On(s.String()).
+	return check.Failed(check.Contents, "snapshot %s was found corrupt (%s)", s.SnapshotID, s.Damage).On(s.String()).
 		WithFix(corruptFix)
 }
 
@@ -85,11 +85,11 @@ func continuity(selection *snapshot.Selection, proof *snapshot.Proof) check.Resu
 	}
 	switch {
 	case why != "":
-		return check.Failed(breakID, "the set may hold a disaster: %s", why).
+		return check.Failed(check.Break, "the set may hold a disaster: %s", why).
 			WithFix("The last set before the break is %s: `lifeboat diff %s %s` shows what changed. If that was intended, run `lifeboat pin %s --accept-break`.",
 				before, before, set.ID, set.ID)
 	case !read:
-		return check.Skip(breakID, "a break shows only in a set that was read and is valid")
+		return check.Skip(check.Break, "a break shows only in a set that was read and is valid")
 	}
-	return check.Passed(breakID, "no break among the sets that were read")
+	return check.Passed(check.Break, "no break among the sets that were read")
 }

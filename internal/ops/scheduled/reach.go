@@ -153,12 +153,12 @@ func (r Reach) Check(set *snapshot.Set) []check.Result {
 	if l := r.links[i]; i > 0 && sameVolumes(r.links[i-1].set, set) && r.links[i-1].set.Time.Before(span.From) {
 		previous, held := r.links[i-1].set, set.Time.Sub(earliest(l.log, span.From))
 		return []check.Result{
-			check.Warned(reachID, "the log holds %s of writes, and the sets are %s apart, so --at cannot reach what lies between %s and %s",
+			check.Warned(check.Reach, "the log holds %s of writes, and the sets are %s apart, so --at cannot reach what lies between %s and %s",
 				text.Duration(held), text.Duration(set.Time.Sub(previous.Time)), text.Time(previous.Time), text.Time(span.From)).
 				WithFix("To be able to go back to any second, take a set every %s or sooner.", text.Duration(max(held/2, time.Minute).Truncate(time.Minute))),
 		}
 	}
-	return []check.Result{check.Passed(reachID, "--at reaches any moment from about %s to the set", text.Time(span.From))}
+	return []check.Result{check.Passed(check.Reach, "--at reaches any moment from about %s to the set", text.Time(span.From))}
 }
 
 // reachOfSet returns the span that ends with a set, and its check. The set may have been read since the sets were listed.
@@ -168,7 +168,7 @@ func reachOfSet(ctx context.Context, cluster *open.View, set *snapshot.Set) (*Sp
 	}
 	sets, err := snapshot.List(ctx, cluster)
 	if err != nil {
-		return nil, []check.Result{check.Skip(reachID, "the earlier sets were not listed: %s", cloud.Brief(err))}
+		return nil, []check.Result{check.Skip(check.Reach, "the earlier sets were not listed: %s", cloud.Brief(err))}
 	}
 	earlier := slices.DeleteFunc(slices.Clone(sets), func(s *snapshot.Set) bool { return s.ID == set.ID || s.Time.After(set.Time) })
 	reach := ReachOf(ctx, cluster, slices.Insert(earlier, 0, set))

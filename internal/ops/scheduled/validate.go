@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
@@ -21,12 +22,15 @@ import (
 var reading = semaphore.NewWeighted(1)
 
 func read(ctx context.Context, target volumes.Target, set *snapshot.Set) (*snapshot.Proof, error) {
-	cluster := open.ViewOf(target)
+	return readKeeping(ctx, open.ViewOf(target), set, nil)
+}
+
+func readKeeping(ctx context.Context, cluster *open.View, set *snapshot.Set, kept *disk.Keeper) (*snapshot.Proof, error) {
 	if err := reading.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
 	defer reading.Release(1)
-	proof, err := snapshot.Read(ctx, cluster, set)
+	proof, err := snapshot.ReadKeeping(ctx, cluster, set, kept)
 	if err == nil {
 		dateBreak(ctx, cluster, set, proof)
 	}
@@ -35,10 +39,10 @@ func read(ctx context.Context, target volumes.Target, set *snapshot.Set) (*snaps
 
 // validate reads the new set and records the verdict. It fails unless the set is
 // on record as valid, or is of a kind that lifeboat never reads.
-func (r *Result) validate(ctx context.Context, cluster *open.View) (err error) {
+func (r *Result) validate(ctx context.Context, cluster *open.View, kept *disk.Keeper) (err error) {
 	const again = "`lifeboat check %s --deep` tries again."
 	step := progress.Of(cluster, "validate")
-	if r.Proof, err = read(ctx, cluster, r.Set); err != nil {
+	if r.Proof, err = readKeeping(ctx, cluster, r.Set, kept); err != nil {
 		return failure.Unhealthy("set %s was taken, but could not be validated: %w", r.ID, err).Next(again, r.ID)
 	}
 	unrecorded := snapshot.Record(ctx, cluster, r.Set, r.Proof)

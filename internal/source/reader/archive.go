@@ -50,7 +50,7 @@ func (o Opener) openArchive(ctx context.Context, ref source.Source, etcd string)
 		return Data{}, err
 	}
 	query := vault.Query{Name: ref.Name, Cluster: o.ClusterName, Before: ref.Before}
-	if vault.IsLatest(ref.Name) && o.ClusterName != "" && o.Cluster != nil {
+	if source.InLatest(ref.Name) && o.ClusterName != "" && o.Cluster != nil {
 		query.Home, _ = o.Cluster() // An archive opens without its cluster too.
 	}
 	found, err := vault.Find(ctx, query, o.AWS, o.step())

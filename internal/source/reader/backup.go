@@ -6,20 +6,25 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
 func (o Opener) openBackup(ctx context.Context, ref source.Source, etcd string) (Data, error) {
-	state, dir, err := o.backupStore(ctx, etcd)
+	cluster, dir, err := o.backupStore(ctx, etcd)
 	if err != nil {
 		return Data{}, err
 	}
 	name := ref.Name
 	if ref.IsLatest() {
-		backups, err := state.ListBackups(ctx, etcd)
+		backups, err := cluster.Backups(ctx, etcd)
 		if err != nil {
 			return Data{}, err
+		}
+		if ref.Before.IsZero() && !ref.IsMoment() {
+			backups = o.withoutGivenUp(ctx, cluster, backups)
 		}
 		if name = latestBackup(backups, ref); name == "" {
 			return Data{}, failure.Refused("etcd-manager has no such backup in %s", dir.URL("")).Next("Check --etcd and --before, or name a set.")
@@ -45,15 +50,15 @@ func latestBackup(backups []kops.Backup, ref source.Source) (name string) {
 
 // listBackups returns where etcd-manager keeps an etcd cluster's backups, and those, oldest first.
 func (o Opener) listBackups(ctx context.Context, etcd string) (*store.Store, []kops.Backup, error) {
-	state, dir, err := o.backupStore(ctx, etcd)
+	cluster, dir, err := o.backupStore(ctx, etcd)
 	if err != nil {
 		return nil, nil, err
 	}
-	backups, err := state.ListBackups(ctx, etcd)
+	backups, err := cluster.Backups(ctx, etcd)
 	return dir, backups, err
 }
 
-func (o Opener) backupStore(ctx context.Context, etcd string) (*kops.State, *store.Store, error) {
+func (o Opener) backupStore(ctx context.Context, etcd string) (*open.View, *store.Store, error) {
 	cluster, err := o.Cluster()
 	if err != nil {
 		return nil, nil, err
@@ -67,5 +72,21 @@ func (o Opener) backupStore(ctx context.Context, etcd string) (*kops.State, *sto
 		return nil, nil, err
 	}
 	dir, err := state.Backups(etcd)
-	return state, dir, err
+	return cluster, dir, err
+}
+
+// withoutGivenUp drops the newest backups if they hold data that a restore went back from.
+func (o Opener) withoutGivenUp(ctx context.Context, cluster *open.View, backups []kops.Backup) []kops.Backup {
+	journals, _ := cluster.Journals(ctx) // Without them nothing is known to be given up.
+	givenUp := catalogue.GivenUp(journals)
+	for len(backups) > 0 {
+		newest := backups[len(backups)-1]
+		run := givenUp.By(newest.Time)
+		if run == "" {
+			break
+		}
+		o.step().Warn("passed over %s%s: it holds data that %s went back from", backupPrefix, newest.Name, run)
+		backups = backups[:len(backups)-1]
+	}
+	return backups
 }

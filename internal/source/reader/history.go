@@ -74,11 +74,11 @@ func (o Opener) historyOfCopy(ctx context.Context, ref source.Source, etcd strin
 }
 
 func (o Opener) historyOfSets(ctx context.Context, ref source.Source, etcd string, since time.Time) (Data, *timeline.Timeline, error) {
-	catalog, err := o.catalog(ctx, ref, etcd)
+	copies, err := o.copies(ctx, ref, etcd)
 	if err != nil {
 		return Data{}, nil, err
 	}
-	named := catalog.Sets[0]
+	named := copies.Sets[0]
 	if since.After(named.Time) {
 		return Data{}, nil, failure.Refused("set %s was taken at %s, so it holds no change since %s", named.Name, text.Time(named.Time), text.Time(since)).
 			Next("Take a set with `lifeboat snapshot` and name latest, or pass an earlier --since.")
@@ -87,12 +87,12 @@ func (o Opener) historyOfSets(ctx context.Context, ref source.Source, etcd strin
 	if since.IsZero() {
 		from, maxLog = named.Time.Add(-defaultLookBack), defaultMaxLog
 	}
-	t, err := catalog.Since(ctx, from, maxLog)
+	t, err := copies.Since(ctx, from, maxLog)
 	if err != nil || t.Covers(from) {
 		return Data{Name: named.Name}, t, err
 	}
-	catalog.Sets = catalog.Sets[1:] // A history of a few seconds can start after the named set's time.
-	earlier := catalog.Before(t.Start())
+	copies.Sets = copies.Sets[1:] // A history of a few seconds can start after the named set's time.
+	earlier := copies.Before(t.Start())
 	switch start := text.Time(t.Start()); {
 	case t.Limited && since.IsZero():
 		o.step().Warn("changes before %s are not shown; pass --since to read more than %s of log", start, text.Bytes(maxLog))

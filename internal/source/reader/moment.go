@@ -96,6 +96,9 @@ func (o Opener) openAt(ctx context.Context, ref source.Source, etcd string) (Dat
 		t.Close()
 		return Data{Name: t.Name}, err
 	}
+	if ref.Kind == source.Set {
+		o.warnOfDamage(data)
+	}
 	o.step().Say("etcd %s goes back to revision %d, written %s", etcd, data.Moment.Revision, When(*data.Moment))
 	if etcd == cmp.Or(ref.Etcd, kops.MainEtcd) && ref.Revision == 0 && t.MayMiss(*data.Moment, ref.At) {
 		o.step().Warn("the next revisions of etcd %s hold no time, so writes from between %s and %s may be missing; "+
@@ -105,15 +108,15 @@ func (o Opener) openAt(ctx context.Context, ref source.Source, etcd string) (Dat
 }
 
 func (o Opener) findInSets(ctx context.Context, ref source.Source, etcd string) (Data, *timeline.Timeline, error) {
-	catalog, err := o.catalog(ctx, ref, etcd)
+	copies, err := o.copies(ctx, ref, etcd)
 	if err != nil {
 		return Data{}, nil, err
 	}
-	data := Data{Name: catalog.Sets[0].Name, named: catalog.Sets[0].Name}
-	for _, set := range catalog.Sets {
+	data := Data{Name: copies.Sets[0].Name, named: copies.Sets[0].Name}
+	for _, set := range copies.Sets {
 		data.Reached = max(data.Reached, set.Revision)
 	}
-	t, point, err := catalog.Open(ctx, wanted(ref.Moment))
+	t, point, err := copies.Open(ctx, wanted(ref.Moment))
 	data.Moment = &point
 	return data, t, err
 }

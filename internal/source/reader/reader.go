@@ -115,10 +115,14 @@ func (o Opener) openWhole(ctx context.Context, ref source.Source, etcd string) (
 	if err != nil {
 		return data, err
 	}
+	o.warnOfDamage(data)
+	return data, nil
+}
+
+func (o Opener) warnOfDamage(data Data) {
 	for _, problem := range data.Report.Problems {
 		o.step().Warn("%s can be read, but is corrupt: %s", data.Name, problem)
 	}
-	return data, nil
 }
 
 func (o Opener) step() progress.Step {

@@ -84,7 +84,7 @@ func (o Opener) membersOf(cluster *open.View, set *snapshot.Set, etcd string) (m
 	var etcds []string
 	for _, m := range set.Roster {
 		etcds = append(etcds, m.Etcd)
-		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && readable(s) })
+		i := slices.IndexFunc(set.Snapshots, func(s snapshot.Snapshot) bool { return s.Member == m && s.Usable() })
 		switch {
 		case m.Etcd != etcd || o.leavesOut(m):
 		case i < 0:

@@ -15,18 +15,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// The ids of the checks of archives.
-const (
-	presentID = "archive"
-	ageID     = "age"
-	wholeID   = "whole"
-	lockedID  = "locked"
-	breakID   = "break"
-)
-
-// CheckIDs lists the checks that can be waived.
-var CheckIDs = []string{presentID, ageID, wholeID, breakID}
-
 const (
 	writeAnother = "Write another with `lifeboat archive latest --to URL --recipient KEY`."
 	findWriter   = "If you did not do this, someone else can write to the bucket: find out who. "
@@ -57,11 +45,11 @@ func Check(ctx context.Context, url, cluster string, connect Connect, options Ch
 	if err != nil {
 		return nil, err
 	}
-	latest, passedOver, err := listing.latest(ctx, time.Time{}, leftBehind{})
+	latest, passedOver, err := listing.latest(ctx, time.Time{}, nil)
 	if err != nil {
 		return nil, err
 	}
-	checks := []check.Result{check.Failed(presentID, "%s has no usable archive", listing.URL).
+	checks := []check.Result{check.Failed(check.Archive, "%s has no usable archive", listing.URL).
 		WithFix("Add `--archive-to URL --recipient KEY` to the scheduled `lifeboat snapshot`.")}
 	if latest != nil {
 		if checks, err = latest.judge(ctx, options); err != nil {
@@ -69,7 +57,7 @@ func Check(ctx context.Context, url, cluster string, connect Connect, options Ch
 		}
 	}
 	for _, a := range passedOver {
-		checks = append(checks, check.Failed(wholeID, "%s", a.Problem).On(a.Name()).WithFix(findWriter+writeAnother))
+		checks = append(checks, check.Failed(check.Whole, "%s", a.Problem).On(a.Name()).WithFix(findWriter+writeAnother))
 	}
 	checks = append(checks, listing.tampering(latest)...)
 	report := &Report{Cluster: cluster, URL: listing.URL, Archive: latest, Checks: options.Waivers.Apply(checks)}
@@ -86,11 +74,11 @@ func (a *Archive) judge(ctx context.Context, options CheckOptions) ([]check.Resu
 		return nil, err
 	}
 	checks := []check.Result{
-		check.Passed(presentID, "the latest is %s, with %s", a.Name(), text.Count(a.Objects, "object")),
+		check.Passed(check.Archive, "the latest is %s, with %s", a.Name(), text.Count(a.Objects, "object")),
 		a.age(cmp.Or(options.MaxAge, UsualAge)), whole, a.locking(ctx),
 	}
 	if a.Break {
-		checks = append(checks, check.Failed(breakID, "the archive of set %s may hold a disaster: %s", a.Set, format.BreakMeaning).
+		checks = append(checks, check.Failed(check.Break, "the archive of set %s may hold a disaster: %s", a.Set, format.BreakMeaning).
 			WithFix("`lifeboat list --archive URL` shows the archives before it. If the change was intended, run `lifeboat pin latest --accept-break`. "+
 				"After that, or after a restore, this check passes with the next archive."))
 	}
@@ -99,26 +87,26 @@ func (a *Archive) judge(ctx context.Context, options CheckOptions) ([]check.Resu
 
 // age goes by the data, so archiving an old set again does not make it fresh.
 func (a *Archive) age(limit time.Duration) check.Result {
-	return check.Age(ageID, "its data", a.Time, limit, "Find out why the scheduled `lifeboat snapshot --archive-to` has stopped or fails. "+writeAnother)
+	return check.Fresh(check.Age, "its data", a.Time, limit, "Find out why the scheduled `lifeboat snapshot --archive-to` has stopped or fails. "+writeAnother)
 }
 
 // wholeness downloads the archive unless its ETag shows it to be the upload that the index was written for.
 func (a *Archive) wholeness(ctx context.Context, deep bool) (check.Result, error) {
 	vouched := a.ETag != "" && a.ETag == a.file.ETag
 	if vouched && !deep {
-		return check.Passed(wholeID, "it has the size and the ETag that its index gives"), nil
+		return check.Passed(check.Whole, "it has the size and the ETag that its index gives"), nil
 	}
 	digest, err := a.digest(ctx)
 	switch {
 	case cloud.Denied(err) && !vouched:
-		return check.Failed(wholeID, "it is not the upload that its index was written for, and this role may not download it").On(a.Name()).
+		return check.Failed(check.Whole, "it is not the upload that its index was written for, and this role may not download it").On(a.Name()).
 			WithFix("Run this check with credentials that may read the archive, to compare its SHA-256."), nil
 	case err != nil:
 		return check.Result{}, err
 	case digest != a.SHA256:
-		return check.Failed(wholeID, "its SHA-256 is not the one in its index: it was altered").On(a.Name()).WithFix(findWriter + writeAnother), nil
+		return check.Failed(check.Whole, "its SHA-256 is not the one in its index: it was altered").On(a.Name()).WithFix(findWriter + writeAnother), nil
 	}
-	return check.Passed(wholeID, "its %s have the SHA-256 that its index gives", text.Bytes(a.Size)), nil
+	return check.Passed(check.Whole, "its %s have the SHA-256 that its index gives", text.Bytes(a.Size)), nil
 }
 
 func (a *Archive) digest(ctx context.Context) (string, error) {
@@ -134,28 +122,28 @@ func (a *Archive) locking(ctx context.Context) check.Result {
 	const fix = "Keep archives in a bucket with Object Lock, in another account; `lifeboat generate terraform --archive-to URL` writes one."
 	switch err := a.ReadLock(ctx); {
 	case err != nil:
-		return check.Skip(lockedID, "%s", cloud.Brief(err))
+		return check.Skip(check.Locked, "%s", cloud.Brief(err))
 	case a.Lock == nil:
-		return check.Warned(lockedID, "it is not locked: whoever may delete files there can delete it").WithFix(fix)
+		return check.Warned(check.Locked, "it is not locked: whoever may delete files there can delete it").WithFix(fix)
 	case a.Lock.Mode != store.Compliance:
-		return check.Warned(lockedID, "it is locked until %s in %s mode, which an administrator of the bucket can lift", text.Time(a.Lock.Until), a.Lock.Mode).
+		return check.Warned(check.Locked, "it is locked until %s in %s mode, which an administrator of the bucket can lift", text.Time(a.Lock.Until), a.Lock.Mode).
 			WithFix("Write archives with --lock, which uses compliance mode.")
 	}
-	return check.Passed(lockedID, "it is locked until %s, and nobody can delete it before", text.Time(a.Lock.Until))
+	return check.Passed(check.Locked, "it is locked until %s, and nobody can delete it before", text.Time(a.Lock.Until))
 }
 
 // tampering reports attempts that the bucket's versions survived. A lifecycle rule
 // deletes old archives too, so a deletion counts only for the latest.
 func (l *Listing) tampering(latest *Archive) (found []check.Result) {
 	if latest != nil && latest.Hidden {
-		found = append(found, check.Failed(wholeID, "it was overwritten or deleted; the bucket kept its first version, which lifeboat reads").
+		found = append(found, check.Failed(check.Whole, "it was overwritten or deleted; the bucket kept its first version, which lifeboat reads").
 			On(latest.Name()).WithFix(findWriter+writeAnother))
 	}
 	overwritten := slices.DeleteFunc(slices.Clone(l.Archives), func(a *Archive) bool {
 		return a == latest || !a.file.Replaced && !a.indexFile.Replaced
 	})
 	if len(overwritten) > 0 {
-		found = append(found, check.Warned(wholeID, "someone wrote over %s; the bucket kept the first versions", text.Count(len(overwritten), "older archive")).
+		found = append(found, check.Warned(check.Whole, "someone wrote over %s; the bucket kept the first versions", text.Count(len(overwritten), "older archive")).
 			WithFix(findWriter+"`lifeboat list --archive URL` shows them."))
 	}
 	return found

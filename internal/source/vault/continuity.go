@@ -3,15 +3,14 @@ package vault
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
-	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -35,7 +34,7 @@ func whyBreak(ctx context.Context, cluster *open.View, set *snapshot.Set, to Des
 	if err != nil || good == nil || standing.Chosen.After(good.Time) {
 		return "", err
 	}
-	if objects, known := objectsIn(set); known && snapshot.IsCollapse(good.Objects, objects) {
+	if objects, known := objectsIn(set); known && catalogue.IsCollapse(good.Objects, objects) {
 		return fmt.Sprintf("since archive %s, the number of objects fell from %d to %d", good.Name(), good.Objects, objects), nil
 	}
 	state, err := cluster.Spec(ctx)
@@ -60,31 +59,13 @@ func objectsIn(set *snapshot.Set) (objects int, known bool) {
 	return objects, revision > 0
 }
 
-// leftBehind is the time whose writes the last restore or rollback gave up.
-type leftBehind struct {
-	run      string
-	from, to time.Time
-}
-
-func (l leftBehind) holds(a *Archive) bool { return a.Time.After(l.from) && a.Time.Before(l.to) }
-
-// readLeftBehind goes by the journals. Where they cannot be read, as after the loss of an account, nothing is left behind.
-func readLeftBehind(ctx context.Context, cluster *open.View) (left leftBehind) {
+// readGivenUp goes by the journals. Where they cannot be read, as after the loss of an account, nothing is given up.
+func readGivenUp(ctx context.Context, cluster *open.View) catalogue.Spans {
 	if cluster == nil || cluster.Name == "" {
-		return left
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, pointerTimeout)
 	defer cancel()
 	journals, _ := cluster.Journals(ctx)
-	for _, run := range journals {
-		switch {
-		case !run.Completed():
-		case run.Kind == journal.Restore:
-			left = leftBehind{run.ID, run.SetTime.Add(time.Millisecond), run.LastBegan(journal.Retire)}
-		case run.Kind == journal.Rollback:
-			_, undone := journal.ParseID(run.Undoes)
-			left = leftBehind{run.ID, undone.Add(time.Second), run.LastBegan(journal.Retire)}
-		}
-	}
-	return left
+	return catalogue.GivenUp(journals)
 }

@@ -12,23 +12,12 @@ import (
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 const latestSuffix = "/latest"
-
-// IsName reports whether name is written as an archive's is: a path or URL that ends in .age or in /latest.
-func IsName(name string) bool {
-	name = strings.TrimRight(name, "/ ")
-	return strings.HasSuffix(name, ".age") || strings.HasSuffix(name, format.IndexExtension) ||
-		IsLatest(name) && (strings.Contains(name, "://") || strings.IndexAny(name, "./") == 0)
-}
-
-// IsLatest reports whether name stands for the newest archive in a place.
-func IsLatest(name string) bool {
-	return strings.HasSuffix(strings.ToLower(strings.TrimRight(name, "/ ")), latestSuffix)
-}
 
 // Query names one archive.
 type Query struct {
@@ -45,7 +34,7 @@ type Query struct {
 func Find(ctx context.Context, query Query, connect Connect, step progress.Step) (a *Archive, err error) {
 	query.Name = strings.TrimRight(strings.TrimSpace(query.Name), "/")
 	switch {
-	case IsLatest(query.Name):
+	case source.InLatest(query.Name):
 		a, err = findLatest(ctx, query, connect, step)
 	case !query.Before.IsZero():
 		err = failure.Usage("--before narrows latest, and cannot go with %q", query.Name).Next("Name an archive or pass --before, not both.")
@@ -74,14 +63,14 @@ func findLatest(ctx context.Context, query Query, connect Connect, step progress
 		return nil, failure.Usage("%s holds archives in several directories", listing.URL).
 			Next("Pass --name with the cluster, or name its directory. `lifeboat list --archive %s` shows them.", text.Quote(listing.URL))
 	}
-	left := readLeftBehind(ctx, query.Home)
-	a, passedOver, err := listing.latest(ctx, query.Before, left)
+	givenUp := readGivenUp(ctx, query.Home)
+	a, passedOver, err := listing.latest(ctx, query.Before, givenUp)
 	if err != nil {
 		return nil, err
 	}
 	for _, other := range listing.Archives {
-		if other.Index != nil && left.holds(other) && (a == nil || other.Time.After(a.Time)) {
-			step.Warn("passed over %s: it holds data that %s went back from", other.URL, left.run)
+		if other.Index != nil && givenUp.By(other.Time) != "" && (a == nil || other.Time.After(a.Time)) {
+			step.Warn("passed over %s: it holds data that %s went back from", other.URL, givenUp.By(other.Time))
 		}
 	}
 	for _, other := range passedOver {

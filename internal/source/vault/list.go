@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -117,15 +118,15 @@ func (l *Listing) readIndexes(ctx context.Context, archives []*Archive) error {
 	})
 }
 
-// latest returns the usable archive with the newest data that is not left behind, or nil,
+// latest returns the usable archive with the newest data that was not given up, or nil,
 // and the unusable ones that were uploaded after it.
 //
 // In a bucket, before holds for the upload too: an intruder can backdate an index, but not that.
-func (l *Listing) latest(ctx context.Context, before time.Time, left leftBehind) (best *Archive, passedOver []*Archive, err error) {
+func (l *Listing) latest(ctx context.Context, before time.Time, givenUp catalogue.Spans) (best *Archive, passedOver []*Archive, err error) {
 	candidates := slices.DeleteFunc(slices.Clone(l.Archives), func(a *Archive) bool {
 		return !before.IsZero() && a.dir.Location().Bucket != "" && !a.Uploaded.Before(before)
 	})
-	best, err = l.newest(ctx, candidates, func(a *Archive) bool { return (before.IsZero() || a.Time.Before(before)) && !left.holds(a) })
+	best, err = l.newest(ctx, candidates, func(a *Archive) bool { return (before.IsZero() || a.Time.Before(before)) && givenUp.By(a.Time) == "" })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,7 +24,7 @@ var _ = func(ctx context.Context, awsConfig aws.Config) error {
 		return err
 	}
 	defer plan.Close() // a rebuild keeps a copy of the data in $TMPDIR
-	fmt.Println(plan.Summary().Notes)
+	fmt.Println(plan.Summary().Loses, plan.Summary().Notes)
 	result, err := plan.Execute(ctx) // errors.Is(err, volumes.ErrRefused): nothing was changed
 
 	fmt.Println(result, errors.Is(err, volumes.ErrRefused))

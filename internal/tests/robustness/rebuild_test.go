@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	importLockKey = storeDir + "import-lock.json"
 	// idleLimit is how long EBS keeps a snapshot open that nobody writes to.
 	idleLimit = 10 * time.Minute
 )
@@ -69,16 +68,16 @@ func (w *world) isImported(id string) bool {
 	return !slices.ContainsFunc(w.snapshots, func(s fakeaws.Snapshot) bool { return s.ID == id })
 }
 
-// importing reports whether a change is part of an import, which comes before the lock and the journal of a run.
+// importing reports whether a change is part of an import.
 func (w *world) importing(e event) bool {
 	id := subject(e.Call)
 	onSnapshot := e.Action != "CreateVolume" && strings.HasPrefix(id, "snap-")
-	return w.scenario.Rebuild && (e.Service == "ebs" || id == importLockKey || onSnapshot && w.isImported(id))
+	return w.scenario.Rebuild && (e.Service == "ebs" || onSnapshot && w.isImported(id))
 }
 
 // checkImportChange validates that an import does not lengthen a downtime, or delete what a run needs.
 func (r *review) checkImportChange(e event) {
-	if j := e.before.journal; j.ID != "" && j.Outcome == "" {
+	if j := e.before.journal; j.ID != "" && j.Outcome == "" && j.step() != "preflight" {
 		r.add(errImportInRun, "%s by %s, with %s in step %s", e.name, e.AccessKey, j.ID, j.step())
 	}
 }

@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -19,10 +18,6 @@ type Source struct {
 	// Manifest and Proof are nil where there is none.
 	Manifest *manifest.Manifest
 	Proof    *snapshot.Proof
-	// Importing marks a set that the run itself uploads and reads back.
-	Importing bool
-	// From is the set that such an import is built from, or nil.
-	From *Source
 	// LeaveOut holds the members whose snapshots the operator does not want used.
 	LeaveOut []volumes.Member
 }
@@ -48,9 +43,6 @@ func (s Source) Reading(member volumes.Member) snapshot.MemberProof {
 	}
 	return snapshot.MemberProof{}
 }
-
-// Taken returns the set that the data was saved in: s, or the one that it is built from.
-func (s *Source) Taken() *Source { return cmp.Or(s.From, s) }
 
 // Resources counts the objects of the most advanced member of main that was read.
 func (s Source) Resources() map[string]int {

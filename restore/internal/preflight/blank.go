@@ -36,7 +36,7 @@ func (s Subject) whyNotAddedBack(etcd string) string {
 		return "it does so for one blank member only"
 	}
 	for _, control := range s.controls {
-		if control.Etcd != etcd || s.Source == nil {
+		if control.Etcd != etcd || s.Source == nil || s.Rebuild != nil {
 			continue
 		}
 		if saved := s.savedVersion(etcd); saved != "" && !sameVersion(saved, control.Version) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
@@ -15,9 +16,26 @@ const (
 	onCA      = "ca"
 )
 
-// identity checks that the keys which new masters get fit the set's tokens and Secrets.
+// recorded returns what is on record of the keys and the Kubernetes that the data was written under.
+func (s Subject) recorded() snapshottags.Stamp {
+	if s.Rebuild != nil {
+		return s.Rebuild.Stamp
+	}
+	set := s.Source.Set
+	keys := snapshottags.Keys{ServiceAccounts: set.ServiceAccountKeys, Signer: set.SigningKey, EncryptionConfig: set.EncryptionConfig}
+	return snapshottags.Stamp{CA: set.CA, Keys: keys, Kubernetes: set.KubernetesVersion}
+}
+
 func (s Subject) identity(ctx context.Context) []check.Result {
-	set, stored := s.Source.Set, s.storedSecretKeys()
+	if s.Rebuild != nil {
+		return append(s.Rebuild.Strangers(ctx), s.keys(ctx)...)
+	}
+	return s.keys(ctx)
+}
+
+// keys checks that the keys which new masters get fit the set's tokens and Secrets.
+func (s Subject) keys(ctx context.Context) []check.Result {
+	set, stored := s.recorded(), s.storedSecretKeys()
 	switch {
 	case set.CA == "" && (s.OnlyAsks || !anyEncrypted(stored)):
 		return []check.Result{check.Skip(check.Identity, "the set does not record the cluster's keys")}
@@ -34,15 +52,15 @@ func (s Subject) identity(ctx context.Context) []check.Result {
 // tokens goes by the service-account keys, which sign the tokens. Only where those
 // are not known does it go by the CA.
 func (s Subject) tokens(ctx context.Context, now kops.Identity) check.Result {
-	set := s.Source.Set
-	if len(set.ServiceAccountKeys) == 0 || now.SigningKey == "" {
+	set := s.recorded()
+	if len(set.Keys.ServiceAccounts) == 0 || now.SigningKey == "" {
 		return s.tokensByCA(ctx, now)
 	}
-	lost := slices.DeleteFunc(slices.Clone(set.ServiceAccountKeys), func(key string) bool {
+	lost := slices.DeleteFunc(slices.Clone(set.Keys.ServiceAccounts), func(key string) bool {
 		return slices.Contains(now.ServiceAccountKeys, key)
 	})
 	switch {
-	case len(lost) == len(set.ServiceAccountKeys) || len(lost) > 0 && set.SigningKey != now.SigningKey:
+	case len(lost) == len(set.Keys.ServiceAccounts) || len(lost) > 0 && set.Keys.Signer != now.SigningKey:
 		return s.tokensFail("the service-account key that signed the set's tokens is no longer trusted, so they will not verify")
 	case len(lost) > 0:
 		return check.Warned(check.Identity, "a service-account key that was trusted when the set was taken no longer is; only older tokens can be affected").
@@ -57,7 +75,7 @@ func (s Subject) tokens(ctx context.Context, now kops.Identity) check.Result {
 }
 
 func (s Subject) tokensByCA(ctx context.Context, now kops.Identity) check.Result {
-	switch recorded := s.Source.Set.CA; {
+	switch recorded := s.recorded().CA; {
 	case recorded == "":
 		return check.Skip(check.Identity, "the set does not record the cluster's CA and service-account keys").On(onTokens)
 	case slices.Contains(now.CAs, recorded):
@@ -72,7 +90,7 @@ func (s Subject) tokensByCA(ctx context.Context, now kops.Identity) check.Result
 // tokensFail gives every step. The nodeup config pins today's keys, so old keysets alone would stop every new master.
 func (s Subject) tokensFail(detail string) check.Result {
 	trust := ""
-	if id := s.Source.Set.SigningKey; id != "" {
+	if id := s.recorded().Keys.Signer; id != "" {
 		trust = "If the key was rotated out, trust it again with `kops trust keypair service-account " + id + "`. "
 	}
 	return check.Failed(check.Identity, "%s", detail).On(onTokens).WithFix(

@@ -31,8 +31,7 @@ func (s Subject) launch(ctx context.Context) []check.Result {
 
 // failedLaunch warns of a group that has no master because its last launch failed, as in a zone that is down.
 func (s Subject) failedLaunch(ctx context.Context, g masters.Group) []check.Result {
-	leftOut := slices.ContainsFunc(g.Zones, func(zone string) bool { return slices.Contains(s.Journal.Options.LeaveOutZones, zone) })
-	if g.Size.Desired == 0 || len(g.Instances) > 0 || len(g.Zones) == 0 || leftOut {
+	if g.Size.Desired == 0 || len(g.Instances) > 0 || len(g.Zones) == 0 || s.inFailedZone(g) {
 		return nil
 	}
 	reason, _ := s.Cluster.Fleet.LaunchFailure(ctx, g.Name, time.Time{}) // without the activities there is nothing to say
@@ -41,6 +40,10 @@ func (s Subject) failedLaunch(ctx context.Context, g masters.Group) []check.Resu
 	}
 	return []check.Result{check.Warned(check.Launch, "group %s has no master, and its last launch failed: %s", g.Name, reason).On(g.Name).
 		WithFix("Run `lifeboat doctor` first. If zone %s is down and you must restore, pass --leave-out-zone %[1]s.", g.Zones[0])}
+}
+
+func (s Subject) inFailedZone(g masters.Group) bool {
+	return slices.ContainsFunc(g.Zones, func(zone string) bool { return slices.Contains(s.Journal.Options.LeaveOutZones, zone) })
 }
 
 // access keeps an onlooker, which may be the scheduled job, from asking for private keys.

@@ -15,7 +15,10 @@ import (
 // storedSecretKeys returns the keys that the set's Secrets need: as this run read
 // them, or else by their recorded names. It is empty if they are not known.
 func (s Subject) storedSecretKeys() []snapshot.SecretKey {
-	keys := slices.Clone(s.Source.Set.SecretSamples)
+	if s.Rebuild != nil {
+		return s.Rebuild.SecretKeys()
+	}
+	var keys []snapshot.SecretKey
 	add := func(key snapshot.SecretKey) {
 		if !slices.ContainsFunc(keys, func(known snapshot.SecretKey) bool { return known.Name == key.Name }) {
 			keys = append(keys, key)
@@ -40,7 +43,7 @@ func anyEncrypted(keys []snapshot.SecretKey) bool {
 
 // secrets checks that new masters could read the set's Secrets.
 func (s Subject) secrets(ctx context.Context, stored []snapshot.SecretKey, now kops.Identity) []check.Result {
-	saved, spec := s.Source.Set.EncryptionConfig, s.Kops.Spec
+	saved, spec := s.recorded().Keys.EncryptionConfig, s.Kops.Spec
 	if now.EncryptionConfig == kops.NoEncryption || now.EncryptionConfig == "" && !spec.EncryptionConfig {
 		hadConfig := saved != "" && saved != kops.NoEncryption
 		switch encrypted := anyEncrypted(stored) || len(stored) == 0 && hadConfig; {

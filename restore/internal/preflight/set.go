@@ -10,38 +10,27 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
-func (s Subject) set(context.Context) []check.Result {
+func (s Subject) set(ctx context.Context) []check.Result {
+	if s.Rebuild != nil {
+		found := append(s.rebuiltSet(ctx), s.blankMembers()...)
+		return check.Or(found, check.Passed(check.Set, "the new snapshots will be imported before any downtime"))
+	}
 	set := s.Source.Set
 	var found []check.Result
 	for _, snap := range set.Snapshots {
-		if slices.Contains(s.Source.LeaveOut, snap.Member) || s.Source.Usable(snap) {
-			continue
+		if !slices.Contains(s.Source.LeaveOut, snap.Member) && !s.Source.Usable(snap) {
+			found = append(found, unusable(snap))
 		}
-		state, fix := "in state "+snap.State, "Restore another set"
-		if snap.Archived {
-			state, fix = "archived", "Bring it back with `aws ec2 restore-snapshot-tier`, which can take 72 hours"
-		} else if snap.State == string(types.SnapshotStatePending) {
-			fix = "Wait for it to complete"
-		}
-		found = append(found, check.Failed(check.Set, "snapshot %s of %s is %s", snap.SnapshotID, snap.Member, state).
-			On(snap.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member))
 	}
 	if roster := s.Inventory.Roster; len(roster) > 0 && !slices.Equal(roster, kops.Roster(set.Roster)) {
 		found = append(found, check.Failed(check.Set, "the set's members are %s, and the cluster's are %s", kops.List(set.Roster), kops.List(roster)).On("roster").
 			WithFix("Restore a set that matches, or add --rebuild, which builds volumes for the cluster's members. With --skip-check set:roster, a new member gets a blank volume and a new etcd cluster keeps its volumes."))
 	}
-	found = append(found, s.crossedBreak()...)
-	for _, p := range s.Journal.Placements {
-		if !p.Existing && p.Snapshot == "" {
-			found = append(found, s.blankMember(check.Set, p.Member))
-		}
-	}
-	if s.Source.Importing {
-		return check.Or(found, check.Passed(check.Set, "%s will be imported before any downtime", text.Count(len(set.Snapshots), "snapshot")))
-	}
+	found = slices.Concat(found, crossedBreak(s.Selection, s.Source, s.Journal.Selector.IsLatest()), s.blankMembers())
 	if set.Import != nil && set.State != snapshot.Complete {
 		found = append(found, check.Failed(check.Set, "the import of set %s did not finish", set.ID).On("import").
 			WithFix("Restore its source, which imports it again: `lifeboat restore %s`.", set.Import.Source))
@@ -49,11 +38,30 @@ func (s Subject) set(context.Context) []check.Result {
 	return check.Or(found, check.Passed(check.Set, "all %d snapshots of %s are completed", len(set.Snapshots), set.ID))
 }
 
+func unusable(snap snapshot.Snapshot) check.Result {
+	state, fix := "in state "+snap.State, "Restore another set"
+	if snap.Archived {
+		state, fix = "archived", "Bring it back with `aws ec2 restore-snapshot-tier`, which can take 72 hours"
+	} else if snap.State == string(types.SnapshotStatePending) {
+		fix = "Wait for it to complete"
+	}
+	return check.Failed(check.Set, "snapshot %s of %s is %s", snap.SnapshotID, snap.Member, state).
+		On(snap.String()).WithFix("%s, or go on without it: --leave-out %s.", fix, snap.Member)
+}
+
+func (s Subject) blankMembers() (found []check.Result) {
+	for _, p := range s.Journal.Placements {
+		if !p.Existing && p.Snapshot == "" {
+			found = append(found, s.blankMember(check.Set, p.Member))
+		}
+	}
+	return found
+}
+
 // crossedBreak guards `latest` only: whoever names a set has chosen it.
-func (s Subject) crossedBreak() []check.Result {
-	taken := s.Source.Taken()
-	reason, before := s.Selection.Break, s.Selection.BeforeBreak
-	if proof := taken.Proof; reason == "" && proof != nil && s.Journal.Selector.IsLatest() {
+func crossedBreak(selection *snapshot.Selection, taken *placement.Source, isLatest bool) []check.Result {
+	reason, before := selection.Break, selection.BeforeBreak
+	if proof := taken.Proof; reason == "" && proof != nil && isLatest {
 		if unread, found := lists.Find(proof.Members, failedRead); found && taken.Set.Verdict == snapshot.Unread {
 			return []check.Result{check.Failed(check.Set, "nobody has read the latest set, %s, so it may hold the damage; now it cannot be read: %s", taken.Set.ID, unread.Detail).
 				On("break").WithFix("Fix that, or name the set if you know that it is good: `lifeboat restore %s`.", taken.Set.ID)}
@@ -73,8 +81,8 @@ func failedRead(m snapshot.MemberProof) bool {
 }
 
 func (s Subject) contents(context.Context) []check.Result {
-	if s.Source.Importing {
-		return []check.Result{check.Passed(check.Contents, "the source was read; its snapshots are read back before any downtime")}
+	if s.Rebuild != nil {
+		return check.Or(s.Rebuild.Doubts(), check.Passed(check.Contents, "the source was read; its snapshots are read back before any downtime"))
 	}
 	var found []check.Result
 	var unread []snapshot.MemberProof

@@ -14,6 +14,9 @@ func (s Subject) versions(context.Context) []check.Result {
 	if s.unread != nil {
 		return []check.Result{notChecked(check.Versions, "the control spec", s.unread)}
 	}
+	if s.Rebuild != nil {
+		return check.Or(s.otherKubernetes(), check.Passed(check.Versions, "the data is written for the etcd version that the cluster asks for"))
+	}
 	var found []check.Result
 	for _, control := range s.controls {
 		saved := s.savedVersion(control.Etcd)
@@ -109,7 +112,7 @@ func (s Subject) notShipped(etcd string, saved, wanted kops.Version) string {
 }
 
 func (s Subject) otherKubernetes() []check.Result {
-	saved, wanted := s.Source.Set.KubernetesVersion, s.Kops.Spec.KubernetesVersion
+	saved, wanted := s.recorded().Kubernetes, s.Kops.Spec.KubernetesVersion
 	from, savedKnown := kops.ParseVersion(saved)
 	to, wantedKnown := kops.ParseVersion(wanted)
 	step := to[1] - from[1]

@@ -72,7 +72,7 @@ func (s Subject) oldVolumes(ctx context.Context) []check.Result {
 				WithFix("As an administrator (the restore role may not), set DeleteOnTermination to false with `aws ec2 modify-instance-attribute --instance-id %s --block-device-mappings`.", v.Instance))
 		}
 	}
-	if s.Journal.Kind == journal.Rollback && s.Source == nil {
+	if s.Journal.Kind == journal.Rollback && s.Source == nil && s.Rebuild == nil {
 		for _, p := range s.Journal.Placements {
 			if !p.Existing {
 				found = append(found, s.blankMember(check.OldVolumes, p.Member))
@@ -98,7 +98,7 @@ func (s Subject) encryption(ctx context.Context) []check.Result {
 		if p.Existing || p.Shape.Encrypted {
 			continue
 		}
-		if snap, _ := s.Source.Snapshot(p.Member); p.Snapshot != "" && snap.SnapshotEncrypted {
+		if p.Snapshot != "" && s.snapshotEncrypted(p.Member) {
 			found = append(found, check.Failed(check.Encryption, "the volume of %s is not encrypted and its snapshot is, so the new one would be", p.Member).On(p.String()).WithFix(fix))
 		} else {
 			plain = append(plain, check.Failed(check.Encryption, "the volume of %s is not encrypted, and this account now encrypts every new one", p.Member).On(p.String()).WithFix(fix))
@@ -113,4 +113,13 @@ func (s Subject) encryption(ctx context.Context) []check.Result {
 		}
 	}
 	return check.Or(found, check.Passed(check.Encryption, "each new volume will be encrypted as the old one is"))
+}
+
+// snapshotEncrypted reports whether a member's snapshot is. An imported one is made like the volume.
+func (s Subject) snapshotEncrypted(member volumes.Member) bool {
+	if s.Rebuild != nil {
+		return false
+	}
+	snap, _ := s.Source.Snapshot(member)
+	return snap.SnapshotEncrypted
 }

@@ -79,6 +79,11 @@ func (r *Run) connect() {
 	r.gone = map[string]bool{}
 }
 
+// Begin saves the journal of a run that has something to do before Drive.
+func (r *Run) Begin(ctx context.Context) error {
+	return r.retry(ctx, func() error { return r.enter(ctx, journal.Preflight) })
+}
+
 // Drive takes the run from where its journal stands to the end of verification.
 func (r *Run) Drive(ctx context.Context) error {
 	r.connect()

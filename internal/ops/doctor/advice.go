@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
+	"github.com/lifeboat/lifeboat/internal/text"
+)
+
+// listCopies makes the catalogue. A cluster with nothing wrong is spared the listing of its backups.
+func (s *examination) listCopies(ctx context.Context) {
+	if len(check.Failures(s.Checks)) > 0 || len(s.blankVolumes) > 0 || s.selection.Break != "" {
+		_ = s.survey.ReadBackups(ctx, kops.MainEtcd) // without them, the sets are still offered
+	}
+	s.copies = s.survey.Copies()
+	s.best, _ = catalogue.Best(s.copies)
+	s.lastGood, _ = catalogue.BestSet(s.copies)
+}
+
+// restoreCommand returns, in backticks, the command that plans the restore that loses least, with further flags.
+func (s *examination) restoreCommand(flags ...string) string { return s.commandFor(s.best, flags...) }
+
+func (s *examination) commandFor(c catalogue.Copy, flags ...string) string {
+	if c.Source.IsZero() {
+		c.Source.Name = "SET"
+	}
+	request := runs.Request{Command: runs.Restore, Source: c.Source, Set: c.Source.Name}
+	if c.Set != nil && runs.Decide(s.runState(), request).Action != runs.Start {
+		flags = append(flags, "--again")
+	}
+	if s.controlFilesHarm() {
+		flags = append(flags, "--fix-control-files")
+	}
+	return c.Command(s.RebuildsByDefault(), flags...)
+}
+
+// offer says what there is to restore, and what that loses.
+func (s *examination) offer() string {
+	good := s.lastGood
+	newer := lists.Map(catalogue.Newer(s.copies, good.Time), func(c catalogue.Copy) string { return c.Offer(good, s.RebuildsByDefault()) })
+	switch {
+	case s.setsErr != nil:
+		return "The sets could not be listed."
+	case good.Set == nil && len(newer) > 0:
+		return "There is no good set. " + strings.Join(newer, " ")
+	case good.Set == nil:
+		return "But there is no set to restore: make one from other snapshots with `lifeboat adopt`, or name a snapshot file to `lifeboat restore`."
+	}
+	restoring := "Restoring it"
+	if s.best.Set != good.Set {
+		restoring += " with " + s.commandFor(good)
+	}
+	offer := fmt.Sprintf("The last good set is %s. %s loses everything written after %s (the last %s).", good.Set.ID, restoring, text.Time(good.Time), text.Age(good.Time))
+	if good.Set.Content == nil {
+		offer += " Its contents are not checked, so make sure that it is from before the damage."
+	}
+	return strings.Join(append([]string{offer}, newer...), " ")
+}
