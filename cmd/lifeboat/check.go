@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
@@ -53,7 +52,7 @@ the latest one there, fresh, whole, locked and no break?`,
 	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
 	flags.Var(placeValue(&opts.archive), "archive", "check the archives in this bucket or directory, and not the sets")
 	addSkipCheckFlag(cmd, &opts.skipChecks, scheduled.CheckIDs())
-	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
+	opts.scope.register(cmd, scheduled.WithVolumesOrSets)
 	opts.monitor.register(cmd)
 	return cmd
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/metrics"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -42,20 +42,20 @@ func runCheckArchives(ctx context.Context, app *app, opts checkOptions, args []s
 
 // checkArchives needs no region for one cluster, and for a directory no credentials:
 // the check may well run in the bucket's own account.
-func checkArchives(ctx context.Context, app *app, opts checkOptions, options vault.CheckOptions) ([]allclusters.Outcome[vault.Report], error) {
+func checkArchives(ctx context.Context, app *app, opts checkOptions, options vault.CheckOptions) ([]scheduled.Outcome[vault.Report], error) {
 	if opts.scope.all {
 		return inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*vault.Report, error) {
 			return vault.Check(ctx, opts.archive, cluster.Name, func() (aws.Config, error) { return cluster.AWS, nil }, options)
 		})
 	}
 	name, unnamed := app.clusterName()
-	outcome := allclusters.One(ctx, volumes.Cluster{Name: name}, func(ctx context.Context, _ volumes.Cluster) (*vault.Report, error) {
+	outcome := scheduled.OneCluster(ctx, volumes.Cluster{Name: name}, func(ctx context.Context, _ volumes.Cluster) (*vault.Report, error) {
 		if unnamed != nil {
 			return nil, unnamed
 		}
 		return vault.Check(ctx, opts.archive, name, app.anyRegionConfig(ctx), options)
 	})
-	return []allclusters.Outcome[vault.Report]{outcome}, outcome.Err
+	return []scheduled.Outcome[vault.Report]{outcome}, outcome.Err
 }
 
 func archiveMetrics(a *vault.Archive) *metrics.Archive {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -22,7 +21,7 @@ func (a *app) completeSets(count int) cobra.CompletionFunc {
 		offered := map[string]bool{"": true}
 		offer := func(word, description string) {
 			// A label that had to be escaped could not be typed back.
-			if !offered[word] && strings.HasPrefix(word, prefix) && ui.Escape(word) == word {
+			if !offered[word] && strings.HasPrefix(word, prefix) && text.Escape(word) == word {
 				offered[word], offers = true, append(offers, cobra.CompletionWithDesc(word, description))
 			}
 		}
@@ -31,7 +30,7 @@ func (a *app) completeSets(count int) cobra.CompletionFunc {
 			for _, set := range a.setsToOffer(cmd) {
 				description := fmt.Sprintf("%s, %s old", set.State, text.Age(set.Time))
 				if set.Unfit != "" {
-					description = fmt.Sprintf("%s old, and %s", text.Age(set.Time), ui.Escape(set.Unfit))
+					description = fmt.Sprintf("%s old, and %s", text.Age(set.Time), text.Escape(set.Unfit))
 				}
 				offer(set.Label, description)
 				offer(set.ID, description)

@@ -11,7 +11,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
-	"github.com/lifeboat/lifeboat/internal/ops/drill/report"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -143,7 +142,7 @@ func writeReport(app *app, path string, record *drill.Record) error {
 	if path == "" {
 		return nil
 	}
-	if err := atomicfile.Fill(path, 0o644, func(w io.Writer) error { return report.Write(w, record) }); err != nil {
+	if err := atomicfile.Fill(path, 0o644, func(w io.Writer) error { return drill.WritePage(w, record) }); err != nil {
 		return failure.New("the drill's report was not written: %w", err).Next("Check the directory's permissions and free space. The store has the record as JSON.")
 	}
 	app.say("report", "written to %s", path)

@@ -9,7 +9,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
 // warnOfGaps says on stderr what applying the manifests would not bring back.
@@ -46,7 +45,7 @@ func (a *app) describeRefs(refs []inspect.Ref) string {
 	if a.verbose {
 		most = len(refs)
 	}
-	names := lists.Map(refs[:min(len(refs), most)], func(ref inspect.Ref) string { return ui.Escape(ref.Title()) })
+	names := lists.Map(refs[:min(len(refs), most)], func(ref inspect.Ref) string { return text.Escape(ref.Title()) })
 	if len(refs) > most {
 		return fmt.Sprintf("%s and %d more (-v names all)", strings.Join(names, ", "), len(refs)-most)
 	}

@@ -105,7 +105,7 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 func listHoldings(ctx context.Context, cluster *open.View, mayBeEmpty, withOthers bool) (*holdings, error) {
 	sets, err := snapshot.List(ctx, cluster)
 	if err == nil && len(sets) == 0 && !mayBeEmpty {
-		err = scheduled.Known(ctx, cluster)
+		err = open.Known(ctx, cluster)
 	}
 	if err != nil {
 		return nil, err

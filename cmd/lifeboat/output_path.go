@@ -8,7 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ui/page"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // outputKind is a kind of file that a command writes.
@@ -20,7 +20,7 @@ type outputKind struct {
 
 var (
 	snapshotOutput = outputKind{"an etcd snapshot file", embedded.IsSnapshot}
-	pageOutput     = outputKind{"one of lifeboat's pages", func(head []byte, _ int64) bool { return page.Is(head) }}
+	pageOutput     = outputKind{"one of lifeboat's pages", func(head []byte, _ int64) bool { return text.IsPage(head) }}
 )
 
 // checkOutputPath finds out before the work that its result could not be written to path. The result may replace

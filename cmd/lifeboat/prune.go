@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
@@ -43,7 +43,7 @@ been done. So a disaster never takes the place of the last good set.`,
 	cmd.Flags().SortFlags = false
 	opts.keep.register(cmd)
 	cmd.Flags().BoolVar(&opts.deep, "deep", true, "validate sets first; --deep=false goes by the verdicts on record")
-	opts.scope.register(cmd, allclusters.WithVolumesOrSets)
+	opts.scope.register(cmd, scheduled.WithVolumesOrSets)
 	addYesFlag(cmd, &opts.yes, "delete")
 	return cmd
 }
@@ -55,7 +55,7 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 	outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*scheduled.Pruning, error) {
 		pruning, err := scheduled.Prune(ctx, cluster, scheduled.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
 		if err == nil && len(pruning.Sets) == 0 && !opts.scope.all {
-			if err := scheduled.Known(ctx, cluster); err != nil {
+			if err := open.Known(ctx, cluster); err != nil {
 				return nil, err
 			}
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/ops/controlfiles"
+	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -43,7 +43,7 @@ lifeboat's store.`,
 }
 
 type controlFilesResult struct {
-	*controlfiles.Plan
+	*recovery.ControlRepair
 	Preview bool `json:"preview"`
 }
 
@@ -52,7 +52,7 @@ func runRepairControlFiles(ctx context.Context, app *app, yes bool) error {
 	if err != nil {
 		return err
 	}
-	plan, err := controlfiles.Prepare(ctx, cluster)
+	plan, err := recovery.PrepareControlRepair(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (r controlFilesResult) print(out *ui.Printer) {
 	}
 	out.Heading("Control files of %s", r.Cluster)
 	for _, change := range r.Changes {
-		if change.Action == controlfiles.MoveCommand {
+		if change.Action == recovery.MoveCommand {
 			out.Item("  - ", "Move %s to %s: %s.", change.URL, r.Aside, change.Reason)
 		} else {
 			out.Item("  - ", "Write %s: %s.", change.URL, change.Reason)

@@ -9,9 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
@@ -46,10 +46,10 @@ func (o *scopeOptions) register(cmd *cobra.Command, discover func(context.Contex
 
 // inScope does job for the named cluster or for all, and returns the outcomes
 // and their error. A failure to get that far is an outcome too, for the metrics.
-func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job allclusters.Job[R]) ([]allclusters.Outcome[R], error) {
+func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job scheduled.Job[R]) ([]scheduled.Outcome[R], error) {
 	started, name := time.Now(), ""
-	failed := func(err error) ([]allclusters.Outcome[R], error) {
-		return []allclusters.Outcome[R]{{Cluster: name, Err: err, Started: started, Ended: time.Now()}}, err
+	failed := func(err error) ([]scheduled.Outcome[R], error) {
+		return []scheduled.Outcome[R]{{Cluster: name, Err: err, Started: started, Ended: time.Now()}}, err
 	}
 	if !scope.all {
 		var err error
@@ -63,15 +63,15 @@ func inScope[R any](ctx context.Context, app *app, scope scopeOptions, job allcl
 	}
 	cluster.AWS = cloud.Limit(cluster.AWS)
 	if !scope.all {
-		outcome := allclusters.One(ctx, cluster, job)
-		return []allclusters.Outcome[R]{outcome}, outcome.Err
+		outcome := scheduled.OneCluster(ctx, cluster, job)
+		return []scheduled.Outcome[R]{outcome}, outcome.Err
 	}
 	names, err := scope.names(ctx, app, cluster.AWS)
 	if err != nil {
 		return failed(err)
 	}
-	outcomes := allclusters.Each(ctx, cluster, names, job)
-	return outcomes, allclusters.Err(outcomes)
+	outcomes := scheduled.EachCluster(ctx, cluster, names, job)
+	return outcomes, scheduled.ErrOf(outcomes)
 }
 
 func (o scopeOptions) names(ctx context.Context, app *app, cfg aws.Config) ([]string, error) {
@@ -101,7 +101,7 @@ type clusterDocument[R any] struct {
 func (d clusterDocument[R]) ClusterName() string { return d.Cluster }
 
 // showOutcomes shows the result for the named cluster, or those for all.
-func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []allclusters.Outcome[R], render func(*ui.Printer, *R)) {
+func showOutcomes[R any](ctx context.Context, app *app, scope scopeOptions, outcomes []scheduled.Outcome[R], render func(*ui.Printer, *R)) {
 	var result any = outcomes[0].Result
 	if scope.all && outcomes[0].Cluster != "" {
 		clusters := make([]clusterDocument[R], len(outcomes))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/check"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/metrics"
@@ -104,7 +103,7 @@ func runSnapshot(ctx context.Context, app *app, opts snapshotOptions) (err error
 }
 
 // runsOf returns outcomes as metrics, to which describe adds what a result tells.
-func runsOf[R any](outcomes []allclusters.Outcome[R], describe func(*metrics.Run, *R)) []metrics.Run {
+func runsOf[R any](outcomes []scheduled.Outcome[R], describe func(*metrics.Run, *R)) []metrics.Run {
 	runs := make([]metrics.Run, len(outcomes))
 	for i, outcome := range outcomes {
 		runs[i] = metrics.Run{Cluster: outcome.Cluster, Started: outcome.Started, Ended: outcome.Ended, Success: outcome.Err == nil}

@@ -1,4 +1,4 @@
-// Package text formats counts, sizes, times and shell commands for people.
+// Package text formats counts, sizes, times, shell commands and HTML pages for people.
 package text
 
 import (

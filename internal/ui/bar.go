@@ -27,7 +27,7 @@ type bar struct {
 
 // caption returns the words beside e's bar, and whether they had to be cut to fit width.
 func caption(e Event, width int) (text string, cut bool) {
-	text = pad(Escape(e.Step)+" ", stepWidth) + Escape(e.Message)
+	text = pad(escape(e.Step)+" ", stepWidth) + escape(e.Message)
 	room := max(width-1-barRoom-len(fmt.Sprintf("(%d/%d) ", e.Total, e.Total)), len(ellipsis))
 	if columns(text) <= room {
 		return text, false

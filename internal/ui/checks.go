@@ -13,7 +13,7 @@ func (p *Printer) Checks(results []check.Result) {
 	statusWidth, idWidth := 0, 0
 	for _, r := range results {
 		word, _ := statusOf(r)
-		statusWidth, idWidth = max(statusWidth, columns(word)), max(idWidth, columns(Escape(r.ID)))
+		statusWidth, idWidth = max(statusWidth, columns(word)), max(idWidth, columns(escape(r.ID)))
 	}
 	indent := statusWidth + gutter + idWidth + gutter
 	room := max(p.prose()-indent, narrowest)
@@ -32,10 +32,10 @@ func (p *Printer) Checks(results []check.Result) {
 		status, lines := p.paint(s, pad(word, statusWidth+gutter)), wrap(room)
 		// Rather than let the terminal break a long name, start under the id.
 		if p.terminal && slices.ContainsFunc(lines, func(line string) bool { return indent+columns(line) > p.width }) {
-			p.beside(status, statusWidth+gutter, append([]string{Escape(r.ID)}, wrap(p.prose()-statusWidth-gutter)...))
+			p.beside(status, statusWidth+gutter, append([]string{escape(r.ID)}, wrap(p.prose()-statusWidth-gutter)...))
 			continue
 		}
-		p.beside(status+pad(Escape(r.ID), idWidth+gutter), indent, lines)
+		p.beside(status+pad(escape(r.ID), idWidth+gutter), indent, lines)
 	}
 }
 
@@ -51,5 +51,5 @@ func statusOf(r check.Result) (string, style) {
 	case r.Status == check.Pass:
 		return check.Pass, green
 	}
-	return Escape(r.Status), dim
+	return escape(r.Status), dim
 }

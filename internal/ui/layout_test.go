@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	format "github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -97,7 +98,7 @@ func FuzzAnythingStaysText(f *testing.F) {
 			t.Fatalf("%q", out)
 		}
 		squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
-		if lines := ui.Wrap(text, 10); squeeze(strings.Join(lines, "")) != squeeze(ui.Escape(text)) {
+		if lines := ui.Wrap(text, 10); squeeze(strings.Join(lines, "")) != squeeze(format.Escape(text)) {
 			t.Fatalf("%q was wrapped as %q", text, lines)
 		}
 	})

@@ -68,7 +68,7 @@ func (p *Printer) Write(data []byte) (int, error) {
 func (p *Printer) Err() error { return p.err }
 
 // Line prints one line, however long.
-func (p *Printer) Line(format string, args ...any) { p.put(Escape(fmt.Sprintf(format, args...))) }
+func (p *Printer) Line(format string, args ...any) { p.put(escape(fmt.Sprintf(format, args...))) }
 
 // Gap makes sure that one empty line follows what was printed, if anything was.
 func (p *Printer) Gap() {
@@ -90,7 +90,7 @@ func (p *Printer) Paragraph(format string, args ...any) { p.Item("", format, arg
 
 // Item prints wrapped text that hangs from lead, such as "  - " or "1. ".
 func (p *Printer) Item(lead, format string, args ...any) {
-	p.hang(plain, Escape(lead), p.Flags.Message(fmt.Sprintf(format, args...)))
+	p.hang(plain, escape(lead), p.Flags.Message(fmt.Sprintf(format, args...)))
 }
 
 // Warning prints a paragraph that stands out.
@@ -99,7 +99,7 @@ func (p *Printer) Warning(format string, args ...any) {
 }
 
 // Command prints a command line to be copied: indented, and never wrapped.
-func (p *Printer) Command(line string) { p.put("    " + Escape(p.Flags.Command(line))) }
+func (p *Printer) Command(line string) { p.put("    " + escape(p.Flags.Command(line))) }
 
 // Failure prints why a command failed, and what to do about it. The lines of a
 // cause stay lines, indented so that none can pass for a message of its own.
@@ -120,12 +120,12 @@ func (p *Printer) Fields(pairs ...string) {
 	width := 0
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
-			width = max(width, columns(Escape(pairs[i])))
+			width = max(width, columns(escape(pairs[i])))
 		}
 	}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
-			p.hang(plain, pad(Escape(pairs[i])+":", width+3), pairs[i+1])
+			p.hang(plain, pad(escape(pairs[i])+":", width+3), pairs[i+1])
 		}
 	}
 }

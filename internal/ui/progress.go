@@ -103,7 +103,7 @@ func (p *Progress) line(e Event, suffix string) {
 			text, s = "WARNING: "+text, yellow
 		}
 		if p.out.terminal {
-			p.out.hang(s, pad(Escape(e.Step)+" ", stepWidth), text)
+			p.out.hang(s, pad(escape(e.Step)+" ", stepWidth), text)
 		} else {
 			p.out.Line("%s %s: %s", time.Now().UTC().Format(time.RFC3339), e.Step, text)
 		}

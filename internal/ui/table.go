@@ -27,7 +27,7 @@ func NewTable(header ...string) *Table { return &Table{header: header} }
 func (t *Table) Row(cells ...string) {
 	row := make([]string, len(t.header))
 	for i := range min(len(cells), len(row)) {
-		row[i] = Escape(cells[i])
+		row[i] = escape(cells[i])
 	}
 	t.rows = append(t.rows, row)
 }
@@ -65,7 +65,7 @@ func (p *Printer) Table(t *Table) {
 	}
 }
 
-func (t *Table) title(i int) string { return Escape(strings.TrimSuffix(t.header[i], "?")) }
+func (t *Table) title(i int) string { return escape(strings.TrimSuffix(t.header[i], "?")) }
 
 // measure returns the columns that are required or have something in them.
 func (t *Table) measure() []column {

@@ -4,40 +4,22 @@
 package ui
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// Escape returns text with everything that is not a visible character or a
-// space written as Go would quote it.
-func Escape(text string) string {
-	var out strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&out, `\x%02x`, text[0])
-		case unicode.IsGraphic(r):
-			out.WriteRune(r)
-		default:
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-		text = text[size:]
-	}
-	return out.String()
-}
+// escape is short for what every method of a Printer does.
+var escape = text.Escape
 
 // Wrap escapes text and breaks it into lines of at most width columns. It
 // never breaks a word or a command in backticks, which get a longer line.
 func Wrap(text string, width int) []string {
 	var lines []string
 	line := ""
-	for _, word := range words(Escape(text)) {
+	for _, word := range words(escape(text)) {
 		switch {
 		case line == "":
 			line = word

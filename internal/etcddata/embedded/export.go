@@ -10,6 +10,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/lifeboat/lifeboat/internal/atomicfile"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // Export writes a standard etcd snapshot file, which only its owner can read,
@@ -62,21 +63,9 @@ func writeSnapshot(ctx context.Context, snapshot pages, begin func(size int64) (
 		return err
 	}
 	sum := sha256.New()
-	if _, err := snapshot.WriteTo(interruptible{ctx, io.MultiWriter(w, sum)}); err != nil {
+	if _, err := snapshot.WriteTo(wait.Interrupt(ctx, io.MultiWriter(w, sum).Write)); err != nil {
 		return err
 	}
 	_, err = w.Write(sum.Sum(nil))
 	return err
-}
-
-type interruptible struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (i interruptible) Write(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.w.Write(p)
 }

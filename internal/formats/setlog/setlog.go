@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 // Format is the version of the files that this lifeboat writes.
@@ -42,6 +43,11 @@ type Entry struct {
 	Break bool `json:"break,omitempty"`
 	// Copies are the other regions in which it was complete.
 	Copies []string `json:"copies,omitempty"`
+}
+
+// EntryOf returns what the log keeps of a set.
+func EntryOf(set *snapshot.Set) Entry {
+	return Entry{Set: set.ID, Region: set.Region, Time: set.Time, Verdict: set.Verdict, Unfit: set.Unfit, Break: set.Break != ""}
 }
 
 func key(t time.Time) string { return dir + "/" + t.UTC().Format(time.DateOnly) + ".json" }

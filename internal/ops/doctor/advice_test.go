@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
-	"github.com/lifeboat/lifeboat/internal/ops/controlfiles"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
+	"github.com/lifeboat/lifeboat/internal/ops/recovery"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -95,7 +95,7 @@ func TestMissingControlFilesAreFixedWithNoDowntime(t *testing.T) {
 		p.examine().is(doctor.DoNotRestore, "control-files").says("Do not run `kops update cluster`").neverSays("--fix-control-files").
 			says("`lifeboat repair control-files --yes`")
 
-		plan, err := controlfiles.Prepare(p.t.Context(), p.cluster)
+		plan, err := recovery.PrepareControlRepair(p.t.Context(), p.cluster)
 		p.must(err)
 		p.must(plan.Execute(p.t.Context()))
 		p.examine().is(doctor.Healthy).neverSays("warn control-files")

@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/ui"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -70,7 +70,7 @@ func tail(output string) []string {
 			line = line[:longestLine] + "..."
 		}
 		if line != "" {
-			lines = append(lines, ui.Escape(line))
+			lines = append(lines, text.Escape(line))
 		}
 	}
 	return lines[max(0, len(lines)-tailLines):]

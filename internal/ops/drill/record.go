@@ -8,24 +8,25 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/restore"
 )
 
 // Format is the version of a stored Record.
-const Format = 1
+const Format = journal.DrillFormat
 
 // The kinds of drill.
 const (
 	Rehearsal = "rehearsal"
-	Live      = "live"
+	Live      = journal.DrillLive
 )
 
 // The verdicts.
 const (
-	Passed = "passed"
+	Passed = journal.DrillPassed
 	// Partial means that nothing failed, but the data was not read or a failure was waived.
 	Partial     = "partial"
-	Failed      = "failed"
+	Failed      = journal.DrillFailed
 	Refused     = "refused"
 	Interrupted = "interrupted"
 	// Planned is the verdict of a preview that would go ahead.

@@ -11,8 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/formats/setlog"
-	"github.com/lifeboat/lifeboat/internal/ops/drill"
-	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
+	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -35,7 +34,7 @@ type Options struct {
 type records struct {
 	logged   []setlog.Entry
 	sets     []*snapshot.Set
-	drills   []*drill.Record
+	drills   []*journal.DrillOutline
 	journals journal.List
 }
 
@@ -47,7 +46,7 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 		return nil, err
 	}
 	if len(found.sets)+len(found.logged) == 0 {
-		if err := scheduled.Known(ctx, cluster); err != nil {
+		if err := open.Known(ctx, cluster); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +61,7 @@ func Gather(ctx context.Context, cluster volumes.Cluster, options Options) (*Rep
 	var existing []setlog.Entry
 	for _, set := range found.sets {
 		if set.OfLiveVolumes() {
-			existing = append(existing, scheduled.LogEntry(set))
+			existing = append(existing, setlog.EntryOf(set))
 		}
 	}
 	r.addRuns(found.drills, found.journals)
@@ -87,13 +86,13 @@ func readRecords(ctx context.Context, cluster volumes.Cluster, since time.Time) 
 	err = wait.All(
 		func() (err error) { found.logged, err = setlog.Since(ctx, s, since); return err },
 		func() (err error) { found.sets, err = snapshot.List(ctx, cluster); return err },
-		func() (err error) { found.drills, err = drill.Since(ctx, s, since); return err },
+		func() (err error) { found.drills, err = journal.DrillsSince(ctx, s, since); return err },
 		func() (err error) { found.journals, err = journal.Reader{Store: s}.Since(ctx, since); return err },
 	)
 	return found, err
 }
 
-func (r *Report) addRuns(drills []*drill.Record, journals journal.List) {
+func (r *Report) addRuns(drills []*journal.DrillOutline, journals journal.List) {
 	drilled := map[string]bool{}
 	for _, d := range drills {
 		drilled[d.Restore] = true
@@ -101,7 +100,7 @@ func (r *Report) addRuns(drills []*drill.Record, journals journal.List) {
 			ID: d.ID, Kind: d.Kind, Started: d.Started, Caller: d.Caller, Source: d.Source,
 			Verdict: d.Verdict, Summary: d.Summary, RecoverySeconds: d.RecoveryTime.Seconds,
 		}
-		if d.Kind == drill.Live && d.Set != nil {
+		if d.Kind == journal.DrillLive && d.Set != nil {
 			one.Took = d.Set.ID
 		}
 		r.Drills = append(r.Drills, one)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/text"
-	"github.com/lifeboat/lifeboat/internal/ui/page"
 )
 
 // maxRows is how many gaps, and how many sets with a problem, the page lists. The JSON has all.
@@ -25,7 +24,7 @@ var (
 	//go:embed report.css
 	style string
 
-	html = page.New(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": sourceName})
+	html = text.NewPage(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": sourceName})
 )
 
 // view is a report, arranged for the page.

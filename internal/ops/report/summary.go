@@ -6,7 +6,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
-	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -31,7 +30,7 @@ func (r *Report) Count() Counts {
 		Existing:   good(func(b Backup) bool { return b.Exists }),
 		Archives:   lists.Count(r.Archives, func(a Archive) bool { return a.Problem == "" }),
 		Locked:     lists.Count(r.Archives, func(a Archive) bool { return a.Problem == "" && a.LockedUntil != nil }),
-		Passed:     lists.Count(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed }),
+		Passed:     lists.Count(r.Drills, func(d Drill) bool { return d.Verdict == journal.DrillPassed }),
 	}
 }
 
@@ -96,7 +95,7 @@ func (r *Report) untested() []string {
 	}
 	restored := r.RecoveryTime() != nil
 	opened := verified(func(run Restore) bool { return isArchive(run.Source) }) ||
-		slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Verdict == drill.Passed && isArchive(d.Source) })
+		slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Verdict == journal.DrillPassed && isArchive(d.Source) })
 	var untested []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {

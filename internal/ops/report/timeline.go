@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/ops/drill"
 )
 
 // The classes of a mark. One that comes later in a lane is drawn over those before.
@@ -64,7 +63,7 @@ func (r *Report) timeline() timeline {
 	}
 	drills := lane{Name: "Drills"}
 	for _, d := range r.Drills {
-		drills.add(classOf(d.Verdict == drill.Passed, d.Verdict != drill.Failed), r.position(d.Started))
+		drills.add(classOf(d.Verdict == journal.DrillPassed, d.Verdict != journal.DrillFailed), r.position(d.Started))
 	}
 	restores := lane{Name: "Restores"}
 	for _, run := range r.Restores {

@@ -109,7 +109,7 @@ func (r *Report) judgeAbsence(ctx context.Context, cluster *open.View, refusal e
 	}
 	fix := strings.Join(failure.Steps(refusal), " ")
 	if len(sets) == 0 {
-		if err := Known(ctx, cluster); err != nil {
+		if err := open.Known(ctx, cluster); err != nil {
 			return err
 		}
 		fix = "Take one with `lifeboat snapshot`."

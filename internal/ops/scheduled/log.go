@@ -16,14 +16,9 @@ import (
 // logLimit bounds a write to the log of sets, which Ctrl-C waits for.
 const logLimit = 10 * time.Second
 
-// LogEntry returns what the log of sets keeps of a set.
-func LogEntry(set *snapshot.Set) setlog.Entry {
-	return setlog.Entry{Set: set.ID, Region: set.Region, Time: set.Time, Verdict: set.Verdict, Unfit: set.Unfit, Break: set.Break != ""}
-}
-
 // log records the run's set for `lifeboat report`.
 func (r *Result) log(ctx context.Context, cluster *open.View) {
-	entry := LogEntry(r.Set)
+	entry := setlog.EntryOf(r.Set)
 	entry.Ended = time.Now().UTC()
 	entry.Break = entry.Break || r.Proof != nil && r.Proof.Break != ""
 	for _, copied := range r.Copies {
@@ -38,14 +33,14 @@ func (r *Result) log(ctx context.Context, cluster *open.View) {
 func LogCopy(ctx context.Context, target volumes.Target, copied *snapshot.Set) {
 	cluster := open.ViewOf(target)
 	if copied.State == snapshot.Complete {
-		writeLog(ctx, cluster, LogEntry(copied), setlog.AddCopy)
+		writeLog(ctx, cluster, setlog.EntryOf(copied), setlog.AddCopy)
 	}
 }
 
 // logCorruption keeps what a later read found in a set that is about to be deleted.
 func logCorruption(ctx context.Context, cluster *open.View, set *snapshot.Set) {
 	if set.Verdict == snapshot.Unsound {
-		writeLog(ctx, cluster, LogEntry(set), setlog.Correct)
+		writeLog(ctx, cluster, setlog.EntryOf(set), setlog.Correct)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 const (
@@ -115,7 +116,7 @@ func (a *Archive) digest(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer body.Close()
-	return format.Digest(interruptible{ctx, body})
+	return format.Digest(wait.Interrupt(ctx, body.Read))
 }
 
 func (a *Archive) locking(ctx context.Context) check.Result {

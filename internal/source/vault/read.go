@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	format "github.com/lifeboat/lifeboat/internal/formats/archive"
 	"github.com/lifeboat/lifeboat/internal/store"
+	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
 // Read reads the whole archive as format.Read does, and refuses one that its index does not describe.
@@ -44,18 +45,8 @@ func (a *Archive) open(ctx context.Context) (io.ReadCloser, error) {
 	case err != nil:
 		return nil, err
 	}
-	return interruptible{ctx, body}, nil
-}
-
-// interruptible ends the reading of a local file too when its context ends.
-type interruptible struct {
-	ctx context.Context
-	io.ReadCloser
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := context.Cause(i.ctx); err != nil {
-		return 0, err
-	}
-	return i.ReadCloser.Read(p)
+	return struct {
+		io.Reader
+		io.Closer
+	}{wait.Interrupt(ctx, body.Read), body}, nil
 }

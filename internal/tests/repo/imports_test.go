@@ -56,3 +56,15 @@ func TestImportsPointOneWay(t *testing.T) {
 		t.Errorf("found %d of the %d packages that have rules", checked, len(forbidden))
 	}
 }
+
+func TestNoJobImportsAnotherOrPrints(t *testing.T) {
+	const ops = "internal/ops"
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+ops+"/...") {
+		paths := strings.Fields(strings.ReplaceAll(line, module, ""))
+		for _, dep := range paths[1:] {
+			if within(dep, ops, "internal/ui") && dep != ops+"/rebuild" {
+				t.Errorf("%s depends on %s", paths[0], dep)
+			}
+		}
+	}
+}

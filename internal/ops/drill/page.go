@@ -1,5 +1,4 @@
-// Package report shows a drill's record as one HTML page.
-package report
+package drill
 
 import (
 	_ "embed"
@@ -8,23 +7,22 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/ops/drill"
-	"github.com/lifeboat/lifeboat/internal/ui/page"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 var (
-	//go:embed report.html
+	//go:embed page.html
 	layout string
 
-	html = page.New(layout, "", template.FuncMap{
+	html = text.NewPage(layout, "", template.FuncMap{
 		"clock":  func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
-		"change": func(c drill.Count) int { return *c.Live - c.Set },
+		"change": func(c Count) int { return *c.Live - c.Set },
 	})
 )
 
 // view is a record, arranged for the page.
 type view struct {
-	*drill.Record
+	*Record
 	Title    string
 	Timeline timeline
 	// Findings holds the failures and then the warnings, which come before all else.
@@ -38,8 +36,8 @@ type phase struct {
 	Checks []check.Result
 }
 
-// Write writes the page for a record.
-func Write(w io.Writer, record *drill.Record) error {
+// WritePage shows a record as one HTML page.
+func WritePage(w io.Writer, record *Record) error {
 	v := view{Record: record, Title: record.Title(), Timeline: layOut(record), Tally: map[string]int{}}
 	all := record.Results("")
 	v.Findings = check.Failures(all)
@@ -49,7 +47,7 @@ func Write(w io.Writer, record *drill.Record) error {
 			v.Findings = append(v.Findings, result)
 		}
 	}
-	for _, p := range drill.Phases {
+	for _, p := range Phases {
 		if results := record.Results(p.Name); len(results) > 0 {
 			v.Phases = append(v.Phases, phase{p.Title, results})
 		}

@@ -1,9 +1,8 @@
-package scheduled
+package open
 
 import (
 	"context"
 
-	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -11,7 +10,7 @@ import (
 // either, since then the name or the region is wrong, and "no sets" would
 // mislead.
 func Known(ctx context.Context, target volumes.Target) error {
-	cluster := open.ViewOf(target)
+	cluster := ViewOf(target)
 	if inventory, err := cluster.Require(ctx); inventory == nil || len(inventory.Volumes) == 0 {
 		return err
 	}

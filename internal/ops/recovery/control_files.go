@@ -1,5 +1,4 @@
-// Package controlfiles repairs etcd-manager's control files under a running cluster.
-package controlfiles
+package recovery
 
 import (
 	"context"
@@ -13,25 +12,25 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// The actions of a Change, in the order in which they are made.
+// The actions of a ControlChange, in the order in which they are made.
 const (
 	WriteMarker = "write-marker"
 	MoveCommand = "move-command"
 	WriteSpec   = "write-spec"
 )
 
-// Change is what is done about one file.
-type Change struct {
+// ControlChange is what is done about one file.
+type ControlChange struct {
 	Etcd   string `json:"etcd"`
 	Action string `json:"action"`
 	URL    string `json:"url"`
 	Reason string `json:"reason"`
 }
 
-// Plan is a repair that is ready to be shown and executed.
-type Plan struct {
+// ControlRepair is a repair of etcd-manager's control files under a running cluster, ready to be shown and executed.
+type ControlRepair struct {
 	Cluster string   `json:"cluster"`
-	Changes []Change `json:"changes"`
+	Changes []ControlChange `json:"changes"`
 	// Aside is where queued commands are moved to.
 	Aside string `json:"aside"`
 
@@ -40,8 +39,8 @@ type Plan struct {
 	aside    *store.Store
 }
 
-// Prepare reads the control files of every etcd cluster, and changes nothing.
-func Prepare(ctx context.Context, cluster volumes.Cluster) (*Plan, error) {
+// PrepareControlRepair reads the control files of every etcd cluster, and changes nothing.
+func PrepareControlRepair(ctx context.Context, cluster volumes.Cluster) (*ControlRepair, error) {
 	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
 	if err != nil {
 		return nil, err
@@ -51,7 +50,7 @@ func Prepare(ctx context.Context, cluster volumes.Cluster) (*Plan, error) {
 		return nil, err
 	}
 	aside := own.Sub("commands/" + journal.NewID(journal.Repair))
-	p := &Plan{Cluster: cluster.Name, Aside: aside.URL(""), spec: state.Spec, aside: aside}
+	p := &ControlRepair{Cluster: cluster.Name, Aside: aside.URL(""), spec: state.Spec, aside: aside}
 	for _, etcd := range state.Spec.EtcdClusters {
 		control, err := state.Control(ctx, etcd.Name)
 		if err != nil {
@@ -65,22 +64,22 @@ func Prepare(ctx context.Context, cluster volumes.Cluster) (*Plan, error) {
 	return p, nil
 }
 
-func changesTo(c kops.Control, etcd kops.EtcdCluster) (changes []Change) {
+func changesTo(c kops.Control, etcd kops.EtcdCluster) (changes []ControlChange) {
 	if !c.Marker {
-		changes = append(changes, Change{c.Etcd, WriteMarker, c.Store.URL(kops.MarkerFile), "without it, etcd-manager deletes the data and starts empty"})
+		changes = append(changes, ControlChange{c.Etcd, WriteMarker, c.Store.URL(kops.MarkerFile), "without it, etcd-manager deletes the data and starts empty"})
 	}
 	for _, command := range c.Commands {
-		changes = append(changes, Change{c.Etcd, MoveCommand, c.Store.URL(command), "it would replace the data with a backup when a master restarts"})
+		changes = append(changes, ControlChange{c.Etcd, MoveCommand, c.Store.URL(command), "it would replace the data with a backup when a master restarts"})
 	}
 	if c.Version == "" {
 		reason := fmt.Sprintf("it is missing or cannot be read; it will name %d members and etcd %s", len(etcd.Members), etcd.Version)
-		changes = append(changes, Change{c.Etcd, WriteSpec, c.SpecURL(), reason})
+		changes = append(changes, ControlChange{c.Etcd, WriteSpec, c.SpecURL(), reason})
 	}
 	return changes
 }
 
 // Execute makes the changes: every marker before any spec. It is safe to repeat.
-func (p *Plan) Execute(ctx context.Context) error {
+func (p *ControlRepair) Execute(ctx context.Context) error {
 	const again = "Do not run `kops update cluster` or `terraform apply` yet. Fix the cause, then run `lifeboat repair control-files --yes` again."
 	for _, c := range p.controls {
 		if err := c.Repair(ctx, p.aside); err != nil {

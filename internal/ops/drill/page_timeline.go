@@ -1,10 +1,9 @@
-package report
+package drill
 
 import (
 	"math"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/ops/drill"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -44,7 +43,7 @@ type timeline struct {
 }
 
 type bar struct {
-	drill.Step
+	Step
 	Purpose     string
 	Left, Width float64
 }
@@ -54,7 +53,7 @@ type tick struct {
 	Left  float64
 }
 
-func layOut(record *drill.Record) timeline {
+func layOut(record *Record) timeline {
 	total := max(record.Ended.Sub(record.Started), time.Second)
 	interval := tickInterval(total)
 	length := (total + interval - 1).Truncate(interval)

@@ -1,4 +1,4 @@
-package report_test
+package drill_test
 
 import (
 	"html"
@@ -13,7 +13,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/ops/drill"
-	"github.com/lifeboat/lifeboat/internal/ops/drill/report"
 	"github.com/lifeboat/lifeboat/internal/store"
 )
 
@@ -24,7 +23,7 @@ var (
 
 func frozen(t *testing.T, kind string) *drill.Record {
 	t.Helper()
-	data, err := os.ReadFile("../testdata/" + kind + "-1.json")
+	data, err := os.ReadFile("testdata/" + kind + "-1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +37,7 @@ func frozen(t *testing.T, kind string) *drill.Record {
 func render(t *testing.T, record *drill.Record) string {
 	t.Helper()
 	var page strings.Builder
-	if err := report.Write(&page, record); err != nil {
+	if err := drill.WritePage(&page, record); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()

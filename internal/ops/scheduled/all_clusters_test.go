@@ -1,4 +1,4 @@
-package allclusters_test
+package scheduled_test
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -23,7 +23,7 @@ func TestClustersTakeTurnsAndNoneStartsAfterTheEnd(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 		defer cancel()
 		began := time.Now()
-		outcomes := allclusters.Each(ctx, volumes.Cluster{}, names, func(_ context.Context, c volumes.Cluster) (*string, error) {
+		outcomes := scheduled.EachCluster(ctx, volumes.Cluster{}, names, func(_ context.Context, c volumes.Cluster) (*string, error) {
 			time.Sleep(time.Minute)
 			return &c.Name, nil
 		})
@@ -33,7 +33,7 @@ func TestClustersTakeTurnsAndNoneStartsAfterTheEnd(t *testing.T) {
 				t.Errorf("%d: %+v", i, o)
 			}
 		}
-		if err := allclusters.Err(outcomes); err == nil || !strings.HasPrefix(err.Error(), "8 of 40 clusters failed:\nc32: not started") {
+		if err := scheduled.ErrOf(outcomes); err == nil || !strings.HasPrefix(err.Error(), "8 of 40 clusters failed:\nc32: not started") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -44,7 +44,7 @@ func TestKindOfSeveralFailures(t *testing.T) {
 	for _, c := range []struct{ first, second, want error }{
 		{unhealthy, nil, failure.ErrUnhealthy}, {unhealthy, refused, nil}, {refused, nil, nil},
 	} {
-		err := allclusters.Err([]allclusters.Outcome[int]{{Err: c.first}, {Err: c.second}})
+		err := scheduled.ErrOf([]scheduled.Outcome[int]{{Err: c.first}, {Err: c.second}})
 		if err == nil || !errors.Is(failure.Kind(err), c.want) {
 			t.Errorf("%v and %v gave %v of kind %v", c.first, c.second, err, failure.Kind(err))
 		}

@@ -1,4 +1,4 @@
-package allclusters
+package scheduled
 
 import (
 	"context"

@@ -1,6 +1,4 @@
-// Package allclusters does one job for every kops cluster of a region, so that one
-// cluster's failure spares the others.
-package allclusters
+package scheduled
 
 import (
 	"context"
@@ -16,9 +14,9 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// width is how many clusters are worked on at once. Most of the time goes on
+// clustersAtOnce is how many clusters are worked on at once. Most of the time goes on
 // waiting for snapshots, and cloud.Limit paces the calls.
-const width = 16
+const clustersAtOnce = 16
 
 // A Job works on one cluster. It may return a result with an error.
 type Job[R any] func(context.Context, volumes.Cluster) (*R, error)
@@ -31,8 +29,8 @@ type Outcome[R any] struct {
 	Started, Ended time.Time
 }
 
-// One does job for cluster, unless ctx has ended.
-func One[R any](ctx context.Context, cluster volumes.Cluster, job Job[R]) Outcome[R] {
+// OneCluster does job for cluster, unless ctx has ended.
+func OneCluster[R any](ctx context.Context, cluster volumes.Cluster, job Job[R]) Outcome[R] {
 	outcome := Outcome[R]{Cluster: cluster.Name, Started: time.Now()}
 	if ctx.Err() != nil {
 		outcome.Err = fmt.Errorf("not started: %w", context.Cause(ctx))
@@ -43,12 +41,12 @@ func One[R any](ctx context.Context, cluster volumes.Cluster, job Job[R]) Outcom
 	return outcome
 }
 
-// Each does job for the clusters that are like region but for their names, and
+// EachCluster does job for the clusters that are like region but for their names, and
 // returns an outcome for each, in the order of names. Events name their cluster.
-func Each[R any](ctx context.Context, region volumes.Cluster, names []string, job Job[R]) []Outcome[R] {
+func EachCluster[R any](ctx context.Context, region volumes.Cluster, names []string, job Job[R]) []Outcome[R] {
 	outcomes := make([]Outcome[R], len(names))
 	// The errors are in the outcomes.
-	_ = wait.Limited(ctx, width, names, func(_ context.Context, i int, name string) error {
+	_ = wait.Limited(ctx, clustersAtOnce, names, func(_ context.Context, i int, name string) error {
 		cluster := region
 		cluster.Name = name
 		if region.Progress != nil {
@@ -58,16 +56,16 @@ func Each[R any](ctx context.Context, region volumes.Cluster, names []string, jo
 				region.Progress(e)
 			}
 		}
-		outcomes[i] = One(ctx, cluster, job)
+		outcomes[i] = OneCluster(ctx, cluster, job)
 		return nil
 	})
 	return outcomes
 }
 
-// Err returns an error with a line for each cluster that failed, or nil. Its
+// ErrOf returns an error with a line for each cluster that failed, or nil. Its
 // kind is ErrUnhealthy if theirs all are. It is never a refusal, which would
 // promise that nothing was changed for any cluster.
-func Err[R any](outcomes []Outcome[R]) error {
+func ErrOf[R any](outcomes []Outcome[R]) error {
 	var lines []string
 	kind, next := failure.Unhealthy, "Deal with the checks that failed for each of them."
 	for _, outcome := range outcomes {

@@ -1,30 +1,27 @@
-// Package page makes HTML pages that need nothing else: no script, font, image
-// or style sheet. They share one look, on screen and on paper.
-package page
+package text
 
 import (
+	"bytes"
 	_ "embed"
 	"html/template"
 	"strings"
 	"time"
-
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 var (
-	//go:embed parts.html
+	//go:embed page.html
 	parts string
 	//go:embed page.css
 	style string
 )
 
-// New returns the template of a page, which may use those of parts.html and the
-// functions here and in more. css is added to the shared style. New panics if
+// NewPage returns the template of an HTML page that needs no other file. It may use those of page.html and the
+// functions here and in more. css is added to the shared style. It panics if
 // layout is not a template.
-func New(layout, css string, more template.FuncMap) *template.Template {
+func NewPage(layout, css string, more template.FuncMap) *template.Template {
 	shared := template.FuncMap{
 		"style":    func() template.CSS { return template.CSS(style + css) },
-		"duration": duration,
+		"duration": pageDuration,
 		"time":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 		"pieces":   pieces,
 		"split":    strings.Split,
@@ -32,11 +29,11 @@ func New(layout, css string, more template.FuncMap) *template.Template {
 	return template.Must(template.New("page").Funcs(shared).Funcs(more).Parse(parts + layout))
 }
 
-func duration(d time.Duration) string {
+func pageDuration(d time.Duration) string {
 	if d < time.Second {
 		return "<1s"
 	}
-	return text.Duration(d)
+	return Duration(d)
 }
 
 // piece is a stretch of a message: prose, or a command that stood in backticks.
@@ -55,4 +52,10 @@ func pieces(message string) []piece {
 		list[i] = piece{part, i%2 == 1}
 	}
 	return list
+}
+
+// IsPage reports whether a file that starts with head is one of NewPage's.
+func IsPage(head []byte) bool {
+	const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`
+	return bytes.HasPrefix(head, []byte("<!DOCTYPE html>")) && bytes.Contains(head, []byte(policy))
 }
