@@ -6,17 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/store"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
 )
 
@@ -50,83 +48,28 @@ func (o *jobOptions) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.noDefaults, "no-defaults", false, `run only the command after "--", with no default flag and no check`)
 }
 
-// scheduledJob is a job, and the local directories that it writes to.
-type scheduledJob struct {
-	generate.Job
-	writes []string
-	// reports is true if its command line says where its metrics go.
-	reports bool
-}
-
-// jobs returns the jobs that the command line args asks for. It calls nothing.
-func (o jobOptions) jobs(ctx context.Context, app *app, args []string) ([]scheduledJob, error) {
-	cmd, args, err := parseJob(args)
-	if err == nil && !o.noDefaults {
-		cmd, args, err = parseJob(append(args, o.defaultFlags(cmd)...))
+// jobs returns the jobs that a command asks for. It calls nothing.
+func (o jobOptions) jobs(ctx context.Context, app *app, command generate.Command) (jobs []generate.Job, err error) {
+	schedule := generate.Schedule{
+		Command: command, Every: o.every, NoDefaults: o.noDefaults,
+		DefaultMetricsFile: o.metricsFile, Store: cmp.Or(app.store, app.state),
 	}
-	if err != nil {
+	if schedule.Cluster, err = app.nameUnless(command.AllClusters); err != nil {
 		return nil, err
 	}
-	first, err := completeJob(ctx, app, cmd, args, o.every)
-	if err != nil {
+	if schedule.Where, err = app.jobFlags(ctx, schedule.Cluster); err != nil {
 		return nil, err
 	}
-	warnAboutJob(app, cmd, o.every)
-	if o.noDefaults || cmd.Name() != "snapshot" {
-		return []scheduledJob{first}, nil
+	if jobs, err = schedule.Jobs(); err == nil && schedule.ReadsData() && o.every > 0 {
+		const month = 730 * time.Hour
+		app.say("generate", "the job reads every member's data %d times a month. AWS bills about $0.006 for each GiB, "+
+			"plus $0.045 through a NAT gateway or $0.09 to outside AWS; each run says how much it read", month/o.every)
 	}
-	jobs := []scheduledJob{first}
-	for _, line := range checksOf(cmd, o.every) {
-		check, args, err := parseJob(line)
-		if err != nil {
-			return nil, err
-		}
-		job, err := completeJob(ctx, app, check, args, time.Hour)
-		if err != nil {
-			return nil, err
-		}
-		jobs = append(jobs, job)
-	}
-	return jobs, nil
+	return jobs, err
 }
 
-// completeJob points the command line args, which cmd has parsed, at the cluster.
-func completeJob(ctx context.Context, app *app, cmd *cobra.Command, args []string, every time.Duration) (job scheduledJob, err error) {
-	job.Every = every
-	job.Env = storeEnvironment()
-	job.reports = reports(cmd)
-	if job.Cluster, err = app.nameUnless(flagText(cmd, "all-clusters") == "true"); err != nil {
-		return job, err
-	}
-	where, err := app.jobFlags(ctx, job.Cluster)
-	if err != nil {
-		return job, err
-	}
-	if job.Timeout, _ = parse.Duration(flagText(cmd, "timeout")); job.Timeout == 0 {
-		job.Timeout = generate.Timeout(every)
-		where = append(where, "--timeout="+text.Duration(job.Timeout))
-	}
-	if args, job.Secrets, err = takeSecrets(cmd, args); err != nil {
-		return job, err
-	}
-	job.Args = slices.Concat(args[:1], where, args[1:])
-	if job.writes, err = archiveDirs(cmd, args); err != nil {
-		return job, err
-	}
-	for _, flag := range []string{"metrics-file", "report"} {
-		if file := strings.TrimSpace(flagText(cmd, flag)); file != "" {
-			job.writes = append(job.writes, path.Dir(file))
-		}
-	}
-	if location, err := store.Parse(cmp.Or(app.store, app.state)); err == nil && location.Bucket == "" {
-		job.writes = append(job.writes, location.Path)
-	}
-	return job, nil
-}
-
-// parseJob holds a job's command line to the command's own rules, so that a
-// mistake shows now and not at the first run. It returns the line tidied.
-func parseJob(args []string) (*cobra.Command, []string, error) {
+// parseJob holds a job's command line to the command's own rules, so that a mistake shows now and not at the first run.
+func parseJob(args []string) (generate.Command, error) {
 	switch {
 	case len(args) == 0:
 		args = []string{"snapshot"}
@@ -137,7 +80,7 @@ func parseJob(args []string) (*cobra.Command, []string, error) {
 	}
 	cmd, _, _ := newRootCommand(newApp(io.Discard, io.Discard)).Find(args[:1])
 	if cmd == nil || cmd.Flag("timeout") == nil || cmd.Flag("metrics-file") == nil {
-		return nil, nil, failure.Usage("%q is not a command that can be scheduled", args[0]).
+		return generate.Command{}, failure.Usage("%q is not a command that can be scheduled", args[0]).
 			Next(`Put snapshot, check, doctor or drill after "--", with each of its flags as a word of its own.`)
 	}
 	err := cmd.ParseFlags(args[1:])
@@ -145,9 +88,18 @@ func parseJob(args []string) (*cobra.Command, []string, error) {
 		err = errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups(), unschedulable(cmd))
 	}
 	if err != nil {
-		return nil, nil, failure.Usage("the job would not run: %w", err).Next("Run `%s --help`.", cmd.CommandPath())
+		return generate.Command{}, failure.Usage("the job would not run: %w", err).Next("Run `%s --help`.", cmd.CommandPath())
 	}
-	return cmd, args, nil
+	value := func(name string) string { return flagText(cmd, name) }
+	job := generate.Command{
+		Args: args, AllClusters: value("all-clusters") == "true", Deep: value("deep") == "true", Exclude: value("exclude"),
+		MetricsFile: value("metrics-file"), Pushgateway: value("pushgateway"), Heartbeat: value("heartbeat-url"),
+		Report: value("report"), ArchiveTo: value("archive-to"), Archive: value("archive"),
+	}
+	job.Timeout, _ = parse.Duration(value("timeout"))           // It may have none.
+	job.Recipients, _ = cmd.Flags().GetStringSlice("recipient") // Only snapshot has the flag.
+	cmd.Flags().Visit(func(flag *pflag.Flag) { job.Given = append(job.Given, flag.Name) })
+	return job, nil
 }
 
 func unschedulable(cmd *cobra.Command) error {

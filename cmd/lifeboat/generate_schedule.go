@@ -49,12 +49,16 @@ Pods meet the restricted Pod Security Standard. Alerts need a --pushgateway.
 }
 
 func runGenerateCronJob(ctx context.Context, app *app, opts generateCronJobOptions, args []string) error {
-	jobs, err := opts.jobs(ctx, app, args)
+	command, err := parseJob(args)
+	if err != nil {
+		return err
+	}
+	jobs, err := opts.jobs(ctx, app, command)
 	if err != nil {
 		return err
 	}
 	localState := slices.ContainsFunc(jobs[0].Args, func(arg string) bool { return strings.HasPrefix(arg, "--state=file:") })
-	if len(jobs[0].writes) > 0 || localState {
+	if len(jobs[0].Writes) > 0 || localState {
 		return failure.Usage("the job uses a local file, which a Pod neither has nor keeps").
 			Next("Give it s3:// stores, and --pushgateway in place of --metrics-file; or use `lifeboat generate systemd`.")
 	}
@@ -65,12 +69,13 @@ func runGenerateCronJob(ctx context.Context, app *app, opts generateCronJobOptio
 	}
 	files := make([]generate.File, len(jobs))
 	for i, job := range jobs {
-		if files[i], err = generate.CronJob(job.Job, pod); err != nil {
+		if files[i], err = generate.CronJob(job, pod); err != nil {
 			return err
 		}
 	}
-	if !jobs[0].reports {
-		app.warn("generate", "no alert can see this job until it has a Pushgateway: add `-- --pushgateway HOST:9091`, or set LIFEBOAT_PUSHGATEWAY in each job's Secret")
+	if !command.Reports() {
+		app.warn("generate", "no alert can see this job until it has a Pushgateway: add `-- --pushgateway HOST:9091`, "+
+			"or set LIFEBOAT_PUSHGATEWAY in each job's Secret")
 	}
 	app.showFiles(files...)
 	return nil
@@ -107,19 +112,23 @@ otherwise they write metrics to ` + generate.MetricsFile + `.
 
 func runGenerateSystemd(ctx context.Context, app *app, opts generateSystemdOptions, args []string) error {
 	opts.metricsFile = generate.MetricsFile
-	jobs, err := opts.jobs(ctx, app, args)
+	command, err := parseJob(args)
+	if err != nil {
+		return err
+	}
+	jobs, err := opts.jobs(ctx, app, command)
 	if err != nil {
 		return err
 	}
 	var files []generate.File
 	for _, job := range jobs {
-		service := generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.writes}
+		service := generate.Service{Binary: strings.TrimSpace(opts.binary), User: strings.TrimSpace(opts.user), Writable: job.Writes}
 		if opts.dir != "" && len(job.Secrets) > 0 {
 			if service.Dir, err = filepath.Abs(opts.dir); err != nil {
 				return err
 			}
 		}
-		units, err := generate.Systemd(job.Job, service)
+		units, err := generate.Systemd(job, service)
 		if err != nil {
 			return err
 		}

@@ -10,10 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/kube/history"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
-	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
@@ -88,34 +86,14 @@ func (v historyView) printBursts(out *ui.Printer) {
 			"It may be encrypted at rest. %s", largest.Before.Revision, inspect.EncryptionHint)
 		return
 	}
-	v.printOffers(out, largest)
-}
-
-func (v historyView) printOffers(out *ui.Printer, burst *history.Burst) {
-	offer := func(command string, flags ...string) {
-		out.Command(text.Line(slices.Concat([]string{"lifeboat", command}, v.source, flags)...))
+	for _, offer := range largest.Offers(v.opts.etcdName(), v.opts.since) {
+		words := slices.Concat([]string{"lifeboat", offer.Command}, v.source, offer.Flags)
+		if offer.Decrypts {
+			words = append(words, v.opts.encryptionFlag()...)
+		}
+		out.Paragraph("%s", offer.Purpose)
+		out.Command(text.Line(words...))
 	}
-	revision := strconv.FormatInt(burst.Before.Revision, 10)
-	if etcd := v.opts.etcdName(); etcd != kops.MainEtcd {
-		out.Paragraph("To see the data just before the largest:")
-		offer("ls", "--etcd", etcd, "--revision", revision)
-		return
-	}
-	if len(burst.Namespaces) == 1 {
-		out.Paragraph("To bring back what is missing from %s, with no downtime:", burst.Namespaces[0])
-		offer("undelete", slices.Concat([]string{"-n", burst.Namespaces[0]}, timeFlag("--since", v.sinceFor(burst)), v.opts.encryptionFlag())...)
-	}
-	out.Paragraph("To take the whole cluster back to just before the largest, with downtime and without any later write:")
-	offer("restore", "--revision", revision)
-}
-
-// sinceFor returns the --since with which undelete reaches a burst and little that is older,
-// or zero if history found the burst without one.
-func (v historyView) sinceFor(burst *history.Burst) time.Time {
-	if start := burst.Before.Time.Add(-undelete.SameAccident); !v.opts.since.IsZero() && start.After(v.opts.since) {
-		return start
-	}
-	return v.opts.since
 }
 
 // describeBurst counts what was deleted, as in "12 objects in shop (configmaps 9, secrets 3)".

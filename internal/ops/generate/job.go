@@ -32,6 +32,8 @@ type Job struct {
 	Env map[string]string
 	// Secrets holds the variables that must not stand in a unit or a CronJob.
 	Secrets map[string]string
+	// Writes holds the local directories that it writes to.
+	Writes []string
 }
 
 // Timeout returns a time limit for a job that runs this often: most of the

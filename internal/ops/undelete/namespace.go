@@ -9,14 +9,11 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/kube/history"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
-
-// SameAccident is how long before a namespace's deletion another still counts as part of
-// it. `kubectl delete -f`, Helm and Argo CD delete objects first and the namespace last.
-const SameAccident = 5 * time.Minute
 
 // setCutoff finds where the namespace's deletion began, if it was deleted.
 func (p *planner) setCutoff(ctx context.Context) error {
@@ -46,7 +43,7 @@ func (p *planner) isEarlier(began timeline.Point) bool {
 	if began.Revision >= p.cutoff.Revision {
 		return false
 	}
-	return began.Time.IsZero() || p.cutoff.Time.IsZero() || p.cutoff.Time.Sub(began.Time) > SameAccident
+	return began.Time.IsZero() || p.cutoff.Time.IsZero() || p.cutoff.Time.Sub(began.Time) > history.SameAccident
 }
 
 // awaitNamespace reads the live namespace. Nothing can be created in one that is being deleted, and its

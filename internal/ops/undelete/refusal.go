@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/kube/history"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
@@ -22,7 +23,7 @@ func (p *planner) findHarm() error {
 			Next("%s To go on without them, pass --skip-check identity:secrets.", inspect.EncryptionHint)
 	}
 	chosen := p.request.Since || p.cutoff.Revision != 0 || len(p.deletions.selection.Named()) > 0
-	if times := p.deletionTimes(creating); !chosen && len(times) > 0 && times[len(times)-1].Sub(times[0]) > 2*SameAccident {
+	if times := p.deletionTimes(creating); !chosen && len(times) > 0 && times[len(times)-1].Sub(times[0]) > 2*history.SameAccident {
 		return failure.Refused("these objects were deleted over %s, so some were probably deleted on purpose", text.Duration(times[len(times)-1].Sub(times[0]))).
 			Next("Name the objects, or pass --since: %s takes the last deletions, and %s takes all.", sinceBefore(lastBurst(times)), sinceBefore(times[0]))
 	}
@@ -47,7 +48,7 @@ func (p *planner) deletionTimes(items []*Item) (times []time.Time) {
 // lastBurst returns the first of the times that follow the last long pause.
 func lastBurst(times []time.Time) time.Time {
 	first := len(times) - 1
-	for first > 0 && times[first].Sub(times[first-1]) <= SameAccident {
+	for first > 0 && times[first].Sub(times[first-1]) <= history.SameAccident {
 		first--
 	}
 	return times[first]
