@@ -11,7 +11,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 PACKAGES ?= ./...
 CONCURRENT ?= ./snapshot ./restore ./internal/cloud/... ./internal/etcddata/blocks ./internal/health/... ./internal/wait \
-	./internal/allclusters ./internal/store/... ./internal/tests/robustness ./internal/ui
+	./internal/store/... ./internal/tests/robustness ./internal/ui
 BENCH ?= .
 FUZZTIME ?= 30s
 SEEDS ?= 1000

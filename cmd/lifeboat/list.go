@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/allclusters"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
@@ -58,7 +57,7 @@ name it lists those of every cluster there.`,
 	}
 	cmd.Flags().Var(placeValue(&archives), "archive", "list the archives in this bucket or directory, and not the sets")
 	cmd.Flags().BoolVar(&backups, "etcd-manager", false, "list etcd-manager's own backups, and not the sets")
-	scope.register(cmd, allclusters.WithVolumesOrSets)
+	scope.register(cmd, scheduled.WithVolumesOrSets)
 	cmd.MarkFlagsMutuallyExclusive("etcd-manager", "archive")
 	cmd.MarkFlagsMutuallyExclusive("etcd-manager", "all-clusters")
 	return cmd
@@ -82,7 +81,7 @@ func runList(ctx context.Context, app *app, scope scopeOptions) error {
 	outcomes, err := inScope(ctx, app, scope, func(ctx context.Context, cluster volumes.Cluster) (*holdings, error) {
 		return listHoldings(ctx, open.ViewOf(cluster), scope.all, app.output != outputJSON)
 	})
-	outcomes = slices.DeleteFunc(outcomes, func(o allclusters.Outcome[holdings]) bool { return o.Result == nil })
+	outcomes = slices.DeleteFunc(outcomes, func(o scheduled.Outcome[holdings]) bool { return o.Result == nil })
 	if len(outcomes) == 0 {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -43,18 +44,23 @@ type link struct {
 	chain, from time.Time
 }
 
-// ReachOf works out the reach of sets, which are newest first. It leaves out etcd-manager's backups if it cannot list them.
+// ReachOf works out the reach of sets, which are newest first.
+// It does without etcd-manager's backups or the journals if it cannot list them, and then claims less.
 func ReachOf(ctx context.Context, target volumes.Target, sets []*snapshot.Set) Reach {
 	cluster := open.ViewOf(target)
 	var backups []kops.Backup
 	if cluster.State != "" && slices.ContainsFunc(sets, func(s *snapshot.Set) bool { return !newLink(s).log.IsZero() }) {
 		backups, _ = cluster.Backups(ctx, kops.MainEtcd)
 	}
-	return NewReach(sets, backups)
+	var runs journal.List
+	if s, err := cluster.OwnStore(); err == nil && slices.ContainsFunc(sets, func(s *snapshot.Set) bool { return !sameVolumes(s, sets[0]) }) {
+		runs, _ = journal.Reader{Store: s}.Since(ctx, sets[len(sets)-1].Time)
+	}
+	return NewReach(sets, backups, runs)
 }
 
-// NewReach is ReachOf with the backups at hand, oldest first.
-func NewReach(sets []*snapshot.Set, backups []kops.Backup) Reach {
+// NewReach is ReachOf with the backups, oldest first, and the journals at hand.
+func NewReach(sets []*snapshot.Set, backups []kops.Backup, runs journal.List) Reach {
 	var r Reach
 	var floor time.Time // What lies before a restore is not reached from after it without a gap.
 	for _, set := range slices.Backward(sets) {
@@ -63,7 +69,7 @@ func NewReach(sets []*snapshot.Set, backups []kops.Backup) Reach {
 		}
 		l := newLink(set)
 		if n := len(r.links); n > 0 && !sameVolumes(r.links[n-1].set, set) {
-			floor = earliest(l.own, set.Time)
+			floor = l.resumed(r.links[n-1].set, runs)
 		}
 		l.extend(r.links, backups)
 		if l.from.Before(floor) {
@@ -83,6 +89,23 @@ func newLink(set *snapshot.Set) *link {
 		}
 	}
 	return l
+}
+
+// resumed returns from when a set's history is the cluster's, given that the set before it is of other volumes.
+// Say the sets are of 10:00 and 10:30, and a restore ends at 10:20. What was written from 10:00 to 10:20 is in neither.
+func (l *link) resumed(previous *snapshot.Set, runs journal.List) time.Time {
+	latest := earliest(l.own, l.set.Time)
+	for _, run := range runs {
+		for _, end := range []time.Time{run.Ended, run.Healthy} {
+			if run.Kind != journal.Repair && run.Disruptive() && end.After(latest) && !end.After(l.set.Time) {
+				latest = end
+			}
+		}
+	}
+	if !latest.After(previous.Time) { // The history came with the restored data, and the time of the restore is not known.
+		return l.set.Time
+	}
+	return latest
 }
 
 // extend takes the link back to the oldest database that its chain of logs reaches.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/ops/scheduled"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -48,7 +49,7 @@ func TestReachableSpans(t *testing.T) {
 			backups = append(backups, kops.Backup{Time: minute(taken)})
 		}
 		slices.Reverse(tc.oldestFirst)
-		reach := scheduled.NewReach(tc.oldestFirst, backups)
+		reach := scheduled.NewReach(tc.oldestFirst, backups, nil)
 		var spans []string
 		for _, span := range reach.Spans() {
 			spans = append(spans, fmt.Sprintf("%.f-%.f", span.From.Sub(minute(0)).Minutes(), span.To.Sub(minute(0)).Minutes()))
@@ -59,6 +60,26 @@ func TestReachableSpans(t *testing.T) {
 		}
 		if got := strings.Join(spans, " "); got != tc.spans || status != tc.status {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, got, status, tc.spans, tc.status)
+		}
+	}
+}
+
+// The database of a set taken soon after a restore still holds history from before it.
+func TestASpanDoesNotCrossARestore(t *testing.T) {
+	sets := []*snapshot.Set{readSet(104, 10, "w"), readSet(100, 10, "v")}
+	before := scheduled.Span{From: minute(95), To: minute(100)}
+	for name, tc := range map[string]struct {
+		runs journal.List
+		want []scheduled.Span
+	}{
+		"it is in the journals": {
+			journal.List{{Kind: journal.Restore, TookOver: true, Ended: minute(102), Healthy: minute(103)}},
+			[]scheduled.Span{{From: minute(103), To: minute(104)}, before},
+		},
+		"its time is not known": {nil, []scheduled.Span{before}},
+	} {
+		if got := scheduled.NewReach(sets, nil, tc.runs).Spans(); !slices.Equal(got, tc.want) {
+			t.Errorf("%s: got %v, want %v", name, got, tc.want)
 		}
 	}
 }

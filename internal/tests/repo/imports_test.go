@@ -62,7 +62,7 @@ func TestNoJobImportsAnotherOrPrints(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+ops+"/...") {
 		paths := strings.Fields(strings.ReplaceAll(line, module, ""))
 		for _, dep := range paths[1:] {
-			if within(dep, ops, "internal/ui") && dep != ops+"/rebuild" {
+			if within(dep, ops, "internal/ui") {
 				t.Errorf("%s depends on %s", paths[0], dep)
 			}
 		}

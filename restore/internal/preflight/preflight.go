@@ -68,7 +68,7 @@ func (s Subject) needsSet(id string, run func(context.Context) []check.Result) f
 		case s.Source != nil || s.Rebuild != nil:
 			return run(ctx)
 		case s.OnlyAsks:
-			return []check.Result{check.Skip(id, "there is no set to look at")}
+			return []check.Result{check.Skip(id, "this is checked when a set is chosen")}
 		}
 		return nil
 	}
