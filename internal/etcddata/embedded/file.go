@@ -10,6 +10,7 @@ import (
 	"hash"
 	"io"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/bolt"
@@ -22,6 +23,10 @@ var (
 	ErrNotSnapshot = errors.New("not an etcd snapshot file")
 	// ErrTooLarge is returned for input that is past a limit of size.
 	ErrTooLarge = errors.New("too large")
+	// ErrCutShort is returned for input that ends early, as a broken download does too.
+	ErrCutShort = errors.New("the file is cut short")
+	// ErrBadZip is returned for gzipped input that was changed.
+	ErrBadZip = errors.New("it does not unzip")
 )
 
 // HashError is returned for a file whose pages are in order, but do not match the SHA-256 that follows them.
@@ -55,8 +60,12 @@ func OpenFile(ctx context.Context, file io.Reader) (*Etcd, error) {
 // KeepFile copies and checks the database in a file that OpenFile takes. The caller must Close the copy.
 func KeepFile(ctx context.Context, file io.Reader) (*disk.Copy, error) {
 	data, err := keepFile(ctx, file)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file is cut short: %w", err)
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("%w: %w", ErrCutShort, err)
+	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
+		return nil, fmt.Errorf("%w: %w", ErrBadZip, err)
 	}
 	return data, err
 }

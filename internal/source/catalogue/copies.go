@@ -175,11 +175,15 @@ func (f Facts) takenAfterLoss(c Copy, survivors []volumes.Volume) bool {
 		case one.Etcd != kops.MainEtcd:
 		case survivor && one.Usable:
 			kept++
-		case !slices.Contains(c.LeaveOut, one.Member):
+		case !slices.Contains(c.LeaveOut, one.Member), one.Damage != disk.BlankVolume && !f.isLive(one.Volume):
 			return false
 		}
 	}
 	return c.Offered() && kept == len(survivors)
+}
+
+func (f Facts) isLive(volume string) bool {
+	return slices.ContainsFunc(f.Inventory.Volumes, func(v volumes.Volume) bool { return v.ID == volume && v.Status == volumes.Live })
 }
 
 // otherCopies returns the archives and the backups. They name no volume, so their times say where they stand.

@@ -140,7 +140,9 @@ func explainUnreadable(name string, err error) error {
 			"cut the hash off a local copy with `gzip -dcf FILE | head -c %d > bare.db`, and name ./bare.db.", stale.Size)
 	case errors.Is(err, embedded.ErrTooLarge):
 		return failure.Refused("cannot read %s: %w", name, err).Next("Check that it is the right file, or try another backup.")
-	case unsound:
+	case errors.Is(err, embedded.ErrCutShort):
+		return failure.New("cannot read %s: %w", name, err).Next("Try again. If it fails again, try an earlier backup.")
+	case unsound, errors.Is(err, embedded.ErrBadZip):
 		return failure.Unhealthy("%s is damaged: %w", name, err).Next("Try an earlier backup.")
 	case errors.Is(err, embedded.ErrNotSnapshot), errors.Is(err, os.ErrNotExist):
 		return failure.Refused("cannot read %s: %w", name, err).Next("Name a set, an etcd-manager backup, or a file made by `etcdctl snapshot save`. " +
