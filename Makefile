@@ -60,7 +60,7 @@ robustness: ## Run SEEDS restores with faults and kills
 	LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/robustness -run Seeded -count 1 -timeout 6h
 
 histories: ## Run SEEDS random histories of crons, disasters and restores
-	$(FAST) LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/histories -run Seeded -count 1 -timeout 6h
+	$(FAST) LIFEBOAT_SEEDS=$(SEEDS) $(GO) test ./internal/tests/histories ./internal/tests/agreement -run Seeded -count 1 -timeout 6h
 
 docs: ## Write the generated pages of docs/
 	$(GO) generate ./...
