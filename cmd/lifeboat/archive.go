@@ -29,7 +29,8 @@ type destinationOptions struct {
 func (o *destinationOptions) register(cmd *cobra.Command, urlFlag string) {
 	flags := cmd.Flags()
 	flags.Var(placeValue(&o.url), urlFlag, "write an archive to this bucket (s3://BUCKET[/PREFIX]) or directory")
-	flags.StringSliceVar(&o.recipients, "recipient", nil, "encrypt the archive to this age public `KEY`, or to those in a file; may be repeated")
+	flags.StringSliceVar(&o.recipients, "recipient", nil,
+		"encrypt the archive to this age public `KEY`, or to those in a file; may be repeated")
 	flags.Var(lockValue(&o.lock), "lock", "let nobody delete the archive for this long, such as 30d; needs a bucket with Object Lock")
 	args := cmd.Args
 	if args == nil {

@@ -48,8 +48,10 @@ the latest one there, fresh, whole, locked and no break?`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(limitValue(&opts.MaxAge), "max-age", "fail if the set is older than this, such as 2h (default: 25h for the latest set, 8d for an archive)")
-	flags.BoolVar(&opts.Deep, "deep", false, "read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
+	flags.Var(limitValue(&opts.MaxAge), "max-age",
+		"fail if the set is older than this, such as 2h (default: 25h for the latest set, 8d for an archive)")
+	flags.BoolVar(&opts.Deep, "deep", false,
+		"read the etcd inside the snapshots; with --archive, download the archive and compare its digest")
 	flags.Var(placeValue(&opts.archive), "archive", "check the archives in this bucket or directory, and not the sets")
 	addSkipCheckFlag(cmd, &opts.skipChecks, scheduled.CheckIDs())
 	opts.scope.register(cmd, scheduled.WithVolumesOrSets)

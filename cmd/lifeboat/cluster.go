@@ -126,7 +126,8 @@ func (a *app) specRegion(ctx context.Context, name string, cfg aws.Config) (stri
 	if cloud.Unauthenticated(err) {
 		// The cause stays out of the chain: its advice would be about the credentials alone.
 		return "", failure.New("no AWS region is configured, and %s does not accept the credentials: %s", anyRegion, cloud.Brief(err)).
-			Next("%s Credentials for GovCloud, China or another partition work only in its own regions. If these are not such, renew them.", next)
+			Next("%s Credentials for GovCloud, China or another partition work only in its own regions. If these are not such, renew them.",
+				next)
 	}
 	if err != nil {
 		return "", fmt.Errorf("no AWS region is configured (--region), and the cluster spec cannot tell: %w", err)

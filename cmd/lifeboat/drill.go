@@ -64,7 +64,8 @@ Each drill is recorded in the store. One that finds a problem exits 5.`,
 	flags.BoolVar(&opts.Live, "live", false, "restore the cluster for real, with downtime")
 	addYesFlag(cmd, &opts.yes, "with --live, stop the masters and restore")
 	flags.Var(limitValue(&opts.MaxRTO), "max-rto", "with --live, fail if the recovery takes longer than this")
-	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed)")
+	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0,
+		"have EBS fill the new volumes at `MIB` per second (100 to 300; billed)")
 	opts.run.register(cmd)
 	opts.monitor.register(cmd)
 	return cmd
@@ -80,15 +81,19 @@ func (o *drillOptions) resolve(cmd *cobra.Command, app *app, args []string) erro
 	given := cmd.Flags().Changed
 	switch {
 	case !o.Live && given("max-rto"):
-		return failure.Usage("--max-rto needs --live: a rehearsal measures no recovery time").Next("Leave it out, or see what `lifeboat drill --live` would do.")
+		return failure.Usage("--max-rto needs --live: a rehearsal measures no recovery time").
+			Next("Leave it out, or see what `lifeboat drill --live` would do.")
 	case !o.Live && (given("settle") || given("wait") || given("force-detach") || given("fix-control-files")):
-		return failure.Usage("--settle, --wait, --force-detach and --fix-control-files need --live: a rehearsal stops no master").Next("Leave them out.")
+		return failure.Usage("--settle, --wait, --force-detach and --fix-control-files need --live: a rehearsal stops no master").
+			Next("Leave them out.")
 	case o.Live && (len(args) > 0 || slices.ContainsFunc([]string{"before", "at", "revision", "etcd", "identity"}, given)):
-		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").Next("Leave out SOURCE and its flags. To go back to an older set, use `lifeboat restore SET`.")
+		return failure.Usage("a live drill takes a set of its own, so that it loses only minutes").
+			Next("Leave out SOURCE and its flags. To go back to an older set, use `lifeboat restore SET`.")
 	case o.Live && o.Restore.Access.CloudOnly:
 		return failure.Usage("a live drill writes its canaries through the Kubernetes API").Next("Leave out --cloudonly.")
 	case o.Live && given("timeout"):
-		return failure.Usage("--timeout could end a live drill while the masters are down").Next("Use --wait to limit the verification, and --max-rto for the target.")
+		return failure.Usage("--timeout could end a live drill while the masters are down").
+			Next("Use --wait to limit the verification, and --max-rto for the target.")
 	case given("report"):
 		return checkOutputPath("--report", o.report, pageOutput)
 	}
@@ -143,7 +148,8 @@ func writeReport(app *app, path string, record *drill.Record) error {
 		return nil
 	}
 	if err := atomicfile.Fill(path, 0o644, func(w io.Writer) error { return drill.WritePage(w, record) }); err != nil {
-		return failure.New("the drill's report was not written: %w", err).Next("Check the directory's permissions and free space. The store has the record as JSON.")
+		return failure.New("the drill's report was not written: %w", err).
+			Next("Check the directory's permissions and free space. The store has the record as JSON.")
 	}
 	app.say("report", "written to %s", path)
 	return nil

@@ -47,7 +47,8 @@ func (v drillView) print(out *ui.Printer) {
 	} else if v.Downtime() > 0 {
 		downtime = text.Duration(v.Downtime())
 	}
-	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Source", v.Source, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(), "Waivers", strings.Join(v.Waivers, ", "),
+	out.Fields("Drill", v.ID, "Cluster", v.Cluster, "Source", v.Source, "Set", set, "Restore", v.Restore, "Versions", v.Versions.String(),
+		"Waivers", strings.Join(v.Waivers, ", "),
 		"Recovery point", measured(v.RecoveryPoint), "Recovery time", measured(v.RecoveryTime), "Downtime", downtime, "Writes lost", lost)
 	if v.Verdict == drill.Passed || v.Verdict == drill.Partial {
 		out.Gap()
@@ -74,7 +75,8 @@ func (v drillView) printPreview(out *ui.Printer) {
 		"Write a canary, which is a ConfigMap in kube-system.",
 		"Take a set, and then write a second canary.",
 		"Run the whole preflight with that set, and stop there if it fails.",
-		"Terminate the masters, swap their volumes for new ones made from the set, and start new masters. The old volumes are kept for a rollback.",
+		"Terminate the masters, swap their volumes for new ones made from the set, and start new masters. " +
+			"The old volumes are kept for a rollback.",
 		"Check that only the first canary is there, and remove it.",
 	} {
 		out.Item(fmt.Sprintf("%d. ", i+1), "%s", step)
@@ -82,7 +84,8 @@ func (v drillView) printPreview(out *ui.Printer) {
 	out.Gap()
 	out.Warning("%s", drill.Stakes)
 	out.Gap()
-	out.Paragraph("Freeze kops and Terraform runs meanwhile. Afterwards the workers have to be replaced, and Terraform has to import the new volumes.")
+	out.Paragraph("Freeze kops and Terraform runs meanwhile. Afterwards the workers have to be replaced, " +
+		"and Terraform has to import the new volumes.")
 	if v.Verdict == drill.Planned {
 		out.Gap()
 		out.Paragraph("This is a preview, and nothing was changed. Add --yes to carry it out.")

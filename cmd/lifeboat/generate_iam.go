@@ -26,8 +26,10 @@ type grantOptions struct {
 func (o *grantOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.copyTo, "copy-to", nil, "a `REGION` that sets are copied to; may be repeated")
-	flags.StringSliceVar(&o.keys, "kms-key", nil, "`ARN` or id of a further KMS key, such as that of the copies or of the kops state store; may be repeated")
-	flags.Var(fixedPlaceValue(&o.archiveTo), "archive-to", "the bucket or directory that archives go to; lets the backup role read the cluster's private keys")
+	flags.StringSliceVar(&o.keys, "kms-key", nil,
+		"`ARN` or id of a further KMS key, such as that of the copies or of the kops state store; may be repeated")
+	flags.Var(fixedPlaceValue(&o.archiveTo), "archive-to",
+		"the bucket or directory that archives go to; lets the backup role read the cluster's private keys")
 	flags.BoolVar(&o.allClusters, "all-clusters", false, "cover every kops cluster in the region (not for restore)")
 	flags.BoolVar(&o.noSecrets, "no-secrets", false, "keep the read role from etcd's data, and so from the cluster's Secrets")
 }

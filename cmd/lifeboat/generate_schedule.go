@@ -44,7 +44,8 @@ Pods meet the restricted Pod Security Standard. Alerts need a --pushgateway.
 	flags := cmd.Flags()
 	flags.StringVar(&opts.pod.Image, "image", "", "the `IMAGE` that you built from lifeboat's Containerfile")
 	flags.StringVarP(&opts.pod.Namespace, "namespace", "n", "kube-system", "the CronJob's `NAMESPACE`")
-	flags.StringVar(&opts.pod.RoleARN, "role-arn", "", "`ARN` of an IAM role that trusts the service account (else the node's role or a Secret)")
+	flags.StringVar(&opts.pod.RoleARN, "role-arn", "",
+		"`ARN` of an IAM role that trusts the service account (else the node's role or a Secret)")
 	return cmd
 }
 

@@ -45,8 +45,10 @@ roles add archives and never delete or overwrite one, and a rule to expire them.
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateTerraform(cmd.Context(), app, opts) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&opts.trust.Kind, "trust", generate.TrustInstanceProfile, "`WHO` may use the backup role: instance-profile, irsa or operators")
-	flags.StringVar(&opts.trust.Issuer, "oidc-issuer", "", "for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
+	flags.StringVar(&opts.trust.Kind, "trust", generate.TrustInstanceProfile,
+		"`WHO` may use the backup role: instance-profile, irsa or operators")
+	flags.StringVar(&opts.trust.Issuer, "oidc-issuer", "",
+		"for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
 	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
 	opts.register(cmd)
 	flags.Var(lockValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
@@ -68,7 +70,8 @@ func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformO
 		return err
 	}
 	if grant.ArchiveLock = opts.lock; opts.lock > vault.MaxLock || opts.lock > 0 && !strings.HasPrefix(opts.archiveTo, "s3:") {
-		return failure.Usage("--lock needs --archive-to with a bucket, and at most ten years").Next("Pass --archive-to s3://BUCKET --lock 30d.")
+		return failure.Usage("--lock needs --archive-to with a bucket, and at most ten years").
+			Next("Pass --archive-to s3://BUCKET --lock 30d.")
 	}
 	cluster, err := opts.cluster(ctx, app)
 	if err != nil {

@@ -34,7 +34,8 @@ func (a *app) register(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.name, "name", "", "the cluster's full `NAME` ($KOPS_CLUSTER_NAME)")
 	flags.StringVar(&a.state, "state", "", "`URL` of the kops state store ($KOPS_STATE_STORE)")
-	flags.StringVar(&a.store, "store", "", "s3:// or file:// `URL` for manifests, journals and the lock ($LIFEBOAT_STORE, else <state>/lifeboat)")
+	flags.StringVar(&a.store, "store", "",
+		"s3:// or file:// `URL` for manifests, journals and the lock ($LIFEBOAT_STORE, else <state>/lifeboat)")
 	flags.Var(regionValue(&a.region), "region", "AWS region (else the AWS configuration's, else the cluster spec's)")
 	flags.StringVar(&a.profile, "profile", "", "AWS profile `NAME` ($AWS_PROFILE)")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` ($KUBECONFIG, else ~/.kube/config)")

@@ -78,11 +78,13 @@ func (v historyView) printBursts(out *ui.Printer) {
 	out.Gap()
 	largest := bursts[0]
 	if largest.BeganEarlier {
-		out.Warning("a namespace was already being deleted at revision %d. Pass an earlier --since to find where that began.", largest.Before.Revision)
+		out.Warning("a namespace was already being deleted at revision %d. Pass an earlier --since to find where that began.",
+			largest.Before.Revision)
 		return
 	}
 	if largest.Unreadable {
-		out.Warning("a Namespace cannot be read, so its deletion may have begun before revision %d, and going back to there would repeat it. "+
+		out.Warning("a Namespace cannot be read, so its deletion may have begun before revision %d, "+
+			"and going back to there would repeat it. "+
 			"It may be encrypted at rest. %s", largest.Before.Revision, inspect.EncryptionHint)
 		return
 	}

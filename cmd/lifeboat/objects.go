@@ -36,7 +36,8 @@ func (o *objectOptions) register(cmd *cobra.Command) {
 
 // registerSelection adds the flags that do not concern the source.
 func (o *objectOptions) registerSelection(cmd *cobra.Command) {
-	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "look only in this namespace")
+	cmd.Flags().VarP(parsedValue[string]{&o.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n",
+		"look only in this namespace")
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	o.registerEncryption(cmd)
 }
@@ -112,7 +113,8 @@ func (o *objects) explainNothing(ctx context.Context, app *app, opts objectOptio
 	case absent != nil:
 		app.warn(readStep, "nothing found: %v", absent)
 	case len(totals) > 0:
-		app.warn(readStep, "nothing found in namespace %q, but there is in others: pass -n or -A, or try an earlier set", cmp.Or(opts.namespace, defaultNamespace))
+		app.warn(readStep, "nothing found in namespace %q, but there is in others: pass -n or -A, or try an earlier set",
+			cmp.Or(opts.namespace, defaultNamespace))
 	case q.Names("events") && opts.etcdName() == "main":
 		app.warn(readStep, "nothing found; kops keeps events in an etcd of their own: pass --etcd events")
 	default:

@@ -34,7 +34,8 @@ func checkOutputPath(flag, path string, kind outputKind) error {
 		return failure.Refused("%s is not a regular file", path).Next(next, flag)
 	}
 	if !kind.mayReplace(path) {
-		return failure.Refused("%s exists, and is not %s, so it is not replaced", path, kind.name).Next("Pass %s with another name, or move that file away.", flag)
+		return failure.Refused("%s exists, and is not %s, so it is not replaced", path, kind.name).
+			Next("Pass %s with another name, or move that file away.", flag)
 	}
 	dir := filepath.Dir(path)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {

@@ -53,7 +53,8 @@ func runPrune(ctx context.Context, app *app, opts pruneOptions) error {
 		return err
 	}
 	outcomes, err := inScope(ctx, app, opts.scope, func(ctx context.Context, cluster volumes.Cluster) (*scheduled.Pruning, error) {
-		pruning, err := scheduled.Prune(ctx, cluster, scheduled.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
+		pruning, err := scheduled.Prune(ctx, cluster,
+			scheduled.PruneOptions{Rules: opts.keep.rules, SkipValidation: !opts.deep, Execute: opts.yes})
 		if err == nil && len(pruning.Sets) == 0 && !opts.scope.all {
 			if err := open.Known(ctx, cluster); err != nil {
 				return nil, err

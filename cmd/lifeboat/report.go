@@ -54,7 +54,8 @@ same facts. Nothing is claimed for a time from before the log of sets began.`,
 
 func runReport(ctx context.Context, app *app, opts reportOptions) (err error) {
 	if opts.Since, err = periodStart(opts.since, time.Now()); err != nil {
-		return failure.Usage("--since %q: %w", opts.since, err).Next("Give how long ago the period starts, such as 90d, or a time in the past.")
+		return failure.Usage("--since %q: %w", opts.since, err).
+			Next("Give how long ago the period starts, such as 90d, or a time in the past.")
 	}
 	opts.Version = thisBuild().Version
 	cluster, err := app.cluster(ctx)

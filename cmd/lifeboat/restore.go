@@ -65,7 +65,8 @@ or when the cluster has come back without the run.`,
 	flags.BoolVar(&opts.abandon, "abandon", false, "close the unfinished restore or rollback, with no downtime")
 	flags.BoolVar(&opts.again, "again", false, "restore a set that was just restored, or take over from an unfinished run")
 	flags.StringSliceVar(&opts.leaveOut, "leave-out", nil, "give `MEMBER`, such as main/b, a blank volume instead of its snapshot")
-	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0, "have EBS fill the new volumes at `MIB` per second (100 to 300; billed), not on first read")
+	flags.Int32Var(&opts.initializationRate, "initialization-rate", 0,
+		"have EBS fill the new volumes at `MIB` per second (100 to 300; billed), not on first read")
 	opts.run.register(cmd)
 	for _, other := range []string{"again", "before", "leave-out", "rebuild", "etcd", "at", "revision"} {
 		cmd.MarkFlagsMutuallyExclusive("resume", other)

@@ -24,8 +24,10 @@ type runOptions struct {
 func (o *runOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.fixControlFiles, "fix-control-files", false, "write etcd-manager's missing marker, and move its queued commands aside")
-	flags.StringSliceVar(&o.leaveOutZones, "leave-out-zone", nil, "make no volume in a `ZONE` that has failed, and do not wait for its masters")
-	flags.Var(durationValue(&o.settle, restore.DefaultSettle), "settle", "activate the late members anyway this long after the first quorum has its volumes")
+	flags.StringSliceVar(&o.leaveOutZones, "leave-out-zone", nil,
+		"make no volume in a `ZONE` that has failed, and do not wait for its masters")
+	flags.Var(durationValue(&o.settle, restore.DefaultSettle), "settle",
+		"activate the late members anyway this long after the first quorum has its volumes")
 	o.registerShared(cmd)
 }
 
@@ -41,7 +43,8 @@ func (o *runOptions) registerShared(cmd *cobra.Command) {
 
 func (o *runOptions) resolve(app *app) restore.Options {
 	return restore.Options{
-		SkipChecks: o.skipChecks, LeaveOutZones: o.leaveOutZones, FixControlFiles: o.fixControlFiles, ForceDetach: o.forceDetach, MastersPerGroup: o.mastersPerGroup,
+		SkipChecks: o.skipChecks, LeaveOutZones: o.leaveOutZones, FixControlFiles: o.fixControlFiles, ForceDetach: o.forceDetach,
+		MastersPerGroup: o.mastersPerGroup,
 		// To the library, zero means the default.
 		Settle: max(o.settle, time.Nanosecond), Wait: max(o.wait, time.Nanosecond),
 		Access: o.access.resolve(app),

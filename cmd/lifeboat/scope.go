@@ -86,7 +86,8 @@ func (o scopeOptions) names(ctx context.Context, app *app, cfg aws.Config) ([]st
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(o.exclude, name) })
 	if len(names) == 0 {
-		return nil, failure.Refused("there is no kops cluster to work on in %s", cfg.Region).Next("Check --region, --profile and --exclude.")
+		return nil, failure.Refused("there is no kops cluster to work on in %s", cfg.Region).
+			Next("Check --region, --profile and --exclude.")
 	}
 	return names, nil
 }

@@ -98,7 +98,8 @@ func notesOn(set *snapshot.Set) []string {
 func warningsOn(set *snapshot.Set) []string {
 	var warnings []string
 	if set.Break != "" {
-		warnings = append(warnings, fmt.Sprintf("set %s may hold a disaster: %s. The last set before it is %s.", set.ID, set.Break, set.BeforeBreak))
+		warnings = append(warnings,
+			fmt.Sprintf("set %s may hold a disaster: %s. The last set before it is %s.", set.ID, set.Break, set.BeforeBreak))
 	}
 	if set.Problem != "" {
 		warnings = append(warnings, fmt.Sprintf("set %s: %s", set.ID, set.Problem))

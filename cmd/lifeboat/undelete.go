@@ -62,9 +62,11 @@ another cluster.
 		},
 	}
 	flags := cmd.Flags()
-	flags.VarP(parsedValue[string]{&opts.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n", "the namespace of the objects")
+	flags.VarP(parsedValue[string]{&opts.namespace, "NAMESPACE", parseNamespace, strings.TrimSpace}, "namespace", "n",
+		"the namespace of the objects")
 	flags.Var(timeValue(&opts.since), "since", `bring back all that was deleted since this time, such as "30m ago", and nothing older`)
-	flags.Var(durationValue(&opts.timeout, 2*time.Minute), "timeout", "how long to wait for a terminating namespace, a definition or a webhook")
+	flags.Var(durationValue(&opts.timeout, 2*time.Minute), "timeout",
+		"how long to wait for a terminating namespace, a definition or a webhook")
 	addBeforeFlag(cmd, &opts.before)
 	cmd.Flags().StringVar(&opts.identity, "identity", "", identityHelp)
 	opts.registerEncryption(cmd)
@@ -108,7 +110,8 @@ func runUndelete(ctx context.Context, app *app, opts undeleteOptions, set string
 	plan, err := undelete.Prepare(ctx, undelete.Request{
 		History: undelete.HistoryOf(history), Query: q, Since: !opts.since.IsZero(), API: api,
 		Keys: history.EncryptionKeys(opts.keys), Flags: slices.Concat(opts.identityFlag(), opts.encryptionFlag()),
-		Cluster: opener.ClusterName, Own: api.Context == opener.ClusterName && (ref.Kind == source.Set || ref.Kind == source.Backup), Waivers: waivers,
+		Cluster: opener.ClusterName, Own: api.Context == opener.ClusterName && (ref.Kind == source.Set || ref.Kind == source.Backup),
+		Waivers: waivers,
 		Preview: !opts.yes, Timeout: opts.timeout, Progress: progress.To(app.event, "undelete"),
 	})
 	if err != nil {

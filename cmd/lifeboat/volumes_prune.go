@@ -91,7 +91,8 @@ func (p volumePruning) print(out *ui.Printer) {
 	out.Table(table)
 	if len(p.Sets) > 0 {
 		out.Gap()
-		out.Paragraph("The data of the retired volumes stays for seven days, in %s: %s.", text.Count(len(p.Sets), "set"), strings.Join(p.Sets, ", "))
+		out.Paragraph("The data of the retired volumes stays for seven days, in %s: %s.", text.Count(len(p.Sets), "set"),
+			strings.Join(p.Sets, ", "))
 	}
 	if unwanted > 0 {
 		out.Gap()

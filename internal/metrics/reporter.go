@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -77,7 +78,7 @@ func unwrap(typed string) string {
 func (r *Reporter) Report(ctx context.Context, runs ...Run) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTime)
 	defer cancel()
-	named := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return run.Cluster == "" })
+	named := lists.Filter(runs, func(run Run) bool { return run.Cluster != "" })
 	succeeded := len(runs) > 0 && !slices.ContainsFunc(runs, func(run Run) bool { return !run.Success })
 	var written, pushed, pinged error
 	var sends []func()
@@ -97,7 +98,8 @@ func (r *Reporter) Report(ctx context.Context, runs ...Run) error {
 func (r *Reporter) write(ctx context.Context, runs []Run) error {
 	switch err := writeFile(ctx, r.file, runs); {
 	case errors.Is(err, errForeign):
-		return failure.New("%s is left as it is: %w", r.file, err).Next("Give --metrics-file a file of its own, such as lifeboat.prom in the same directory.")
+		return failure.New("%s is left as it is: %w", r.file, err).
+			Next("Give --metrics-file a file of its own, such as lifeboat.prom in the same directory.")
 	case err != nil:
 		return failure.New("cannot write metrics to %s: %w", r.file, err).
 			Next("Check that the directory of --metrics-file exists and that this user may write to it.")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 const (
@@ -89,7 +91,7 @@ func (t *Table) measure() []column {
 
 func (t *Table) fit(width int) []column {
 	all := t.measure()
-	shown := slices.DeleteFunc(slices.Clone(all), func(c column) bool { return c.optional })
+	shown := lists.Filter(all, func(c column) bool { return !c.optional })
 	for _, c := range all {
 		if !c.optional {
 			continue

@@ -32,7 +32,8 @@ func Parse(all map[string]string) (*Stamp, error) {
 		read func(value string) error
 	}{
 		{formatKey, readFormat}, {SetKey, readID}, {timeKey, s.readTime}, {rosterKey, s.readRoster}, {memberKey, s.readMember},
-		{orderKey, s.readOrder}, {volumeKey, s.readVolume}, {identityKey, s.readIdentity}, {versionsKey, s.readVersions}, {copyKey, s.readCopy},
+		{orderKey, s.readOrder}, {volumeKey, s.readVolume}, {identityKey, s.readIdentity}, {versionsKey, s.readVersions},
+		{copyKey, s.readCopy},
 		{importKey, s.readImport},
 	} {
 		switch err := tag.read(getLong(all, tag.key)); {

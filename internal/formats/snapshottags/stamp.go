@@ -120,7 +120,8 @@ func (s *Stamp) Tags() map[string]string {
 	s.putLong(all, rosterKey, formatRoster(s.Roster))
 	s.putLong(all, volumeKey, s.volumeFields().String())
 	s.putLong(all, identityKey, fields(s.Identity).String())
-	s.putLong(all, versionsKey, s.Keys.addTo(fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}).given().String())
+	s.putLong(all, versionsKey,
+		s.Keys.addTo(fields{"kops": s.Kops, "kubernetes": s.Kubernetes, "etcd": s.Etcd, "ca": s.CA}).given().String())
 	s.putLong(all, labelKey, s.Label)
 	s.putLong(all, duringKey, s.During)
 	s.putLong(all, retiredKey, s.RetiredBy)
@@ -175,7 +176,8 @@ func Split(all map[string]string, cluster string) (identity, user map[string]str
 	}
 	identity = volumetags.Only(all, owning)
 	if len(fields(identity).String()) > maxIdentity {
-		needed := []string{volumetags.Name, volumetags.Cluster, volumetags.OwnerPrefix + cluster, volumetags.RoleMaster, volumetags.RoleControlPlane}
+		needed := []string{volumetags.Name, volumetags.Cluster, volumetags.OwnerPrefix + cluster, volumetags.RoleMaster,
+			volumetags.RoleControlPlane}
 		identity = volumetags.Only(all, func(key string) bool { return slices.Contains(needed, key) })
 		for _, key := range volumetags.EtcdKeys(all) {
 			if _, _, err := volumetags.ParseMembership(all[key]); err == nil && len(identity) <= len(needed) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -24,7 +25,7 @@ func (c *Client) Count(ctx context.Context, resources []string) (map[string]int,
 	}
 	var mu sync.Mutex
 	counts := map[string]int{}
-	listed := slices.DeleteFunc(slices.Clone(resources), func(resource string) bool { return paths[resource] == "" })
+	listed := lists.Filter(resources, func(resource string) bool { return paths[resource] != "" })
 	return counts, wait.Limited(ctx, countsAtOnce, listed, func(ctx context.Context, _ int, resource string) error {
 		n, err := c.count(ctx, paths[resource])
 		if errors.Is(err, ErrForbidden) {

@@ -64,7 +64,8 @@ func Open(o Options) (*Client, error) {
 		return nil, fmt.Errorf("%w is named %s", ErrNoContext, name)
 	} else if file.Contexts[name] == nil {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(file.Contexts)), ", "), "none")
-		return nil, failure.Usage("the kubeconfig has no context %q", name).Next("Check --context and --kubeconfig. The contexts are: %s.", known)
+		return nil, failure.Usage("the kubeconfig has no context %q", name).
+			Next("Check --context and --kubeconfig. The contexts are: %s.", known)
 	}
 	file.CurrentContext = name
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()

@@ -63,7 +63,8 @@ func NewReader(ctx context.Context, in *reader.History, filter Filter, keys *enc
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{source: in, cluster: cluster, after: max(filter.After, in.Start().Revision), deleted: filter.Deleted, renewals: filter.Query.Names("leases")}
+	r := &Reader{source: in, cluster: cluster, after: max(filter.After, in.Start().Revision), deleted: filter.Deleted,
+		renewals: filter.Query.Names("leases")}
 	if err := cluster.LearnDeleted(ctx, in.Changes); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,8 @@ type Offer struct {
 func (b *Burst) Offers(etcd string, since time.Time) []Offer {
 	revision := strconv.FormatInt(b.Before.Revision, 10)
 	if etcd != kops.MainEtcd {
-		return []Offer{{Purpose: "To see the data just before the largest:", Command: "ls", Flags: []string{"--etcd", etcd, "--revision", revision}}}
+		return []Offer{{Purpose: "To see the data just before the largest:", Command: "ls",
+			Flags: []string{"--etcd", etcd, "--revision", revision}}}
 	}
 	restore := Offer{
 		Purpose: "To take the whole cluster back to just before the largest, with downtime and without any later write:",

@@ -43,7 +43,8 @@ var shortNames = map[string][]string{
 func builtinKinds() map[string]*apiKind {
 	kinds := map[string]*apiKind{
 		object.Definitions: {Name: "CustomResourceDefinition", Resource: object.Definitions, groups: []string{"apiextensions.k8s.io"},
-			apiVersion: "apiextensions.k8s.io/v1", aliases: []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
+			apiVersion: "apiextensions.k8s.io/v1",
+			aliases:    []string{"customresourcedefinitions", "customresourcedefinition", "crd", "crds"}},
 		object.APIServices: {Name: "APIService", Resource: object.APIServices, groups: []string{"apiregistration.k8s.io"},
 			apiVersion: "apiregistration.k8s.io/v1", aliases: []string{"apiservices", "apiservice"}},
 	}

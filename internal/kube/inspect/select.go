@@ -178,7 +178,8 @@ func (c *Cluster) walk(ctx context.Context, picks []pick, visit func(stored) err
 
 func (p pick) notFound() error {
 	if p.kind.namespaced && p.namespace != "" {
-		return failure.New("%s %q not found in namespace %q", p.kind.Resource, p.name, p.namespace).Next("Try another namespace with -n, all of them with -A, or an earlier set.")
+		return failure.New("%s %q not found in namespace %q", p.kind.Resource, p.name, p.namespace).
+			Next("Try another namespace with -n, all of them with -A, or an earlier set.")
 	}
 	return failure.New("%s %q not found", p.kind.Resource, p.name).Next("Check the name, or try an earlier set.")
 }

@@ -33,7 +33,8 @@ func (d *drill) admit(ctx context.Context, probe *health.Probe) error {
 		return context.Cause(ctx)
 	}
 	if failures := check.Failures(d.Results("")); len(failures) > 0 {
-		return failure.Refused("a live drill needs a healthy cluster and a passing preflight (%s), and nothing was changed: %s", ids(failures), failures[0].Detail).
+		return failure.Refused("a live drill needs a healthy cluster and a passing preflight (%s), and nothing was changed: %s",
+			ids(failures), failures[0].Detail).
 			Next("%s", firstFix(failures))
 	}
 	return nil
@@ -46,7 +47,8 @@ func reach(ctx context.Context, probe *health.Probe) check.Result {
 		_, err = api.ConfigMap(ctx, canaryNamespace, firstCanary)
 	}
 	if err != nil && !errors.Is(err, apiserver.ErrNotFound) {
-		return check.Failed(checkCanaryAccess, "the canaries need the Kubernetes API: %s", cloud.Brief(err)).WithFix("%s", apiserver.ExportHint)
+		return check.Failed(checkCanaryAccess, "the canaries need the Kubernetes API: %s", cloud.Brief(err)).
+			WithFix("%s", apiserver.ExportHint)
 	}
 	return check.Passed(checkCanaryAccess, "ConfigMaps in %s can be read through context %s", canaryNamespace, api.Context)
 }

@@ -69,18 +69,22 @@ func (c canaries) remove(ctx context.Context) error {
 
 // examine checks that the first canary came back and the second did not.
 func (c canaries) examine(restore string) []Check {
-	back := fmt.Sprintf("Compare `lifeboat volumes` with `lifeboat status`. `lifeboat rollback --to %s` returns to the volumes from before the drill.", restore)
+	back := fmt.Sprintf("Compare `lifeboat volumes` with `lifeboat status`. "+
+		"`lifeboat rollback --to %s` returns to the volumes from before the drill.", restore)
 	first := check.Passed(checkFirstCanary, "the write before the set is there")
 	if there, err := c.exists(firstCanary); err != nil {
 		first = failedBy(checkFirstCanary, err, askDoctor)
 	} else if !there {
-		first = check.Failed(checkFirstCanary, "the write before the set is gone: the cluster has lost data that the set should hold").WithFix("%s", back)
+		first = check.Failed(checkFirstCanary, "the write before the set is gone: the cluster has lost data that the set should hold").
+			WithFix("%s", back)
 	}
 	second := check.Passed(checkSecondCanary, "the write after the set is gone")
 	if there, err := c.exists(secondCanary); err != nil {
 		second = failedBy(checkSecondCanary, err, askDoctor)
 	} else if there {
-		second = check.Failed(checkSecondCanary, "the write after the set is still there: the cluster runs on its old data, not on the set's").WithFix("%s", back)
+		second = check.Failed(checkSecondCanary,
+			"the write after the set is still there: the cluster runs on its old data, not on the set's").
+			WithFix("%s", back)
 	}
 	return []Check{{phaseDrill, first}, {phaseDrill, second}}
 }
@@ -108,7 +112,8 @@ func (d *drill) writeCanary(pair canaries, id, name string) error {
 	progress.Of(d.cluster, "canary").Say("writing ConfigMap %s/%s", canaryNamespace, name)
 	err := pair.write(name)
 	if errors.Is(err, apiserver.ErrForbidden) {
-		err = failure.New("%w", err).Next("The kubeconfig's user must be allowed to get, create and delete ConfigMaps in %s.", canaryNamespace)
+		err = failure.New("%w", err).
+			Next("The kubeconfig's user must be allowed to get, create and delete ConfigMaps in %s.", canaryNamespace)
 	}
 	if err != nil {
 		d.found(failedBy(id, err, askDoctor))
@@ -132,5 +137,6 @@ func (d *drill) cleanUp(ctx context.Context, pair canaries) {
 
 func leftBehind(reason string) check.Result {
 	return check.Warned(checkCleanUp, "the canaries were not removed: %s", reason).
-		WithFix("They do no harm, and the next live drill removes them. So does `kubectl -n %s delete configmap %s %s --ignore-not-found`.", canaryNamespace, firstCanary, secondCanary)
+		WithFix("They do no harm, and the next live drill removes them. So does `kubectl -n %s delete configmap %s %s --ignore-not-found`.",
+			canaryNamespace, firstCanary, secondCanary)
 }

@@ -91,7 +91,8 @@ func Unstarted(ctx context.Context, cluster string, options Options, err error) 
 
 func begin(cluster volumes.Cluster, options Options) *drill {
 	d := &drill{cluster: cluster, options: options, Record: &Record{
-		Format: Format, ID: journal.NewID(journal.Drill), Kind: Rehearsal, Cluster: cluster.Name, Region: cluster.AWS.Region, Started: now(),
+		Format: Format, ID: journal.NewID(journal.Drill), Kind: Rehearsal, Cluster: cluster.Name, Region: cluster.AWS.Region,
+		Started:  now(),
 		Versions: Versions{Lifeboat: options.Version}, RecoveryPoint: aimAt(options.MaxRPO), RecoveryTime: aimAt(options.MaxRTO),
 		Steps: []Step{}, Checks: []Check{}, Waivers: []string{}, Warnings: []string{}, Objects: []Count{}, Tasks: []restore.Task{},
 	}}

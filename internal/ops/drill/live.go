@@ -47,7 +47,8 @@ func (d *drill) lock(ctx context.Context) (*lock.Lock, error) {
 		return nil, err
 	}
 	return lock.Acquire(ctx, s, lock.Drill, d.Caller, d.ID, func(r lock.Record) {
-		progress.Of(d.cluster, "lock").Say("watching for up to %s to see whether %s, by %s, is still running", lock.Lease, r.Purpose, r.Holder)
+		progress.Of(d.cluster, "lock").
+			Say("watching for up to %s to see whether %s, by %s, is still running", lock.Lease, r.Purpose, r.Holder)
 	})
 }
 
@@ -135,5 +136,6 @@ func stoppedEarly(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		stopped = failure.New
 	}
-	return stopped("the drill stopped before any downtime: %w", err).Next("The masters were not touched, so the drill can simply be held again.")
+	return stopped("the drill stopped before any downtime: %w", err).
+		Next("The masters were not touched, so the drill can simply be held again.")
 }

@@ -21,14 +21,16 @@ func (d *drill) restore(ctx context.Context, plan *restore.Plan) (*restore.Resul
 		d.found(failedBy(checkRestore, err, "See `lifeboat status`."))
 		return result, err
 	}
-	d.found(check.Passed(checkRestore, "%s put %d new volumes in place, and the cluster was verified on them", result.ID, len(result.Members)))
+	d.found(check.Passed(checkRestore,
+		"%s put %d new volumes in place, and the cluster was verified on them", result.ID, len(result.Members)))
 	return result, nil
 }
 
 // follow adds a restore's steps.
 func (d *drill) follow(steps []restore.Step, rebuilt bool) {
 	for _, s := range steps {
-		step := Step{Name: s.Name, Started: s.Started, Ended: s.Ended, Status: check.Pass, Downtime: d.stopped() || s.Name == string(journal.Stop)}
+		step := Step{Name: s.Name, Started: s.Started, Ended: s.Ended, Status: check.Pass,
+			Downtime: d.stopped() || s.Name == string(journal.Stop)}
 		if s.Name == string(journal.Preflight) { // with the plan made, what is left of it is to take the lock and pin the set
 			step.Name, step.Started = "lock", d.Steps[len(d.Steps)-1].Ended
 			if rebuilt {

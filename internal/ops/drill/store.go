@@ -18,7 +18,8 @@ func (d *drill) save(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveLimit)
 	defer cancel()
 	if err := d.put(ctx); err != nil {
-		progress.Of(d.cluster, "record").Warn("the drill's record was not stored, and a restore has to write to the same store: %s", cloud.Brief(err))
+		progress.Of(d.cluster, "record").
+			Warn("the drill's record was not stored, and a restore has to write to the same store: %s", cloud.Brief(err))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -22,7 +23,8 @@ const (
 // conclude gives the record its verdict, and returns the drill's error: err, or the checks that failed.
 func (d *drill) conclude(ctx context.Context, err error) error {
 	d.hold(checkRecoveryPoint, "recovery point", d.RecoveryPoint, pointFix)
-	d.hold(checkRecoveryTime, "recovery time", d.RecoveryTime, "See which steps took longest. If that is the masters' boot, --initialization-rate may help.")
+	d.hold(checkRecoveryTime, "recovery time", d.RecoveryTime,
+		"See which steps took longest. If that is the masters' boot, --initialization-rate may help.")
 	if failures := check.Failures(d.Results("")); err == nil && len(failures) > 0 {
 		err = failure.Unhealthy("the drill failed (%s): %s", ids(failures), failures[0].Detail).Next("%s", firstFix(failures))
 	}
@@ -64,13 +66,17 @@ func (d *drill) shown() (verdict, summary string) {
 	skipped := withStatus(results, check.Skipped)
 	switch {
 	case d.Kind == Live:
-		verdict, summary = Passed, "The cluster was restored from a fresh set and verified. The write before the set came back, and the write after it did not."
+		verdict, summary = Passed, "The cluster was restored from a fresh set and verified. "+
+			"The write before the set came back, and the write after it did not."
 	case slices.ContainsFunc(skipped, func(r check.Result) bool { return r.ID == checkBoot }):
-		verdict, summary = Partial, "Volumes could be made from the set. Its data was not read, so nothing shows that etcd would start from it."
+		verdict, summary = Partial, "Volumes could be made from the set. Its data was not read, "+
+			"so nothing shows that etcd would start from it."
 	default:
-		verdict, summary = Passed, "Volumes could be made from the set, and etcd's storage engine loaded its data and served it. The running cluster was not touched."
+		verdict, summary = Passed, "Volumes could be made from the set, "+
+			"and etcd's storage engine loaded its data and served it. The running cluster was not touched."
 	}
-	if waived := slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return !r.Waived }); len(waived) > 0 {
+	waived := lists.Filter(results, func(r check.Result) bool { return r.Waived })
+	if len(waived) > 0 {
 		verdict = Partial
 		summary += fmt.Sprintf(" Failed but waived: %s.", ids(waived))
 	}
@@ -93,7 +99,7 @@ func failedBy(id string, err error, fix string) check.Result {
 }
 
 func withStatus(results []check.Result, status string) []check.Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool { return r.Status != status })
+	return lists.Filter(results, func(r check.Result) bool { return r.Status == status })
 }
 
 func ids(results []check.Result) string { return strings.Join(check.IDs(results), ", ") }
@@ -105,7 +111,8 @@ func firstFix(failures []check.Result) string {
 // sentence makes one of an error's clause, whose first word may be an id that must keep its case.
 func sentence(clause string) string {
 	first, _, _ := strings.Cut(clause, " ")
-	if first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" && !slices.Contains([]string{"etcd", "kops", "lifeboat"}, first) {
+	plainWord := first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == ""
+	if plainWord && !slices.Contains([]string{"etcd", "kops", "lifeboat"}, first) {
 		clause = strings.ToUpper(clause[:1]) + clause[1:]
 	}
 	return strings.TrimSuffix(clause, ".") + "."

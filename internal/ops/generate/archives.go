@@ -58,7 +58,8 @@ func checkArchivesApart(ctx context.Context, cluster volumes.Cluster, url string
 	}
 	taken := append(kops.Directories(ctx, cluster.State, cluster.Name, cluster.AWS), own.Location())
 	if other, found := dir.Clash(cluster.Name, taken...); found {
-		return failure.Usage("archives in %s would be mixed with the files in %s, which other roles may read or delete", dir.URL(""), other).
+		return failure.Usage("archives in %s would be mixed with the files in %s, which other roles may read or delete", dir.URL(""),
+			other).
 			Next("Give --archive-to a bucket of its own.")
 	}
 	return nil
@@ -82,7 +83,8 @@ func (s scope) archiving() []Statement {
 		putting = words{"s3:PutObject"}
 	}
 	return []Statement{
-		allow("ListArchives", words{"s3:GetBucketObjectLockConfiguration", "s3:ListBucket", "s3:ListBucketVersions"}, s.inS3([]place{a.bucket})),
+		allow("ListArchives", words{"s3:GetBucketObjectLockConfiguration", "s3:ListBucket", "s3:ListBucketVersions"},
+			s.inS3([]place{a.bucket})),
 		allow("ReadArchives", words{"s3:GetObject", "s3:GetObjectVersion"}, readable),
 		allow("KeepArchives", onFiles, files),
 		allow("AddArchives", putting, files, when("Null", "s3:if-none-match", "false")),

@@ -78,7 +78,8 @@ func (m runbookMember) Releasing() []string {
 
 // Joining returns the line that gives the volume $1 that last tag.
 func (m runbookMember) Joining() []string {
-	return m.lines([]volumetags.Change{{Set: volumetags.Only(m.final, func(key string) bool { return key == volumetags.EtcdPrefix+m.Etcd })}})
+	return m.lines([]volumetags.Change{{Set: volumetags.Only(m.final,
+		func(key string) bool { return key == volumetags.EtcdPrefix+m.Etcd })}})
 }
 
 func (m runbookMember) lines(changes []volumetags.Change) (lines []string) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -21,7 +20,7 @@ type File struct {
 	Private bool `json:"-"`
 }
 
-//go:embed templates
+//go:embed *.yaml *.tf *.md *.sh lifeboat.*
 var templates embed.FS
 
 // escapes holds, for each language, the function that keeps a value text in it.
@@ -41,7 +40,7 @@ var escapes = template.FuncMap{
 // render fills in a template, which may call on the templates in more. Their
 // delimiters are {% and %}, since Prometheus's own templates have the usual ones.
 func render[T any](name, source string, data T, more ...string) (File, error) {
-	parsed, err := template.New(source).Delims("{%", "%}").Funcs(escapes).ParseFS(templates, inTemplates(append(more, source))...)
+	parsed, err := template.New(source).Delims("{%", "%}").Funcs(escapes).ParseFS(templates, append(more, source)...)
 	var content strings.Builder
 	if err == nil {
 		err = parsed.Execute(&content, data)
@@ -50,8 +49,4 @@ func render[T any](name, source string, data T, more ...string) (File, error) {
 		return File{}, fmt.Errorf("cannot fill in %s: %w", name, err)
 	}
 	return File{Name: name, Content: content.String()}, nil
-}
-
-func inTemplates(names []string) []string {
-	return lists.Map(names, func(name string) string { return "templates/" + name })
 }

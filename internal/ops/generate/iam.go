@@ -97,7 +97,8 @@ func (s scope) looking() []Statement {
 	}
 	var onInstances words
 	if s.role != RoleBackup { // for doctor
-		look = append(look, "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "route53:ListHostedZonesByName", "route53:ListResourceRecordSets")
+		look = append(look, "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "route53:ListHostedZonesByName",
+			"route53:ListResourceRecordSets")
 		onInstances = words{"ec2:GetConsoleOutput"}
 	}
 	if s.role == RoleRestore { // a detach names the instance as well as the volume
@@ -165,7 +166,8 @@ func (s scope) backingUp() []Statement {
 			when("ForAllValues:StringEquals", "aws:TagKeys", snapshottags.AcceptedKey, snapshottags.PinnedKey, snapshottags.ProofKey)),
 	}
 	for _, owner := range s.owners() { // Persistent volumes have the cluster's tags too, but not the masters' role.
-		statements = append(statements, allow("SnapshotVolumes"+owner.sid, words{"ec2:CreateSnapshot"}, s.volumes(), owner.condition, hasRoleTag))
+		statements = append(statements,
+			allow("SnapshotVolumes"+owner.sid, words{"ec2:CreateSnapshot"}, s.volumes(), owner.condition, hasRoleTag))
 	}
 	return statements
 }
@@ -199,7 +201,8 @@ func (s scope) restoring() []Statement {
 	}
 	for _, owner := range s.owners() {
 		statements = append(statements, allow("ChangeLive"+owner.sid,
-			slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
+			slices.Concat(retagging,
+				words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
 	}
 	return statements
 }

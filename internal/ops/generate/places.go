@@ -45,7 +45,8 @@ type places struct {
 
 func findPlaces(ctx context.Context, cluster volumes.Cluster, role string) (p places, err error) {
 	if cluster.State == "" && role == RoleRestore {
-		return p, failure.Usage("a restore reads the kops state store, and none is named").Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
+		return p, failure.Usage("a restore reads the kops state store, and none is named").
+			Next("Pass --state s3://BUCKET, or set KOPS_STATE_STORE.")
 	} else if cluster.State == "" {
 		progress.Of(cluster, "generate").Warn("the policy does not reach the kops state store, since --state is not given")
 	}

@@ -37,7 +37,8 @@ func Systemd(job Job, service Service) ([]File, error) {
 	}
 	if len(job.Secrets) > 0 && service.Dir == "" {
 		return nil, failure.Usage("the job has a secret URL, which must not stand in a unit that every user can read").
-			Next("Pass --dir /etc/systemd/system, and it goes into a private file. Or leave the URL out, and set %s in /etc/lifeboat/%s.env, with mode 0600.",
+			Next("Pass --dir /etc/systemd/system, and it goes into a private file. Or leave the URL out, "+
+				"and set %s in /etc/lifeboat/%s.env, with mode 0600.",
 				strings.Join(slices.Sorted(maps.Keys(job.Secrets)), " and "), objectName(job))
 	}
 	when, err := job.schedule()

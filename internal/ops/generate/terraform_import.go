@@ -62,7 +62,8 @@ func TerraformImport(ctx context.Context, cluster volumes.Cluster, prefix string
 			script.Live = append(script.Live, addressedVolume{address, live[0].ID})
 			continue
 		}
-		progress.Of(cluster, "generate").Warn("member %s has no live volume; unless its volume only lost its tags, the next apply makes a blank one", member)
+		progress.Of(cluster, "generate").
+			Warn("member %s has no live volume; unless its volume only lost its tags, the next apply makes a blank one", member)
 		for _, v := range inventory.Volumes {
 			if v.Member == member && v.Status == volumes.Retired {
 				script.Retired = append(script.Retired, addressedVolume{address, v.ID})

@@ -67,7 +67,8 @@ func (t Trust) resolve(ctx context.Context, cluster volumes.Cluster) (Trust, err
 
 func clusterIssuer(ctx context.Context, cluster volumes.Cluster) (string, error) {
 	if cluster.Name == "" {
-		return "", failure.Usage("--all-clusters does not say which cluster runs the job").Next("Pass that cluster's issuer as --oidc-issuer.")
+		return "", failure.Usage("--all-clusters does not say which cluster runs the job").
+			Next("Pass that cluster's issuer as --oidc-issuer.")
 	}
 	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
 	if err != nil {

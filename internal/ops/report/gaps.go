@@ -19,7 +19,7 @@ const fewestIntervals = 3
 // a live drill's own set is no part of the schedule, and closes no gap in it.
 func (r *Report) AddSets(logged, existing []setlog.Entry) {
 	all := merge(logged, existing)
-	r.Backups = slices.DeleteFunc(slices.Clone(all), func(b Backup) bool { return b.Time.Before(r.Since) })
+	r.Backups = lists.Filter(all, func(b Backup) bool { return !b.Time.Before(r.Since) })
 	r.noteDeleted(all)
 	if len(logged) == 0 {
 		return

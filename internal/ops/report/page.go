@@ -24,7 +24,8 @@ var (
 	//go:embed report.css
 	style string
 
-	html = text.NewPage(layout, style, template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": sourceName})
+	html = text.NewPage(layout, style,
+		template.FuncMap{"minute": minute, "seconds": Duration, "count": text.Count, "who": who, "source": sourceName})
 )
 
 // view is a report, arranged for the page.

@@ -65,24 +65,28 @@ func (r *Report) Summary() string {
 	if r.NewestLeft != nil {
 		left = fmt.Sprintf(". The newest that is left is of %s.", minute(r.NewestLeft.Time))
 	}
-	return fmt.Sprintf("The newest restorable set, of %s, has been deleted%s The figures below do not count that. %s", minute(r.NewestDeleted.Time), left, summary)
+	return fmt.Sprintf("The newest restorable set, of %s, has been deleted%s The figures below do not count that. %s",
+		minute(r.NewestDeleted.Time), left, summary)
 }
 
 func (r *Report) breaks() []Backup {
-	return slices.DeleteFunc(slices.Clone(r.Backups), func(b Backup) bool { return !b.Break })
+	return lists.Filter(r.Backups, func(b Backup) bool { return b.Break })
 }
 
 func (r *Report) recoveryPoint() string {
 	if r.RecordedSince == nil {
-		return "lifeboat's store has no log of sets, so the recovery point in this period is not known. Only the sets that still exist are shown."
+		return "lifeboat's store has no log of sets, so the recovery point in this period is not known. " +
+			"Only the sets that still exist are shown."
 	}
 	worst := r.WorstRecoveryPoint
-	summary := fmt.Sprintf("At the worst moment, %s, a disaster would have lost %s of changes.", minute(worst.To), text.Duration(Duration(&worst.Seconds)))
+	summary := fmt.Sprintf("At the worst moment, %s, a disaster would have lost %s of changes.", minute(worst.To),
+		text.Duration(Duration(&worst.Seconds)))
 	if worst.Set == "" {
 		summary = fmt.Sprintf("From %s to %s no restorable set is on record.", minute(worst.From), minute(worst.To))
 	}
 	if !r.Whole() {
-		summary = fmt.Sprintf("The log of sets begins %s, and nothing is claimed about the recovery point before that. ", minute(*r.RecordedSince)) + summary
+		summary = fmt.Sprintf("The log of sets begins %s, and nothing is claimed about the recovery point before that. ",
+			minute(*r.RecordedSince)) + summary
 	}
 	return summary
 }
@@ -102,15 +106,19 @@ func (r *Report) untested() []string {
 			untested = append(untested, fmt.Sprintf(format, args...))
 		}
 	}
-	add(n.Validated < n.Restorable, "No validation is on record for %d of %s (`lifeboat snapshot`).", n.Restorable-n.Validated, text.Count(n.Restorable, "restorable set"))
+	add(n.Validated < n.Restorable, "No validation is on record for %d of %s (`lifeboat snapshot`).", n.Restorable-n.Validated,
+		text.Count(n.Restorable, "restorable set"))
 	add(n.Passed == 0 && !restored, "No drill has shown that volumes can be made from a set, and its data loaded (`lifeboat drill`).")
 	add(!restored, "No restore of the running cluster was verified, so the recovery time is not known (`lifeboat drill --live`).")
-	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }), "No rollback of a restore was verified (`lifeboat rollback`).")
+	add(!verified(func(run Restore) bool { return run.Kind == journal.Rollback }),
+		"No rollback of a restore was verified (`lifeboat rollback`).")
 	add(n.Copied == 0, "No copy of a set in another region is on record (`lifeboat snapshot --copy-to`).")
-	add(n.Archives == 0 && len(r.Unread) == 0, "No archive is on record, so nothing is known to outlive the account or the kops state store (`lifeboat archive`).")
+	add(n.Archives == 0 && len(r.Unread) == 0,
+		"No archive is on record, so nothing is known to outlive the account or the kops state store (`lifeboat archive`).")
 	add(n.Archives+len(r.Unread) > 0 && !opened,
 		"No drill or restore has shown that an archive opens with its private key (`lifeboat drill URL/latest --identity FILE`).")
-	add(n.Archives > n.Locked && len(r.Unread) == 0, "%d of %s are not locked against deletion.", n.Archives-n.Locked, text.Count(n.Archives, "archive"))
+	add(n.Archives > n.Locked && len(r.Unread) == 0,
+		"%d of %s are not locked against deletion.", n.Archives-n.Locked, text.Count(n.Archives, "archive"))
 	add(n.Archives+n.Copied > 0, "These records cannot show a recovery in another region or account, which keeps records of its own.")
 	add(true, "The data on persistent volumes is not in lifeboat's backups.")
 	return untested

@@ -50,9 +50,13 @@ func (p *planner) checkIdentity(ctx context.Context) error {
 	}
 	switch {
 	case compared:
-		return failure.Refused("%s comes from another cluster than that of context %s: they have neither kube-system's UID nor a CA in common", p.Source, p.Context).Next(next)
+		return failure.Refused("%s comes from another cluster than that of context %s: "+
+			"they have neither kube-system's UID nor a CA in common", p.Source, p.Context).
+			Next(next)
 	case !p.request.Own:
-		return failure.Refused("nothing shows that %s comes from the cluster of context %s: one of them lacks kube-system, or this user may not read it", p.Source, p.Context).Next(next)
+		return failure.Refused("nothing shows that %s comes from the cluster of context %s: "+
+			"one of them lacks kube-system, or this user may not read it", p.Source, p.Context).
+			Next(next)
 	}
 	return nil
 }

@@ -60,11 +60,14 @@ func (p *planner) awaitNamespace(ctx context.Context) error {
 		return done, explainAPI(ctx, err)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
-		return failure.Refused("namespace %s is still being deleted, so nothing can be created in it.%s", p.Namespace, obstacles(p.liveNamespace)).
-			Next("`%s` shows what it waits for. When it is gone, run this again.", text.Line("kubectl", "describe", "namespace", p.Namespace))
+		return failure.Refused("namespace %s is still being deleted, so nothing can be created in it.%s", p.Namespace,
+			obstacles(p.liveNamespace)).
+			Next("`%s` shows what it waits for. When it is gone, run this again.",
+				text.Line("kubectl", "describe", "namespace", p.Namespace))
 	}
 	if err == nil && isDeleting(p.liveNamespace) {
-		p.warn("Namespace %s is still being deleted. With --yes, lifeboat first waits until it is gone.%s", p.Namespace, obstacles(p.liveNamespace))
+		p.warn("Namespace %s is still being deleted. With --yes, lifeboat first waits until it is gone.%s", p.Namespace,
+			obstacles(p.liveNamespace))
 	}
 	return err
 }

@@ -19,13 +19,16 @@ func (p *planner) findHarm() error {
 		return nil
 	}
 	if p.encrypted && !p.waived("secrets") {
-		return failure.Refused("some objects are encrypted at rest, and an operator could make new ones in their place if the rest came back first").
+		return failure.Refused("some objects are encrypted at rest, "+
+			"and an operator could make new ones in their place if the rest came back first").
 			Next("%s To go on without them, pass --skip-check identity:secrets.", inspect.EncryptionHint)
 	}
 	chosen := p.request.Since || p.cutoff.Revision != 0 || len(p.deletions.selection.Named()) > 0
 	if times := p.deletionTimes(creating); !chosen && len(times) > 0 && times[len(times)-1].Sub(times[0]) > 2*history.SameAccident {
-		return failure.Refused("these objects were deleted over %s, so some were probably deleted on purpose", text.Duration(times[len(times)-1].Sub(times[0]))).
-			Next("Name the objects, or pass --since: %s takes the last deletions, and %s takes all.", sinceBefore(lastBurst(times)), sinceBefore(times[0]))
+		return failure.Refused("these objects were deleted over %s, so some were probably deleted on purpose",
+			text.Duration(times[len(times)-1].Sub(times[0]))).
+			Next("Name the objects, or pass --since: %s takes the last deletions, and %s takes all.", sinceBefore(lastBurst(times)),
+				sinceBefore(times[0]))
 	}
 	return nil
 }

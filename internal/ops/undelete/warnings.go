@@ -29,7 +29,8 @@ func (p *planner) addWarnings() {
 func (p *Plan) warnOfDifferences() {
 	for _, item := range p.Objects {
 		if item.differs {
-			p.warn("%s was made again with other data, and stays as it is. This prints the old one: `%s`", item.Title(), p.getCommand(item, item.Revision))
+			p.warn("%s was made again with other data, and stays as it is. This prints the old one: `%s`", item.Title(),
+				p.getCommand(item, item.Revision))
 		}
 	}
 }

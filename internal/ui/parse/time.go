@@ -66,7 +66,8 @@ func inZone(wall time.Time, zone string, local *time.Location) (time.Time, error
 	case "":
 		here := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), local)
 		if !here.Equal(wall) {
-			return time.Time{}, fmt.Errorf("it has no zone; write %s for UTC, or %s for local time", wall.Format(time.RFC3339), here.Format(time.RFC3339))
+			return time.Time{}, fmt.Errorf("it has no zone; write %s for UTC, or %s for local time", wall.Format(time.RFC3339),
+				here.Format(time.RFC3339))
 		}
 		return wall, nil
 	}
