@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -115,6 +116,9 @@ func (s state) masters() int {
 	}
 	return 3
 }
+
+// revives reports whether the disaster puts back the volumes that the restore had retired.
+func (s state) revives() bool { return s.afterRestore && s.disaster == "terraform-recreated" }
 
 func (s state) test(w *world) {
 	s.bringAbout(w)
@@ -227,10 +231,15 @@ func (s state) agreeOnBestCopy(w *world) {
 	}
 	d := w.doctor()
 	w.follow(d)
-	// While the volumes are there, a backup or archive that nobody has compared may hold the damage.
-	if s.volumesLost || w.holds() < w.newest(aSet).holds {
-		w.mustHold(want, d)
+	// Where etcd can still run, a backup may hold the damage. doctor then only has to name it.
+	compared, unsure := w.newest(aSet, anArchive), w.newest(aBackup)
+	if (!s.volumesLost || s.revives()) && compared.holds > 0 && unsure.holds > compared.holds {
+		want = compared.holds
+		if !strings.Contains(d.Summary, unsure.name) {
+			w.T.Errorf("doctor does not name %s, which loses least:\n%s", unsure.name, d)
+		}
 	}
+	w.mustHold(want, d)
 	w.MustBeHealthy()
 	if _, err := w.verify(); err != nil {
 		w.T.Errorf("after the restore, verify fails: %v", err)
@@ -253,7 +262,7 @@ func (s state) agreeOnRecovery(w *world) {
 		w.stopMasters() // Only masters that have their data may run on.
 	}
 	left := w.planRecovery(archive.name).Left
-	if revived := s.afterRestore && s.disaster == "terraform-recreated"; !revived && s.volumesLost == (len(left.Volumes) > 0) {
+	if !s.revives() && s.volumesLost == (len(left.Volumes) > 0) {
 		w.T.Errorf("the volumes are lost: %t, and recover finds %+v", s.volumesLost, left)
 	}
 	if s.survivor {
