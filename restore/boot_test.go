@@ -86,8 +86,8 @@ func isStateFile(call fakeaws.Call, dirs ...string) bool {
 
 func TestFilesThatMayNotBeReadStopNoRestore(t *testing.T) {
 	for name, dirs := range map[string][]string{
-		"as under an older policy": {"igconfig/", "secrets/", "pki/private/service-account/"},
-		"no private file":          {"secrets/", "pki/private/"},
+		"no configuration or key": {"igconfig/", "secrets/", "pki/private/service-account/"},
+		"no private file":         {"secrets/", "pki/private/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, oneMaster, func(s *scene) {

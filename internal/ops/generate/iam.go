@@ -92,13 +92,12 @@ func (s scope) looking() []Statement {
 		"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeInstanceRefreshes", "autoscaling:DescribeLaunchConfigurations",
 		"autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeScalingActivities", "autoscaling:DescribeScheduledActions",
 		"ec2:DescribeImages", "ec2:DescribeInstances", "ec2:DescribeKeyPairs", "ec2:DescribeLaunchTemplateVersions",
-		"ec2:DescribeLockedSnapshots", "ec2:DescribeSecurityGroups", "ec2:DescribeSnapshots", "ec2:DescribeSubnets",
-		"ec2:DescribeVolumes", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
+		"ec2:DescribeLockedSnapshots", "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "ec2:DescribeSecurityGroups",
+		"ec2:DescribeSnapshots", "ec2:DescribeSubnets", "ec2:DescribeVolumes", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
 	}
 	var onInstances words
 	if s.role != RoleBackup { // for doctor
-		look = append(look, "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "route53:ListHostedZonesByName",
-			"route53:ListResourceRecordSets")
+		look = append(look, "route53:ListHostedZonesByName", "route53:ListResourceRecordSets")
 		onInstances = words{"ec2:GetConsoleOutput"}
 	}
 	if s.role == RoleRestore { // a detach names the instance as well as the volume

@@ -29,7 +29,7 @@ type ControlChange struct {
 
 // ControlRepair is a repair of etcd-manager's control files under a running cluster, ready to be shown and executed.
 type ControlRepair struct {
-	Cluster string   `json:"cluster"`
+	Cluster string          `json:"cluster"`
 	Changes []ControlChange `json:"changes"`
 	// Aside is where queued commands are moved to.
 	Aside string `json:"aside"`
