@@ -118,7 +118,7 @@ func checkMembers(tb testing.TB, r remote, volume agedVolume, count int64) cost 
 	var checks errgroup.Group
 	for range count {
 		checks.Go(func() error {
-			report, err := disk.OnSnapshot(client, r.id, "main", "a").Check(tb.Context())
+			report, err := disk.OnSnapshot(client, r.id, "main", "a").Check(tb.Context(), nil)
 			if err == nil && (!report.Sound() || report.Objects != volume.objects) {
 				err = fmt.Errorf("found %d of %d objects, and the problems %v", report.Objects, volume.objects, report.Problems)
 			}
