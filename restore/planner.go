@@ -19,7 +19,6 @@ import (
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/restore/internal/rebuild"
 	"github.com/lifeboat/lifeboat/snapshot"
-	"github.com/lifeboat/lifeboat/volumes"
 )
 
 // planner makes plans from a cluster as it was found.
@@ -32,14 +31,14 @@ type planner struct {
 	rebuildStarted time.Time
 }
 
-// knownInventory is volumes.Require, but takes a cluster whose members are known
+// requireMembers is volumes.Require, but takes a cluster whose members are known
 // whatever has become of their volumes.
-func knownInventory(ctx context.Context, cluster *open.View) (*volumes.Inventory, error) {
+func requireMembers(ctx context.Context, cluster *open.View) error {
 	inventory, err := cluster.Require(ctx)
 	if inventory != nil && len(inventory.Roster) > 0 {
-		return inventory, nil
+		return nil
 	}
-	return inventory, err
+	return err
 }
 
 // newPlanner reads the cluster. It can do without either store.

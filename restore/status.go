@@ -86,7 +86,7 @@ func Status(ctx context.Context, target volumes.Target) (*Overview, error) {
 
 // confirmAddress keeps "no restore yet" from being the answer to a mistyped name or state store.
 func confirmAddress(ctx context.Context, cluster *open.View) error {
-	if _, err := knownInventory(ctx, cluster); err != nil {
+	if err := requireMembers(ctx, cluster); err != nil {
 		return err
 	}
 	if _, err := cluster.Spec(ctx); errors.Is(err, store.ErrNotFound) {

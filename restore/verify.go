@@ -19,7 +19,7 @@ import (
 // not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
 func Verify(ctx context.Context, target volumes.Target, access Access, wait time.Duration) ([]Check, error) {
 	cluster := open.ViewOf(target)
-	if _, err := knownInventory(ctx, cluster); err != nil {
+	if err := requireMembers(ctx, cluster); err != nil {
 		return nil, err
 	}
 	probe, err := health.New(ctx, cluster, access)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,17 +79,6 @@ func TestAMomentTakesTheNewestBaseOfItsHistoryAndStopsSoonAfter(t *testing.T) {
 	if found.Last().Revision >= count || found.Reached() <= count {
 		t.Errorf("replayed up to revision %d, of at most %d", found.Last().Revision, found.Reached())
 	}
-}
-
-// databasesIn counts the copies of databases under a directory.
-func databasesIn(t *testing.T, dir string) (count int) {
-	must(t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(entry.Name(), "db") {
-			count++
-		}
-		return err
-	}))
-	return count
 }
 
 func TestLargeWritesAreAllReplayed(t *testing.T) {

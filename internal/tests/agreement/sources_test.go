@@ -59,8 +59,8 @@ var (
 	singleFile = []string{aBackup, aFile, anArchive}
 )
 
-func damaging(damage fixture.Damage, members ...string) func(*lab) {
-	return func(l *lab) { l.Spoil(damage, members...) }
+func damaging(damage fixture.Damage) func(*lab) {
+	return func(l *lab) { l.Spoil(damage) }
 }
 
 var trials = map[string]trial{
