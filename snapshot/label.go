@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/source"
 )
 
 const maxLabel = 100
@@ -22,6 +23,8 @@ func cleanLabel(label string) (string, error) {
 	switch {
 	case strings.EqualFold(label, Latest):
 		why = "that word selects the newest set"
+	case strings.EqualFold(label, source.Now):
+		why = "that word takes a new set"
 	case idLike.MatchString(label):
 		why = "it looks like the id of a set or a snapshot"
 	case strings.HasPrefix(label, "-"):
@@ -37,3 +40,6 @@ func cleanLabel(label string) (string, error) {
 	}
 	return "", failure.Usage("%q cannot be a label: %s", label, why).Next("Choose a name of at most %d characters, such as pre-upgrade.", maxLabel)
 }
+
+// LooksLikeID reports whether a word could be the id of a set or a snapshot, and so is nothing else.
+func LooksLikeID(word string) bool { return idLike.MatchString(word) }

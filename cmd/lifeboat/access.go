@@ -17,9 +17,13 @@ type accessOptions struct {
 }
 
 func (o *accessOptions) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.cloudOnly, "cloudonly", false, "look at AWS only, and not at Kubernetes or etcd")
+	o.registerEtcd(cmd)
+}
+
+func (o *accessOptions) registerEtcd(cmd *cobra.Command) {
 	o.cmd = cmd
 	flags := cmd.Flags()
-	flags.BoolVar(&o.cloudOnly, "cloudonly", false, "look at AWS only, and not at Kubernetes or etcd")
 	flags.StringSlice("etcd-endpoints", nil, "etcd client `URLS`, with commas ($LIFEBOAT_ETCD_ENDPOINTS, else the masters' addresses)")
 	flags.StringVar(&o.etcdCACert, "etcd-cacert", "", "`FILE` of etcd's CA (else the state store's)")
 	flags.StringVar(&o.etcdCert, "etcd-cert", "", "`FILE` of an etcd client certificate (else one is minted from the state store's CA)")

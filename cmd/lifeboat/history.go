@@ -22,7 +22,7 @@ type historyOptions struct {
 func newHistoryCommand(app *app) *cobra.Command {
 	var opts historyOptions
 	cmd := &cobra.Command{
-		Use:   "history SET [KIND [NAME...]]",
+		Use:   "history [SET] [KIND [NAME...]]",
 		Short: "Show which objects changed before a set was taken, and when",
 		Long: `Show which Kubernetes objects were created, updated and deleted before a set was
 taken, and when. It prints names and never values.
@@ -39,10 +39,11 @@ To see what has happened since, take a set first.
 		Example: `  lifeboat history latest
   lifeboat history latest -n shop --deleted --since "2h ago"
   lifeboat history latest deploy web -n shop`,
-		Args:              arguments("SET", "[KIND]", "[NAME...]"),
+		Args:              arguments("[SET]", "[KIND]", "[NAME...]"),
 		ValidArgsFunction: app.completeSets(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runHistory(cmd.Context(), app, opts, args[0], args[1:])
+			set, words := opts.splitSource(cmd.Context(), app, args)
+			return runHistory(cmd.Context(), app, opts, set, words)
 		},
 	}
 	opts.registerWhole(cmd)

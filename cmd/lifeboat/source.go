@@ -13,17 +13,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/internal/ui/parse"
+	"github.com/lifeboat/lifeboat/snapshot"
 )
 
 const (
 	readStep   = "read"
-	sourceHelp = `In place of SET you can also name one of etcd-manager's own backups, as
-etcd-manager:latest, etcd-manager:NAME or its s3:// URL; the path of an etcd
-snapshot file, gzipped or not; or, with --identity, an archive.`
+	sourceHelp = `In place of SET you can also name now, which takes a set; one of etcd-manager's
+own backups, as etcd-manager:latest, etcd-manager:NAME or its s3:// URL; the
+path of an etcd snapshot file, gzipped or not; or, with --identity, an archive.`
 	identityHelp = "the `FILE` with the age private key that opens an archive"
 )
 
@@ -105,6 +107,32 @@ func (o sourceOptions) opener(ctx context.Context, a *app) reader.Opener {
 		Cluster:     sync.OnceValues(func() (*open.View, error) { return a.view(ctx) }),
 		AWS:         a.anyRegionConfig(ctx),
 		Progress:    a.event,
+		TakesSets:   true,
 		Identity:    reader.NewIdentityFile(o.identity),
 	}
+}
+
+// splitSource returns the source that a command's first argument names, or else "now", and the other arguments.
+// Only the cluster's sets can tell a label from a kind.
+func (o sourceOptions) splitSource(ctx context.Context, a *app, args []string) (name string, words []string) {
+	if len(args) == 0 {
+		return source.Now, nil
+	}
+	ref := o.ref(args[0])
+	if ref.Kind != source.Set || ref.IsLatest() || ref.IsNow() || snapshot.LooksLikeID(ref.Name) {
+		return args[0], args[1:]
+	}
+	if inspect.StartsWithBuiltIn(args[0]) || !a.hasLabel(ctx, ref.Name) {
+		return source.Now, args
+	}
+	return args[0], args[1:]
+}
+
+func (a *app) hasLabel(ctx context.Context, label string) bool {
+	cluster, err := a.view(ctx)
+	if err != nil {
+		return false // Taking a set will say why.
+	}
+	sets, _ := snapshot.List(ctx, cluster.Quiet())
+	return slices.ContainsFunc(sets, func(set *snapshot.Set) bool { return set.Label == label })
 }

@@ -1,23 +1,25 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
-func printUndelete(out *ui.Printer, plan *undelete.Plan) {
-	out.Heading("Undelete in namespace %s of %s, from %s", plan.Namespace, plan.Context, plan.Source)
-	if !plan.Start.IsZero() {
-		out.Paragraph("The history was read back to %s.", text.Time(plan.Start))
-	}
-	printUndeleteItems(out, "To create, in this order", plan.With(undelete.Create))
+// namesShown is how many objects of a list are named, unless there is something to say about them.
+const namesShown = 12
+
+func printUndelete(out *ui.Printer, plan *undelete.Plan, command string) {
+	printWay(out, plan)
+	printUndeleteItems(out, "To bring back", plan.With(undelete.Create))
 	printUndeleteItems(out, "To update", plan.With(undelete.Update))
-	printUndeleteItems(out, "Created", plan.With(undelete.Created))
+	printUndeleteItems(out, "Brought back", plan.With(undelete.Created))
 	printUndeleteItems(out, "Updated", plan.With(undelete.Updated))
 	printUndeleteGroups(out, "Already there, and left alone", plan.With(undelete.Exists))
 	printUndeleteGroups(out, "Skipped", plan.With(undelete.Skipped))
@@ -26,12 +28,45 @@ func printUndelete(out *ui.Printer, plan *undelete.Plan) {
 	} else {
 		printUndeleteItems(out, "FAILED", plan.With(undelete.Failed))
 	}
+	printUndoWarnings(out, plan)
+	printUndeleteConclusion(out, plan, command)
+}
+
+// printWay begins a plan with the way that deleted objects take.
+func printWay(out *ui.Printer, plan *undelete.Plan) {
+	if plan.Through == undelete.Etcd {
+		out.Paragraph("Through etcd, %s.", plan.Why)
+	} else {
+		out.Paragraph("Through the API, as new objects, because %s.", plan.Why)
+	}
+	scope := "all namespaces"
+	if plan.Namespace != "" {
+		scope = "namespace " + plan.Namespace
+	}
+	out.Paragraph("In %s of %s, from %s.", scope, plan.Context, plan.Source)
+	if plan.Pauses && plan.Preview {
+		out.Paragraph("kube-controller-manager will pause for about 15 seconds, and restart.")
+	}
+}
+
+func printUndoWarnings(out *ui.Printer, plan *undelete.Plan) {
 	for _, warning := range plan.Warnings {
 		out.Gap()
 		out.Warning("%s", warning)
 	}
 	out.Gap()
-	printUndeleteConclusion(out, plan)
+}
+
+// nameSome names a few objects, and counts the rest by kind. The JSON has them all.
+func nameSome(items []*undelete.Item, name func(*undelete.Item) string) string {
+	if len(items) <= namesShown {
+		return strings.Join(lists.Map(items, name), ", ")
+	}
+	counts := map[string]int{}
+	for _, item := range items {
+		counts[item.Kind]++
+	}
+	return strings.Join(lists.Map(slices.Sorted(maps.Keys(counts)), func(kind string) string { return fmt.Sprint(counts[kind], " ", kind) }), ", ")
 }
 
 func printUndeleteItems(out *ui.Printer, title string, items []*undelete.Item) {
@@ -39,6 +74,10 @@ func printUndeleteItems(out *ui.Printer, title string, items []*undelete.Item) {
 		return
 	}
 	out.Heading("%s", title)
+	if plain := lists.Filter(items, func(item *undelete.Item) bool { return item.Reason == "" }); len(plain) > namesShown {
+		out.Item("  ", "%s (-o json names them)", nameSome(plain, (*undelete.Item).Title))
+		items = lists.Filter(items, func(item *undelete.Item) bool { return item.Reason != "" })
+	}
 	for _, item := range items {
 		out.Line("  %-52s  %s", item.Title(), deletedAt(item))
 		if item.Reason != "" {
@@ -62,17 +101,19 @@ func printUndeleteGroups(out *ui.Printer, title string, items []*undelete.Item) 
 	if len(items) == 0 {
 		return
 	}
-	byReason := map[string][]string{}
-	for _, item := range items {
-		name := item.Title()
+	name := func(item *undelete.Item) string {
 		if item.Reason == undelete.ReasonEarlier && !item.Deleted.IsZero() {
-			name += " (" + text.Time(item.Deleted) + ")"
+			return item.Title() + " (" + text.Time(item.Deleted) + ")"
 		}
-		byReason[item.Reason] = append(byReason[item.Reason], name)
+		return item.Title()
+	}
+	byReason := map[string][]*undelete.Item{}
+	for _, item := range items {
+		byReason[item.Reason] = append(byReason[item.Reason], item)
 	}
 	out.Heading("%s", title)
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		names := strings.Join(byReason[reason], ", ")
+		names := nameSome(byReason[reason], name)
 		if reason != "" {
 			names = reason + ": " + names
 		}
@@ -80,23 +121,22 @@ func printUndeleteGroups(out *ui.Printer, title string, items []*undelete.Item) 
 	}
 }
 
-func printUndeleteConclusion(out *ui.Printer, plan *undelete.Plan) {
+func printUndeleteConclusion(out *ui.Printer, plan *undelete.Plan, command string) {
 	pending := len(plan.With(undelete.Create, undelete.Update))
 	done := len(plan.With(undelete.Created, undelete.Updated))
 	switch {
 	case plan.Refusal() != nil:
 		out.Paragraph("Nothing was created.")
 	case plan.Preview && pending > 0:
-		out.Paragraph("This is a preview. Add --yes to bring back %s.", text.Count(pending, "object"))
+		out.Paragraph("This is a preview. To bring back %s, run `%s`", text.Count(pending, "object"), command)
 	case done+pending > 0:
 		out.Paragraph("Brought back %s.", text.Count(done, "object"))
 	case len(plan.With(undelete.Failed)) > 0:
 		out.Paragraph("Nothing else is missing.")
 	default:
-		out.Paragraph("There is nothing to bring back. "+
-			"For objects that were made and deleted after %s was taken, run `lifeboat snapshot` first.", plan.Source)
+		out.Paragraph("There is nothing to bring back.")
 		if !plan.Start.IsZero() {
-			out.Paragraph("For those deleted before %s, pass an earlier --since or name an earlier set or backup.", text.Time(plan.Start))
+			out.Paragraph("For objects deleted before %s, pass an earlier --since or name an earlier set or backup.", text.Time(plan.Start))
 		}
 	}
 }

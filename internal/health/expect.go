@@ -79,6 +79,6 @@ func objects(set *catalogue.Set, live int) check.Result {
 		return check.Passed(check.Objects, "etcd holds %s, and set %s has %d", text.Count(live, "object"), set.ID, had)
 	}
 	return check.Failed(check.Objects, "etcd holds %d of the %d objects that set %s has", live, had, set.ID).
-		WithFix("To bring them back with no downtime, run `lifeboat snapshot`, and then the undelete that `lifeboat history latest` offers. " +
+		WithFix("To bring them back with no downtime, run the undelete that `lifeboat history` offers. " +
 			"If they were meant to go, run `lifeboat snapshot` and `lifeboat pin latest --accept-break`.")
 }

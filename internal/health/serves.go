@@ -1,7 +1,9 @@
 package health
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -87,4 +89,27 @@ func (p *Probe) CountObjects(ctx context.Context, resources []string) (map[strin
 		return nil, fmt.Errorf("etcd is not reachable, and %w", p.noAPI)
 	}
 	return p.api.Load().Count(ctx, resources)
+}
+
+// Main returns a member of the etcd cluster that holds the Kubernetes objects, directly or through the API.
+func (p *Probe) Main(ctx context.Context) (*etcd.Member, error) {
+	if p.noEtcd != nil {
+		return nil, p.noEtcd
+	}
+	var instances []masters.Instance
+	if len(p.named) == 0 {
+		instances = p.masters(ctx)
+	}
+	var why error
+	for _, c := range p.contactAll(ctx, instances, []string{kops.MainEtcd}) {
+		holds := false
+		if c.answered() {
+			_, holds, c.err = c.member.SystemUID(ctx)
+		}
+		if holds {
+			return c.member, nil
+		}
+		why = cmp.Or(why, c.err)
+	}
+	return nil, cmp.Or(why, errors.New("no member of etcd main was found"))
 }

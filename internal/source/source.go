@@ -125,3 +125,9 @@ func (s Source) TypedAlike(other Source) bool {
 	sameMoment := s.Relative == other.Relative && sameTimes && s.Revision == other.Revision
 	return s.Kind == other.Kind && s.Name == other.Name && s.EtcdName() == other.EtcdName() && sameMoment
 }
+
+// Now names a set that the command takes at once.
+const Now = "now"
+
+// IsNow reports whether s is a set that has yet to be taken.
+func (s Source) IsNow() bool { return s.Kind == Set && strings.EqualFold(s.Name, Now) }

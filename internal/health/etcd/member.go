@@ -169,3 +169,6 @@ func (m *Member) Keys(ctx context.Context) (int, error) {
 	answer, err := m.get(ctx, scanLimit, "", clientv3.WithFromKey(), clientv3.WithCountOnly())
 	return int(answer.GetCount()), err
 }
+
+// Client returns the keys and leases of the member's etcd cluster. It ends when the Pool is closed.
+func (m *Member) Client() *clientv3.Client { return m.client }

@@ -101,13 +101,19 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 
 // fetch reads a path that is not one object's.
 func (c *Client) fetch(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	return c.fetchAs(ctx, path, query, anyJSON)
+}
+
+const anyJSON = "application/json, */*"
+
+func (c *Client) fetchAs(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
 	target := c.server.JoinPath(path)
 	target.RawQuery = query.Encode()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/json, */*")
+	request.Header.Set("Accept", accept)
 	if query.Has("limit") {
 		return c.send(request, pageLimit)
 	}

@@ -21,17 +21,30 @@ type Address struct {
 	Namespace, Name string
 }
 
-// call does one thing at an address. That may come from a backup and be any text, which must not lead to another path.
-func (c *Client) call(at Address, do func(dynamic.ResourceInterface) error) error {
+// version checks an address. That may come from a backup and be any text, which must not lead to another path.
+func (at Address) version() (schema.GroupVersion, error) {
 	version, _ := schema.ParseGroupVersion(at.APIVersion)
-	valid := version.Version != "" && at.Plural != "" && at.Name != ""
+	valid := version.Version != "" && at.Plural != ""
 	for _, segment := range []string{version.Group, version.Version, at.Plural, at.Namespace, at.Name} {
 		valid = valid && len(rest.IsValidPathSegmentName(segment)) == 0
 	}
 	if !valid {
-		return newStatusError(http.StatusNotFound, fmt.Appendf(nil, "no object can have the address %q", at))
+		return version, at.impossible()
 	}
-	err := do(c.Resource(version.WithResource(at.Plural)).Namespace(at.Namespace))
+	return version, nil
+}
+
+func (at Address) impossible() error {
+	return newStatusError(http.StatusNotFound, fmt.Appendf(nil, "no object can have the address %q", at))
+}
+
+// call does one thing to the object at an address.
+func (c *Client) call(at Address, do func(dynamic.ResourceInterface) error) error {
+	version, err := at.version()
+	if err != nil || at.Name == "" {
+		return at.impossible()
+	}
+	err = do(c.Resource(version.WithResource(at.Plural)).Namespace(at.Namespace))
 	if located, ok := errors.AsType[*url.Error](err); ok { // The caller names the object.
 		return located.Err
 	}
@@ -68,6 +81,14 @@ func (c *Client) Create(ctx context.Context, at Address, o *unstructured.Unstruc
 func (c *Client) Update(ctx context.Context, at Address, o *unstructured.Unstructured) error {
 	return c.call(at, func(resource dynamic.ResourceInterface) error {
 		_, err := resource.Update(ctx, o, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+// UpdateStatus is Update for the status of a kind that keeps it apart.
+func (c *Client) UpdateStatus(ctx context.Context, at Address, o *unstructured.Unstructured) error {
+	return c.call(at, func(resource dynamic.ResourceInterface) error {
+		_, err := resource.UpdateStatus(ctx, o, metav1.UpdateOptions{})
 		return err
 	})
 }

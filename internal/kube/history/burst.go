@@ -6,15 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
 	"github.com/lifeboat/lifeboat/internal/etcddata/embedded"
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
-// maxPause is the longest time between two deletions of one burst.
-const maxPause = 10 * time.Second
+// MaxPause is the longest time between two deletions of one burst.
+const MaxPause = 10 * time.Second
 
 // routine holds the resources that controllers delete all day. They count in a burst, but neither begin nor prolong one.
 var routine = map[string]bool{
@@ -63,16 +62,6 @@ func newBurstFinder(t *timeline.Timeline, cluster *inspect.Cluster) *burstFinder
 	return &burstFinder{timeline: t, cluster: cluster, marked: map[object.ID]*Burst{}}
 }
 
-// isDeleting reports whether a value has a deletionTimestamp, and whether it can be read at all.
-// Decoding is slow, so it is only for the values that give no times without it: encrypted ones and CBOR.
-func (f *burstFinder) isDeleting(key string, value []byte) (deleting, readable bool) {
-	if stamps := clock.StampsOf(key, value); stamps != (clock.Stamps{}) {
-		return stamps.Deleting, true
-	}
-	o, _ := f.cluster.Decode(key, value)
-	return o != nil && o.GetDeletionTimestamp() != nil, o != nil
-}
-
 // add takes in every change, selected or not. A deletion begins when the object
 // or its namespace is marked, and going back to any later revision would only repeat it.
 func (f *burstFinder) add(c Change, v embedded.Version, selected bool) {
@@ -86,7 +75,7 @@ func (f *burstFinder) add(c Change, v embedded.Version, selected bool) {
 		}
 		delete(f.marked, id)
 	case c.Action == timeline.Updated && f.marked[id] == nil && !routine[c.Resource]:
-		if deleting, _ := f.isDeleting(v.Key, v.Value); deleting {
+		if deleting, _ := f.cluster.Deleting(v.Key, v.Value); deleting {
 			f.marked[id] = f.burstOf(c)
 		}
 	}
@@ -98,7 +87,7 @@ func (f *burstFinder) burstOf(c Change) *Burst {
 	if burst == nil {
 		burst = f.marked[c.ID()]
 	}
-	if n := len(f.bursts); burst == nil && n > 0 && c.Time.Sub(f.bursts[n-1].last) <= maxPause {
+	if n := len(f.bursts); burst == nil && n > 0 && c.Time.Sub(f.bursts[n-1].last) <= MaxPause {
 		burst = f.bursts[n-1]
 	}
 	if routine[c.Resource] {
@@ -128,7 +117,7 @@ func (f *burstFinder) finish(ctx context.Context) ([]*Burst, error) {
 			if err != nil {
 				return nil, err
 			}
-			deleting, readable := f.isDeleting(key, value)
+			deleting, readable := f.cluster.Deleting(key, value)
 			burst.BeganEarlier = burst.BeganEarlier || deleting
 			burst.Unreadable = burst.Unreadable || found && !readable
 		}

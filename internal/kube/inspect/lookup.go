@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/lifeboat/lifeboat/internal/etcddata/clock"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
 
@@ -62,4 +63,14 @@ func (c *Cluster) APIVersion(resource string) string {
 		}
 	}
 	return kind.apiVersion
+}
+
+// Deleting reports whether a value has a deletionTimestamp, and whether it can be read at all.
+// Decoding is slow, so it is only for the values that give no times without it: encrypted ones and CBOR.
+func (c *Cluster) Deleting(key string, value []byte) (deleting, readable bool) {
+	if stamps := clock.StampsOf(key, value); stamps != (clock.Stamps{}) {
+		return stamps.Deleting, true
+	}
+	o, _ := c.Decode(key, value)
+	return o != nil && o.GetDeletionTimestamp() != nil, o != nil
 }

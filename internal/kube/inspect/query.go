@@ -104,3 +104,10 @@ func (q Query) Names(resource string) bool {
 	kind := builtinKinds()[resource]
 	return slices.ContainsFunc(q.terms, func(t term) bool { return kind.answersTo(t.kind) })
 }
+
+// StartsWithBuiltIn reports whether a word such as "deploy", "cm,secret" or "secret/db" begins with a built-in kind.
+func StartsWithBuiltIn(word string) bool {
+	first := strings.ToLower(strings.TrimSpace(word[:strings.IndexAny(word+",", ",/")]))
+	_, err := findKind(first, builtinKinds())
+	return err == nil || first == everything
+}

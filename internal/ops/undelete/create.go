@@ -1,6 +1,7 @@
 package undelete
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -14,8 +15,19 @@ import (
 
 // bringBack makes one try at what an item is waiting for.
 func (p *Plan) bringBack(ctx context.Context, item *Item) error {
+	defer item.release()
+	if item.uid != "" {
+		if _, _, err := p.load(ctx, item); err != nil {
+			return err
+		}
+	}
 	if item.Outcome == Create {
 		if err := p.create(ctx, item); err != nil {
+			return err
+		}
+	}
+	if item.halfMade {
+		if err := p.complete(ctx, item); err != nil {
 			return err
 		}
 	}
@@ -28,6 +40,22 @@ func (p *Plan) bringBack(ctx context.Context, item *Item) error {
 	}
 	if item.Resource == object.Definitions && item.present() {
 		return p.awaitServed(ctx, item)
+	}
+	return nil
+}
+
+func (p *Plan) complete(ctx context.Context, item *Item) (err error) {
+	if item.live == nil {
+		if item.live, err = p.live.get(ctx, item.apiVersion, item.ID()); item.live == nil {
+			return cmp.Or(err, errDeletedAgain)
+		}
+	}
+	if err := p.finish(ctx, item, item.live); err != nil {
+		return err
+	}
+	item.halfMade = false
+	if item.Outcome == Update && !item.awaitsOwner {
+		item.Outcome = Updated
 	}
 	return nil
 }
@@ -45,32 +73,36 @@ func (p *Plan) create(ctx context.Context, item *Item) error {
 		return err
 	}
 	manifest := item.manifest.DeepCopy()
+	annotate(manifest, cameBackAnnotation, string(item.uid))
 	found.applyTo(manifest)
+	var created *object.Object
 	if item.Resource == object.Services {
-		item.live, err = p.createService(ctx, item, manifest)
+		created, err = p.createService(ctx, item, manifest)
 	} else {
-		item.live, err = p.live.create(ctx, item.ID(), manifest)
+		created, err = p.live.create(ctx, item.ID(), manifest)
 	}
+	item.setLive(created)
 	if errors.Is(err, apiserver.ErrExists) {
 		return p.lostRace(ctx, item, err)
 	}
 	if err == nil {
 		item.Outcome = Created
-		item.awaitsOwner = found.awaited
+		item.awaitsOwner, item.halfMade = found.awaited, true
 	}
 	return err
 }
 
 // lostRace is for an object that a controller, or a request whose answer was lost, has just created.
-func (p *Plan) lostRace(ctx context.Context, item *Item, conflict error) (err error) {
-	item.live, err = p.live.get(ctx, item.apiVersion, item.ID())
+func (p *Plan) lostRace(ctx context.Context, item *Item, conflict error) error {
+	live, err := p.live.get(ctx, item.apiVersion, item.ID())
+	item.setLive(live)
 	switch {
 	case err != nil:
 		return err
 	case item.live == nil:
 		return conflict
 	case isDeleting(item.live):
-		item.setDeleting()
+		return p.setDeleting(ctx, item)
 	default:
 		item.setExists()
 	}
@@ -104,7 +136,7 @@ func (p *Plan) awaitServed(ctx context.Context, item *Item) error {
 		}), nil
 	})
 	if errors.Is(err, wait.ErrTimeout) {
-		item.live = nil // What waits for it must not go ahead.
+		item.setLive(nil) // What waits for it must not go ahead.
 		return errNotServed
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
@@ -24,12 +25,19 @@ func (p *Plan) Execute(ctx context.Context) error {
 	if p.refusal != nil {
 		return p.refusal
 	}
+	defer p.leaveEvent(ctx)
+	if err := p.followLinks(ctx); err != nil {
+		return err
+	}
+	if err := p.throughEtcd(ctx, hasBackend); err != nil {
+		return err
+	}
 	var ordinary, gates []*Item
 	p.expected = map[object.ID]bool{}
 	for _, item := range p.With(Create, Update, Failed) {
 		p.expected[item.ID()] = true
 		switch {
-		case item.Outcome == Failed:
+		case item.Outcome == Failed || item.Through == Etcd:
 		case object.IsGate(item.place.resource):
 			gates = append(gates, item)
 		default:
@@ -46,7 +54,24 @@ func (p *Plan) Execute(ctx context.Context) error {
 		}
 		p.holdBackGates()
 	}
+	if err := p.awaitBackends(ctx, p.exact()); err != nil {
+		return err
+	}
+	if err := p.followLinks(ctx); err != nil {
+		return err
+	}
+	if err := p.settle(ctx, lists.Filter(p.With(Create), func(item *Item) bool { return item.Through == API }), p.bringBack, "bringing objects back"); err != nil {
+		return explainAPI(ctx, err)
+	}
+	if err := p.putBack(ctx, p.exact()); err != nil {
+		return err
+	}
 	return p.conclude()
+}
+
+// hasBackend reports whether an item is a webhook or an APIService that needs Pods of the cluster.
+func hasBackend(item *Item) bool {
+	return object.IsGate(item.Resource) && item.stored != nil && len(object.Serves(item.Resource, item.stored)) > 0
 }
 
 func (p *Plan) conclude() error {
@@ -62,7 +87,7 @@ func (p *Plan) conclude() error {
 	}
 	first := failed[0]
 	return failure.New("%s did not come back whole. %s: %s", text.Count(len(failed), "object"), first.Title(), first.Reason).
-		Next("Fix the causes and run this again: it leaves alone what exists.")
+		Next("The list above gives the reason for each. Running this again is harmless: it leaves alone what exists.")
 }
 
 // settle tries the items in order, again and again, until each has worked or has failed for long enough.

@@ -1,11 +1,9 @@
 package undelete
 
 import (
+	"context"
 	"reflect"
-	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 )
@@ -21,7 +19,7 @@ const fieldManager = "lifeboat"
 // The item fails if something else made the object, and the old data is not known to be in it.
 func (i *Item) setExists() {
 	if i.stored == nil && !cameBack(i.live) {
-		i.note("it was made again, perhaps with other data")
+		i.set(Failed, "it was made again, perhaps with other data")
 		return
 	}
 	i.Outcome = Exists
@@ -30,13 +28,19 @@ func (i *Item) setExists() {
 		return
 	}
 	_, i.awaitsOwner = i.live.GetAnnotations()[ownerAnnotation]
+	i.halfMade = i.unfinished(i.live)
 	switch {
 	case i.awaitsOwner:
 		i.set(Update, "an earlier run created it, and has yet to give it its owner")
+	case i.halfMade:
+		i.set(Update, "an earlier run created it, and has yet to give it its field managers")
 	case i.Resource == object.ServiceAccounts && i.Name == "default" && i.replaced() && isBlank(i.live) && !isBlank(i.manifest):
 		i.set(Update, "the cluster made a blank one, which gets the old settings")
 		i.edit = i.fillAccount
-	case i.replaced() && lacksData(i.Resource, i.live, i.stored):
+	case !i.replaced() || i.routine != "":
+	case lacksData(i.Resource, i.live, i.stored):
+		i.setDiffers()
+	case !object.HoldsData(i.Resource) && !cameBack(i.live) && len(i.owners) == 0 && len(differences(i.manifest.Object, i.live.Object)) > 0:
 		i.setDiffers()
 	}
 }
@@ -49,25 +53,32 @@ func (i *Item) setDiffers() {
 	case i.Resource == object.Claims:
 		i.set(Failed, "it was made again on another volume, and the old data was on PersistentVolume "+volumeOf(i.stored))
 	default:
-		i.set(Failed, "it was made again with other data; to bring back the old one, delete the new one and run this again")
+		paths := differences(i.manifest.Object, i.live.Object)
+		i.set(Failed, "it was made again with other data, in "+strings.Join(paths[:min(len(paths), 5)], ", "))
 	}
 }
 
 // cameBack reports whether lifeboat created a live object. Controllers may have changed it since.
 func cameBack(live *object.Object) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager })
+	_, marked := live.GetAnnotations()[cameBackAnnotation]
+	return marked
 }
 
 // replaced reports whether the live object is another than the stored one.
 func (i *Item) replaced() bool { return i.stored.GetUID() != i.live.GetUID() }
 
-// setDeleting is for an item whose name is taken by an object that is being deleted.
-func (i *Item) setDeleting() {
+// setDeleting is for an item whose name is taken by an object that is being deleted, and that cannot be called off.
+func (p *Plan) setDeleting(ctx context.Context, item *Item) error {
+	live, err := p.live.get(ctx, item.apiVersion, item.ID())
 	reason := "still being deleted"
-	if finalizers := i.live.GetFinalizers(); len(finalizers) > 0 {
-		reason += ", and held by " + strings.Join(finalizers, ", ")
+	if live != nil && len(live.GetFinalizers()) > 0 {
+		reason += ", and held by " + strings.Join(live.GetFinalizers(), ", ")
 	}
-	i.set(Failed, reason+"; run this again when it is gone")
+	item.set(Failed, reason+"; run this again when it is gone, but first delete it with --cascade=orphan, or its dependents go with it")
+	if isFatal(err) {
+		return explainAPI(ctx, err)
+	}
+	return nil
 }
 
 // loses records that an object fails even if it is created.

@@ -17,9 +17,14 @@ const systemNamespace = "kube-system"
 // checkIdentity refuses a source that is not shown to be the live cluster's. One sign in common is
 // enough: a cluster whose etcd was wiped keeps its CA, and one whose CA was rotated keeps its UIDs.
 func (p *planner) checkIdentity(ctx context.Context) error {
-	if p.waived("data") {
+	err := p.identify(ctx)
+	if p.waived("data") && ctx.Err() == nil {
 		return nil
 	}
+	return err
+}
+
+func (p *planner) identify(ctx context.Context) error {
 	const next = "Check the source, --name and --context. To write its objects there all the same, pass --skip-check identity."
 	if from, named := p.request.History.Cluster, p.request.Cluster; from != "" && named != "" && from != named {
 		return failure.Refused("%s is an archive of %s, and not of %s", p.Source, from, named).Next(next)
@@ -31,6 +36,9 @@ func (p *planner) checkIdentity(ctx context.Context) error {
 		{Resource: "configmaps", Namespace: systemNamespace, Name: "kube-root-ca.crt"},
 		{Resource: "configmaps", Namespace: p.Namespace, Name: "kube-root-ca.crt"},
 	} {
+		if id.Home() == "" {
+			continue
+		}
 		then, err := p.cluster.Lookup(ctx, id)
 		if err != nil {
 			return err
@@ -43,6 +51,7 @@ func (p *planner) checkIdentity(ctx context.Context) error {
 			continue
 		}
 		if then.GetUID() == now.GetUID() || shareAuthority(then, now) {
+			p.identified = true
 			return nil
 		}
 		// The namespace itself may have been made again.
@@ -61,7 +70,7 @@ func (p *planner) checkIdentity(ctx context.Context) error {
 	return nil
 }
 
-func (p *planner) waived(resource string) bool {
+func (p *Plan) waived(resource string) bool {
 	return p.request.Waivers.Cover(check.Result{ID: check.Identity, Resource: resource})
 }
 

@@ -18,7 +18,7 @@ func (a place) compare(b place) int {
 	return cmp.Or(cmp.Compare(object.Rank(a.resource), object.Rank(b.resource)), cmp.Compare(a.depth, b.depth))
 }
 
-// order sorts the items as get does, and then moves each behind its owners.
+// order sorts the items as get does, and then moves each behind its built-in owners.
 func (p *planner) order() {
 	// Sorting by name comes first, so that every run opens a circle of owners at the same object.
 	slices.SortFunc(p.Objects, func(a, b *Item) int {
@@ -27,10 +27,16 @@ func (p *planner) order() {
 	for _, item := range p.Objects {
 		p.placeItem(item)
 	}
+	for _, item := range p.Objects {
+		p.placeOwners(item, 0)
+	}
 	slices.SortStableFunc(p.Objects, func(a, b *Item) int { return a.place.compare(b.place) })
 	for _, item := range p.With(Create, Failed) {
-		p.addPrerequisites(item)
+		if item.Through == API || item.Outcome == Failed {
+			p.addPrerequisites(item)
+		}
 	}
+	p.holdBackMakers()
 	p.holdBackGates()
 }
 
@@ -44,9 +50,24 @@ func (p *planner) placeItem(item *Item) {
 		return
 	}
 	for _, owner := range p.ownersOf(item) {
+		if object.IsCustom(owner.Resource) {
+			continue
+		}
 		p.placeItem(owner)
 		if behind := (place{owner.place.resource, owner.place.depth + 1}); behind.compare(item.place) > 0 {
 			item.place = behind
+		}
+	}
+}
+
+// placeOwners moves a custom resource behind what it owns. Its operator would otherwise make those again.
+func (p *planner) placeOwners(item *Item, steps int) {
+	const longestChain = 8 // It also ends a circle of owners.
+	for _, owner := range p.ownersOf(item) {
+		behind := place{item.place.resource, item.place.depth + 1}
+		if object.IsCustom(owner.Resource) && !object.IsGate(item.Resource) && behind.compare(owner.place) > 0 && steps < longestChain {
+			owner.place = behind
+			p.placeOwners(owner, steps+1)
 		}
 	}
 }
@@ -70,6 +91,15 @@ func (p *planner) addPrerequisites(item *Item) {
 			for _, maker := range append(p.ownersOf(set), set) {
 				waitFor(maker, item)
 			}
+		}
+	}
+}
+
+// holdBackMakers fails whatever would go through etcd ahead of data that it could make again, blank.
+func (p *planner) holdBackMakers() {
+	for _, item := range p.exact() {
+		if slices.ContainsFunc(item.after, func(earlier *Item) bool { return earlier.Outcome == Failed && !earlier.present() }) {
+			item.holdBack()
 		}
 	}
 }

@@ -2,9 +2,11 @@ package undelete
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // addServants adds the bindings, webhooks and APIServices outside the namespace
@@ -17,12 +19,12 @@ func (p *planner) addServants(ctx context.Context) error {
 	isWanted := func(id object.ID) bool { return wanted[id] }
 	var servants []object.ID
 	for id, past := range p.deletions.byID {
-		if len(wanted) == 0 || id.Namespace == p.Namespace || !object.CanServe(id.Resource) {
+		if len(wanted) == 0 || past.planned || !object.CanServe(id.Resource) {
 			continue
 		}
 		var before int64
-		if p.wasDeleted(past) {
-			before = past.began.Revision
+		if p.wasDeleted(id) {
+			before = past.began.revision
 		}
 		v, err := p.read(ctx, id, before)
 		if err != nil {
@@ -37,17 +39,19 @@ func (p *planner) addServants(ctx context.Context) error {
 
 // addNeeds adds the definitions, classes, roles, volumes and Endpoints that the plan's objects refer to.
 func (p *planner) addNeeds(ctx context.Context) error {
-	var needs []object.ID
 	for _, item := range p.With(Create, Update, Exists, Failed) {
-		if item.stored == nil {
+		if item.Resource != object.Claims || item.stored == nil {
 			continue
 		}
-		if item.Resource == object.Claims {
-			if err := p.addVolume(ctx, item); err != nil {
-				return err
-			}
+		if err := p.addVolume(ctx, item); err != nil {
+			return err
 		}
-		needs = append(needs, object.Needs(item.Resource, item.stored)...)
 	}
-	return p.add(ctx, slices.DeleteFunc(needs, func(id object.ID) bool { return id.Resource == object.Volumes }))
+	p.failLostVolumes()
+	needs := slices.DeleteFunc(slices.Collect(maps.Keys(p.needs)), func(id object.ID) bool { return id.Resource == object.Volumes })
+	// A custom resource cannot come back without its definition, whenever that went.
+	if err := p.want(ctx, lists.Filter(needs, func(id object.ID) bool { return id.Resource == object.Definitions })); err != nil {
+		return err
+	}
+	return p.add(ctx, needs)
 }

@@ -16,22 +16,19 @@ import (
 const ownerAnnotation = "lifeboat/awaits-owner"
 
 // ownerID returns the object that a reference names, if its kind is known.
-func (p *Plan) ownerID(item *Item, reference metav1.OwnerReference) (object.ID, bool) {
+func (p *Plan) ownerID(namespace string, reference metav1.OwnerReference) (object.ID, bool) {
 	resource, namespaced, ok := p.cluster.ResourceOf(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind())
 	id := object.ID{Resource: resource, Name: reference.Name}
 	if namespaced {
-		id.Namespace = item.Namespace
+		id.Namespace = namespace
 	}
 	return id, ok
 }
 
 // ownersOf returns those of an item's owners that the plan means to create.
 func (p *Plan) ownersOf(item *Item) (owners []*Item) {
-	if item.stored == nil {
-		return nil
-	}
-	for _, reference := range item.stored.GetOwnerReferences() {
-		id, _ := p.ownerID(item, reference)
+	for _, reference := range item.owners {
+		id, _ := p.ownerID(item.Namespace, reference)
 		if owner := p.byID[id]; owner != nil && owner.Outcome == Create {
 			owners = append(owners, owner)
 		}
@@ -48,8 +45,8 @@ type owners struct {
 }
 
 func (p *Plan) findOwners(ctx context.Context, item *Item) (found owners, err error) {
-	for _, reference := range item.stored.GetOwnerReferences() {
-		id, known := p.ownerID(item, reference)
+	for _, reference := range item.owners {
+		id, known := p.ownerID(item.Namespace, reference)
 		var owner *object.Object
 		if known {
 			if owner, err = p.live.get(ctx, p.ownerVersion(id, reference), id); err != nil {
@@ -72,7 +69,7 @@ func (p *Plan) findOwners(ctx context.Context, item *Item) (found owners, err er
 
 // ownerVersion returns a version in which the API serves an owner. The reference may name one that is long gone.
 func (p *Plan) ownerVersion(id object.ID, reference metav1.OwnerReference) string {
-	if item := p.byID[id]; item != nil && item.manifest != nil {
+	if item := p.byID[id]; item != nil && item.apiVersion != "" {
 		return item.apiVersion
 	}
 	return cmp.Or(p.cluster.APIVersion(id.Resource), reference.APIVersion)

@@ -2,9 +2,11 @@ package undelete
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
@@ -14,17 +16,19 @@ import (
 // planner makes a Plan.
 type planner struct {
 	*Plan
-	deletions *deletions
-	// minor is the x of the live cluster's Kubernetes 1.x.
-	minor int
-	// liveNamespace is nil if there is none.
-	liveNamespace *object.Object
-	// cutoff is where the namespace's deletion began, or zero if every deletion counts.
-	cutoff timeline.Point
-	// definitions holds, by resource, the live cluster's definition or else the source's.
-	definitions map[string]*object.Object
-	// encrypted says whether an object could not be read for want of a key.
-	encrypted bool
+	// identified says that the source is shown to be the live cluster's.
+	identified bool
+	// bursts are those of the selected objects, oldest first. afterSource says that there was another after the source was taken.
+	bursts      []burst
+	afterSource bool
+	// versions holds, by resource, an API version that the live cluster serves.
+	versions map[string]string
+	// needs holds what the plan's objects refer to, and owning the UIDs of their owners.
+	needs  map[object.ID]bool
+	owning map[types.UID]bool
+	// dependents holds, by owner, objects that may have gone with the plan's. unknownKin says that some could not be read.
+	dependents map[types.UID][]object.ID
+	unknownKin bool
 }
 
 // Prepare works out what is missing and how it comes back. It changes nothing.
@@ -33,15 +37,21 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{definitions: map[string]*object.Object{}, Plan: &Plan{
-		Source: r.History.Name, Context: r.API.Context, Namespace: r.Query.Namespace(), Preview: r.Preview, Start: r.History.Start,
-		request: r, cluster: cluster, live: liveCluster{r.API}, byID: map[object.ID]*Item{},
-	}}
-	if p.deletions, err = readDeletions(ctx, r.History, cluster, r.Query); err != nil {
+	p := &planner{
+		versions: map[string]string{}, needs: map[object.ID]bool{}, owning: map[types.UID]bool{}, dependents: map[types.UID][]object.ID{},
+		Plan: &Plan{
+			Source: r.History.Name, Context: r.API.Context, Namespace: r.Query.Namespace(), Preview: r.Preview, Start: r.History.Start,
+			request: r, cluster: cluster, live: liveCluster{r.API}, definitions: map[string]*object.Object{},
+			byID: map[object.ID]*Item{}, released: map[object.ID]*object.Object{}, replaced: map[object.ID][]byte{},
+		},
+	}
+	if p.deletions, err = readDeletions(ctx, r, cluster); err != nil {
 		return nil, err
 	}
 	for _, stage := range []func(context.Context) error{
-		p.readCluster, p.checkIdentity, p.awaitNamespace, p.checkFound, p.addSelected, p.addServants, p.addNeeds,
+		p.readCluster, p.checkIdentity, p.checkFound, p.chooseWay, p.awaitNamespace,
+		p.addAccident, p.addKin, p.addNamespaces, p.addServants, p.addNeeds, p.addEarlier,
+		p.checkWays, p.planPause,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, err
@@ -61,41 +71,25 @@ func (p *planner) readCluster(ctx context.Context) (err error) {
 
 // checkFound fails if the source knows nothing of what was asked for.
 func (p *planner) checkFound(context.Context) error {
-	next := "Check the name with `lifeboat history SET --deleted`. For an older deletion, pass an earlier --since or name an earlier set."
+	next := "Check the name with `lifeboat history --deleted`. For an older deletion, pass an earlier --since or name an earlier set."
 	reach := p.Source
 	if !p.Start.IsZero() {
 		reach += " or its history since " + text.Time(p.Start)
 	}
-	for _, id := range p.deletions.selection.Named() {
-		inNamespace := object.ID{Resource: id.Resource, Namespace: p.Namespace, Name: id.Name}
-		if p.deletions.byID[id] == nil && p.deletions.byID[inNamespace] == nil {
-			return failure.Refused("%s %q is not in %s, in namespace %q", id.Resource, id.Name, reach, p.Namespace).Next("%s", next)
-		}
-	}
-	if p.deletions.byID[p.deletions.namespaceID()] == nil {
+	if p.Namespace != "" && p.deletions.byID[namespaceID(p.Namespace)] == nil && p.request.Query.Whole() {
 		return failure.Refused("there is no namespace %q in %s", p.Namespace, reach).Next("%s", next)
 	}
-	return nil
-}
-
-// addSelected adds the objects that the query selects, and their namespace if that is gone too or its history is cut short.
-func (p *planner) addSelected(ctx context.Context) error {
-	if err := p.setCutoff(ctx); err != nil {
-		return err
-	}
-	var selected []object.ID
+	missing := p.deletions.selection.Named()
 	for id := range p.deletions.byID {
-		if p.deletions.selection.Includes(p.ref(id)) {
-			selected = append(selected, id)
+		if id.Namespace == "" || p.Namespace == "" || id.Namespace == p.Namespace {
+			missing = slices.DeleteFunc(missing, func(named object.ID) bool { return named.Resource == id.Resource && named.Name == id.Name })
 		}
 	}
-	if err := p.add(ctx, selected); err != nil {
-		return err
+	if len(missing) > 0 && p.Namespace != "" {
+		reach += fmt.Sprintf(", in namespace %q", p.Namespace)
 	}
-	namespace := p.deletions.namespaceID()
-	mayLackObjects := p.deletions.byID[namespace].truncated && len(p.deletions.selection.Named()) == 0
-	if mayLackObjects || slices.ContainsFunc(p.With(Create), func(item *Item) bool { return item.Namespace != "" }) {
-		return p.add(ctx, []object.ID{namespace})
+	if len(missing) > 0 {
+		return failure.Refused("%s %q is not in %s", missing[0].Resource, missing[0].Name, reach).Next("%s", next)
 	}
 	return nil
 }

@@ -1,6 +1,5 @@
-// Package undelete creates again, through the Kubernetes API, the objects of a
-// namespace that were deleted and are still missing. Prepare makes a Plan from a
-// source's history and the live cluster, and Execute carries that Plan out.
+// Package undelete undoes deletions and overwrites in a running cluster. Prepare makes a Plan from
+// a source's history and the live cluster, and Execute carries it out, through etcd or through the API.
 package undelete
 
 import (
@@ -8,6 +7,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
@@ -30,6 +34,8 @@ type History struct {
 	Covered bool
 	// Taken is when the source was taken, if that is known.
 	Taken time.Time
+	// Last is its last revision.
+	Last int64
 	// End is the cluster when the source was taken.
 	End inspect.Store
 	// At returns the cluster at a revision.
@@ -41,7 +47,8 @@ type History struct {
 // HistoryOf returns the History of an open source.
 func HistoryOf(h *reader.History) History {
 	at := func(revision int64) inspect.Store { return h.At(revision) }
-	history := History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time, End: h.Data, At: at, Changes: h.Changes}
+	history := History{Name: h.Name, Start: h.Start().Time, Covered: h.Covered, Taken: h.Time}
+	history.Last, history.End, history.At, history.Changes = h.Timeline.Last().Revision, h.Data, at, h.Changes
 	if h.Archive != nil {
 		history.Cluster = h.Archive.Header.Cluster
 	}
@@ -51,12 +58,19 @@ func HistoryOf(h *reader.History) History {
 // Request says what to bring back.
 type Request struct {
 	History History
-	// Query must be for one namespace.
-	Query inspect.Query
-	// Since says that History starts where the operator chose. Without it, a deleted
-	// namespace comes back without what was deleted from it well before.
+	Query   inspect.Query
+	// Since says that History starts where the operator chose. Without it, only the last burst of deletions is undone.
 	Since bool
-	Keys  *encryption.Keys
+	// Until, if it is set, leaves out the deletions after that time, and those after the source was taken.
+	Until time.Time
+	// Through is the way that the operator insists on, or "".
+	Through Way
+	// Etcd is the live etcd. It is nil if NoEtcd says why.
+	Etcd   *clientv3.Client
+	NoEtcd error
+	Keys   *encryption.Keys
+	// Words are the kinds, names and namespace as they were typed.
+	Words []string
 	// Flags are those that another command needs to read the source, such as --identity.
 	Flags []string
 	API   *apiserver.Client
@@ -99,30 +113,49 @@ type Item struct {
 	Revision int64     `json:"revision,omitempty"`
 	Deleted  time.Time `json:"deleted,omitzero"`
 
-	// stored is the object as it was, manifest what creates it, and live what has its name now. Each may be nil.
+	// Through is the way by which it comes back.
+	Through Way `json:"through,omitempty"`
+
+	past *past
+	// before is the revision that the object is taken from before, or zero for the end of the history.
+	before int64
+	// uid and owners are those of that version, unless it is encrypted, and storage is how it is stored.
+	uid     types.UID
+	owners  []metav1.OwnerReference
+	storage unique.Handle[storage]
+	// routine is why a new object of its contents is not worth creating, or "".
+	routine string
+	// stored is the object as it was, manifest what creates it, and live what has its name now. They are nil unless it is loaded.
 	stored, manifest, live *object.Object
 	apiVersion             string
+	// written is the revision at which it was put into etcd.
+	written int64
 	// edit changes the live object of an Update, and reports whether that was needed.
 	edit func(live *object.Object) bool
-	// unchecked is why live could not be read, and encrypted says that stored could not for want of a key.
-	unchecked error
+	// encrypted says that the object cannot be read for want of a key.
 	encrypted bool
 	// dataLost says that the object fails even if it is created, and differs that live holds other data.
 	dataLost, differs bool
-	// awaitsOwner says that the live object has ownerAnnotation.
-	awaitsOwner bool
-	place       place
+	// awaitsOwner says that the live object has ownerAnnotation, and halfMade that it may lack its status and field managers.
+	awaitsOwner, halfMade bool
+	place                 place
 	// after holds the earlier items that must exist before this one is created.
 	after []*Item
 }
 
 // Plan is what an undelete will do or, once executed, has done.
 type Plan struct {
-	Source    string `json:"source"`
+	Source string `json:"source"`
+	// Namespace is "" for all.
 	Namespace string `json:"namespace"`
 	// Context is the kubeconfig context of the cluster that is changed.
 	Context string `json:"context"`
 	Preview bool   `json:"preview"`
+	// Through is the way that the objects take unless they name another, and Why the reason for it.
+	Through Way    `json:"through"`
+	Why     string `json:"why"`
+	// Pauses says that kube-controller-manager is paused while they are written, and restarts.
+	Pauses bool `json:"pausesControllers"`
 	// Start is how far back the source's history was read.
 	Start time.Time `json:"start,omitzero"`
 	// Objects are in the order in which they are created.
@@ -133,8 +166,18 @@ type Plan struct {
 	refusal error
 	cluster *inspect.Cluster
 	live    liveCluster
-	// byID also holds the objects that were looked at and are not listed.
-	byID map[object.ID]*Item
+	// minor is the x of the live cluster's Kubernetes 1.x.
+	minor     int
+	deletions *deletions
+	// definitions holds, by resource, the live cluster's definition or else the source's.
+	definitions map[string]*object.Object
+	byID        map[object.ID]*Item
+	// released holds, by claim, the live volumes that still name the claim's old UID.
+	released map[object.ID]*object.Object
+	// warnedOfDifferences keeps Execute from saying again what Prepare did.
+	warnedOfDifferences bool
+	// replaced holds the values of the objects whose deletion was called off.
+	replaced map[object.ID][]byte
 	// expected holds the objects that are missing and meant to come back, in this run or a later one.
 	expected map[object.ID]bool
 }
@@ -174,7 +217,22 @@ func (i *Item) note(remark string) {
 func (i *Item) pending() bool { return i.Outcome == Create || i.Outcome == Update }
 
 // present reports whether the live cluster has the object, and is not deleting it.
-func (i *Item) present() bool { return isPresent(i.live) }
+func (i *Item) present() bool { return i.past.now.present() }
+
+// isOriginal reports whether the live object is the very one that was deleted.
+func (i *Item) isOriginal() bool { return i.uid != "" && i.uid == i.past.now.uid }
+
+// staysItself reports whether the object is there with its old UID, or will be.
+func (i *Item) staysItself() bool {
+	return i.Outcome == Create && i.Through == Etcd || i.Outcome == Exists && i.isOriginal()
+}
+
+func (i *Item) setLive(live *object.Object) {
+	i.live, i.past.now = live, sighting{looked: true}
+	if live != nil {
+		i.past.now = sight(live)
+	}
+}
 
 func isPresent(o *object.Object) bool { return o != nil && !isDeleting(o) }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -47,7 +49,7 @@ func (p *planner) addVolume(ctx context.Context, claim *Item) error {
 	case !isFor(volume, claim):
 		claim.loses(fmt.Sprintf("PersistentVolume %s now belongs to another claim", id.Name))
 	default:
-		p.addRebinding(claim, volume)
+		p.noteReleased(claim, volume)
 	}
 	return nil
 }
@@ -58,8 +60,8 @@ func (p *planner) addDeletedVolume(ctx context.Context, claim *Item, id object.I
 		if err != nil {
 			return err
 		}
-		if old.stored == nil || keepsDisk(old.stored) && isFor(old.stored, claim) {
-			return p.add(ctx, []object.ID{id})
+		if old.stored == nil || (keepsDisk(old.stored) || claim.past.now.exists) && isFor(old.stored, claim) {
+			return p.want(ctx, []object.ID{id})
 		}
 	}
 	claim.loses(fmt.Sprintf("PersistentVolume %s is gone, most likely with its disk, so the claim stays Pending: "+
@@ -67,21 +69,41 @@ func (p *planner) addDeletedVolume(ctx context.Context, claim *Item, id object.I
 	return nil
 }
 
-// addRebinding frees a volume from the UID of a claim that is gone. It stays reserved for the claim's name.
-func (p *planner) addRebinding(claim *Item, volume *object.Object) {
-	stale := object.Text(claimRef(volume), "uid")
-	if stale == "" || claim.present() && string(claim.live.GetUID()) == stale {
+// failLostVolumes keeps out the volumes whose disk went with them.
+func (p *planner) failLostVolumes() {
+	for _, item := range p.With(Create) {
+		if item.Resource == object.Volumes && item.stored != nil && !keepsDisk(item.stored) && !item.past.now.exists {
+			item.set(Failed, "its disk was deleted with it")
+		}
+	}
+}
+
+// noteReleased is for a live volume whose claim is gone.
+func (p *planner) noteReleased(claim *Item, volume *object.Object) {
+	stale := types.UID(object.Text(claimRef(volume), "uid"))
+	if stale == "" || claim.past.now.exists && claim.past.now.uid == stale {
 		return
 	}
 	if !keepsDisk(volume) {
 		retain := text.Line("kubectl", "patch", "pv", volume.GetName(), "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
 		p.warn("The disk of %s is deleted with the claim, and may be gone already. To keep it, run now: `%s`", claim.Title(), retain)
 	}
-	if claim.Outcome == Failed {
+	p.released[claim.ID()] = volume
+	if claim.Outcome != Failed && (claim.Outcome != Create || claim.uid != stale) {
+		p.rebind(claim)
+	}
+}
+
+// rebind frees a claim's volume from the UID of the claim that is gone. It stays reserved for the claim's name.
+func (p *Plan) rebind(claim *Item) {
+	volume := p.released[claim.ID()]
+	if volume == nil {
 		return
 	}
+	delete(p.released, claim.ID())
+	stale := object.Text(claimRef(volume), "uid")
 	ref := inspect.Ref{Resource: object.Volumes, Kind: "PersistentVolume", Name: volume.GetName()}
-	item := &Item{Ref: ref, live: volume, apiVersion: "v1", edit: func(live *object.Object) bool {
+	item := &Item{Ref: ref, Through: API, past: &past{now: sight(volume)}, apiVersion: "v1", edit: func(live *object.Object) bool {
 		if claimRef(live)["uid"] != stale {
 			return false
 		}

@@ -41,7 +41,8 @@ func (o Opener) History(ctx context.Context, ref source.Source, etcd string, sin
 	if ref.IsMoment() {
 		return nil, failure.Usage("%s does not apply to a list of changes", ref.Moment).Next("Pass --since to say where the list begins.")
 	}
-	if err := Check(ref); err != nil {
+	ref, err := o.settle(ctx, ref)
+	if err != nil {
 		return nil, err
 	}
 	read := o.historyOfCopy
@@ -81,7 +82,7 @@ func (o Opener) historyOfSets(ctx context.Context, ref source.Source, etcd strin
 	named := copies.Sets[0]
 	if since.After(named.Time) {
 		return Data{}, nil, failure.Refused("set %s was taken at %s, so it holds no change since %s", named.Name, text.Time(named.Time), text.Time(since)).
-			Next("Take a set with `lifeboat snapshot` and name latest, or pass an earlier --since.")
+			Next("Name the source now, or pass an earlier --since.")
 	}
 	from, maxLog := since, int64(timeline.MaxLog)
 	if since.IsZero() {

@@ -46,6 +46,8 @@ type Opener struct {
 	Progress func(volumes.Event)
 	// LeaveOut names members, as "main/a", whose snapshots are not to be read.
 	LeaveOut []string
+	// TakesSets allows the source "now".
+	TakesSets bool
 	// Identity opens an archive.
 	Identity *IdentityFile
 }
@@ -80,7 +82,8 @@ type Data struct {
 
 // Open opens the named etcd cluster of a source. A file holds only one.
 func (o Opener) Open(ctx context.Context, ref source.Source, etcd string) (Data, error) {
-	if err := Check(ref); err != nil {
+	ref, err := o.settle(ctx, ref)
+	if err != nil {
 		return Data{}, err
 	}
 	read := o.openWhole

@@ -104,3 +104,20 @@ func (o Opener) membersOf(cluster *open.View, set *snapshot.Set, etcd string) (m
 	}
 	return nil, failure.Refused("set %s has no snapshot of etcd %s that can be read", set.ID, etcd).Next("`lifeboat show %s` says why.", set.ID)
 }
+
+// settle checks a source, and takes the set that "now" stands for. The set is not validated: reading it does that.
+func (o Opener) settle(ctx context.Context, ref source.Source) (source.Source, error) {
+	if err := Check(ref); err != nil || !ref.IsNow() || !o.TakesSets {
+		return ref, err
+	}
+	cluster, err := o.Cluster()
+	if err != nil {
+		return ref, err
+	}
+	set, err := snapshot.Take(ctx, cluster.Cluster, snapshot.TakeOptions{})
+	if err != nil {
+		return ref, err
+	}
+	ref.Name = set.ID
+	return ref, nil
+}
