@@ -19,20 +19,20 @@ func (p *planner) decide(ctx context.Context, item *Item) (listed bool, err erro
 	case item.Outcome == Skipped:
 		return !now.present() && (!past.survived() || !p.namespaceStays(item)), nil
 	case now.present():
-		return true, p.compare(ctx, item)
+		err = p.compare(ctx, item)
 	case now.unchecked != nil:
 		item.note(fmt.Sprintf("cannot tell whether it exists (%v)", *now.unchecked))
 	case now.exists && item.Revision == 0 && isDeleting(item.stored) && !p.deletions.selection.Names(item.Ref):
 		item.set(Skipped, "terminating since before this history begins")
 	case now.exists && item.uid != "" && (item.uid != now.uid || isDeleting(item.stored)):
-		return true, p.setDeleting(ctx, item)
+		err = p.setDeleting(ctx, item)
 	case item.Revision > 0 && past.times > 1:
 		item.note(fmt.Sprintf("deleted %d times, and this is the last version that was deleted", past.times))
 	}
 	if item.Resource == object.Namespaces && p.startsMidDeletion(item) {
 		item.loses("its deletion began before this history does, so objects may be missing: run this with an earlier set too")
 	}
-	return true, p.offerOtherVersions(ctx, item)
+	return true, cmp.Or(err, p.offerOtherVersions(ctx, item))
 }
 
 func (p *planner) namespaceStays(item *Item) bool {

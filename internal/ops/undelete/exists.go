@@ -19,7 +19,7 @@ const fieldManager = "lifeboat"
 // The item fails if something else made the object, and the old data is not known to be in it.
 func (i *Item) setExists() {
 	if i.stored == nil && !cameBack(i.live) {
-		i.set(Failed, "it was made again, perhaps with other data")
+		i.set(Failed, "it was made again, perhaps with other data, and the old one is encrypted at rest")
 		return
 	}
 	i.Outcome = Exists

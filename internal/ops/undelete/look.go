@@ -187,7 +187,7 @@ func (p *planner) findLost(ctx context.Context, ids []object.ID) error {
 			return err
 		}
 		uid, taken := types.UID(registry.UID(value)), p.request.History.Taken
-		past.lost = uid != past.now.uid && (uid != "" || !taken.IsZero() && past.now.created > taken.Unix())
+		past.lost = uid != "" && uid != past.now.uid || uid == "" && !taken.IsZero() && past.now.created > taken.Unix()
 		if !past.lost && p.Through == Etcd && past.now.revision > p.request.History.Last {
 			written = append(written, id)
 		}

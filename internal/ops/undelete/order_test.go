@@ -27,7 +27,7 @@ func (w *world) addBinding(name, role string) string {
 func (w *world) isOwnedBy(key, owner string) {
 	w.t.Helper()
 	o := w.get(key)
-	if references := o.GetOwnerReferences(); len(references) != 1 || references[0].UID != w.get(owner).GetUID() || len(o.GetAnnotations()) > 0 {
+	if references := o.GetOwnerReferences(); len(references) != 1 || references[0].UID != w.get(owner).GetUID() || len(o.GetAnnotations()) > 1 {
 		w.t.Errorf("%s has the owners %v and annotations %v; want %s", key, references, o.GetAnnotations(), w.get(owner).GetUID())
 	}
 }
@@ -56,8 +56,8 @@ func TestOrderOwnersAndWhatIsOutside(t *testing.T) {
 	w.remove(role, unrelated, webhook)
 
 	w.run(w.request(w.snapshot(0), ""), "shop=created dbs.example.com=created robot=created password=created reader=created "+
-		"reads=created revoked=skipped check=created pg=created proxy=created settings=created quota=created hook=created")
-	const want = "shop dbs.example.com robot password reader reads check pg proxy settings password quota hook"
+		"reads=created revoked=skipped check=created proxy=created settings=created pg=created quota=created hook=created")
+	const want = "shop dbs.example.com robot password reader reads check proxy settings pg password proxy quota hook"
 	if got := strings.Join(w.written, " "); got != want {
 		t.Errorf("wrote %s\nwant  %s", got, want)
 	}
@@ -109,7 +109,7 @@ func TestOwnersThatStayGoneOrOwnEachOther(t *testing.T) {
 	if references := w.get(orphan).GetOwnerReferences(); len(references) > 0 {
 		t.Errorf("the garbage collector would follow %v", references)
 	}
-	w.run(w.request(set, "cm"), "shop=exists b=created a=created")
+	w.run(w.request(set, "cm"), "shop=exists orphan=exists b=created a=created")
 	w.isOwnedBy(a, b)
 	w.isOwnedBy(b, a)
 }

@@ -66,13 +66,16 @@ func TestAClusterThatWasWipedIsKnownByItsCA(t *testing.T) {
 	w.run(r, "shop=exists db=created")
 }
 
-func TestDeletionsFarApartMustBeChosen(t *testing.T) {
+func TestOnlyTheLastBurstComesBack(t *testing.T) {
 	w := newWorld(t)
 	w.remove(w.add("v1 Secret shop/revoked", ""))
 	w.anHourPasses()
 	w.remove(w.add("v1 Secret shop/db", ""))
-	w.refuses(w.request(w.snapshot(0), ""), "--since 2027-01-15T08:59:06Z takes the last deletions")
-	w.run(w.request(w.snapshot(0), "secret db"), "db=created")
+	w.anHourPasses()
+	w.remove(w.add("v1 Pod shop/web-1", "", w.add("apps/v1 ReplicaSet shop/web", "")))
+	w.run(w.request(w.snapshot(0), ""), "db=created revoked=skipped web-1=skipped")
+	w.run(w.request(w.snapshot(0), ""), "db=exists revoked=skipped web-1=skipped")
+	w.run(w.request(w.snapshot(0), "secret revoked"), "revoked=created")
 }
 
 func TestNothingComesBackBeforeAnEncryptedSecret(t *testing.T) {

@@ -12,9 +12,30 @@ func TestTheDeletedVersionComesBackOnceItsReplacementIsGone(t *testing.T) {
 	set := w.snapshot(0)
 	w.remove(db)
 
-	w.says(w.run(w.request(set, "secret db"), "db=created"), "`lifeboat get 'the set' secrets db -n shop --show-secrets`")
+	since := w.request(set, "secret db")
+	since.Since = true
+	w.says(w.run(since, "db=created"), "`lifeboat get 'the set' secrets db -n shop --show-secrets`")
 	w.has(db, "data.a", "old")
+	w.run(since, "db=exists")
+}
+
+func TestTheVersionThatTheSourceEndsWithComesBack(t *testing.T) {
+	w := newWorld(t)
+	w.remove(w.add("v1 Secret shop/db", "data: {a: leaked}"))
+	db := w.add("v1 Secret shop/db", "data: {a: current}")
+	set := w.snapshot(0)
+	w.remove(db)
+
+	w.says(w.run(w.request(set, "secret db"), "db=created"), "There was also an earlier Secret shop/db")
+	w.has(db, "data.a", "current")
 	w.run(w.request(set, "secret db"), "db=exists")
+}
+
+func TestAnObjectThatWasMadeAgainNamesWhatDiffers(t *testing.T) {
+	w := newWorld(t)
+	w.remove(w.add("apps/v1 Deployment shop/web", "spec: {replicas: 3, paused: true}"))
+	w.add("apps/v1 Deployment shop/web", "spec: {replicas: 1, paused: true}")
+	w.says(w.run(w.request(w.snapshot(0), ""), "web=failed"), "with other data, in spec.replicas", "delete the new ones", "--since 2027-")
 }
 
 func TestAClaimGetsItsOldVolumeOnceItsReplacementIsGone(t *testing.T) {
@@ -25,7 +46,9 @@ func TestAClaimGetsItsOldVolumeOnceItsReplacementIsGone(t *testing.T) {
 	set := w.snapshot(0)
 	w.says(w.run(w.request(set, ""), "data=failed"), "the old data was on PersistentVolume old")
 	w.remove(claim)
-	w.run(w.request(set, ""), "old=updated data=created")
+	since := w.request(set, "")
+	since.Since = true
+	w.run(since, "old=updated data=created")
 	w.has(claim, "spec.volumeName", "old")
 }
 
@@ -74,5 +97,7 @@ func TestWhatCannotBeReadFailsEvenIfItWasMadeAgain(t *testing.T) {
 	set := w.snapshot(0)
 	w.remove(after)
 	w.write(after, sealed)
-	w.says(w.run(w.request(set, ""), "after=failed before=failed"), "before: encrypted at rest (aescbc)", "--encryption-config")
+	since := w.request(set, "")
+	since.Since = true
+	w.says(w.run(since, "after=failed before=failed"), "the old one is encrypted at rest", "--encryption-config")
 }

@@ -38,8 +38,8 @@ func TestANamespaceComesBackAsItWasWhenItsDeletionBegan(t *testing.T) {
 	set := w.snapshot(0)
 
 	plan := w.run(w.request(set, ""),
-		"shop=created uninstalled=created kube-root-ca.crt=skipped obsolete=skipped settings=created running-1=skipped done=skipped running=created")
-	w.says(plan, "obsolete: deleted well before the namespace", "done: finished", "running-1: owned by a controller", "pass --since")
+		"shop=created uninstalled=created kube-root-ca.crt=skipped obsolete=skipped settings=created running-1=skipped done=skipped running=failed")
+	w.says(plan, "obsolete: deleted earlier", "running: held back", "done: finished", "running-1: owned by a controller", "pass --since")
 	w.has(settings, "data.a", "new")
 
 	w.written = nil
@@ -71,7 +71,13 @@ func TestObjectsInANamespaceThatStays(t *testing.T) {
 	set := w.snapshot(0)
 	w.remove(later)
 
-	plan := w.run(w.request(set, ""), "remade=failed guarded=created held=failed later=created twice=created")
+	// What went after the set is the last accident, also for a second run.
+	w.run(w.request(set, "cm"), "guarded=skipped held=skipped later=created twice=skipped")
+	w.run(w.request(set, "cm"), "guarded=skipped held=skipped later=exists twice=skipped")
+	w.remove(later)
+	since := w.request(set, "")
+	since.Since = true
+	plan := w.run(since, "remade=failed guarded=created held=failed later=created twice=created")
 	w.says(plan, "remade: it was made again with other data", "held by example.com/hold", "twice: deleted 2 times")
 	w.has(guarded, "data.a", "whole")
 	w.has(twice, "data.a", "second")
@@ -97,7 +103,7 @@ func TestASetFromBeforeTheDeletion(t *testing.T) {
 	w.add("v1 ConfigMap shop/settings", "")
 	set := w.snapshot(0)
 	w.deleteShop()
-	w.says(w.run(w.request(set, ""), "shop=created obsolete=skipped settings=created"), "run `lifeboat snapshot` first")
+	w.says(w.run(w.request(set, ""), "shop=created obsolete=skipped settings=created"), "name no source")
 	w.run(w.request(set, ""), "shop=exists obsolete=skipped settings=exists")
 }
 

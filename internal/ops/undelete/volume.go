@@ -89,7 +89,7 @@ func (p *planner) noteReleased(claim *Item, volume *object.Object) {
 		p.warn("The disk of %s is deleted with the claim, and may be gone already. To keep it, run now: `%s`", claim.Title(), retain)
 	}
 	p.released[claim.ID()] = volume
-	if claim.Outcome != Failed && (claim.Outcome != Create || claim.uid != stale) {
+	if claim.Outcome != Failed && !claim.past.now.deleting && (claim.Outcome != Create || claim.uid != stale) {
 		p.rebind(claim)
 	}
 }

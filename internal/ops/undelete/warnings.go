@@ -16,7 +16,7 @@ import (
 
 func (p *planner) addWarnings() {
 	p.warnOfDifferences()
-	if p.lacksKey() {
+	if slices.ContainsFunc(p.With(Failed), func(item *Item) bool { return item.encrypted }) {
 		p.warn("Some objects are encrypted at rest, and an operator may make new ones in their place. %s", inspect.EncryptionHint)
 	}
 	if p.unknownKin && len(p.With(Create)) > 0 {
@@ -43,7 +43,7 @@ func (p *Plan) warnOfDifferences() {
 	if !first.Deleted.IsZero() {
 		again = append(again, "--since", first.Deleted.Add(-history.MaxPause).Format(time.RFC3339))
 	}
-	p.warn("%s made again with other contents, and left alone. `%s` prints an old one. To get the old ones back: "+
+	p.warn("Something made %s again with other contents. `%s` prints an old one. To get the old ones back: "+
 		"stop what makes them, such as a GitOps sync; delete the new ones, and any Pod that uses such a claim; then run `%s`.",
 		text.Count(len(differing), "object"), p.getCommand(first, first.before), text.Line(append(again, "--yes")...))
 }
