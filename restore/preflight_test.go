@@ -234,7 +234,7 @@ func TestPreflightWithoutASetOrTheRightToRestore(t *testing.T) {
 		s.MustCause("ami-gone")
 		checks, err := restore.Preflight(s.t.Context(), s.target, restore.Options{})
 		s.must(err)
-		s.finding(checks, "set", "skipped", "no set")
+		s.finding(checks, "set", "skipped", "when a set is chosen")
 		s.finding(checks, "permissions", "skipped", "not tried")
 		if denied := slices.DeleteFunc(s.Account.Calls(), func(c fakeaws.Call) bool { return c.Error != "UnauthorizedOperation" }); len(denied) > 0 {
 			s.t.Errorf("%d calls were denied", len(denied))
