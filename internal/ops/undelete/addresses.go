@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"math/big"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -125,11 +128,54 @@ func (p *Plan) reserveObject(ctx context.Context, id object.ID, value []byte, t 
 	case err != nil:
 		return err
 	case pair == nil:
-		t.put(key, value, 0)
-	case !bytes.Equal(pair.Value, value):
+		t.put(key, renewed(value), 0)
+	case !p.sameHolder(key, pair.Value, value):
 		return errTaken
 	}
 	return nil
+}
+
+// renewed returns an IPAddress as if it were made now. The API server may see it before
+// its Service, and then deletes it at once as leaked, unless it is less than a minute old.
+func renewed(value []byte) []byte {
+	var ip networkingv1.IPAddress
+	envelope, ok := unwrap(value, &ip)
+	if !ok {
+		return value
+	}
+	ip.CreationTimestamp = metav1.Now()
+	fresh, err := wrap(envelope, &ip)
+	if err != nil {
+		return value
+	}
+	return fresh
+}
+
+// sameHolder reports whether two values of an IPAddress name the same Service.
+func (p *Plan) sameHolder(key string, a, b []byte) bool {
+	first, _ := p.cluster.Decode(key, a)
+	second, _ := p.cluster.Decode(key, b)
+	return first != nil && second != nil && reflect.DeepEqual(first.Object["spec"], second.Object["spec"])
+}
+
+// message is a built-in object, which etcd holds as protobuf in an envelope.
+type message interface {
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+func unwrap(value []byte, into message) (envelope runtime.Unknown, ok bool) {
+	rest, ok := bytes.CutPrefix(value, []byte(registry.ProtobufMagic))
+	ok = ok && envelope.Unmarshal(rest) == nil && into.Unmarshal(envelope.Raw) == nil
+	return envelope, ok
+}
+
+func wrap(envelope runtime.Unknown, m message) (value []byte, err error) {
+	if envelope.Raw, err = m.Marshal(); err != nil {
+		return nil, err
+	}
+	value, err = envelope.Marshal()
+	return append([]byte(registry.ProtobufMagic), value...), err
 }
 
 // reserveBits marks the names that lie in one allocator's range.
@@ -142,9 +188,9 @@ func (p *Plan) reserveBits(ctx context.Context, allocator string, names []string
 	if err != nil || pair == nil {
 		return err
 	}
-	var envelope runtime.Unknown
 	var allocation corev1.RangeAllocation
-	if envelope.Unmarshal(bytes.TrimPrefix(pair.Value, []byte(registry.ProtobufMagic))) != nil || allocation.Unmarshal(envelope.Raw) != nil {
+	envelope, ok := unwrap(pair.Value, &allocation)
+	if !ok {
 		return fmt.Errorf("%w, or may be: %s cannot be read", errTaken, key)
 	}
 	bits := new(big.Int).SetBytes(allocation.Data)
@@ -158,11 +204,8 @@ func (p *Plan) reserveBits(ctx context.Context, allocator string, names []string
 		}
 	}
 	allocation.Data = bits.Bytes()
-	if envelope.Raw, err = allocation.Marshal(); err != nil {
-		return err
-	}
-	value, err := envelope.Marshal()
-	t.put(key, append([]byte(registry.ProtobufMagic), value...), pair.ModRevision)
+	value, err := wrap(envelope, &allocation)
+	t.put(key, value, pair.ModRevision)
 	return err
 }
 

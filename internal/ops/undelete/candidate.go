@@ -104,8 +104,7 @@ func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 func (i *Item) describe(v version) {
 	i.stored = v.stored
 	i.encrypted = errors.Is(v.unreadable, object.ErrEncrypted)
-	sealing, _ := registry.Encryption(v.value)
-	i.storage = unique.Make(storage{resource: i.Resource, sealing: sealing + registry.KeyName(v.value)})
+	i.storage = unique.Make(storage{resource: i.Resource, sealing: registry.KeyName(v.value)})
 	if v.stored != nil {
 		i.Kind = unique.Make(cmp.Or(v.stored.GetKind(), i.Kind)).Value()
 		i.uid, i.owners = v.stored.GetUID(), v.stored.GetOwnerReferences()

@@ -3,9 +3,13 @@ package undelete
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/timeline"
@@ -17,20 +21,34 @@ import (
 // trialLife is how long a value that is written on trial stays if lifeboat is killed, in seconds.
 const trialLife = 10
 
+var errNameTaken = errors.New("its name has been taken since the plan was made")
+
+// resumeTrials plans again the objects that exist only on trial, because a run was killed. They are about to go.
+func (p *Plan) resumeTrials(ctx context.Context) error {
+	tried := lists.Filter(p.With(Exists), func(item *Item) bool { return item.Through == Etcd && item.storage.Value().needsTrial() })
+	return p.readKeys(ctx, lists.Map(tried, (*Item).ID), func(id object.ID, pair *mvccpb.KeyValue) {
+		if item := p.byID[id]; pair.Lease != 0 && id.Resource != "events" {
+			item.Outcome, item.past.now = Create, sighting{looked: true}
+		}
+	})
+}
+
 // tryKeys has the API server read one value for each encryption key, and one plain Secret, before the others are
 // written. A key may have been rotated out, even under the same name, and only the API server can tell.
 func (p *Plan) tryKeys(ctx context.Context, items []*Item) error {
 	verdicts := map[storage]string{}
 	for _, item := range items {
 		kind := item.storage.Value()
-		if _, tried := verdicts[kind]; tried || item.past.now.exists || kind.sealing == "" && kind.resource != object.Secrets {
+		if _, tried := verdicts[kind]; tried || item.past.now.exists || !kind.needsTrial() {
 			continue
 		}
 		if definition := p.byID[definitionID(item.Resource)]; definition != nil && definition.Outcome == Create {
 			continue // Nothing can read it yet, so it breaks no list that works today.
 		}
 		why, err := p.try(ctx, item)
-		if err != nil {
+		if errors.Is(err, errNameTaken) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		verdicts[kind] = why
@@ -61,7 +79,7 @@ func (p *Plan) try(ctx context.Context, item *Item) (why string, err error) {
 	t := &transaction{}
 	t.put(p.cluster.Key(item.ID()), value, 0, clientv3.WithLease(lease.ID))
 	if revision, err := p.commit(ctx, t); revision == 0 {
-		return "", err
+		return "", cmp.Or(err, errNameTaken)
 	}
 	_, unread := p.live.get(ctx, item.apiVersion, item.ID())
 	if unread == nil {
@@ -100,7 +118,7 @@ func (p *Plan) readBack(ctx context.Context, items []*Item) error {
 			}
 		}
 	}
-	return nil
+	return p.learnOwners(ctx, lists.Filter(items, func(item *Item) bool { return written(item) && item.encrypted }))
 }
 
 // judge acts on what the API server made of an item, and reports whether to ask again.
@@ -116,23 +134,32 @@ func (p *Plan) judge(ctx context.Context, item *Item, patient bool) (retry bool,
 		return p.stepBack(ctx, item)
 	case now.deleting:
 		item.set(Failed, errDeletedAgain.Error())
-	case item.encrypted:
-		return false, p.learnOwners(ctx, item)
 	}
 	return false, nil
 }
 
 // learnOwners reads from the API what could not be read from the source.
-func (p *Plan) learnOwners(ctx context.Context, item *Item) error {
-	live, err := p.live.get(ctx, item.apiVersion, item.ID())
-	if live == nil {
+func (p *Plan) learnOwners(ctx context.Context, items []*Item) error {
+	err := wait.Limited(ctx, requestsAtOnce, items, func(ctx context.Context, _ int, item *Item) error {
+		live, err := p.live.get(ctx, item.apiVersion, item.ID())
+		if live != nil {
+			item.uid, item.owners = live.GetUID(), live.GetOwnerReferences()
+		}
+		return err
+	})
+	if err != nil {
 		return explainAPI(ctx, err)
 	}
-	item.uid, item.owners = live.GetUID(), live.GetOwnerReferences()
-	unseen := lists.Filter(lists.Map(p.linksOf(item), func(l link) object.ID { return l.id }), func(id object.ID) bool {
-		return p.slot(id) != nil && !p.slot(id).looked
-	})
-	return explainAPI(ctx, p.live.sightAll(ctx, unseen, func(id object.ID) string { return p.cluster.APIVersion(id.Resource) }, p.slot))
+	// An owner reference names the version in which to ask for the owner.
+	versions := map[object.ID]string{}
+	for _, item := range items {
+		for _, reference := range item.owners {
+			if id, _ := p.ownerID(item.Namespace, reference); p.slot(id) != nil && !p.slot(id).looked {
+				versions[id] = reference.APIVersion
+			}
+		}
+	}
+	return explainAPI(ctx, p.live.sightAll(ctx, slices.Collect(maps.Keys(versions)), func(id object.ID) string { return versions[id] }, p.slot))
 }
 
 // stepBack replaces an encrypted value that proved to be marked for deletion with the version before it.
@@ -165,10 +192,14 @@ func (p *Plan) takeBack(ctx context.Context, item *Item, why string) error {
 	} else {
 		t.remove(p.cluster.Key(item.ID()), item.written)
 	}
+	revision, err := p.commit(ctx, t)
+	if revision == 0 && (err != nil || item.past.now.exists) {
+		item.set(Failed, "written and not taken back, although "+why)
+		return err
+	}
 	item.set(Failed, "taken back, because "+why+"; try --through api")
 	item.past.now = sighting{looked: true}
-	_, err := p.commit(ctx, t)
-	return err
+	return nil
 }
 
 // takeBackBroken takes back whatever refers to an object that did not come back.

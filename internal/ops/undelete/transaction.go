@@ -37,9 +37,13 @@ func (t *transaction) remove(key string, revision int64) {
 	t.writes = append(t.writes, clientv3.OpDelete(key))
 }
 
-// commit returns the revision of the writes, or 0 if a key had changed.
+// commit returns the revision of the writes, or 0 if a key had changed. An interrupt does not
+// cut it short, since writes whose outcome is not known would not be read back.
 func (p *Plan) commit(ctx context.Context, t *transaction) (int64, error) {
-	answer, err := p.txn(ctx, t.unchanged, t.writes)
+	if err := explainAPI(ctx, ctx.Err()); err != nil {
+		return 0, err
+	}
+	answer, err := p.txn(context.WithoutCancel(ctx), t.unchanged, t.writes)
 	if err != nil || !answer.Succeeded {
 		return 0, err
 	}

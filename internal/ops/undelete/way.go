@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strconv"
+	"unique"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,6 +33,11 @@ const (
 
 // storage is how a value is stored. The API server can read all values that are stored alike, or none.
 type storage struct{ resource, apiVersion, sealing string }
+
+// needsTrial reports whether the API server's encryption settings decide if it can read such values.
+func (s storage) needsTrial() bool {
+	return s.sealing != registry.Unencrypted || s.resource == object.Secrets
+}
 
 // chooseWay decides for the whole plan. Single objects may still have to go through the API.
 func (p *planner) chooseWay(ctx context.Context) error {
@@ -80,7 +87,7 @@ func (p *planner) whyNotThisEtcd(ctx context.Context) string {
 func (p *planner) checkWays(ctx context.Context) error {
 	if p.Through == Etcd {
 		p.addRoutine()
-		for _, guard := range []func(context.Context) error{p.checkVersions, p.checkAddresses, p.lookAtOwners} {
+		for _, guard := range []func(context.Context) error{p.resumeTrials, p.checkVersions, p.checkAddresses, p.lookAtOwners} {
 			if err := guard(ctx); err != nil {
 				return err
 			}
@@ -129,39 +136,53 @@ func isMadeForNamespace(item *Item) bool {
 }
 
 func (p *planner) checkVersions(ctx context.Context) error {
-	served := map[storage]bool{}
+	versions := map[storage]string{}
 	for _, item := range p.exact() {
 		kind := item.storage.Value()
 		if item.encrypted {
 			continue // The API server reads one before the others are written.
 		}
-		if _, known := served[kind]; !known {
+		if _, known := versions[kind]; !known {
 			var err error
-			if served[kind], err = p.serves(ctx, kind); err != nil {
-				return err
+			if versions[kind], err = p.readsAs(ctx, kind); isFatal(err) {
+				return explainAPI(ctx, err)
 			}
 		}
-		if served[kind] {
-			continue
-		}
-		if err := p.viaAPI(ctx, item, "the cluster does not serve "+kind.apiVersion); err != nil {
+		if versions[kind] != "" {
+			item.storage = unique.Make(storage{kind.resource, versions[kind], kind.sealing})
+		} else if err := p.viaAPI(ctx, item, "the cluster does not serve "+kind.apiVersion); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *planner) serves(ctx context.Context, kind storage) (bool, error) {
+// readsAs returns a version in which the API server shows values that are stored in some way, or "".
+func (p *planner) readsAs(ctx context.Context, kind storage) (string, error) {
 	if definition := p.definitions[kind.resource]; definition != nil {
-		return slices.Contains(object.ServedVersions(definition), path.Base(kind.apiVersion)), nil
+		if slices.Contains(object.ServedVersions(definition), path.Base(kind.apiVersion)) {
+			return kind.apiVersion, nil
+		}
+		return "", nil
 	}
-	err := ask(ctx, func() error {
-		return p.live.api.Serves(ctx, address(kind.apiVersion, object.ID{Resource: kind.resource}))
-	})
-	if isFatal(err) {
-		return false, explainAPI(ctx, err)
+	id := object.ID{Resource: kind.resource}
+	err := ask(ctx, func() error { return p.live.api.Serves(ctx, address(kind.apiVersion, id)) })
+	// The list of a kind that is served fails if one of its values cannot be decoded.
+	if err == nil || apiserver.Status(err) >= http.StatusInternalServerError {
+		return kind.apiVersion, nil
 	}
-	return err == nil, nil
+	// Some kinds are written in a version that is not served, such as definitions in v1beta1.
+	served, current := p.cluster.APIVersion(kind.resource), false
+	if errors.Is(err, apiserver.ErrNotFound) && served != "" {
+		err = ask(ctx, func() (err error) {
+			current, err = p.live.api.StoresAs(ctx, address(served, id), kind.apiVersion)
+			return err
+		})
+	}
+	if !current {
+		return "", err
+	}
+	return served, nil
 }
 
 func (p *planner) lookAtOwners(ctx context.Context) error {

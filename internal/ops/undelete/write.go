@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 
@@ -40,12 +41,11 @@ func (p *Plan) putBack(ctx context.Context, items []*Item) error {
 	p.orderWrites(items)
 	written := p.writeAll(ctx, items)
 	// What was written is checked even if the run is interrupted: one bad value breaks every list of its kind.
-	checking, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(p.request.Timeout, etcdLimit))
+	checking, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	if written != nil {
-		return cmp.Or(written, p.readBack(checking, items))
-	}
-	if err := p.readBack(checking, items); err != nil {
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(max(p.request.Timeout, etcdLimit), cancel) })
+	defer stop()
+	if err := cmp.Or(written, p.readBack(checking, items)); err != nil {
 		return err
 	}
 	if err := p.followLinks(ctx); err != nil {
@@ -149,7 +149,7 @@ func (p *Plan) noteWritten(batch []write, held map[object.ID]*mvccpb.KeyValue, r
 func (p *Plan) stage(ctx context.Context, w write, held *mvccpb.KeyValue, t *transaction) error {
 	key := p.cluster.Key(w.ID())
 	switch {
-	case held == nil:
+	case held == nil || held.Lease != 0 && bytes.Equal(held.Value, w.value): // The key is free, or has the value on trial.
 		reserved := &transaction{}
 		if err := p.reserve(ctx, w.Item, reserved); errors.Is(err, errTaken) {
 			return p.viaAPI(ctx, w.Item, err.Error())
@@ -157,13 +157,13 @@ func (p *Plan) stage(ctx context.Context, w write, held *mvccpb.KeyValue, t *tra
 			return err
 		}
 		t.unchanged, t.writes = append(t.unchanged, reserved.unchanged...), append(t.writes, reserved.writes...)
-		t.put(key, w.value, 0)
-	case bytes.Equal(held.Value, w.value) && held.Lease == 0: // It never went, or a run that was killed wrote it.
+		t.put(key, w.value, held.GetModRevision())
+	case bytes.Equal(held.Value, w.value): // It never went, or a run that was killed wrote it.
 		w.Outcome, w.written = Created, held.ModRevision
-		if held.CreateRevision <= p.request.History.Last {
+		if held.CreateRevision <= p.request.History.Last && w.past.now.unchecked == nil {
 			w.Outcome, w.past.now.deleting = Exists, false
 		}
-	case bytes.Equal(held.Value, w.value) || p.isBeingDeleted(w.Item, held):
+	case p.isBeingDeleted(w.Item, held):
 		t.put(key, w.value, held.ModRevision)
 	default:
 		return p.yield(ctx, w.Item)
