@@ -93,6 +93,17 @@ func (c *Client) UpdateStatus(ctx context.Context, at Address, o *unstructured.U
 	})
 }
 
+// Delete removes an object that was read, and lets the garbage collector remove what it owns.
+// If it has changed since, the error wraps ErrExists.
+func (c *Client) Delete(ctx context.Context, at Address, o *unstructured.Unstructured) error {
+	return c.call(at, func(resource dynamic.ResourceInterface) error {
+		return resource.Delete(ctx, at.Name, metav1.DeleteOptions{
+			Preconditions:     &metav1.Preconditions{UID: new(o.GetUID()), ResourceVersion: new(o.GetResourceVersion())},
+			PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
+	})
+}
+
 // ConfigMaps serve as probes of the API, so their calls wait no longer than other probes.
 
 // CreateConfigMap stores a new ConfigMap. If the name is taken, the error wraps ErrExists.

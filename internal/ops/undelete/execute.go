@@ -1,6 +1,7 @@
 package undelete
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -66,7 +67,10 @@ func (p *Plan) Execute(ctx context.Context) error {
 	if err := p.putBack(ctx, p.exact()); err != nil {
 		return err
 	}
-	return p.conclude()
+	if err := p.undoWrites(ctx); err != nil {
+		return err
+	}
+	return cmp.Or(p.conclude(), p.concludeWrites())
 }
 
 // hasBackend reports whether an item is a webhook or an APIService that needs Pods of the cluster.

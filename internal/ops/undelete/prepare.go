@@ -49,9 +49,9 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 		return nil, err
 	}
 	for _, stage := range []func(context.Context) error{
-		p.readCluster, p.checkIdentity, p.checkFound, p.chooseWay, p.awaitNamespace,
+		p.readCluster, p.checkIdentity, p.checkFound, p.checkWindow, p.readWindow, p.chooseWay, p.awaitNamespace,
 		p.addAccident, p.addKin, p.addNamespaces, p.addServants, p.addNeeds, p.addEarlier,
-		p.checkWays, p.planPause,
+		p.checkWays, p.planPause, p.planWrites,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, err

@@ -63,6 +63,8 @@ type Request struct {
 	Since bool
 	// Until, if it is set, leaves out the deletions after that time, and those after the source was taken.
 	Until time.Time
+	// Revert, if it is set, undoes the other writes up to Until too.
+	Revert *Revert
 	// Through is the way that the operator insists on, or "".
 	Through Way
 	// Etcd is the live etcd. It is nil if NoEtcd says why.
@@ -161,6 +163,9 @@ type Plan struct {
 	// Objects are in the order in which they are created.
 	Objects  []*Item  `json:"objects"`
 	Warnings []string `json:"warnings"`
+	// Revert is the request's, and Writes are the objects that its window overwrote or created.
+	Revert *Revert  `json:"revert,omitempty"`
+	Writes []*Write `json:"writes,omitempty"`
 
 	request Request
 	refusal error
