@@ -23,21 +23,24 @@ func newHistoryCommand(app *app) *cobra.Command {
 	var opts historyOptions
 	cmd := &cobra.Command{
 		Use:   "history [SET] [KIND [NAME...]]",
-		Short: "Show which objects changed before a set was taken, and when",
-		Long: `Show which Kubernetes objects were created, updated and deleted before a set was
-taken, and when. It prints names and never values.
+		Short: "Show which objects changed, when, and who wrote them",
+		Long: `Show which Kubernetes objects were created, updated and deleted, when, and by
+which field manager. It prints names and never values. Without SET it takes a
+set first, whose log holds the changes.
 
-Without KIND, sum the changes up and show each burst of deletions with the
-revision before it, which you can pass to --revision. With KIND or --deleted,
-list them. It looks in all namespaces unless you pass -n. The renewals of Leases
-are shown only when you name leases.
+Without KIND, sum the changes up. With KIND or --deleted, list them. Then show
+the largest bursts of deletions and of overwrites, and the commands that undo
+them, first those with no downtime. Status and what controllers write do not
+count as overwrites. Kubernetes records no writer for a deletion, or for an
+update that only removes fields.
 
-Here "latest" is the newest set that can be read, even if it holds the disaster.
-To see what has happened since, take a set first.
+It looks in all namespaces unless you pass -n. The renewals of Leases are shown
+only when you name leases. Here "latest" is the newest set that can be read,
+even if it holds the disaster.
 
 ` + sourceHelp,
-		Example: `  lifeboat history latest
-  lifeboat history latest -n shop --deleted --since "2h ago"
+		Example: `  lifeboat history
+  lifeboat history -n shop --deleted --since "2h ago"
   lifeboat history latest deploy web -n shop`,
 		Args:              arguments("[SET]", "[KIND]", "[NAME...]"),
 		ValidArgsFunction: app.completeSets(1),
@@ -75,7 +78,7 @@ func runHistory(ctx context.Context, app *app, opts historyOptions, set string, 
 	if app.output == outputJSON {
 		return streamHistory(ctx, app, reader, summary)
 	}
-	view := historyView{Summary: summary, source: []string{in.Name}, opts: opts}
+	view := historyView{Summary: summary, source: []string{in.Name}, words: words, opts: opts}
 	if ref.Kind != source.Set {
 		view.source = slices.Concat([]string{set}, timeFlag("--before", opts.before), opts.identityFlag())
 	}

@@ -48,6 +48,8 @@ type Burst struct {
 
 	last       time.Time
 	namespaces map[string]bool
+	// followed says that a later burst deleted something where undelete would look for this one.
+	followed bool
 }
 
 type burstFinder struct {
@@ -56,10 +58,12 @@ type burstFinder struct {
 	bursts   []*Burst
 	// marked has the burst of each object that has a deletionTimestamp and still exists.
 	marked map[object.ID]*Burst
+	// latest has the last burst in each namespace, selected or not.
+	latest map[string]*Burst
 }
 
 func newBurstFinder(t *timeline.Timeline, cluster *inspect.Cluster) *burstFinder {
-	return &burstFinder{timeline: t, cluster: cluster, marked: map[object.ID]*Burst{}}
+	return &burstFinder{timeline: t, cluster: cluster, marked: map[object.ID]*Burst{}, latest: map[string]*Burst{}}
 }
 
 // add takes in every change, selected or not. A deletion begins when the object
@@ -68,7 +72,11 @@ func (f *burstFinder) add(c Change, v embedded.Version, selected bool) {
 	id := c.ID()
 	switch {
 	case c.Action == timeline.Deleted:
-		if burst := f.burstOf(c); burst != nil && selected {
+		burst := f.burstOf(c)
+		if last := f.latest[id.Home()]; !routine[c.Resource] && (last == nil || last.Began.Revision < burst.Began.Revision) {
+			f.latest[id.Home()] = burst
+		}
+		if burst != nil && selected {
 			burst.Deleted++
 			burst.Resources[c.Resource]++
 			burst.namespaces[id.Home()] = true
@@ -111,6 +119,7 @@ func (f *burstFinder) finish(ctx context.Context) ([]*Burst, error) {
 	for _, burst := range bursts {
 		delete(burst.namespaces, "")
 		burst.Namespaces = slices.Sorted(maps.Keys(burst.namespaces))
+		burst.followed = f.isFollowed(burst)
 		for _, name := range burst.Namespaces {
 			key := f.cluster.Prefix + object.Namespaces + "/" + name
 			value, found, err := f.timeline.At(burst.Before.Revision).Get(ctx, key)
@@ -123,4 +132,13 @@ func (f *burstFinder) finish(ctx context.Context) ([]*Burst, error) {
 		}
 	}
 	return bursts, nil
+}
+
+func (f *burstFinder) isFollowed(burst *Burst) bool {
+	for namespace, last := range f.latest {
+		if last.Began.Revision > burst.Began.Revision && (len(burst.Namespaces) != 1 || burst.Namespaces[0] == namespace) {
+			return true
+		}
+	}
+	return false
 }

@@ -11,7 +11,7 @@ import (
 // Collapse returns the largest burst after a revision, if before it a source had over twice the objects
 // that it ends with. Otherwise its history does not show the loss, and the result is nil.
 func Collapse(ctx context.Context, in *reader.History, intact int64) (*Burst, error) {
-	reader, err := NewReader(ctx, in, Filter{After: intact}, nil)
+	reader, err := NewReader(ctx, in, Filter{After: intact, Deleted: true}, nil)
 	if err != nil {
 		return nil, err
 	}

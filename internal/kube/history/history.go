@@ -1,5 +1,5 @@
 // Package history lists what happened to the Kubernetes objects in a source,
-// and finds the bursts of deletions in it. It gives names and never values.
+// and finds the bursts of deletions and overwrites in it. It gives names and never values.
 package history
 
 import (
@@ -35,6 +35,8 @@ func (m Moment) When() string {
 type Change struct {
 	Moment
 	Action timeline.Action `json:"action"`
+	// Manager is the field manager that wrote it. It is left out for a deletion, and if the object does not say.
+	Manager string `json:"manager,omitempty"`
 	inspect.Ref
 }
 
@@ -79,17 +81,25 @@ func (r *Reader) versions(ctx context.Context, visit func(embedded.Version) erro
 // Each calls visit for every selected change, oldest first, until it fails.
 func (r *Reader) Each(ctx context.Context, visit func(Change) error) error {
 	return r.versions(ctx, func(v embedded.Version) error {
-		if change, ok := r.change(v); ok && r.selects(change) {
-			return visit(change)
+		change, ok := r.change(v)
+		if !ok || !r.selects(change) {
+			return nil
 		}
-		return nil
+		write, err := r.write(ctx, v)
+		if err != nil {
+			return err
+		}
+		if write.After != nil {
+			change.Manager = write.Writer().Manager
+		}
+		return visit(change)
 	})
 }
 
 // change reports false for a key that is not an object's.
 func (r *Reader) change(v embedded.Version) (Change, bool) {
 	ref, ok := r.cluster.Identify(v.Key)
-	return Change{momentOf(r.source.Timeline.Point(v.Revision)), timeline.ActionOf(v), ref}, ok
+	return Change{Moment: momentOf(r.source.Timeline.Point(v.Revision)), Action: timeline.ActionOf(v), Ref: ref}, ok
 }
 
 // selects leaves out the renewals of Leases unless they were asked for: they are most of a quiet cluster's writes.

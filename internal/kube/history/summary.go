@@ -17,8 +17,9 @@ type Summary struct {
 	From      Moment  `json:"from"`
 	To        Moment  `json:"to"`
 	Resources []Total `json:"resources"`
-	// Bursts are oldest first.
-	Bursts []*Burst `json:"bursts"`
+	// Bursts are those of deletions. They and Overwrites are oldest first.
+	Bursts     []*Burst      `json:"bursts"`
+	Overwrites []*Overwrites `json:"overwrites"`
 }
 
 // Total counts the changes to one resource.
@@ -60,6 +61,7 @@ func (s *Summary) Largest(n int) []*Burst {
 func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 	totals := map[string]*Total{}
 	bursts := newBurstFinder(r.source.Timeline, r.cluster)
+	overwrites := overwriteFinder{reader: r, open: map[writerKey]*Overwrites{}}
 	err := r.versions(ctx, func(v embedded.Version) error {
 		change, ok := r.change(v)
 		if !ok {
@@ -67,13 +69,14 @@ func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 		}
 		selected := r.selects(change)
 		bursts.add(change, v, selected)
-		if selected {
-			if totals[change.Resource] == nil {
-				totals[change.Resource] = &Total{Resource: change.Resource}
-			}
-			totals[change.Resource].count(change.Action)
+		if !selected {
+			return nil
 		}
-		return nil
+		if totals[change.Resource] == nil {
+			totals[change.Resource] = &Total{Resource: change.Resource}
+		}
+		totals[change.Resource].count(change.Action)
+		return overwrites.add(ctx, change, v)
 	})
 	if err != nil {
 		return nil, err
@@ -82,6 +85,7 @@ func (r *Reader) Summarize(ctx context.Context) (*Summary, error) {
 	for _, resource := range slices.Sorted(maps.Keys(totals)) {
 		s.Resources = append(s.Resources, *totals[resource])
 	}
+	s.Overwrites = overwrites.finish()
 	s.Bursts, err = bursts.finish(ctx)
 	return s, err
 }
