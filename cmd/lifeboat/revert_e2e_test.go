@@ -174,7 +174,8 @@ func TestE2ERevertUndoesExactlyTheBadWrites(t *testing.T) {
 	since := time.Now().UTC().Format(time.RFC3339)
 	k.applyAs("bad-sync", m.bad, "--force-conflicts")
 	k.applyAs("team-a", m.earlier, "--force-conflicts")
-	k.run("", "create", "-n", "shop", "serviceaccount", "extra", "--field-manager", "bad-sync")
+	k.run(`{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "extra", "labels": {"new": "yes"}}}`,
+		"create", "-n", "shop", "--field-manager", "bad-sync", "--validate=false", "-f", "-")
 	k.run("", "delete", "-n", "shop", "serviceaccount", "lost")
 	k.applyAs("team-b", m.later, "--force-conflicts")
 
@@ -183,7 +184,10 @@ func TestE2ERevertUndoesExactlyTheBadWrites(t *testing.T) {
 	if offered == nil {
 		t.Fatalf("history offers no revert:\n%s", history)
 	}
-	t.Log(history, lifeboat(0, offered[1]))
+	before := k.settings()
+	if preview := lifeboat(0, offered[1]); !strings.Contains(preview, "Conflicts") || !cmp.Equal(before, k.settings()) {
+		t.Errorf("the preview changed something, or names no conflict:\n%s", preview)
+	}
 	for _, command := range []string{offered[1], "revert -n shop --manager bad-sync --prune --since " + since} {
 		if diff := cmp.Diff(m.conflicts, conflictsIn(t, lifeboat(1, command+" --yes -o json"))); diff != "" || len(m.conflicts) == 0 {
 			t.Errorf("the conflicts of %s: %s", command, diff)
@@ -197,8 +201,11 @@ func TestE2ERevertUndoesExactlyTheBadWrites(t *testing.T) {
 	}
 	k.applyAs("helm", m.next)
 
-	for range 2 { // Without --manager all of it goes, and a second run sees the first one's writes.
-		t.Log(lifeboat(0, "revert -n shop --prune --yes --since "+since))
+	// Without --manager all of it goes, and a second run sees the first one's writes.
+	for _, conclusion := range []string{"Reverted ", "There is nothing to revert."} {
+		if output := lifeboat(0, "revert -n shop --prune --yes --since "+since); !strings.Contains(output, conclusion) {
+			t.Errorf("it does not say %q:\n%s", conclusion, output)
+		}
 		if diff := cmp.Diff(m.usual, k.settings()); diff != "" {
 			t.Errorf("after a revert of everything: %s", diff)
 		}

@@ -65,7 +65,8 @@ func printWrites(out *ui.Printer, title string, writes []*undelete.Write) {
 		out.Line("  %-52s  %s", w.Title(), strings.Join(w.Managers, ", "))
 		if len(w.Fields) > 0 {
 			out.Item("      ", "%s", strings.Join(w.Fields, ", "))
-		} else if w.Reason != "" {
+		}
+		if w.Reason != "" {
 			out.Item("      ", "%s", w.Reason)
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/kube/overwrite"
 )
 
 // accountFields are what a ServiceAccount can have besides labels and annotations.
 var accountFields = []string{"imagePullSecrets", "automountServiceAccountToken"}
 
-// fieldManager is the name under which the API server records what lifeboat wrote. It comes from the user agent.
-const fieldManager = "lifeboat"
+const fieldManager = overwrite.Self
 
 // setExists is for an item whose name is taken. The object stays as it is,
 // except that one which lifeboat or the cluster left unfinished is completed.

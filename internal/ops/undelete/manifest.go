@@ -73,7 +73,7 @@ func (p *planner) definition(ctx context.Context, resource string) (*object.Obje
 // unfinished reports whether an object that lifeboat created still lacks its old field managers.
 func (i *Item) unfinished(live *object.Object) bool {
 	return cameBack(live) && len(i.stored.GetManagedFields()) > 0 && slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == fieldManager && strings.Contains(entry.FieldsV1.String(), cameBackAnnotation)
+		return entry.Manager == fieldManager && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), cameBackAnnotation)
 	})
 }
 

@@ -28,7 +28,7 @@ const (
 	ReasonCreated  = "created in the window, and deleted only with --prune"
 	ReasonPrecious = "created in the window, and deleted only with --prune and its name, because data would go with it"
 	ReasonDeleter  = "deleted in the window, and Kubernetes does not record by whom"
-	ReasonRemover  = "fields were removed in the window, and Kubernetes does not record by whom"
+	ReasonNoWriter = "a write in the window names no field manager, and stays"
 )
 
 // Write is an object that the window overwrote or created.

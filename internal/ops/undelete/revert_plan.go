@@ -44,7 +44,7 @@ func (p *planner) planWrites(ctx context.Context) error {
 		switch {
 		case errors.Is(w.unreadable, object.ErrEncrypted):
 			p.warn("Some objects are encrypted at rest, so their old values cannot be read. %s", inspect.EncryptionHint)
-		case w.Reason == ReasonDeleter || w.Reason == ReasonRemover:
+		case w.Reason == ReasonDeleter || w.Reason == ReasonNoWriter:
 			p.warn("With --manager, what names no writer is left as it is. To undo it too, name its kind and name, and leave out --manager.")
 		}
 	}
@@ -68,8 +68,8 @@ func (p *Plan) planWrite(ctx context.Context, w *Write) error {
 			return err
 		}
 	}
-	if w.anonymous && w.Outcome == "" {
-		w.set(Skipped, ReasonRemover)
+	if w.anonymous && w.Outcome != Exists && w.Outcome != Failed {
+		w.set(cmp.Or(w.Outcome, Skipped), cmp.Or(w.Reason, ReasonNoWriter))
 	}
 	return nil
 }

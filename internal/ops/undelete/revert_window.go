@@ -75,9 +75,14 @@ func (w window) precedes(change timeline.Change) bool {
 	return !change.Time.IsZero() && !change.Time.Add(max(change.Uncertainty, time.Second)).After(w.Since)
 }
 
+// follows reports whether a change was certainly made after the window. Of its Uncertainty, one second is only rounding.
+func (w window) follows(change timeline.Change) bool {
+	return change.Time.Add(-max(change.Uncertainty-time.Second, 0)).After(w.until)
+}
+
 func (w window) record(change timeline.Change) error {
 	ref, _ := w.cluster.Identify(change.Key)
-	write, later := w.writes[ref.ID()], change.Time.After(w.until)
+	write, later := w.writes[ref.ID()], w.follows(change)
 	if w.precedes(change) || later && (write == nil || write.created == 0) {
 		return nil
 	}
@@ -112,13 +117,16 @@ func (w window) decode(change timeline.Change) (versions overwrite.Write, err er
 	return versions, err
 }
 
-// recordWrite takes in a write that can be read. follows says that the key's previous write is one to undo.
-func (w window) recordWrite(write *Write, change timeline.Change, versions overwrite.Write, follows bool) {
+// recordWrite takes in a write that can be read. continues says that the key's previous write is one to undo.
+func (w window) recordWrite(write *Write, change timeline.Change, versions overwrite.Write, continues bool) {
 	writer := versions.Writer()
-	chosen := w.chooses(writer) && !change.Time.After(w.until)
+	chosen := w.chooses(writer) && !w.follows(change)
 	switch {
+	case !chosen && versions.Before == nil:
+		write.anonymous = writer == overwrite.Writer{} && !w.isRoutine(write, versions.After)
+		return
 	case !chosen:
-		if versions.Before != nil && !writer.Controller && versions.Changes() {
+		if !writer.Controller && versions.Changes() {
 			write.adopted = true
 			write.anonymous = write.anonymous || writer.Manager == "" && write.created == 0
 		}
@@ -128,7 +136,7 @@ func (w window) recordWrite(write *Write, change timeline.Change, versions overw
 			write.created = change.Revision
 		}
 	case write.created > 0:
-	case follows:
+	case continues:
 		write.spans[len(write.spans)-1].last = change.Revision
 		write.open = true
 	default:
