@@ -70,6 +70,6 @@ func runRevert(ctx context.Context, app *app, opts *revertOptions, args []string
 	return opts.run(ctx, app, args, func(r *undelete.Request) {
 		const afterAnySource = 100 // years
 		r.Until = cmp.Or(opts.until, opts.since.AddDate(afterAnySource, 0, 0))
-		r.Revert = &undelete.Revert{Since: opts.since, Manager: opts.manager, Prune: opts.prune}
+		r.Revert = &undelete.Revert{Since: opts.since, Until: opts.until, Manager: opts.manager, Prune: opts.prune}
 	}, opts.print)
 }

@@ -170,7 +170,7 @@ func (m *merge) undoItems(path fieldpath.Path, old, left, now keyedList) []any {
 // undoOrder treats the order of the items that all versions have as one field. Init containers run in that order.
 func (m *merge) undoOrder(path fieldpath.Path, old, left, now keyedList) []string {
 	isRare := func(id string) bool { return old.items[id] == nil || left.items[id] == nil || now.items[id] == nil }
-	common := func(list keyedList) []string { return slices.DeleteFunc(slices.Clone(list.order), isRare) }
+	common := func(list keyedList) []string { return slices.DeleteFunc(append([]string{}, list.order...), isRare) }
 	wanted, _ := m.undo(child(path, fieldpath.PathElement{FieldName: new("(order)")}), common(old), common(left), common(now)).([]string)
 	order := slices.Clone(now.order)
 	for i, id := range order {

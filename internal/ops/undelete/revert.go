@@ -9,6 +9,8 @@ import (
 // Revert makes a Request undo every write of a window, which ends at Request.Until, and not only its deletions.
 type Revert struct {
 	Since time.Time `json:"since"`
+	// Until is zero if the operator left the end open.
+	Until time.Time `json:"until,omitzero"`
 	// Manager, if it is set, leaves out the writes of all other field managers.
 	Manager string `json:"manager,omitempty"`
 	// Prune deletes the objects that the window created.

@@ -21,7 +21,13 @@ var precious = []string{object.Namespaces, object.Definitions, object.Claims, ob
 // checkWindow refuses a history that lacks the window's start. What it takes for old values may be bad ones.
 func (p *planner) checkWindow(context.Context) error {
 	r := p.request
-	if r.Revert == nil || r.History.Covered || !p.Start.After(r.Revert.Since.Add(history.MaxPause)) {
+	if r.Revert == nil {
+		return nil
+	}
+	if taken := r.History.Taken; !taken.IsZero() && r.Revert.Until.After(taken.Add(history.MaxPause)) {
+		p.warn("%s ends at %s, before --until, so later writes stay. To undo those too, name no source.", p.Source, text.Time(taken))
+	}
+	if r.History.Covered || !p.Start.After(r.Revert.Since.Add(history.MaxPause)) {
 		return nil
 	}
 	return failure.Refused("the history of %s begins at %s, after --since %s", p.Source, text.Time(p.Start), text.Time(r.Revert.Since)).
