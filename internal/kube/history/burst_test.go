@@ -35,17 +35,18 @@ func check(t *testing.T, err error) {
 // deletedShop returns a history in which a namespace is whole at revision 3, and is then deleted.
 func deletedShop(t *testing.T, encode func(json string) string) *reader.History {
 	const namespace, settings = "/registry/namespaces/shop", "/registry/configmaps/shop/settings"
-	remove := func(key string) *pb.InternalRaftRequest {
-		return &pb.InternalRaftRequest{DeleteRange: &pb.DeleteRangeRequest{Key: []byte(key)}}
-	}
-	v := disktest.New("a")
-	v.Log = []*pb.InternalRaftRequest{
+	return historyOf(t, []*pb.InternalRaftRequest{
 		disktest.Put(namespace, encode(`{"metadata": {"name": "shop"}}`)),
 		disktest.Put(settings, encode(`{"metadata": {"name": "settings"}}`)),
 		disktest.Put(namespace, encode(`{"metadata": {"name": "shop", "deletionTimestamp": "2026-01-02T14:32:00Z"}}`)),
-		remove(settings),
-		remove(namespace),
-	}
+		remove("configmaps/shop/settings"),
+		remove("namespaces/shop"),
+	})
+}
+
+func historyOf(t *testing.T, log []*pb.InternalRaftRequest) *reader.History {
+	v := disktest.New("a")
+	v.Log = log
 	set := timeline.Set{Name: "set", Members: []disk.Source{disk.OnVolume(os.DirFS(v.Write(t)), "main", "a")}}
 	catalog := timeline.Copies{Sets: []timeline.Set{set}, Step: progress.Of(volumes.Cluster{}, "")}
 	line, err := catalog.Since(t.Context(), time.Time{}, timeline.MaxLog)
