@@ -114,10 +114,11 @@ func (p *planner) look(ctx context.Context, ids []object.ID) error {
 	}
 	var asked []object.ID
 	for _, id := range ids {
+		if err := p.learnVersion(ctx, id); err != nil {
+			return err
+		}
 		if p.inLostNamespace(id) {
 			byID[id].now = sighting{looked: true}
-		} else if err := p.learnVersion(ctx, id); err != nil {
-			return err
 		} else if !byID[id].now.looked {
 			asked = append(asked, id)
 		}

@@ -208,3 +208,15 @@ func TestAUserOfOneNamespaceNeedsNothingThatWasNeverDeleted(t *testing.T) {
 	w.forbids = func(key string) bool { return !strings.Contains(key, "/shop") }
 	w.run(w.request(w.snapshot(0), ""), "robot=created pg=created")
 }
+
+func TestAFinishedResourceComesBackOnlyIfItKeepsItsStatus(t *testing.T) {
+	w := newWorld(t)
+	w.addDefinition()
+	w.add("apiextensions.k8s.io/v1 CustomResourceDefinition runs.example.com", "spec: {group: example.com, scope: Namespaced, "+
+		"names: {kind: Run, plural: runs}, versions: [{name: v1, served: true, storage: true, subresources: {status: {}}}]}")
+	plain := w.add("example.com/v1 Db shop/plain", "status: {phase: Succeeded}")
+	w.add("example.com/v1 Run shop/apart", "status: {phase: Succeeded}")
+	w.deleteShop()
+	w.says(w.run(w.request(w.snapshot(0), ""), "shop=created plain=created apart=failed"), "apart: held back")
+	w.has(plain, "status.phase", "Succeeded")
+}
