@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -15,6 +18,22 @@ func init() {
 	scriptCommands["compact"] = compactCommand
 	scriptCommands["remove-key"] = removeKeyCommand
 	scriptCommands["encryption-config"] = encryptionConfigCommand
+	scriptCommands["run-printed"] = runPrintedCommand
+}
+
+// runPrintedCommand runs the first command of a name that lifeboat printed, to stdout or else in a file, as exits does.
+// Flags after the file are added.
+func runPrintedCommand(ts *testscript.TestScript, _ bool, args []string) {
+	need(ts, args, 2, 4, "run-printed CODE COMMAND [FILE [FLAG]]")
+	if len(args) == 2 {
+		args = append(args, "stdout")
+	}
+	printed := regexp.MustCompile("lifeboat " + args[1] + " [^`\n]+").FindString(ts.ReadFile(args[2]))
+	if printed == "" {
+		ts.Fatalf("%s has no command %s", args[2], args[1])
+	}
+	ts.Logf("%s", printed)
+	exitsCommand(ts, false, slices.Concat(args[:1], strings.Fields(printed), args[3:]))
 }
 
 // compactCommand discards the history of etcd main, as kube-apiserver does every few minutes.
@@ -46,7 +65,7 @@ func encryptionConfigCommand(ts *testscript.TestScript, _ bool, args []string) {
 	clusterOf(ts).SetEncryptionConfig(ts.ReadFile(args[0]))
 }
 
-// contentsCommand prints the ConfigMaps and Secrets of a live namespace, which must exist unless it is negated.
+// contentsCommand prints the ConfigMaps, Secrets and Roles of a live namespace, which must exist unless it is negated.
 func contentsCommand(ts *testscript.TestScript, negated bool, args []string) {
 	need(ts, args, 1, 1, "[!] contents NAMESPACE")
 	lines, err := clusterOf(ts).Contents(ts.Value(worldKey{}).(*world).t.Context(), args[0])

@@ -24,6 +24,7 @@ func Disasters() []Disaster {
 	return []Disaster{
 		{"keys-deleted", "every ConfigMap, Secret and user namespace is deleted", (*Cluster).deleteKeys},
 		{"namespace-deleted", "namespace shop gets a new Secret, and is then deleted", (*Cluster).deleteShop},
+		{"bad-sync", "a sync overwrites 40 objects in billing, and others write later", (*Cluster).badSync},
 		{"quorum-lost", "most members lose their volumes and get blank ones", (*Cluster).loseQuorum},
 		{"blank-volumes", "every volume is deleted, and kops makes blank ones", (*Cluster).blankVolumes},
 		{"mixed-volumes", "a restore by hand left a mix of old and new volumes in use", (*Cluster).mixVolumes},

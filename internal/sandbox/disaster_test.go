@@ -41,6 +41,15 @@ var evidence = map[string]func(*testing.T, operator){
 		}
 		o.wantValue("key", "value")
 	},
+	"bad-sync": func(t *testing.T, o operator) {
+		o.MustBeHealthy()
+		lines, err := o.Contents(t.Context(), sandbox.Billing)
+		for _, want := range []string{"configmap/app-1 staging owner=payments", "configmap/release v2", "secret/app-1 staging-password", "role/app-1 *"} {
+			if err != nil || !slices.Contains(lines, want) {
+				t.Errorf("billing holds %q, %v; want %q in it", lines, err, want)
+			}
+		}
+	},
 	"quorum-lost": func(_ *testing.T, o operator) {
 		o.stays(sandbox.Waiting, "main/a")
 		o.stays(sandbox.Idle, "main/b", "main/c")

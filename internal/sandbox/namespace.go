@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 )
@@ -38,7 +41,7 @@ func (c *Cluster) deleteShop(ctx context.Context) error {
 	return standin.DeleteNamespace(ctx, store, Shop)
 }
 
-// Contents returns a line for each ConfigMap and Secret of a namespace, with the value that the sandbox gave it.
+// Contents returns a line for each ConfigMap, Secret and Role of a namespace, with its value and its labels.
 func (c *Cluster) Contents(ctx context.Context, namespace string) ([]string, error) {
 	store, err := c.Store(ctx, "main")
 	if err != nil {
@@ -47,18 +50,33 @@ func (c *Cluster) Contents(ctx context.Context, namespace string) ([]string, err
 	if _, err := standin.Namespaces.Get(ctx, store, "", namespace); err != nil {
 		return nil, err
 	}
-	configMaps, _, err := standin.ConfigMaps.List(ctx, store, namespace)
-	if err != nil {
-		return nil, err
-	}
-	secrets, _, err := standin.Secrets.List(ctx, store, namespace)
 	var lines []string
-	for _, o := range configMaps {
-		lines = append(lines, fmt.Sprintf("configmap/%s %s", o.GetName(), o.(*corev1.ConfigMap).Data["value"]))
+	for _, kind := range []standin.Kind{standin.ConfigMaps, standin.Secrets, standin.Roles} {
+		objects, _, err := kind.List(ctx, store, namespace)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			line := fmt.Sprintf("%s/%s %s %s", strings.TrimSuffix(kind.Resource, "s"), o.GetName(), valueOf(o), labels.Set(o.GetLabels()))
+			lines = append(lines, strings.TrimSpace(line))
+		}
 	}
-	for _, o := range secrets {
-		data := o.(*corev1.Secret).Data
-		lines = append(lines, fmt.Sprintf("secret/%s %s%s", o.GetName(), data["value"], data["password"]))
+	return lines, nil
+}
+
+// valueOf returns the value that the sandbox gave an object. That of a Role is its verbs.
+func valueOf(object standin.Object) string {
+	switch o := object.(type) {
+	case *corev1.ConfigMap:
+		return o.Data["value"]
+	case *corev1.Secret:
+		return string(o.Data["value"]) + string(o.Data["password"])
+	case *rbacv1.Role:
+		var verbs []string
+		for _, rule := range o.Rules {
+			verbs = append(verbs, rule.Verbs...)
+		}
+		return strings.Join(verbs, ",")
 	}
-	return lines, err
+	return ""
 }

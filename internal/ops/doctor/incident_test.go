@@ -27,7 +27,7 @@ var incidents = []struct {
 	{"zone-down", doctor.DoNotRestore, []string{"zone"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
 	{"still-booting", doctor.Wait, []string{"booting"}, []string{"launched 4m", "11 minutes"}},
 	{"quorum-lost", doctor.Restore, []string{"blank-volumes"}, nil},
-	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat undelete latest -n NAMESPACE`"}},
+	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat undelete -n NAMESPACE`"}},
 }
 
 func TestEachIncidentGetsItsOwnCauseAndVerdict(t *testing.T) {

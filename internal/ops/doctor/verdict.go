@@ -154,8 +154,8 @@ func (s *examination) judgeRest(f findings) (Verdict, string) {
 		return Healthy, "AWS shows nothing wrong, and nothing that calls for a restore. Kubernetes and etcd were not asked."
 	case len(check.Failures(f)) == 0:
 		return Healthy, "No problem was found, and nothing calls for a restore. " +
-			"Deleted objects are not looked for: to bring them back with no downtime, " +
-			"run `lifeboat snapshot` now, and then `lifeboat undelete latest -n NAMESPACE`."
+			"Deleted and overwritten objects are not looked for: `lifeboat history` finds them, " +
+			"and `lifeboat undelete -n NAMESPACE` brings deleted ones back with no downtime."
 	case f.failed(check.Context):
 		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
 	case f.failed(check.Record):

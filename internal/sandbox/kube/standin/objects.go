@@ -14,6 +14,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -50,10 +51,11 @@ var (
 	Nodes      = Kind{"nodes", "main", "Node", "", "minions", false, func() Object { return &corev1.Node{} }}
 	ConfigMaps = Kind{"configmaps", "main", "ConfigMap", "", "configmaps", true, func() Object { return &corev1.ConfigMap{} }}
 	Secrets    = Kind{"secrets", "main", "Secret", "", "secrets", true, func() Object { return &corev1.Secret{} }}
+	Roles      = Kind{"roles", "main", "Role", rbacv1.GroupName, "roles", true, func() Object { return &rbacv1.Role{} }}
 	Events     = Kind{"events", "events", "Event", "", "events", true, func() Object { return &corev1.Event{} }}
 	Leases     = Kind{"leases", "leases", "Lease", coordinationv1.GroupName, "leases", true, func() Object { return &coordinationv1.Lease{} }}
 
-	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Events, Leases}
+	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Roles, Events, Leases}
 )
 
 var protobufMagic = []byte("k8s\x00")

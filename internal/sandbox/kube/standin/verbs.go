@@ -90,6 +90,9 @@ func (k Kind) serveCreate(w http.ResponseWriter, r *http.Request, store engine.S
 		}
 	}
 	object.SetUID("")
+	if object, err = k.track(k.blank(), object, managerOf(r)); err != nil {
+		return err
+	}
 	if !r.URL.Query().Has("dryRun") {
 		err = k.Create(r.Context(), store, object)
 	}
@@ -120,6 +123,9 @@ func (k Kind) serveUpdate(w http.ResponseWriter, r *http.Request, store engine.S
 	}
 	object.SetUID(old.GetUID())
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
+	if object, err = k.track(old, object, managerOf(r)); err != nil {
+		return err
+	}
 	if !r.URL.Query().Has("dryRun") {
 		err = k.write(r.Context(), store, object, &revision)
 	}
