@@ -30,7 +30,7 @@ build: ## Build lifeboat and lifeboat-sandbox into bin/
 install: ## Install lifeboat into $GOBIN, or else ~/go/bin
 	$(GO) install -ldflags '$(LDFLAGS)' ./cmd/lifeboat
 
-demo: build ## Lose and restore the data of a practice cluster
+demo: build ## Undo two mistakes in a practice cluster, then lose and restore its data
 	@sh scripts/demo.sh bin
 
 test: ## Run the tests that need only Go

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Undeletes a namespace of a practice cluster. Then saves its data, destroys it, and gets it back.
+# Undoes a deletion and a bad sync in a practice cluster. Then saves its data, destroys it, and gets it back.
 # Usage: demo.sh DIRECTORY-OF-THE-BINARIES
 set -eu
 
@@ -52,12 +52,8 @@ if run lifeboat-sandbox ls shop; then
 	fail "the namespace is still there"
 fi
 
-say "Take a set now: its log holds the writes from before the deletion"
-run lifeboat snapshot
-
-say "Read the preview, and undelete with no downtime"
-run lifeboat undelete latest -n shop
-run lifeboat undelete latest -n shop --yes
+say "Undelete it, with no downtime"
+run lifeboat undelete -n shop --yes
 printf '$ lifeboat-sandbox ls shop\n'
 found=$(lifeboat-sandbox ls shop) || fail "the namespace is not back"
 printf '%s\n' "$found"

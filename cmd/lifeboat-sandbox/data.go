@@ -89,7 +89,7 @@ func newGet(h *home) *cobra.Command {
 func newLs(h *home) *cobra.Command {
 	return &cobra.Command{
 		Use:     "ls NAMESPACE",
-		Short:   "Show the ConfigMaps and Secrets of a namespace, with their values",
+		Short:   "Show the ConfigMaps, Secrets and Roles of a namespace, with their values",
 		Example: "  lifeboat-sandbox ls shop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

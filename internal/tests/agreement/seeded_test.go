@@ -39,6 +39,7 @@ const (
 var effects = map[string]effect{
 	noDisaster:            {harmless: true},
 	"namespace-deleted":   {harmless: true},
+	"bad-sync":            {harmless: true},
 	"keys-deleted":        {emptied: true},
 	"quorum-lost":         {needsRestore: true, volumesLost: true, survivor: true},
 	"blank-volumes":       {needsRestore: true, volumesLost: true},
