@@ -115,6 +115,9 @@ func (o Opener) settle(ctx context.Context, ref source.Source) (source.Source, e
 		return ref, err
 	}
 	set, err := snapshot.Take(ctx, cluster.Cluster, snapshot.TakeOptions{})
+	if cloud.Denied(err) {
+		return ref, failure.Like(err, "cannot take a set to read: %w", err).Next("To read a set that exists, name it, such as latest.")
+	}
 	if err != nil {
 		return ref, err
 	}
