@@ -62,6 +62,26 @@ case $found in
 *) fail "the Secret is not back" ;;
 esac
 
+say "Accident: a sync overwrites 40 objects, and other people write afterwards"
+run lifeboat-sandbox disaster bad-sync
+printf '$ lifeboat history -n billing\n'
+found=$(lifeboat history -n billing)
+printf '%s\n' "$found"
+revert=$(printf '%s\n' "$found" | grep -o 'lifeboat revert .* argocd-controller') || fail "history offers no revert"
+
+say "Run the revert that history offers"
+printf '$ %s --yes\n' "$revert"
+$revert --yes >"$work/revert" || fail "$(cat "$work/revert")"
+tail -n 1 "$work/revert"
+printf "$ lifeboat-sandbox ls billing | grep -e 'app-1 ' -e release\n"
+found=$(lifeboat-sandbox ls billing)
+printf '%s\n' "$found" | grep -e 'app-1 ' -e release
+case $found in
+*staging*) fail "a bad value is left" ;;
+*"production owner=payments"*"release v2"*) say "The old values are back, and the later label and ConfigMap are kept." ;;
+*) fail "the later work is lost" ;;
+esac
+
 say "Write some data, and take a set of snapshots"
 value="written-at-$(date -u +%H:%M:%S)"
 run lifeboat-sandbox load 100

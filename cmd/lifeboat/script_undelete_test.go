@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -22,9 +20,8 @@ func init() {
 }
 
 // runPrintedCommand runs the first command of a name that lifeboat printed, to stdout or else in a file, as exits does.
-// Flags after the file are added.
 func runPrintedCommand(ts *testscript.TestScript, _ bool, args []string) {
-	need(ts, args, 2, 4, "run-printed CODE COMMAND [FILE [FLAG]]")
+	need(ts, args, 2, 3, "run-printed CODE COMMAND [FILE]")
 	if len(args) == 2 {
 		args = append(args, "stdout")
 	}
@@ -33,7 +30,7 @@ func runPrintedCommand(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s has no command %s", args[2], args[1])
 	}
 	ts.Logf("%s", printed)
-	exitsCommand(ts, false, slices.Concat(args[:1], strings.Fields(printed), args[3:]))
+	exitsCommand(ts, false, []string{args[0], "sh", "-c", printed})
 }
 
 // compactCommand discards the history of etcd main, as kube-apiserver does every few minutes.
