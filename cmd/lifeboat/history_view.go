@@ -120,7 +120,9 @@ func (v historyView) printOverwrites(out *ui.Printer) (offers []history.Offer) {
 	for _, burst := range bursts {
 		table.Row(timeCell(burst.Began), uncertaintyCell(burst.Began), cmp.Or(burst.Manager, "?"),
 			describeObjects(burst.Overwritten, burst.Namespaces, burst.Resources))
-		if offer, ok := burst.Offer(); ok && !burst.Unreadable && v.opts.etcdName() == kops.MainEtcd {
+		// Everyday writes get no command beside that of a bad sync, where they could be pasted by mistake.
+		large := 4*burst.Overwritten >= bursts[0].Overwritten
+		if offer, ok := burst.Offer(); ok && large && !burst.Unreadable && v.opts.etcdName() == kops.MainEtcd {
 			offer.Purpose = fmt.Sprintf("To undo what %s wrote at %s, with no downtime:", cmp.Or(burst.Manager, "anyone"), text.Time(burst.Began.Time))
 			offer.Flags = slices.Concat(v.words, offer.Flags)
 			offers = append(offers, offer)

@@ -79,7 +79,7 @@ func printUndeleteItems(out *ui.Printer, title string, items []*undelete.Item) {
 		items = lists.Filter(items, func(item *undelete.Item) bool { return item.Reason != "" })
 	}
 	for _, item := range items {
-		out.Line("  %-52s  %s", item.Title(), deletedAt(item))
+		out.Line("  %-44s  %s", item.Title(), deletedAt(item))
 		if item.Reason != "" {
 			out.Item("      ", "%s", item.Reason)
 		}
@@ -89,7 +89,7 @@ func printUndeleteItems(out *ui.Printer, title string, items []*undelete.Item) {
 func deletedAt(item *undelete.Item) string {
 	switch {
 	case !item.Deleted.IsZero():
-		return text.Time(item.Deleted)
+		return "deleted " + text.Time(item.Deleted)
 	case item.Revision == 0 && item.Outcome != undelete.Update && item.Outcome != undelete.Updated:
 		return "gone since the set"
 	}
