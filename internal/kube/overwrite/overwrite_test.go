@@ -135,3 +135,12 @@ func TestHandBackFinishesARunThatWasKilled(t *testing.T) {
 		}
 	}
 }
+
+func TestHandBackOverAnEarlierRevertChangesNothing(t *testing.T) {
+	good, bad := managed(t, "old", "helm 1 a b"), managed(t, "bad", "helm 1 b", "sync 2 a")
+	reverted := managed(t, "old", "helm 1 b", "lifeboat 3 a")
+	writes := []overwrite.Write{{Before: good, After: bad}, {Before: bad, After: reverted}, {Before: reverted, After: good}}
+	if changed, err := overwrite.HandBack(writes, good.DeepCopy()); changed || err != nil {
+		t.Errorf("changed %v, %v", changed, err)
+	}
+}

@@ -112,6 +112,7 @@ func HandBack(writes []Write, live *object.Object) (changed bool, err error) {
 			if then := last.find(o); then == nil || !then.Time.Equal(o.Time) {
 				gained = gained.Intersection(taken) // It has written since, so it may mean to have the rest.
 			}
+			taken = taken.Union(o.fields.Intersection(gained))
 			now[i].fields = o.fields.Difference(gained)
 		}
 		now = now.give(taken.Difference(now.all()), before)

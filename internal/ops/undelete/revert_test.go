@@ -144,3 +144,16 @@ func TestRevertRefusesAHistoryThatBeginsInTheWindow(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRevertLeavesDeletionsOutsideTheWindow(t *testing.T) {
+	w := newWorld(t)
+	before, within, after := w.add("v1 ConfigMap shop/before", ""), w.add("v1 ConfigMap shop/within", ""), w.add("v1 ConfigMap shop/after", "")
+	w.remove(before)
+	revert := w.windowBegins()
+	w.remove(within)
+	until := w.clock
+	w.remove(after)
+	if got := outcomes(w.revert(revert, until, "")); got != "within=created" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -83,7 +83,11 @@ func (w window) follows(change timeline.Change) bool {
 func (w window) record(change timeline.Change) error {
 	ref, _ := w.cluster.Identify(change.Key)
 	write, later := w.writes[ref.ID()], w.follows(change)
-	if w.precedes(change) || later && (write == nil || write.created == 0) {
+	if w.precedes(change) {
+		w.byID[ref.ID()].planned = change.Action == timeline.Deleted // What was gone when the window began stays gone.
+		return nil
+	}
+	if later && (write == nil || write.created == 0) {
 		return nil
 	}
 	if write == nil {
