@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func startControllers(t *testing.T, kubeconfig string) {
 
 // state returns what must be the same after an undelete.
 func (k kubectl) state() string {
-	const kinds = shopKinds + ",statefulsets,serviceaccounts,pvc,resourcequotas"
+	const kinds = "deployments,services,configmaps,secrets,widgets,statefulsets,serviceaccounts,pvc,resourcequotas"
 	return k.run("", "get", kinds, "-n", "shop", "-o",
 		`jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.ownerReferences[*].name} {.data.password} {.data.motd} {.imagePullSecrets} `+
 			`{.spec.size} {.spec.clusterIP} {.spec.ports} {.spec.volumeName} {.spec.hard} {.spec.template.spec}{"\n"}{end}`) +
@@ -49,13 +50,15 @@ func (k kubectl) uid(name string) string {
 	return k.run("", "get", name, "-n", "shop", "-o", "jsonpath={.metadata.uid}")
 }
 
-func TestE2EUndelete(t *testing.T) {
+func TestE2EUndeleteThroughTheAPI(t *testing.T) {
 	k, lifeboat := withKubernetes(t)
-	k.run("", "create", "--dry-run=server", "-f", "../../internal/etcddata/object/testdata/old.golden.yaml")
+	k.run("", "create", "--dry-run=server", "-f", "../../internal/kube/object/testdata/old.golden.yaml")
 
 	_, _ = k.try("", "apply", "-f", "testdata/shop.yaml") // The Widget fails until its definition is served.
 	k.run("", "wait", "--for=condition=Established", "--timeout=2m", "crd/widgets.example.com")
 	k.run("", "apply", "-f", "testdata/shop.yaml", "-f", "testdata/undelete.yaml")
+	k.run("", "patch", "-n", "shop", "job/report", "--subresource=status", "-p", `{"status": {"startTime": "2026-01-01T00:00:00Z",
+		"conditions": [{"type": "FailureTarget", "status": "True"}, {"type": "Failed", "status": "True"}]}}`) // An unfinished one is held back.
 	startControllers(t, k.kubeconfig)
 	k.awaitRunning()
 	k.run("", "label", "-n", "shop", "cm/settings", "checked=yes")
@@ -73,12 +76,12 @@ func TestE2EUndelete(t *testing.T) {
 	k.run("", "wait", "--timeout=2m", "--for=jsonpath={.status.phase}=Released", "pv/disk")
 	lifeboat("snapshot")
 
-	preview := lifeboat("undelete latest -n shop")
-	early := lifeboat("undelete terminating -n shop")
-	if conclusion := preview[strings.Index(preview, "This is a preview"):]; !strings.HasSuffix(early, conclusion) {
+	preview := lifeboat("undelete latest -n shop --through api")
+	early := lifeboat("undelete terminating -n shop --through api")
+	if count := regexp.MustCompile(`To bring back \d+ objects`); count.FindString(preview) == "" || count.FindString(early) != count.FindString(preview) {
 		t.Errorf("a set from during the deletion gives another plan:\n%s", early)
 	}
-	lifeboat("undelete latest -n shop --yes")
+	lifeboat("undelete latest -n shop --through api --yes")
 	k.awaitRunning()
 	if diff := cmp.Diff(want, k.state()); diff != "" {
 		t.Errorf("from\n%s\nthe namespace came back as\n%s", want, diff)
@@ -88,7 +91,7 @@ func TestE2EUndelete(t *testing.T) {
 		t.Errorf("the owners are %s, and the Widget is %s", owners, widget)
 	}
 	k.run("", "patch", "-n", "shop", "secret/last", "-p", `{"data": {"password": "bmV3"}}`) // as a controller would
-	if again := lifeboat("undelete latest -n shop --yes"); !strings.Contains(again, "There is nothing to bring back") {
+	if again := lifeboat("undelete latest -n shop --through api --yes"); !strings.Contains(again, "There is nothing to bring back") {
 		t.Errorf("a second run:\n%s", again)
 	}
 }
