@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -83,6 +85,7 @@ func (o *undoOptions) run(ctx context.Context, app *app, args []string, adjust f
 	if err != nil {
 		return err
 	}
+	defer collectSooner()()
 	dialer := dial.New(nil)
 	defer dialer.Close()
 	api, err := app.kubernetes(dialer)
@@ -127,6 +130,15 @@ func (o *undoOptions) run(ctx context.Context, app *app, args []string, adjust f
 	}
 	app.show(plan, func(out *ui.Printer) { view(out, plan, o.command(plan.Source, words)) })
 	return err
+}
+
+// collectSooner keeps garbage from doubling the heap, unless GOGC is set. A plan holds 1 KiB for each object until it is done.
+func collectSooner() (undo func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	usual := debug.SetGCPercent(25)
+	return func() { debug.SetGCPercent(usual) }
 }
 
 // probe leads to etcd. Endpoints that the operator names need no cluster and no AWS.
