@@ -54,7 +54,8 @@ func BenchmarkUndeleteHeap(b *testing.B) {
 		runtime.GC()
 		peak = max(peak, peakHeapOf(func() {
 			var stderr strings.Builder
-			if code := run(c.undeleteArgs(source, "-n bench --through etcd"), io.Discard, &stderr); code != exitDone {
+			args := append(c.undeleteArgs(source, "-n bench --through etcd"), "--since", "1h ago") // So many deletions may be several bursts.
+			if code := run(args, io.Discard, &stderr); code != exitDone {
 				b.Errorf("exit code %d: %s", code, &stderr)
 			}
 		}))
