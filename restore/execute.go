@@ -145,6 +145,7 @@ func (p *Plan) drive(ctx, command context.Context, run *steps.Run) error {
 		}
 	}
 	if err == nil {
+		p.recoverDisks(ctx)
 		err = run.Drive(ctx)
 	}
 	if err == nil || ctx.Err() != nil || command.Err() != nil || j.Disruptive() {
@@ -165,8 +166,8 @@ func (p *Plan) explain(err error) error { return p.explainRun(p.journal, err) }
 
 // explainRun says what state an error leaves the cluster in, and the ways on.
 func (p *Plan) explainRun(j *journal.Journal, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, steps.ErrWorkloads) {
+		return err
 	}
 	standing := p.planner.standing(j)
 	switch {

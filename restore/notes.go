@@ -28,7 +28,7 @@ func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject) [
 	if from := subject.Source; from != nil && from.Set.Import == nil {
 		notes = append(notes, s.launchChanges(ctx, from.Manifest)...)
 	}
-	return slices.Concat(s.costNotes(subject.Journal), notes, s.frozenWorkerNotes(subject.Journal), s.clusterNotes(subject.Journal))
+	return slices.Concat(s.costNotes(subject.Journal), notes, s.planApplications(ctx, subject), s.frozenWorkerNotes(subject.Journal), s.clusterNotes(subject.Journal))
 }
 
 // alternatives says what would lose less than the run's data does. What cannot be read is left out.

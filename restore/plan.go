@@ -46,6 +46,8 @@ type Summary struct {
 	Notes []string `json:"notes"`
 	// Cost says whether masters that run are stopped, and which writes are lost.
 	Cost
+	// Applications says what becomes of the pods' disks and of the Jobs.
+	Applications Applications `json:"applications"`
 	// Outline holds the steps of a run that has not begun.
 	Outline []PlannedStep `json:"outline"`
 	// Verification says what is checked once the masters are back, and what cannot be.
@@ -63,6 +65,7 @@ func (s *planner) probe(ctx context.Context, options Options) (*health.Probe, er
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
 	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.verification}
+	summary.Applications = p.planner.applications
 	if p.action == runs.Start || p.action == runs.Continue {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}

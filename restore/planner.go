@@ -29,6 +29,8 @@ type planner struct {
 	// rebuild is the data of a rebuild, once it has been read, and rebuildStarted when that began.
 	rebuild        *rebuild.Import
 	rebuildStarted time.Time
+	// applications is known once the notes of a restore have been written.
+	applications Applications
 }
 
 // requireMembers is volumes.Require, but takes a cluster whose members are known

@@ -46,7 +46,13 @@ func (s *planner) readForRebuild(ctx context.Context, from Source, options Optio
 	opener := reader.Of(s.Cluster)
 	opener.LeaveOut, opener.Identity = options.LeaveOut, reader.NewIdentityFile(options.Identity)
 	s.rebuildStarted = time.Now().UTC()
-	s.rebuild, err = rebuild.Read(ctx, s.State, opener, from)
+	probe, err := s.probe(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer probe.Close()
+	api, _ := probe.API() // Without it, the workers' Nodes come from a set.
+	s.rebuild, err = rebuild.Read(ctx, s.State, opener, api, from)
 	return err
 }
 

@@ -26,7 +26,7 @@ func (s *planner) planWorkers(j *journal.Journal) []string {
 	underKarpenter := 0
 	for _, worker := range workers {
 		switch {
-		case !worker.Launched.After(since):
+		case !worker.Launched.After(since) || s.rebuild != nil && s.rebuild.Keeps(worker.ID):
 		case worker.UnderKarpenter():
 			underKarpenter++
 		default:

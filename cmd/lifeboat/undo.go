@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/health/dial"
@@ -102,7 +103,13 @@ func (o *undoOptions) run(ctx context.Context, app *app, args []string, adjust f
 		Cluster: opener.ClusterName, Own: api.Context == opener.ClusterName && (ref.Kind == source.Set || ref.Kind == source.Backup),
 		Preview: !o.yes, Timeout: o.timeout, Progress: progress.To(app.event, o.access.cmd.Name()),
 	}
-	probe, err := o.probe(ctx, app, opener.ClusterName)
+	cluster := volumes.Cluster{Name: opener.ClusterName}
+	if connected, err := app.cluster(ctx); err == nil { // A file, and endpoints that the operator names, need no AWS.
+		cluster, request.Disks = connected, disks.In(connected.AWS, connected.Name)
+	}
+	access := o.access.resolve(app)
+	access.CloudOnly = o.through == undelete.API
+	probe, err := health.New(ctx, cluster, access)
 	if err != nil {
 		return err
 	}
@@ -139,19 +146,6 @@ func collectSooner() (undo func()) {
 	}
 	usual := debug.SetGCPercent(25)
 	return func() { debug.SetGCPercent(usual) }
-}
-
-// probe leads to etcd. Endpoints that the operator names need no cluster and no AWS.
-func (o *undoOptions) probe(ctx context.Context, app *app, name string) (*health.Probe, error) {
-	access := health.Access(o.access.resolve(app))
-	access.CloudOnly = o.through == undelete.API
-	cluster := volumes.Cluster{Name: name}
-	if name != "" && !access.CloudOnly {
-		if connected, err := app.cluster(ctx); err == nil {
-			cluster = connected
-		}
-	}
-	return health.New(ctx, cluster, access)
 }
 
 func (o *undoOptions) namespaceFlag() []string {

@@ -79,6 +79,9 @@ func (p *Probe) Judge(ctx context.Context, found *open.State, expect Expectation
 	report.Versions = members.versions
 	report.Healthy = kops.Roster(members.healthy, api.healthy)
 	report.Checks = slices.Concat(report.Checks, api.results, members.results)
+	if api.reached && report.APIErr == nil && !report.Foreign && !expect.WorkersPending {
+		report.Checks = append(report.Checks, p.diskChecks(ctx, expect)...)
+	}
 	if !p.cloudOnly {
 		report.Checks = append(report.Checks, systemUID(expect.SystemUID, api.uid, members.uid))
 	}

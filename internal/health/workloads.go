@@ -1,8 +1,12 @@
 package health
 
 import (
+	"context"
+
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -35,4 +39,19 @@ func (r *Report) frozenWorkers(expect Expectation) []check.Result {
 		result.Status = check.Warn
 	}
 	return []check.Result{result}
+}
+
+// diskChecks compares the disks that the API's objects name with EC2.
+func (p *Probe) diskChecks(ctx context.Context, expect Expectation) []check.Result {
+	ctx, cancel := context.WithTimeout(ctx, 2*awsLimit)
+	defer cancel()
+	storage, err := disks.Read(ctx, p.api.Load())
+	var found map[string]disks.Disk
+	if err == nil {
+		found, err = disks.In(p.cluster.AWS, p.cluster.Name).Find(ctx, disks.IDs(storage.Volumes))
+	}
+	if err != nil {
+		return []check.Result{check.Skip(check.Workloads, "the pods' disks cannot be compared with EC2: %s", cloud.Brief(err)).On("disks")}
+	}
+	return disks.Check(storage.Compare(found, expect.Restored), len(storage.Volumes), expect.Restored)
 }

@@ -25,7 +25,7 @@ func WhyRoutine(resource string, o *Object, service func() *Object) string {
 		return Generated
 	case isRemade(resource, o):
 		return Owned
-	case isFinished(resource, o):
+	case IsFinished(resource, o):
 		return Finished
 	}
 	return ""
@@ -67,7 +67,8 @@ func isGenerated(resource string, o *Object, service func() *Object) bool {
 	return false
 }
 
-func isFinished(resource string, o *Object) bool {
+// IsFinished reports whether a Pod or a Job has run to its end.
+func IsFinished(resource string, o *Object) bool {
 	status := Child(o.Object, "status")
 	switch resource {
 	case "pods":

@@ -197,7 +197,7 @@ func (f findings) minorCause() string {
 		reason{check.MissingVolumes, "A member has no volume. "},
 		reason{check.DuplicateVolumes, "A member has two volumes. "},
 		reason{check.VolumeTags, "A volume's tags are wrong. "},
-		reason{check.Workloads, "Workers from before the last restore must be replaced. "},
+		reason{check.Workloads, "Some Pods cannot run since the last restore. "},
 		reason{check.Backups, "The backups are too old. "},
 	)
 }

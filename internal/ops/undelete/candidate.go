@@ -43,6 +43,10 @@ func (p *planner) add(ctx context.Context, ids []object.ID) error {
 		if err != nil {
 			return err
 		}
+		if id.Resource == object.Volumes && item.routine != "" {
+			past.planned = false // It comes back if its claim does.
+			continue
+		}
 		listed, err := p.decide(ctx, item)
 		if err != nil {
 			return err
@@ -77,6 +81,9 @@ func (p *planner) candidate(ctx context.Context, id object.ID) (*Item, error) {
 		item.Revision, item.Deleted = past.began.revision, past.began.time()
 		burst, _ := p.burstOf(past)
 		item.before = burst.began.revision
+	}
+	if until := p.claimedUntil[id]; until > 0 && (item.before == 0 || until < item.before) {
+		item.before = until
 	}
 	v, err := p.read(ctx, id, item.before)
 	if err == nil && v.value == nil && item.before != item.Revision { // It was made during the accident.
@@ -132,7 +139,7 @@ func (p *Plan) readValue(ctx context.Context, id object.ID, before int64) ([]byt
 func (p *planner) whyRoutine(ctx context.Context, ref inspect.Ref, before int64, stored *object.Object) (reason string, err error) {
 	switch {
 	case p.deletions.selection.Names(ref):
-	case slices.Contains(processes, ref.Resource):
+	case slices.Contains(processes, ref.Resource), isReclaimed(ref.Resource, stored) && !p.deletions.byID[ref.ID()].wanted:
 		reason = object.Generated
 	case stored != nil:
 		reason = object.WhyRoutine(ref.Resource, stored, func() (service *object.Object) {

@@ -27,6 +27,9 @@ func (p *Plan) Execute(ctx context.Context) error {
 		return p.refusal
 	}
 	defer p.leaveEvent(ctx)
+	if err := p.recoverDisks(ctx); err != nil {
+		return err
+	}
 	if err := p.followLinks(ctx); err != nil {
 		return err
 	}
@@ -68,6 +71,9 @@ func (p *Plan) Execute(ctx context.Context) error {
 		return err
 	}
 	if err := p.undoWrites(ctx); err != nil {
+		return err
+	}
+	if err := p.recoverDisks(ctx); err != nil {
 		return err
 	}
 	return cmp.Or(p.conclude(), p.concludeWrites())

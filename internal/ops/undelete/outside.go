@@ -47,7 +47,6 @@ func (p *planner) addNeeds(ctx context.Context) error {
 			return err
 		}
 	}
-	p.failLostVolumes()
 	needs := slices.DeleteFunc(slices.Collect(maps.Keys(p.needs)), func(id object.ID) bool { return id.Resource == object.Volumes })
 	// A custom resource cannot come back without its definition, whenever that went.
 	if err := p.want(ctx, lists.Filter(needs, func(id object.ID) bool { return id.Resource == object.Definitions })); err != nil {

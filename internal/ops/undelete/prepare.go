@@ -29,6 +29,8 @@ type planner struct {
 	// dependents holds, by owner, objects that may have gone with the plan's. unknownKin says that some could not be read.
 	dependents map[types.UID][]object.ID
 	unknownKin bool
+	// claimedUntil holds, for a volume, the revision that its claim is taken from before.
+	claimedUntil map[object.ID]int64
 }
 
 // Prepare works out what is missing and how it comes back. It changes nothing.
@@ -39,10 +41,12 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 	}
 	p := &planner{
 		versions: map[string]string{}, needs: map[object.ID]bool{}, owning: map[types.UID]bool{}, dependents: map[types.UID][]object.ID{},
+		claimedUntil: map[object.ID]int64{},
 		Plan: &Plan{
 			Source: r.History.Name, Context: r.API.Context, Namespace: r.Query.Namespace(), Preview: r.Preview, Start: r.History.Start,
 			request: r, cluster: cluster, live: liveCluster{r.API}, definitions: map[string]*object.Object{},
 			byID: map[object.ID]*Item{}, released: map[object.ID]*object.Object{}, replaced: map[object.ID][]byte{},
+			backing: map[string]*backing{},
 		},
 	}
 	if p.deletions, err = readDeletions(ctx, r, cluster); err != nil {
@@ -50,7 +54,7 @@ func Prepare(ctx context.Context, r Request) (*Plan, error) {
 	}
 	for _, stage := range []func(context.Context) error{
 		p.readCluster, p.checkIdentity, p.checkFound, p.checkWindow, p.readWindow, p.chooseWay, p.awaitNamespace,
-		p.addAccident, p.addKin, p.addNamespaces, p.addServants, p.addNeeds, p.addEarlier,
+		p.addAccident, p.addKin, p.addNamespaces, p.addServants, p.addNeeds, p.addEarlier, p.checkDisks,
 		p.checkWays, p.planPause, p.planWrites,
 	} {
 		if err := stage(ctx); err != nil {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/etcddata/encryption"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
@@ -67,6 +68,8 @@ type Request struct {
 	Revert *Revert
 	// Through is the way that the operator insists on, or "".
 	Through Way
+	// Disks is nil without access to AWS.
+	Disks *disks.Cloud
 	// Etcd is the live etcd. It is nil if NoEtcd says why.
 	Etcd   *clientv3.Client
 	NoEtcd error
@@ -177,6 +180,8 @@ type Plan struct {
 	// definitions holds, by resource, the live cluster's definition or else the source's.
 	definitions map[string]*object.Object
 	byID        map[object.ID]*Item
+	// backing holds the volumes that the plan depends on, by name.
+	backing map[string]*backing
 	// released holds, by claim, the live volumes that still name the claim's old UID.
 	released map[object.ID]*object.Object
 	// warnedOfDifferences keeps Execute from saying again what Prepare did.

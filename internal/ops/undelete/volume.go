@@ -49,33 +49,29 @@ func (p *planner) addVolume(ctx context.Context, claim *Item) error {
 	case !isFor(volume, claim):
 		claim.loses(fmt.Sprintf("PersistentVolume %s now belongs to another claim", id.Name))
 	default:
+		p.backing[id.Name] = &backing{volume: volume, claim: claim}
 		p.noteReleased(claim, volume)
 	}
 	return nil
 }
 
+// addDeletedVolume takes a volume from before its claim went. Any later version is released, and would lose its disk again.
 func (p *planner) addDeletedVolume(ctx context.Context, claim *Item, id object.ID) error {
 	if p.deletions.byID[id] != nil {
-		old, err := p.candidate(ctx, id)
-		if err != nil {
+		p.claimedUntil[id] = claim.before
+		if err := p.want(ctx, []object.ID{id}); err != nil {
 			return err
 		}
-		if old.stored == nil || (keepsDisk(old.stored) || claim.past.now.exists) && isFor(old.stored, claim) {
-			return p.want(ctx, []object.ID{id})
-		}
 	}
-	claim.loses(fmt.Sprintf("PersistentVolume %s is gone, most likely with its disk, so the claim stays Pending: "+
-		"create that volume from a backup of the disk, or create the claim without spec.volumeName for a blank one", id.Name))
+	switch volume := p.byID[id]; {
+	case volume != nil && volume.stored == nil && volume.Outcome != Skipped:
+	case volume != nil && volume.Outcome != Skipped && isFor(volume.stored, claim):
+		p.backing[id.Name] = &backing{volume: volume.stored, claim: claim}
+	default:
+		claim.loses(fmt.Sprintf("PersistentVolume %s is gone, most likely with its disk, so the claim stays Pending: "+
+			"create that volume from a backup of the disk, or create the claim without spec.volumeName for a blank one", id.Name))
+	}
 	return nil
-}
-
-// failLostVolumes keeps out the volumes whose disk went with them.
-func (p *planner) failLostVolumes() {
-	for _, item := range p.With(Create) {
-		if item.Resource == object.Volumes && item.stored != nil && !keepsDisk(item.stored) && !item.past.now.exists {
-			item.set(Failed, "its disk was deleted with it")
-		}
-	}
 }
 
 // noteReleased is for a live volume whose claim is gone.

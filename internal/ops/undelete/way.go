@@ -94,7 +94,7 @@ func (p *planner) checkWays(ctx context.Context) error {
 		}
 	}
 	for _, item := range p.exact() {
-		if p.Through == Etcd && !item.dataLost && !isDeleting(item.stored) {
+		if p.Through == Etcd && !item.dataLost && !isDeleting(item.stored) && !isReclaimed(item.Resource, item.stored) {
 			continue
 		}
 		if err := p.viaAPI(ctx, item, ""); err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/etcddata/scratch"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/archive"
@@ -37,6 +38,9 @@ type content struct {
 	// reached is the highest revision that its source shows.
 	reached  int64
 	identity identity
+	// applications and kept are set for main alone.
+	applications *disks.Applications
+	kept         kept
 	// doubt says why the data may be wrong, or is nil.
 	doubt error
 	// archive is nil unless it came from one.
@@ -132,7 +136,7 @@ func (i *Import) read(ctx context.Context, ref source.Source, etcd string) (*con
 		return nil, err
 	}
 	if found.database, err = newDatabase(i.scratch, etcd+".db"); err == nil {
-		err = found.fill(ctx, file)
+		err = found.fill(ctx, file, found.kept.values)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("prepare the data of %s: %w", found.from, err)
@@ -171,6 +175,13 @@ func (i *Import) export(ctx context.Context, ref source.Source, etcd, file strin
 		if found.time, err = estimateTime(ctx, data); err != nil {
 			return nil, err
 		}
+	}
+	if etcd == kops.MainEtcd {
+		if found.applications, err = disks.InData(ctx, data); err != nil {
+			return nil, err
+		}
+		i.keepWorkers(ctx, data, found)
+		found.objects += found.kept.added
 	}
 	out, err := os.OpenFile(file, os.O_WRONLY, 0)
 	if err != nil {

@@ -7,8 +7,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash"
+	"maps"
+	"slices"
 
 	"go.etcd.io/bbolt"
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/server/v3/lease/leasepb"
 	"go.etcd.io/etcd/server/v3/storage/backend"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
@@ -33,7 +36,9 @@ type copier struct {
 	to   *bbolt.DB
 	// leases holds the ids of those that the copied keys have.
 	leases map[int64]bool
+	// digest covers the source alone, and not others, which holds the values that replace some of its own.
 	digest hash.Hash
+	others map[string][]byte
 }
 
 // record is an entry of the bucket of keys: one version of one key.
@@ -118,7 +123,7 @@ func (c *copier) put(batch []record) error {
 		for _, r := range batch {
 			c.digest.Write(r.revision)
 			c.digest.Write(r.stored)
-			if bytes.HasPrefix(r.key, []byte(masterLeases)) || string(r.key) == keyspace.CompactionKey {
+			if _, replaced := c.others[string(r.key)]; replaced || bytes.HasPrefix(r.key, []byte(masterLeases)) || string(r.key) == keyspace.CompactionKey {
 				continue
 			}
 			if r.lease != 0 {
@@ -130,6 +135,25 @@ func (c *copier) put(batch []record) error {
 		}
 		return nil
 	})
+}
+
+// putOthers writes the values that replace the source's, as one more revision.
+func (c *copier) putOthers(to *bbolt.Tx) error {
+	at := mvcc.Revision{Main: 2}
+	if last, _ := c.from.Bucket(schema.Key.Name()).Cursor().Last(); last != nil {
+		at.Main = mvcc.BytesToRev(last).Main + 1
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.others)) {
+		if c.others[key] == nil {
+			continue
+		}
+		stored, err := proto.Marshal(&mvccpb.KeyValue{Key: []byte(key), Value: c.others[key], CreateRevision: at.Main, ModRevision: at.Main, Version: 1})
+		if err := errors.Join(err, to.Bucket(schema.Key.Name()).Put(mvcc.RevToBytes(at, mvcc.NewRevBytes()), stored)); err != nil {
+			return err
+		}
+		at.Sub++
+	}
+	return nil
 }
 
 // copyRest copies the leases, the users and the roles. Authentication is left off: the

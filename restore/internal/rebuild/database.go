@@ -2,6 +2,7 @@ package rebuild
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -75,8 +76,8 @@ func viewBolt(path string, read func(*bbolt.Tx) error) error {
 	return errors.Join(db.View(read), db.Close())
 }
 
-// fill takes the data of a snapshot file.
-func (d *database) fill(ctx context.Context, snapshot string) error {
+// fill takes the data of a snapshot file, with other values for some keys. A nil one leaves its key out.
+func (d *database) fill(ctx context.Context, snapshot string, others map[string][]byte) error {
 	return viewBolt(snapshot, func(from *bbolt.Tx) error {
 		d.version = writtenBy(from)
 		d.hadAuth = bytes.Equal(get(from, schema.Auth.Name(), schema.AuthEnabledKeyName), []byte{1})
@@ -85,12 +86,12 @@ func (d *database) fill(ctx context.Context, snapshot string) error {
 			d.alarmed = first != nil
 		}
 		return d.write(func(to *bbolt.DB) error {
-			c := &copier{from: from, to: to, leases: map[int64]bool{}, digest: sha256.New()}
+			c := &copier{from: from, to: to, leases: map[int64]bool{}, digest: sha256.New(), others: others}
 			if err := c.copyKeys(ctx); err != nil {
 				return err
 			}
 			d.digest = fmt.Sprintf("%x", c.digest.Sum(nil)[:12])
-			return to.Update(c.copyRest)
+			return cmp.Or(to.Update(c.putOthers), to.Update(c.copyRest))
 		})
 	})
 }

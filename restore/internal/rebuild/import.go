@@ -18,6 +18,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
@@ -33,7 +34,9 @@ type Import struct {
 	sets  []*snapshot.Set
 	etcds []etcdCluster
 
-	opener  reader.Opener
+	opener reader.Opener
+	// api is nil if there is no kubeconfig.
+	api     *apiserver.Client
 	source  source.Source
 	scratch *scratch.Dir
 	// contents holds what each etcd cluster gets, and primary that of the source's own.
@@ -51,8 +54,8 @@ type Import struct {
 }
 
 // Read copies a source into scratch space. It changes nothing in AWS.
-func Read(ctx context.Context, found *open.State, opener reader.Opener, from source.Source) (i *Import, err error) {
-	i = &Import{State: found, opener: opener, source: from}
+func Read(ctx context.Context, found *open.State, opener reader.Opener, api *apiserver.Client, from source.Source) (i *Import, err error) {
+	i = &Import{State: found, opener: opener, api: api, source: from}
 	if i.sets, err = snapshot.List(ctx, found.Cluster); err != nil {
 		return nil, err
 	}
@@ -132,6 +135,9 @@ func (i *Import) Notes() []string {
 			notes = append(notes, fmt.Sprintf("The data of etcd cluster %s had authentication on, which would lock out the API server. "+
 				"It is turned off, and the users and roles stay. Clients still need a certificate.", etcd.name))
 		}
+	}
+	if k := i.main().kept; len(k.workers) > 0 {
+		notes = append(notes, fmt.Sprintf("The Nodes and disk attachments of %s are kept as they are in %s.", text.Count(len(k.workers), "running worker"), k.from))
 	}
 	if i.Earlier != nil {
 		return append(notes, fmt.Sprintf("Set %s was imported from the same data, so nothing is uploaded.", i.Earlier.ID))

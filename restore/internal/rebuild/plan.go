@@ -78,7 +78,7 @@ func (i *Import) setAt(data *content) *snapshot.Set {
 
 // reusable reports whether a set holds what this import would upload, at a revision that is still high enough.
 func (i *Import) reusable(set *snapshot.Set) bool {
-	if len(i.opener.LeaveOut) > 0 { // a set does not record which members were read
+	if len(i.opener.LeaveOut)+len(i.main().kept.workers) > 0 { // a set does not record which members were read, or which workers it has
 		return false
 	}
 	same := func(have snapshot.Snapshot, want memberVolume) bool {

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,8 +19,8 @@ import (
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
-// verify waits for the cluster to be healthy on the placed volumes. Its only
-// change is to retire again a volume whose tags were put back meanwhile.
+// verify waits for the cluster to be healthy on the placed volumes. It retires again
+// a volume whose tags were put back meanwhile, and then sees to the pods' disks.
 func (r *Run) verify(ctx context.Context) (err error) {
 	j, wait := r.Journal, r.Wait
 	if !r.deadline.IsZero() {
@@ -47,11 +48,15 @@ func (r *Run) verify(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	troubled, err := r.mendDisks(ctx)
+	if err != nil {
+		return err
+	}
 	j.Healthy = time.Now().UTC()
 	if !r.CloudOnly { // AWS cannot show that the volumes hold any data
 		j.Outcome = journal.Verified
 	}
-	return r.save(ctx)
+	return cmp.Or(r.save(ctx), troubled)
 }
 
 // findUnjoined puts what the API shows in place of the plan's estimate. A worker that
@@ -75,6 +80,7 @@ func (r *Run) Expectation() health.Expectation {
 	expect := health.Expectation{Volumes: r.Expected, SystemUID: r.Journal.SystemUID}
 	// The run has done its part, and replacing the workers is among the tasks that it leaves.
 	expect.Rewind, expect.WorkersPending = append(r.Earlier, r.Journal).Rewind(), true
+	expect.Restored = health.LastRestored(append(r.Earlier, r.Journal))
 	if expect.Volumes == nil {
 		expect.Volumes = r.Journal.Expected()
 	}
