@@ -1,5 +1,6 @@
 // Package fakeaws emulates the part of an AWS account that a backup tool for
-// EBS volumes meets: EC2, Auto Scaling, S3, EBS direct, IAM, STS and Route 53.
+// EBS volumes meets: EC2, Auto Scaling, S3, EBS direct, the Recycle Bin,
+// IAM, STS and Route 53.
 //
 // An [Account] is an http.Handler and an in-process HTTP client, so the real
 // SDK can call it with or without sockets. Its exported tables give the true

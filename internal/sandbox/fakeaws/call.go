@@ -10,7 +10,7 @@ import (
 type Call struct {
 	Time      time.Time
 	Region    string
-	Service   string // ec2, autoscaling, s3, ebs, iam, sts or route53
+	Service   string // ec2, autoscaling, s3, ebs, rbin, iam, sts or route53
 	Action    string // such as CreateVolume or PutObject
 	AccessKey string
 	// Mutating is true of an action that can change something, unless it is a dry run.

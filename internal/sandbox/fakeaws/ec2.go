@@ -11,6 +11,9 @@ var ec2Operations = map[string]operation{
 	"DeleteVolume":   changes(deleteVolume),
 	"DetachVolume":   changes(detachVolume),
 
+	"ListVolumesInRecycleBin":     anywhere(listBin),
+	"RestoreVolumeFromRecycleBin": changes(restoreFromBin),
+
 	"DescribeImages":                 anywhere(describeImages),
 	"DescribeInstances":              anywhere(instanceKind.describe),
 	"DescribeKeyPairs":               anywhere(keyPairKind.describe),

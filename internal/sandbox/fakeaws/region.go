@@ -15,6 +15,8 @@ type Region struct {
 
 	Zones                *Table[Zone]
 	Volumes              *Table[Volume]
+	Bin                  *Table[BinnedVolume]
+	BinRules             *Table[BinRule]
 	Snapshots            *Table[Snapshot]
 	Keys                 *Table[Key]
 	Instances            *Table[Instance]
@@ -59,6 +61,8 @@ func (a *Account) region(name string) *Region {
 		Name:                 name,
 		Zones:                newTable(a, func(z *Zone) *string { return &z.Name }, name+"-"),
 		Volumes:              newTable(a, func(v *Volume) *string { return &v.ID }, "vol-"),
+		Bin:                  newTable(a, func(b *BinnedVolume) *string { return &b.ID }, "vol-"),
+		BinRules:             newTable(a, func(b *BinRule) *string { return &b.ID }, ""),
 		Snapshots:            newTable(a, func(s *Snapshot) *string { return &s.ID }, "snap-"),
 		Keys:                 newTable(a, func(k *Key) *string { return &k.ID }, ""),
 		Instances:            newTable(a, func(i *Instance) *string { return &i.ID }, "i-"),
@@ -93,6 +97,7 @@ func (a *Account) region(name string) *Region {
 func (r *Region) watchTables() {
 	r.Volumes.changed, r.Snapshots.changed = r.volumeChanged, r.snapshotChanged
 	r.Instances.changed, r.Groups.changed = r.instanceChanged, r.groupChanged
+	r.Bin.changed = r.binChanged
 	retryOnChange(r, r.Zones)
 	retryOnChange(r, r.Templates)
 	retryOnChange(r, r.LaunchConfigurations)
@@ -105,6 +110,9 @@ func (r *Region) watchTables() {
 func (r *Region) setDefaults() {
 	r.Volumes.fill, r.Snapshots.fill = r.fillVolume, r.fillSnapshot
 	r.Instances.fill, r.Groups.fill = r.fillInstance, r.fillGroup
+	r.BinRules.fill = func(b *BinRule) {
+		b.Type, b.Status, b.Days = cmp.Or(b.Type, binVolumes), cmp.Or(b.Status, "available"), cmp.Or(b.Days, 1)
+	}
 	r.Keys.fill = func(k *Key) { k.ARN = r.arn("kms", "key/"+k.ID) }
 	r.Templates.fill = func(t *Template) { t.Name, t.Default = cmp.Or(t.Name, t.ID), cmp.Or(t.Default, 1) }
 	r.Images.fill = func(i *Image) { i.State = cmp.Or(i.State, "available") }

@@ -39,6 +39,12 @@ var services = map[string]*service{
 		expired: "ExpiredTokenException", unknownKey: "UnrecognizedClientException", denied: "AccessDeniedException",
 		throttled: "RequestThrottledException", internal: "InternalServerException", invalid: "ValidationException",
 	},
+	"rbin": {
+		operations: binOperations, route: routeBin, run: runBare, writeError: writeJSONError,
+		expired: "ExpiredTokenException", unknownKey: "UnrecognizedClientException", denied: "AccessDeniedException",
+		throttled: "ThrottlingException", internal: "InternalServerException",
+		invalid: "ValidationException", badToken: "ValidationException",
+	},
 	"autoscaling": classic(service{operations: scalingOperations, route: routeForm, run: runQuery, eventual: true}),
 	"iam":         classic(service{operations: iamOperations, route: routeForm, run: runQuery}),
 	"sts":         classic(service{operations: stsOperations, route: routeForm, run: runQuery}),

@@ -111,6 +111,9 @@ func taggedOf[T resource[T]](q *request, k *kind[T], id string, accessOf func(*T
 func (q *request) tagged(id string) (tagged, error) {
 	switch prefix, _, _ := strings.Cut(id, "-"); prefix {
 	case "vol":
+		if q.region.Bin.get(id) != nil {
+			return taggedOf(q, binKind, id, q.region.binAccess)
+		}
 		return taggedOf(q, volumeKind, id, q.region.volumeAccess)
 	case "snap":
 		return taggedOf(q, snapshotKind, id, q.region.snapshotAccess)

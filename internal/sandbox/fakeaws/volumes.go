@@ -67,7 +67,13 @@ func (r *Region) destroy(id string) {
 }
 
 func (r *Region) volumeChanged(before, after *Volume) {
-	if disks := r.account.settings.Disks; after == nil && disks != nil {
-		r.account.spawn(func() { disks.Drop(before.clone()) })
+	if after == nil && !r.recycle(before.clone()) {
+		r.dropContent(*before)
+	}
+}
+
+func (r *Region) dropContent(v Volume) {
+	if disks := r.account.settings.Disks; disks != nil {
+		r.account.spawn(func() { disks.Drop(v.clone()) })
 	}
 }
