@@ -14,17 +14,19 @@ import (
 
 type generateTerraformOptions struct {
 	grantOptions
-	trust generate.Trust
-	lock  time.Duration
+	trust   generate.Trust
+	lock    time.Duration
+	binDays int
 }
 
 func newGenerateTerraformCommand(app *app) *cobra.Command {
 	var opts generateTerraformOptions
 	cmd := &cobra.Command{
 		Use:   "terraform",
-		Short: "Write a Terraform module with the cluster's IAM roles",
+		Short: "Write a Terraform module with the IAM roles and the Recycle Bin's rule",
 		Long: `Write a Terraform module, as one file, with the roles backup, restore and read.
 Each has the policy of "lifeboat generate iam", and a trust policy.
+A rule of the Recycle Bin keeps deleted disks of pods, and deleted etcd volumes.
 
 --trust says who may use the backup role:
 
@@ -52,6 +54,7 @@ roles add archives and never delete or overwrite one, and a rule to expire them.
 	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
 	opts.register(cmd)
 	flags.Var(lockValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
+	flags.IntVar(&opts.binDays, "recycle-bin-days", generate.DefaultRecycleBinDays, "`DAYS` for which a deleted disk can come back, up to 7; 0 makes no rule")
 	_ = cmd.RegisterFlagCompletionFunc("trust", cobra.FixedCompletions(generate.Trusts, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -72,6 +75,9 @@ func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformO
 	if grant.ArchiveLock = opts.lock; opts.lock > vault.MaxLock || opts.lock > 0 && !strings.HasPrefix(opts.archiveTo, "s3:") {
 		return failure.Usage("--lock needs --archive-to with a bucket, and at most ten years").
 			Next("Pass --archive-to s3://BUCKET --lock 30d.")
+	}
+	if grant.RecycleBinDays = opts.binDays; opts.binDays < 0 || opts.binDays > generate.MaxRecycleBinDays {
+		return failure.Usage("the Recycle Bin cannot keep a disk for %d days", opts.binDays).Next("Pass --recycle-bin-days with 1 to 7, or 0 for no rule.")
 	}
 	cluster, err := opts.cluster(ctx, app)
 	if err != nil {

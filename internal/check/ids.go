@@ -72,10 +72,11 @@ const (
 	Rejoin = "rejoin"
 
 	// These only warn.
-	Newest   = "newest"
-	Locked   = "locked"
-	Archives = "archives"
-	Console  = "console"
+	Newest     = "newest"
+	Locked     = "locked"
+	Archives   = "archives"
+	Console    = "console"
+	RecycleBin = "recycle-bin"
 )
 
 // Group is a kind of check. Groups are combined with |.

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ebs"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/rbin"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
@@ -59,6 +60,9 @@ func AutoScaling(cfg aws.Config) *autoscaling.Client {
 
 // EBS returns a tuned client of the EBS direct API.
 func EBS(cfg aws.Config) *ebs.Client { return ebs.NewFromConfig(withSecondLook(Tune(cfg))) }
+
+// RecycleBin returns a tuned client of the Recycle Bin's rules.
+func RecycleBin(cfg aws.Config) *rbin.Client { return rbin.NewFromConfig(Tune(cfg)) }
 
 // IAM returns a tuned IAM client.
 func IAM(cfg aws.Config) *iam.Client { return iam.NewFromConfig(Tune(cfg)) }

@@ -23,7 +23,7 @@ func remove(key string) *pb.InternalRaftRequest {
 	return &pb.InternalRaftRequest{DeleteRange: &pb.DeleteRangeRequest{Key: []byte("/registry/" + key)}}
 }
 
-func summarize(t *testing.T, log ...*pb.InternalRaftRequest) *history.Summary {
+func summaryOf(t *testing.T, log ...*pb.InternalRaftRequest) *history.Summary {
 	reader, err := history.NewReader(t.Context(), historyOf(t, log), history.Filter{}, nil)
 	check(t, err)
 	summary, err := reader.Summarize(t.Context())
@@ -34,7 +34,7 @@ func summarize(t *testing.T, log ...*pb.InternalRaftRequest) *history.Summary {
 const a, b, elsewhere, role, tick = "configmaps/shop/a", "configmaps/shop/b", "configmaps/other/a", "clusterroles/a", "pods/shop/tick"
 
 func TestEachWritersBurstHasItsOwnRevert(t *testing.T) {
-	summary := summarize(t,
+	summary := summaryOf(t,
 		put(a, "helm", 0), put(b, "helm", 0), put(role, "helm", 0), put(elsewhere, "helm", 0),
 		put(a, "sync", 1), put(elsewhere, "team", 1), put(b, "sync", 1), put(b, "kube-controller-manager", 1),
 		put(a, "sync", 5), put(role, "sync", 5),
@@ -67,7 +67,7 @@ func TestUndeleteIsOfferedWithWhatReachesTheBurst(t *testing.T) {
 			}
 			log = append(log, put(tick, "scheduler", i+1))
 		}
-		offer := summarize(t, log...).Bursts[0].Offers(kops.MainEtcd, time.Time{})[0]
+		offer := summaryOf(t, log...).Bursts[0].Offers(kops.MainEtcd, time.Time{})[0]
 		if got := strings.Join(offer.Flags, " "); offer.Command != "undelete" || got != want {
 			t.Errorf("got %s %s, want %s", offer.Command, got, want)
 		}

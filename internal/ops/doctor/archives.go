@@ -41,13 +41,14 @@ func (s *examination) specGone() bool {
 	return errors.Is(s.KopsErr, store.ErrNotFound) || errors.Is(s.KopsErr, store.ErrNoStore)
 }
 
-// withArchives adds the check of the archives. Its fix can wait while something has failed, and would distract.
-func (s *examination) withArchives(causes []check.Result) []check.Result {
-	result := s.archives()
+// withPrecautions adds the checks of what guards against the next disaster. During this one, their fixes can wait.
+func withPrecautions(causes []check.Result, precautions ...check.Result) []check.Result {
 	if len(check.Failures(causes)) > 0 {
-		result.Fix = ""
+		for i := range precautions {
+			precautions[i].Fix = ""
+		}
 	}
-	return append(causes, result)
+	return append(causes, precautions...)
 }
 
 // archives only warns: `check --archive` is what holds archives to a limit.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -71,7 +72,9 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 	if r.Latest != nil {
 		r.Set = r.Latest.ID
 	}
+	var coverage check.Result
 	wait.Together(
+		func() { coverage = disks.Coverage(ctx, cluster) },
 		func() { r.Causes, r.Consoles = s.causes(ctx, options.MaxAge) },
 		func() { r.Preflight = s.preflight(ctx, options.Access) },
 	)
@@ -81,7 +84,7 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	r.Causes = s.withArchives(waivers.Apply(r.Causes))
+	r.Causes = withPrecautions(waivers.Apply(r.Causes), s.archives(), coverage)
 	r.Verdict, r.Summary = s.judge(slices.Concat(r.Causes, r.Symptoms, r.Preflight))
 	if s.markerMissing() && r.Verdict != Restore {
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."

@@ -41,6 +41,9 @@ type Grant struct {
 	ArchiveTo   string
 	ArchiveLock time.Duration
 
+	// RecycleBinDays is how long a generated rule keeps deleted disks. Zero makes no rule.
+	RecycleBinDays int
+
 	// recovering allows for a cluster that has no volume and no set here yet.
 	recovering bool
 }
@@ -94,6 +97,7 @@ func (s scope) looking() []Statement {
 		"ec2:DescribeImages", "ec2:DescribeInstances", "ec2:DescribeKeyPairs", "ec2:DescribeLaunchTemplateVersions",
 		"ec2:DescribeLockedSnapshots", "ec2:DescribeNatGateways", "ec2:DescribeRouteTables", "ec2:DescribeSecurityGroups",
 		"ec2:DescribeSnapshots", "ec2:DescribeSubnets", "ec2:DescribeVolumes", "ec2:GetEbsEncryptionByDefault", "iam:GetInstanceProfile",
+		"ec2:ListVolumesInRecycleBin", "rbin:GetRule", "rbin:ListRules",
 	}
 	var onInstances words
 	if s.role != RoleBackup { // for doctor
@@ -186,12 +190,11 @@ func (s scope) restoring() []Statement {
 	if s.role != RoleRestore {
 		return nil
 	}
-	retagging := words{"ec2:CreateTags", "ec2:DeleteTags"}
+	changing := words{"ec2:CreateTags", "ec2:DeleteTags", "ec2:CreateSnapshot", "ec2:DetachVolume", "ec2:RestoreVolumeFromRecycleBin"}
 	statements := []Statement{
 		allow("MakeVolumes", words{"ec2:CreateVolume"}, s.volumes(), s.requested(volumetags.InertCluster)),
 		// A rollback and `volumes prune` take a set of the retired volumes.
-		allow("ChangeInert", slices.Concat(retagging, words{"ec2:CreateSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume"}), s.volumes(),
-			s.tagged(volumetags.InertCluster), s.keptOwn()),
+		allow("ChangeInert", slices.Concat(changing, words{"ec2:DeleteVolume"}), s.volumes(), s.tagged(volumetags.InertCluster), s.keptOwn()),
 		allow("ScaleMasters", words{"autoscaling:CompleteLifecycleAction", "autoscaling:UpdateAutoScalingGroup"},
 			append(s.groups("masters"), s.groups("apiservers")...), s.tagged(volumetags.Cluster)),
 		// The snapshots of persistent volumes have the cluster's tag too, but not the masters' role.
@@ -199,9 +202,7 @@ func (s scope) restoring() []Statement {
 			s.tagged(volumetags.Cluster), hasRoleTag, s.keptOwn(), s.unclaimed()),
 	}
 	for _, owner := range s.owners() {
-		statements = append(statements, allow("ChangeLive"+owner.sid,
-			slices.Concat(retagging,
-				words{"ec2:CreateSnapshot", "ec2:DetachVolume"}), s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
+		statements = append(statements, allow("ChangeLive"+owner.sid, changing, s.volumes(), owner.condition, s.keptOwn(), s.unclaimed()))
 	}
 	return statements
 }

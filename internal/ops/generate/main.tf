@@ -7,7 +7,7 @@ terraform {
   required_providers {
     aws = {
       source  = "hashicorp/aws"
-      version = ">= 4.0"
+      version = ">= {% if .Bin %}6.25{% else %}4.0{% end %}"
     }
   }
 }
@@ -116,4 +116,5 @@ output "backup_instance_profile" {
   value = aws_iam_instance_profile.backup.name
 }
 {%- end %}
+{%- if .Bin %}{% template "bin" . %}{% end %}
 {%- if .Archives %}{% template "archives" . %}{% end %}

@@ -17,6 +17,8 @@ type module struct {
 	Roles           []moduleRole
 	// Archives is nil unless archives go to S3.
 	Archives *archiveBucket
+	// Bin is nil if no rule of the Recycle Bin is wanted.
+	Bin *binRule
 }
 
 type moduleRole struct {
@@ -48,6 +50,9 @@ func Terraform(ctx context.Context, cluster volumes.Cluster, grant Grant, trust 
 	if m.Archives, err = newArchiveBucket(cluster, grant, roles); err != nil {
 		return File{}, err
 	}
+	if m.Bin, err = newBinRule(ctx, cluster, grant.RecycleBinDays); err != nil {
+		return File{}, err
+	}
 	commands := []string{"snapshot", "check"}
 	if m.Archives != nil {
 		commands = append(commands, metrics.CheckArchiveCommand)
@@ -63,7 +68,7 @@ func Terraform(ctx context.Context, cluster volumes.Cluster, grant Grant, trust 
 		}
 		m.Roles = append(m.Roles, m.role(role, policy))
 	}
-	return render("main.tf", "main.tf", m, "archives.tf")
+	return render("main.tf", "main.tf", m, "archives.tf", "recycle_bin.tf")
 }
 
 func (m module) name(word string) string {

@@ -86,3 +86,15 @@ func TestBadTrustIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestModuleKeepsThePodsDisksAndTheEtcdVolumesAndNoRootDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := fixture.Unreadable(t, sandbox.Spec{Masters: 1})
+		trust := generate.Trust{Kind: generate.TrustOperators}
+		module := must(generate.Terraform(t.Context(), c.Target, generate.Grant{RecycleBinDays: 5}, trust)).Content
+		_, rule, _ := strings.Cut(module, `variable "recycle_bin_days"`)
+		wantText(t, rule, true, "default     = 5", `key = "ebs.csi.aws.com/cluster"`, `"a.etcd-main.`+c.Name+`"`, `"a.etcd-events.`+c.Name+`"`)
+		wantText(t, rule, false, "KubernetesCluster", "kubernetes.io/cluster/")
+		wantText(t, must(generate.Terraform(t.Context(), c.Target, generate.Grant{}, trust)).Content, false, "aws_rbin_rule")
+	})
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
@@ -67,6 +68,9 @@ func Check(ctx context.Context, address volumes.Cluster, options CheckOptions) (
 		return nil, err
 	}
 	report.Checks = append(report.Checks, unfinishedRun(ctx, cluster)...)
+	if !report.onlyCopies {
+		report.Checks = append(report.Checks, disks.Coverage(ctx, cluster))
+	}
 	report.BytesRead = fetched.Load()
 	report.Checks = options.Waivers.Apply(report.Checks)
 	return report, report.err()

@@ -125,7 +125,7 @@ func makesClaim(set *Item, claim string) bool {
 func (p *Plan) holdBackGates() {
 	failed := map[string]*Item{}
 	for _, item := range slices.Backward(p.Objects) {
-		if (item.Outcome == Failed || item.dataLost) && !object.IsGate(item.place.resource) {
+		if (item.Outcome == Failed || item.dataLost) && !item.runsAgain && !object.IsGate(item.place.resource) {
 			failed[item.ID().Home()] = item
 		}
 	}

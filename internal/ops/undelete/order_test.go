@@ -131,7 +131,7 @@ func TestVolumes(t *testing.T) {
 	set := w.snapshot(0)
 
 	plan := w.run(w.request(set, ""),
-		"shop=created released=updated removed=created data-db-destroyed=failed data-db-released=created data-db-removed=created data-db-taken=failed")
+		"shop=created destroyed=failed released=updated removed=created data-db-destroyed=failed data-db-released=created data-db-removed=created data-db-taken=failed")
 	w.says(plan, "PersistentVolume destroyed is gone", "PersistentVolume taken now belongs to another claim")
 	for _, volume := range []string{released, removed} {
 		w.has(volume, "spec.claimRef.uid", "")
@@ -186,6 +186,17 @@ func TestAWebhookIsHeldBackWhileItsNamespaceIsNotWhole(t *testing.T) {
 	w.says(plan, "hook: held back, because Deployment shop/backend")
 	refused = ""
 	w.run(w.request(set, ""), "shop=exists check=exists backend=created quota=exists hook=created")
+}
+
+func TestAJobThatIsHeldBackKeepsNoWebhookOut(t *testing.T) {
+	w := newWorld(t)
+	w.add("v1 Service shop/check", "")
+	w.add("batch/v1 Job shop/migrate", "")
+	webhook := w.add("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration hook",
+		"webhooks: [{sideEffects: None, clientConfig: {service: {namespace: shop, name: check}}}]")
+	w.deleteShop()
+	w.remove(webhook)
+	w.run(w.request(w.snapshot(0), ""), "shop=created check=created migrate=failed hook=created")
 }
 
 func TestAPreviewHoldsBackTheWebhookOfAServiceThatCannotComeBack(t *testing.T) {

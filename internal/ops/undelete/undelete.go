@@ -139,6 +139,8 @@ type Item struct {
 	edit func(live *object.Object) bool
 	// encrypted says that the object cannot be read for want of a key.
 	encrypted bool
+	// runsAgain says that it is held back because it is an action, which nothing else needs.
+	runsAgain bool
 	// dataLost says that the object fails even if it is created, and differs that live holds other data.
 	dataLost, differs bool
 	// awaitsOwner says that the live object has ownerAnnotation, and halfMade that it may lack its status and field managers.

@@ -284,6 +284,7 @@ func (p *Plan) viaAPI(ctx context.Context, item *Item, why string) error {
 	case item.past.now.exists:
 		return p.setDeleting(ctx, item)
 	case wouldRunAgain(item.Resource, item.stored, keepsStatus(p.definitions[item.Resource])) && !p.deletions.selection.Names(item.Ref):
+		item.runsAgain = true
 		item.set(Failed, "held back, because a new one would run again; name it to create it all the same")
 	default:
 		for _, note := range notes {
