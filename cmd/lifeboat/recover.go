@@ -49,7 +49,8 @@ For another region or account, first write a spec there with "kops create
 cluster", under the same name and without --yes. That spec is then kept.
 
 It refuses while masters of the cluster run, unless only its spec and keys are
-gone. Persistent volumes and load balancers do not come back.`,
+gone. Load balancers do not come back, and the pods' disks only if the Recycle
+Bin has them.`,
 		Example: `  lifeboat list --archive s3://example-vault
   lifeboat recover s3://example-vault/latest --identity key.txt
   lifeboat recover s3://example-vault/latest --identity key.txt --yes`,
@@ -190,5 +191,5 @@ func printRecoveryData(out *ui.Printer, result recoverResult) {
 	if !result.Left.Nothing() {
 		out.Paragraph("The last command only shows the plan. Read the warnings above before you add --yes.")
 	}
-	out.Paragraph("The masters serve nothing until the restore, which %s. Persistent volumes and load balancers do not come back.", loses)
+	out.Paragraph("The masters serve nothing until the restore, which %s. Load balancers do not come back, and the pods' disks only if the Recycle Bin has them.", loses)
 }

@@ -87,7 +87,7 @@ func (s *examination) recommendRecovery(r *Report) {
 	command := "`" + text.Line(append([]string{"lifeboat", "recover"}, best.Source.Args()...)...) + "`"
 	gone := check.Failed(check.MissingGroups, "the cluster has no master group in %s, and the kops state store does not have it", r.Region)
 	r.Summary = fmt.Sprintf("The cluster was deleted, and an archive of %s ago brings back its spec, keys and data. %sMake sure that its bucket is yours. "+
-		"If its volumes or a newer set are left, prefer their data. Persistent volumes and load balancers do not come back. %s",
+		"If its volumes or a newer set are left, prefer their data. Load balancers do not come back, and the pods' disks only if the Recycle Bin has them. %s",
 		text.Age(best.Time), caution, breakIn)
 	if len(s.Groups) > 0 {
 		gone = check.Failed(check.ControlFiles, "the kops state store does not have the cluster, so no new master can boot, and etcd-manager may erase etcd")

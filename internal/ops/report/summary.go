@@ -120,7 +120,7 @@ func (r *Report) untested() []string {
 	add(n.Archives > n.Locked && len(r.Unread) == 0,
 		"%d of %s are not locked against deletion.", n.Archives-n.Locked, text.Count(n.Archives, "archive"))
 	add(n.Archives+n.Copied > 0, "These records cannot show a recovery in another region or account, which keeps records of its own.")
-	add(true, "The data on persistent volumes is not in lifeboat's backups.")
+	add(true, "The data on persistent volumes is not in lifeboat's backups. A deleted disk comes back only while the Recycle Bin keeps it.")
 	return untested
 }
 
