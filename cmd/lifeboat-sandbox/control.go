@@ -48,6 +48,8 @@ func (c *control) serve(h *home, cluster *sandbox.Cluster) error {
 	putAction.serve(mux, prefix, cluster)
 	getAction.serve(mux, prefix, cluster)
 	lsAction.serve(mux, prefix, cluster)
+	claimAction.serve(mux, prefix, cluster)
+	unclaimAction.serve(mux, prefix, cluster)
 	disasterAction.serve(mux, prefix, cluster)
 	statusAction.serve(mux, prefix, cluster)
 	mux.HandleFunc("POST "+prefix+downAction.name, func(w http.ResponseWriter, _ *http.Request) {

@@ -84,6 +84,7 @@ func (c *Cloud) Recover(ctx context.Context, ids []string, step progress.Step) (
 			found[id] = Disk{ID: id, Place: Unknown, why: "did not come out of the Recycle Bin (" + cause + ")"}
 		}
 	}
+	c.findSnapshots(ctx, found, lists.Filter(binned, func(id string) bool { return found[id].Lost() }))
 	return found, nil
 }
 
@@ -102,10 +103,10 @@ func (c *Cloud) findSettled(ctx context.Context, ids []string) (found map[string
 	if !errors.Is(err, wait.ErrTimeout) {
 		return found, err
 	}
-	for id, d := range found {
-		if d.Place == Deleting {
-			found[id] = Disk{ID: id, Place: Unknown, why: "has not reached the Recycle Bin yet"}
-		}
+	late := lists.Filter(ids, func(id string) bool { return found[id].Place == Deleting })
+	for _, id := range late {
+		found[id] = Disk{ID: id, Place: Unknown, why: "has not reached the Recycle Bin yet"}
 	}
+	c.findSnapshots(ctx, found, late)
 	return found, nil
 }

@@ -95,7 +95,7 @@ func (c *Cluster) openPorts(m *mount) {
 
 func (c *Cluster) serveAPI(l net.Listener, store func(context.Context, string) (engine.Store, error)) (stop func()) {
 	api := sync.OnceValue(func() http.Handler {
-		server := standin.Server{Version: c.Spec().Kops.kubernetes(), Store: store, Endpoints: c.endpoints}
+		server := standin.Server{Version: c.Spec().Kops.kubernetes(), Store: store, Endpoints: c.endpoints, Reclaim: c.reclaim}
 		if c.upstream != nil {
 			server.Upstream = c.upstream
 		}

@@ -26,6 +26,7 @@ func (c *Cluster) KopsDelete(ctx context.Context) (*Deleted, error) {
 		return nil, err
 	}
 	c.deleteVolumes(c.MasterGroups)
+	c.deleteDisks()
 	for _, object := range c.Account.Objects(Bucket, c.Name+"/") {
 		c.Account.DeleteObject(Bucket, object.Key)
 	}

@@ -118,7 +118,6 @@ func (c *Cluster) deleteVolumes(groups []Group) {
 	for _, v := range c.Volumes() {
 		if slices.ContainsFunc(groups, func(g Group) bool { return g.Master == spec.mounterSeats(v.Tags)[0].member }) {
 			c.EC2.Volumes.Delete(v.ID)
-			c.disks.Drop(v)
 		}
 	}
 }

@@ -103,17 +103,18 @@ func (c *Cluster) register(ctx context.Context, store engine.Store, m *machine) 
 		want = nodeReady
 	}
 	due, kops := m.booted && m.node != want && (m.master == "" || m.servesAPI()), c.spec.Kops
-	mayCreate := !m.registered || m.master != ""
+	mayCreate, silent := !m.registered || m.master != "", m.silent
 	c.mu.Unlock()
 	if !due {
 		return nil
 	}
 	node := m.asNode(kops, want)
+	node.Status.VolumesInUse = c.disksInUse(m)
 	old, err := standin.Nodes.Get(ctx, store, "", node.Name)
 	if err == nil {
 		node.UID, node.CreationTimestamp = old.GetUID(), old.GetCreationTimestamp()
 	}
-	if mayCreate || !apierrors.IsNotFound(err) {
+	if !silent && (mayCreate || !apierrors.IsNotFound(err)) {
 		if err := standin.Nodes.Put(ctx, store, node); err != nil {
 			return err
 		}
@@ -123,6 +124,12 @@ func (c *Cluster) register(ctx context.Context, store engine.Store, m *machine) 
 	m.node = want
 	m.registered = true
 	return nil
+}
+
+// SilenceKubelet stops a running machine's kubelet from writing to its Node. What it has mounted stays mounted.
+func (c *Cluster) SilenceKubelet(instanceID string) {
+	m := c.machineOf(instanceID)
+	c.change(func() { m.silent = true })
 }
 
 func (m *machine) servesAPI() bool { return m.mounts["main"] != nil && m.mounts["main"].serves }

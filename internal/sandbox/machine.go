@@ -35,6 +35,7 @@ type machine struct {
 	node   nodeState
 	// registered reports that its kubelet has created its Node, which it does only once.
 	registered bool
+	silent     bool // its kubelet writes nothing
 	console    []string
 	stops      []func() // close its ports
 }

@@ -38,7 +38,7 @@ func (c *Cluster) deleteShop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return standin.DeleteNamespace(ctx, store, Shop)
+	return c.DeleteNamespace(ctx, Shop)
 }
 
 // Contents returns a line for each ConfigMap, Secret and Role of a namespace, with its value and its labels.

@@ -1,6 +1,8 @@
 package fakeaws_test
 
 import (
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,5 +73,33 @@ func TestTheBinAsksIAM(t *testing.T) {
 		w.equal(code(w.unbin(ours)), "")
 		w.equal(code(w.unbin(theirs)), "UnauthorizedOperation")
 		w.equal(code(w.ec2.ListVolumesInRecycleBin(ctx, nil)), "UnauthorizedOperation")
+	})
+}
+
+func TestRulesAreMadeListedAndRead(t *testing.T) {
+	inWorld(t, fakeaws.Settings{}, func(w world) {
+		ask := func(method, path, body string, status int, part string) {
+			w.Helper()
+			request, reply := httptest.NewRequestWithContext(ctx, method, path, strings.NewReader(body)), httptest.NewRecorder()
+			request.Header.Set("Authorization", "Credential="+user+"/20260301/"+home+"/rbin/aws4_request")
+			w.account.ServeHTTP(reply, request)
+			if reply.Code != status || !strings.Contains(reply.Body.String(), part) {
+				w.Errorf("%s %s: %d %s", method, path, reply.Code, reply.Body)
+			}
+		}
+		const tags = `"ResourceTags":[{"ResourceTagKey":"keep","ResourceTagValue":"yes"}]`
+		rule := func(days string) string {
+			return `{"ResourceType":"EBS_VOLUME","RetentionPeriod":{"RetentionPeriodValue":` + days + `,"RetentionPeriodUnit":"DAYS"},` + tags + `}`
+		}
+		ask("POST", "/rules", rule("8"), 400, "1 to 7")
+		ask("POST", "/rules", rule("3"), 201, `"Status":"available"`)
+		id := w.BinRules.All()[0].ID
+		ask("POST", "/list-rules", `{"ResourceType":"EBS_VOLUME"}`, 200, id)
+		ask("GET", "/rules/"+id, "", 200, tags)
+		ask("GET", "/rules/absent", "", 404, "does not exist")
+		kept := w.deleted(fakeaws.Tags{"keep": "yes"})
+		w.equal(w.binned(), []string{kept})
+		w.account.Deny(user, "rbin:ListRules")
+		ask("POST", "/list-rules", `{"ResourceType":"EBS_VOLUME"}`, 403, "rbin:ListRules")
 	})
 }

@@ -44,6 +44,8 @@ func (w *world) checkRecord() {
 			r.meddled, r.meddledAt = e.Time, i+1
 		case e.Action == "DescribeVolumes" && e.Error == "":
 			r.looks[e.process].note(i+1, e)
+		case e.Mutating && w.claimOf(e) != "":
+			r.checkDiskChange(e)
 		case e.Mutating && w.importing(e):
 			r.checkImportChange(e)
 		case e.Mutating:

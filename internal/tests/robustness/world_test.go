@@ -31,6 +31,8 @@ type scenario struct {
 	Mishap mishap
 	// Rebuild makes a restore one of etcd-manager's backup, which holds the same data as the set.
 	Rebuild bool
+	// Disks gives the cluster claims, whose disks are deleted or moved after the set.
+	Disks bool
 }
 
 var (
@@ -58,6 +60,8 @@ type world struct {
 	snapshots []fakeaws.Snapshot
 	// foreign holds the ids and names of the neighbours' resources.
 	foreign map[string]bool
+	// disks holds the id of each claim's disk.
+	disks map[string]string
 }
 
 // play runs story in a new world on a fake clock, and validates the record and
@@ -80,8 +84,10 @@ func newWorld(t *testing.T, s scenario) *world {
 	w := &world{
 		Cluster: sandboxtest.NewWith(t, sandbox.Options{AWS: kind}, s.Spec), t: t, scenario: s,
 		selector: snapshot.Latest, tags: map[string]fakeaws.Tags{}, old: map[string]string{}, foreign: map[string]bool{},
+		disks: map[string]string{},
 	}
 	w.addNeighbours()
+	w.addDisks()
 	w.write(restored)
 	w.SetWriteLoad(true)
 	w.set = w.take(cluster)
@@ -91,6 +97,7 @@ func newWorld(t *testing.T, s scenario) *world {
 			t.Fatal(err)
 		}
 	}
+	w.disturbDisks()
 	w.write(original)
 	for _, v := range w.Volumes() {
 		w.tags[membership(v.Tags)] = v.Tags

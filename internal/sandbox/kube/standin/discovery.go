@@ -7,7 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var shortNames = map[string][]string{"configmaps": {"cm"}, "events": {"ev"}, "namespaces": {"ns"}, "nodes": {"no"}}
+var shortNames = map[string][]string{
+	"configmaps": {"cm"}, "events": {"ev"}, "namespaces": {"ns"}, "nodes": {"no"}, "persistentvolumeclaims": {"pvc"}, "persistentvolumes": {"pv"},
+}
 
 // root returns the path under which the kind's group is served.
 func (k Kind) root() string {

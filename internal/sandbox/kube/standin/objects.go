@@ -12,9 +12,11 @@ import (
 	"strconv"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,8 +56,13 @@ var (
 	Roles      = Kind{"roles", "main", "Role", rbacv1.GroupName, "roles", true, func() Object { return &rbacv1.Role{} }}
 	Events     = Kind{"events", "events", "Event", "", "events", true, func() Object { return &corev1.Event{} }}
 	Leases     = Kind{"leases", "leases", "Lease", coordinationv1.GroupName, "leases", true, func() Object { return &coordinationv1.Lease{} }}
+	Jobs       = Kind{"jobs", "main", "Job", batchv1.GroupName, "jobs", true, func() Object { return &batchv1.Job{} }}
 
-	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Roles, Events, Leases}
+	Claims      = Kind{"persistentvolumeclaims", "main", "PersistentVolumeClaim", "", "persistentvolumeclaims", true, func() Object { return &corev1.PersistentVolumeClaim{} }}
+	Volumes     = Kind{"persistentvolumes", "main", "PersistentVolume", "", "persistentvolumes", false, func() Object { return &corev1.PersistentVolume{} }}
+	Attachments = Kind{"volumeattachments", "main", "VolumeAttachment", storagev1.GroupName, "volumeattachments", false, func() Object { return &storagev1.VolumeAttachment{} }}
+
+	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Roles, Events, Leases, Jobs, Claims, Volumes, Attachments}
 )
 
 var protobufMagic = []byte("k8s\x00")

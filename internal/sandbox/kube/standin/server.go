@@ -29,6 +29,8 @@ type Server struct {
 	Store func(ctx context.Context, etcd string) (engine.Store, error)
 	// Endpoints returns the addresses of the masters whose API is up, and their port.
 	Endpoints func() ([]string, int)
+	// Reclaim is called after a deletion, to deal with the volumes of claims that are gone.
+	Reclaim func(context.Context, engine.Store) error
 	// Upstream, unless nil, is a real API server that answers everything but the endpoints.
 	Upstream http.Handler
 }

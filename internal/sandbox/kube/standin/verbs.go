@@ -2,6 +2,7 @@ package standin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,9 @@ func (s Server) serveKind(mux *http.ServeMux, k Kind) {
 	mux.Handle("POST "+collection, s.api(k.Etcd, k.serveCreate))
 	mux.Handle("GET "+collection+"/{name}", s.api(k.Etcd, k.serveGet))
 	mux.Handle("PUT "+collection+"/{name}", s.api(k.Etcd, k.serveUpdate))
-	mux.Handle("DELETE "+collection+"/{name}", s.api(k.Etcd, k.serveDelete))
+	mux.Handle("DELETE "+collection+"/{name}", s.api(k.Etcd, func(w http.ResponseWriter, r *http.Request, store engine.Store) error {
+		return s.serveDelete(w, r, store, k)
+	}))
 }
 
 type objectList struct {
@@ -138,14 +141,21 @@ func (k Kind) serveUpdate(w http.ResponseWriter, r *http.Request, store engine.S
 	return err
 }
 
-func (k Kind) serveDelete(w http.ResponseWriter, r *http.Request, store engine.Store) error {
+// remove deletes an object, and what goes with it.
+func (s Server) remove(ctx context.Context, store engine.Store, k Kind, object Object) error {
+	switch k.Resource {
+	case Namespaces.Resource:
+		return errors.Join(DeleteNamespace(ctx, store, object.GetName()), s.Reclaim(ctx, store))
+	case Claims.Resource:
+		return errors.Join(k.Delete(ctx, store, object.GetNamespace(), object.GetName()), s.Reclaim(ctx, store))
+	}
+	return k.Delete(ctx, store, object.GetNamespace(), object.GetName())
+}
+
+func (s Server) serveDelete(w http.ResponseWriter, r *http.Request, store engine.Store, k Kind) error {
 	object, err := k.Get(r.Context(), store, r.PathValue("namespace"), r.PathValue("name"))
 	if err == nil && !r.URL.Query().Has("dryRun") {
-		if k.Resource == Namespaces.Resource {
-			err = DeleteNamespace(r.Context(), store, object.GetName())
-		} else {
-			err = k.Delete(r.Context(), store, object.GetNamespace(), object.GetName())
-		}
+		err = s.remove(r.Context(), store, k, object)
 	}
 	if err == nil {
 		writeJSON(w, http.StatusOK, metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess})

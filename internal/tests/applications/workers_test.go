@@ -1,0 +1,111 @@
+package applications
+
+import (
+	"testing"
+	"time"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
+	"github.com/lifeboat/lifeboat/restore"
+)
+
+var neighbour = sandbox.Spec{Name: "eu." + sandbox.DefaultName, Masters: 1, Workers: -1, Etcd: []string{"main"}}
+
+func (w *world) addWorker() string {
+	w.EC2.Groups.Edit(w.WorkerGroup.Name, func(g *fakeaws.Group) { g.Max, g.Desired = g.Max+1, g.Desired+1 })
+	time.Sleep(5 * time.Minute)
+	workers := w.Workers()
+	return workers[len(workers)-1].ID
+}
+
+func (w *world) nodeUID(name string) string {
+	w.T.Helper()
+	node, err := standin.Nodes.Get(w.T.Context(), w.store(), "", name)
+	w.Must(err)
+	return string(node.GetUID())
+}
+
+func TestANewerWorkerKeepsItsNodeAndItsAttachment(t *testing.T) {
+	for name, prepare := range map[string]func(*world){
+		"from the API":     func(*world) {},
+		"from a newer set": func(w *world) { w.take(); w.MustCause("blank-volumes") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, func(w *world) {
+				disk := w.claim("data")
+				set := w.take()
+				worker := w.addWorker()
+				w.move(disk, worker)
+				uid, attachments := w.nodeUID(worker), w.attachments()
+				prepare(w)
+
+				w.MustRestore(restore.Options{Set: set})
+				equal(w, w.nodeUID(worker), uid)
+				equal(w, w.attachments(), attachments)
+				equal(w, w.disk(disk).Attachment.InstanceID, worker)
+				equal(w, w.calls("DetachVolume", disk), 0)
+			})
+		})
+	}
+}
+
+// moved returns a set, and a disk that went to the second worker after it. The cluster has lost its data since.
+func (w *world) moved() (set, disk string) {
+	disk = w.claim("data")
+	set = w.take()
+	w.move(disk, w.Workers()[1].ID)
+	time.Sleep(time.Minute)
+	w.MustCause("blank-volumes")
+	return set, disk
+}
+
+func unmount(v *fakeaws.Volume) { v.Attachment.Mounted = false }
+
+func TestAttachmentsAreMadeToAgree(t *testing.T) {
+	play(t, func(w *world) {
+		stays := w.claim("stays")
+		right := w.attachments()
+		set, disk := w.moved()
+		w.EC2.Volumes.Edit(disk, unmount)
+
+		w.MustRestore(restore.Options{Set: set})
+		equal(w, w.disk(disk).State, "available")
+		equal(w, w.attachments(), right)
+		equal(w, w.disk(stays).State, "in-use")
+	})
+}
+
+func TestSomeDisksAreNeverDetached(t *testing.T) {
+	for name, change := range map[string]func(*fakeaws.Volume){
+		"mounted": func(*fakeaws.Volume) {},
+		"of another cluster": func(v *fakeaws.Volume) {
+			unmount(v)
+			v.Tags["KubernetesCluster"] = neighbour.Name
+		},
+		"with no tags": func(v *fakeaws.Volume) {
+			unmount(v)
+			clear(v.Tags)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, func(w *world) {
+				set, disk := w.moved()
+				w.EC2.Volumes.Edit(disk, change)
+
+				w.says(w.restoreTroubled(restore.Options{Set: set}), disk+" is attached to "+w.Workers()[1].ID, "shop/data")
+				equal(w, w.calls("DetachVolume", disk), 0)
+			})
+		})
+	}
+}
+
+func TestADiskStaysOnAWorkerWhoseKubeletIsSilent(t *testing.T) {
+	play(t, func(w *world) {
+		set, disk := w.moved()
+		w.SilenceKubelet(w.Workers()[1].ID)
+
+		w.says(w.restoreTroubled(restore.Options{Set: set}), disk+" is attached to "+w.Workers()[1].ID)
+		equal(w, w.calls("DetachVolume", disk), 0)
+	})
+}
