@@ -9,6 +9,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -16,6 +17,9 @@ import (
 
 // planRestore plans a new restore, which first discards the run replaced, if there is one.
 func (s *planner) planRestore(ctx context.Context, selection *snapshot.Selection, replaced *journal.Journal, options Options, probe *health.Probe) (*Plan, error) {
+	if selection == nil && options.source().Kind == source.RecycleBin {
+		return s.planDeleted(ctx, replaced, options, probe)
+	}
 	subject, err := s.draftNew(ctx, selection, options)
 	if err != nil {
 		return nil, err

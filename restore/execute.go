@@ -43,7 +43,7 @@ func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	if err := p.Err(); err != nil {
 		return nil, p.refusal(ctx, err)
 	}
-	if len(p.retired) > 0 {
+	if p.takesSet() {
 		return p.rebuildFromRetired(ctx)
 	}
 	s, j := p.planner, p.journal

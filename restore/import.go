@@ -24,6 +24,9 @@ type Imported struct {
 
 // Import is the first stage of a rebuild alone: it builds a set of the data that options name, and does not restore it.
 func Import(ctx context.Context, cluster volumes.Cluster, options Options) (*Imported, error) {
+	if err := options.source().Unreadable(); err != nil {
+		return nil, err
+	}
 	s, err := plannerForRun(ctx, open.ViewOf(cluster))
 	if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ func (s *planner) alternatives(ctx context.Context, j *journal.Journal) []string
 	if !s.serves {
 		_ = survey.ReadRuns(ctx, kops.MainEtcd)
 		_ = survey.ReadArchive(ctx, "")
+		_ = survey.ReadBin(ctx)
 	}
 	chosen := catalogue.Copy{Source: j.Source(), Time: j.SetTime}
 	newer := catalogue.Newer(survey.Copies(), chosen.Time)

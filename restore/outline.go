@@ -6,6 +6,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -20,6 +21,9 @@ type PlannedStep struct {
 // outline describes the steps of a run that has not begun.
 func outline(j *journal.Journal, takesSet bool) []PlannedStep {
 	var list []PlannedStep
+	if j.Selector.Kind == source.RecycleBin {
+		list = append(list, PlannedStep{"recycle-bin", "as is", "retire the deleted volumes, and take them out of the bin"})
+	}
 	if takesSet {
 		list = append(list, PlannedStep{"snapshot", "as is", "take a set of the retired volumes, and read it"})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -30,6 +31,8 @@ type Plan struct {
 	removeImport func(context.Context) error
 	// retired holds the volumes that a rollback takes a set of, to rebuild from that.
 	retired []volumes.Volume
+	// deleted holds the volumes that first come out of the Recycle Bin, and are then the retired ones.
+	deleted []catalogue.Deleted
 	// verification says how the cluster will be verified.
 	verification []string
 }
@@ -70,10 +73,13 @@ func (p *Plan) Summary() Summary {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}
 	if p.action == runs.Start {
-		summary.Outline = outline(p.journal, len(p.retired) > 0)
+		summary.Outline = outline(p.journal, p.takesSet())
 	}
 	return summary
 }
+
+// takesSet reports whether the run begins with a set of retired volumes.
+func (p *Plan) takesSet() bool { return len(p.retired)+len(p.deleted) > 0 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.
 func (p *Plan) Err() error { return refuseOn(p.checks) }

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/restore/internal/placement"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
@@ -29,6 +30,8 @@ type planner struct {
 	// rebuild is the data of a rebuild, once it has been read, and rebuildStarted when that began.
 	rebuild        *rebuild.Import
 	rebuildStarted time.Time
+	// deleted is the copy in the Recycle Bin, if that is the source and there is one.
+	deleted catalogue.Copy
 	// applications is known once the notes of a restore have been written.
 	applications Applications
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/restore/internal/preflight"
 	"github.com/lifeboat/lifeboat/snapshot"
 	"github.com/lifeboat/lifeboat/volumes"
@@ -26,6 +27,8 @@ func Prepare(ctx context.Context, cluster volumes.Cluster, options Options) (*Pl
 	switch {
 	case from.IsZero():
 		return nil, failure.Usage("no set is named").Next("Name one from `lifeboat list`, or say `lifeboat restore latest`.")
+	case from.Kind == source.RecycleBin && !from.TypedAlike(source.Parse(from.Name)):
+		return nil, from.Unreadable()
 	case !from.IsWholeSet() && options.Rebuild != nil && !*options.Rebuild:
 		return nil, failure.Usage("%s can be restored only by a rebuild", from).Next("Leave out --rebuild=false, or name a set with no moment.")
 	}
@@ -66,7 +69,7 @@ func prepare(ctx context.Context, cluster *open.View, request runs.Request, opti
 	}
 	defer probe.Close()
 	defer func() {
-		if plan == nil || len(plan.retired) > 0 || !plan.journal.AwaitsImport() || plan.action != runs.Start && plan.action != runs.Continue {
+		if plan == nil || plan.takesSet() || !plan.journal.AwaitsImport() || plan.action != runs.Start && plan.action != runs.Continue {
 			_ = s.close() // the next run removes what is left
 		}
 	}()
@@ -105,6 +108,10 @@ func prepare(ctx context.Context, cluster *open.View, request runs.Request, opti
 // It returns a selection for a whole set. Any other source has to be read to be known.
 func (s *planner) choose(ctx context.Context, options Options) (selection *snapshot.Selection, name string, err error) {
 	from := options.source()
+	if from.Kind == source.RecycleBin {
+		name, err = s.chooseDeleted(ctx)
+		return nil, name, err
+	}
 	if from.IsWholeSet() {
 		if selection, err = snapshot.Select(ctx, s.Cluster, from.Name, from.Before); err != nil {
 			return nil, "", err

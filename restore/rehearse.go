@@ -23,6 +23,9 @@ func (p *Plan) Rehearse(ctx context.Context) error {
 	if p.action != runs.Start || p.journal.Kind != journal.Restore {
 		return failure.Refused("only a restore that has not begun can be rehearsed, and this plan would %s %s", p.action, p.journal.ID).Next("See `lifeboat status`.")
 	}
+	if err := p.journal.Selector.Unreadable(); err != nil {
+		return err
+	}
 	if _, err := p.Import(ctx); err != nil {
 		return err
 	}

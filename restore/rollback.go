@@ -100,13 +100,20 @@ func (p *Plan) rebuildsFrom(old []volumes.Volume) {
 	}
 }
 
-// rebuildFromRetired takes the set of a rollback, plans its rebuild, and executes that.
+// rebuildFromRetired takes the set of the retired or deleted volumes, plans its rebuild, and executes that.
 func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
+	planRebuild := p.planRebuild
+	if len(p.deleted) > 0 {
+		if err := p.recoverDeleted(ctx); err != nil {
+			return nil, err
+		}
+		planRebuild = p.planFromDeleted
+	}
 	set, err := snapshot.TakeRetired(ctx, p.planner.Cluster, p.retired, snapshot.RetiredOptions{})
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}
-	rebuild, err := p.planRebuild(ctx, set)
+	rebuild, err := planRebuild(ctx, set)
 	if err == nil {
 		err = rebuild.Err()
 	}

@@ -47,7 +47,10 @@ func (s *Set) describe() catalogue.Set {
 	}
 	described.Roster = s.Roster
 	described.Snapshots = lists.Map(s.Snapshots, func(one Snapshot) catalogue.Snapshot {
-		return catalogue.Snapshot{Member: one.Member, Volume: one.VolumeID, Usable: one.Usable(), Read: one.Verdict != Unread, Damage: disk.Kind(one.Damage)}
+		return catalogue.Snapshot{
+			Member: one.Member, Volume: one.VolumeID, Tags: one.Tags,
+			Usable: one.Usable(), Read: one.Verdict != Unread, Damage: disk.Kind(one.Damage),
+		}
 	})
 	return described
 }

@@ -30,6 +30,8 @@ func (s *Set) judge() string {
 		return "has archived snapshots of " + kops.List(archived)
 	case s.Import != nil:
 		return "was imported from " + s.Import.Source
+	case journal.IsDeletion(s.RetiredBy):
+		return "is of the volumes that came out of the Recycle Bin"
 	case s.RetiredBy != "":
 		return "is of the volumes that " + s.RetiredBy + " retired"
 	case s.During != "":

@@ -25,6 +25,8 @@ func cleanLabel(label string) (string, error) {
 		why = "that word selects the newest set"
 	case strings.EqualFold(label, source.Now):
 		why = "that word takes a new set"
+	case strings.EqualFold(label, string(source.RecycleBin)):
+		why = "that word names the deleted volumes in the Recycle Bin"
 	case idLike.MatchString(label):
 		why = "it looks like the id of a set or a snapshot"
 	case strings.HasPrefix(label, "-"):

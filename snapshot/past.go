@@ -45,7 +45,7 @@ func (c *index) pastWith(found []volumes.Volume) past {
 	p := c.journalledPast()
 	for _, v := range found {
 		if (v.Status == volumes.Live || v.Status == volumes.Retired) && !c.inFlux(v.ID) {
-			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run)
+			p.retired[v.ID] = v.Status == volumes.Retired && !journal.IsRepair(v.Run) && !journal.IsDeletion(v.Run)
 		}
 		if stagedByUnknownRun(v, c.journals) {
 			p.unfinished = cmp.Or(p.unfinished, v.Run)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/open"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -50,6 +51,9 @@ func Select(ctx context.Context, target volumes.Target, selector string, before 
 	latest := IsLatest(selector)
 	if !latest && !before.IsZero() {
 		return nil, failure.Usage("--before narrows %s, and cannot go with the set %q", Latest, selector).Next("Name a set or pass --before, not both.")
+	}
+	if err := source.Parse(selector).Unreadable(); err != nil {
+		return nil, err
 	}
 	c, err := loadIndex(ctx, cluster)
 	switch {

@@ -29,8 +29,9 @@ func newListCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List every copy of etcd's data, newest first",
-		Long: `List the cluster's sets in one region, with etcd-manager's newest backup and the
-newest archive, newest first. The JSON has the sets alone.
+		Long: `List the cluster's sets in one region, with etcd-manager's newest backup, the
+newest archive and etcd's deleted volumes in the Recycle Bin, newest first. The
+JSON has the sets alone.
 
 A set is complete, pending, partial (a member has no snapshot) or failed. Its
 contents are valid or corrupt once they have been read. BREAK means that etcd's
@@ -114,6 +115,9 @@ func listHoldings(ctx context.Context, cluster *open.View, mayBeEmpty, withOther
 		_ = survey.ReadBackups(ctx, kops.MainEtcd)
 		_ = survey.ReadArchive(ctx, "")
 	}
+	if withOthers && len(sets) > 0 {
+		_ = survey.ReadBin(ctx)
+	}
 	return &holdings{cluster.Name, cluster.AWS.Region, sets, survey.Copies(), scheduled.ReachOf(ctx, cluster, sets)}, err
 }
 
@@ -154,6 +158,8 @@ func (c *holdings) noteOnOther(one catalogue.Copy) string {
 	switch older := lists.Count(c.copies, isManagerBackup) - 1; {
 	case one.Broken:
 		return "BREAK"
+	case one.Source.Kind == source.RecycleBin:
+		return text.Count(len(one.Deleted), "deleted volume")
 	case !isManagerBackup(one):
 		return "archive"
 	case older > 0:

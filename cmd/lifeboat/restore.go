@@ -36,7 +36,8 @@ the data, so that the workers and their pods can stay. With --rebuild=false each
 member gets its own snapshot, and every worker must be replaced afterwards.
 
 SOURCE is a set, etcd-manager:latest, etcd-manager:NAME, or the path or s3://
-URL of an etcd snapshot file or, with --identity, of an archive.
+URL of an etcd snapshot file or, with --identity, of an archive. The source
+recycle-bin is etcd's own deleted volumes, if a Recycle Bin rule has kept them.
 
 A run that is killed loses nothing: repeat the command, or use --resume, from
 any machine. Repeating a finished restore only verifies it, and is refused if
@@ -48,6 +49,7 @@ or when the cluster has come back without the run.`,
 		Example: `  lifeboat restore latest
   lifeboat restore latest --yes
   lifeboat restore etcd-manager:latest --yes
+  lifeboat restore recycle-bin --yes
   lifeboat restore ./main.db --yes
   lifeboat restore latest --before "2026-01-02 15:04Z" --yes
   lifeboat restore pre-upgrade --initialization-rate 300 --yes

@@ -182,7 +182,7 @@ func (s State) damageSince(j *journal.Journal) string {
 func (s State) unrecorded() []string {
 	var ids []string
 	for _, v := range s.Volumes {
-		if v.Status == volumes.Retired && v.Run != "" && !slices.Contains(ids, v.Run) && s.Journals.Find(v.Run) == nil {
+		if v.Status == volumes.Retired && v.Run != "" && !journal.IsDeletion(v.Run) && !slices.Contains(ids, v.Run) && s.Journals.Find(v.Run) == nil {
 			ids = append(ids, v.Run)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -62,9 +63,12 @@ func (s State) Cost(j *journal.Journal) Cost {
 		return Cost{}
 	}
 	cost := Cost{Downtime: s.mastersMayRun(j)}
-	if j.Kind == journal.Rollback {
+	switch {
+	case j.Kind == journal.Rollback:
 		cost.Loses = s.writtenSince(j.Undoes)
-	} else {
+	case j.Selector.Kind == source.RecycleBin && !s.Serves:
+		cost.Loses = "no write that reached these volumes before they were deleted, at " + text.Time(j.SetTime)
+	default:
 		cost.Loses = s.writtenAfter(j.SetTime)
 	}
 	return cost

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/lifeboat/lifeboat/internal/failure"
 )
 
 // Kind is a kind of source. The names are stored, so they do not change.
@@ -22,6 +24,8 @@ const (
 	File Kind = "file"
 	// Archive is the path or URL of an archive, or that of its directory and "/latest".
 	Archive Kind = "archive"
+	// RecycleBin is the members' own deleted volumes. That is also its name.
+	RecycleBin Kind = "recycle-bin"
 )
 
 // Latest names the newest source of its kind.
@@ -60,6 +64,8 @@ func Parse(name string) Source {
 	switch backup, isBackup := strings.CutPrefix(name, backupPrefix); {
 	case isBackup:
 		s = Source{Kind: Backup, Name: strings.Trim(backup, "/ ")}
+	case strings.EqualFold(name, string(RecycleBin)):
+		s = Source{Kind: RecycleBin, Name: string(RecycleBin)}
 	case isArchive(name):
 		s.Kind = Archive
 	case strings.Contains(name, "://") || isPath(name):
@@ -131,3 +137,12 @@ const Now = "now"
 
 // IsNow reports whether s is a set that has yet to be taken.
 func (s Source) IsNow() bool { return s.Kind == Set && strings.EqualFold(s.Name, Now) }
+
+// Unreadable returns the refusal for a source that only a restore can use, or nil.
+func (s Source) Unreadable() error {
+	if s.Kind != RecycleBin {
+		return nil
+	}
+	return failure.Refused("%s can only be restored, and as a whole: a volume cannot be read while it is in the Recycle Bin", s.Name).
+		Next("`lifeboat restore %s` shows the plan. That restore takes a set of the volumes, which you can then name here: see `lifeboat list`.", s.Name)
+}

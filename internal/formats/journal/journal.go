@@ -293,5 +293,13 @@ func ParseID(id string) (kind string, started time.Time) {
 	return kind, started
 }
 
+const deletion = "deletion-"
+
+// DeletionID stands for a run in the mark of the volumes that were deleted at a time, and retired in the Recycle Bin.
+func DeletionID(at time.Time) string { return deletion + at.UTC().Format(idTime) }
+
+// IsDeletion reports whether a run id is one of DeletionID. It has no journal, and cannot be rolled back.
+func IsDeletion(run string) bool { return strings.HasPrefix(run, deletion) }
+
 // IsDrill reports whether a run id is a drill's.
 func IsDrill(run string) bool { return strings.HasPrefix(run, Drill+"-") }

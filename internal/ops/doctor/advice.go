@@ -13,10 +13,11 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
-// listCopies makes the catalogue. A cluster with nothing wrong is spared the listing of its backups.
+// listCopies makes the catalogue. A cluster with nothing wrong is spared the listing of its backups and of the Recycle Bin.
 func (s *examination) listCopies(ctx context.Context) {
 	if len(check.Failures(s.Checks)) > 0 || len(s.blankVolumes) > 0 || s.selection.Break != "" {
 		_ = s.survey.ReadBackups(ctx, kops.MainEtcd) // without them, the sets are still offered
+		_ = s.survey.ReadBin(ctx)
 	}
 	s.copies = s.survey.Copies()
 	s.best, _ = catalogue.Best(s.copies)
@@ -31,7 +32,7 @@ func (s *examination) commandFor(c catalogue.Copy, flags ...string) string {
 		c.Source.Name = "SET"
 	}
 	request := runs.Request{Command: runs.Restore, Source: c.Source, Set: c.Source.Name}
-	if c.Set != nil && runs.Decide(s.runState(), request).Action != runs.Start {
+	if (c.Set != nil || len(c.Deleted) > 0) && runs.Decide(s.runState(), request).Action != runs.Start {
 		flags = append(flags, "--again")
 	}
 	if s.controlFilesHarm() {
@@ -59,6 +60,9 @@ func (s *examination) offer() string {
 	offer := fmt.Sprintf("The last good set is %s. %s loses everything written after %s (the last %s).", good.Set.ID, restoring, text.Time(good.Time), text.Age(good.Time))
 	if good.Set.Content == nil {
 		offer += " Its contents are not checked, so make sure that it is from before the damage."
+	}
+	if len(s.best.Deleted) > 0 { // It loses nothing, so it comes first.
+		return strings.Join(append(newer, offer), " ")
 	}
 	return strings.Join(append([]string{offer}, newer...), " ")
 }

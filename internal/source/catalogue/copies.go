@@ -38,6 +38,9 @@ type Copy struct {
 	// Survivor is set if the copy has the data of a volume that outlived the quorum.
 	// With no Set, that volume is the copy, and Source names the set to take of it.
 	Survivor *volumes.Volume
+	// Deleted holds the volumes of the copy in the Recycle Bin, and members counts those that etcd cluster main had.
+	Deleted []Deleted
+	members int
 	// Broken marks a copy from after a break that nobody has dealt with.
 	Broken bool
 	// Doubtful marks one that may be from after the damage: nothing has compared its data.
@@ -53,10 +56,11 @@ func (c Copy) Offered() bool { return c.Use != Unusable && !c.Broken && !c.SetAs
 func List(f Facts) []Copy {
 	lost := f.VolumesLost()
 	copies := f.setCopies()
+	deleted := f.binCopies(copies)
 	if lost {
 		copies = f.withSurvivor(copies)
 	}
-	copies = append(copies, f.otherCopies()...)
+	copies = slices.Concat(copies, deleted, f.otherCopies())
 	slices.SortStableFunc(copies, func(a, b Copy) int { return b.Time.Compare(a.Time) })
 	for i := range copies {
 		c := &copies[i]
@@ -64,7 +68,7 @@ func List(f Facts) []Copy {
 			c.Use = Unusable
 		}
 		// No copy can hold the loss of the volumes. It can hold any other damage.
-		compared := c.Source.Kind == source.Archive || c.Use > ByRebuild
+		compared := c.Source.Kind == source.Archive || c.Source.Kind == source.RecycleBin || c.Use > ByRebuild
 		c.Doubtful = c.Doubtful || !lost && !compared
 	}
 	return copies

@@ -21,6 +21,8 @@ type Facts struct {
 	Backups  map[string][]kops.Backup
 	Created  map[string]time.Time
 	Archives []Archive
+	// Bin is nil unless the Recycle Bin was looked at.
+	Bin *Bin
 	// Inventory is nil if the volumes are not known.
 	Inventory *volumes.Inventory
 	Journals  journal.List
@@ -53,6 +55,8 @@ type Set struct {
 type Snapshot struct {
 	volumes.Member
 	Volume string
+	// Tags are the volume's.
+	Tags map[string]string
 	// Usable reports that EC2 can serve the snapshot now.
 	Usable bool
 	// Read reports that it has a verdict, and Damage is "" if that is "valid".

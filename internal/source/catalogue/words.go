@@ -50,6 +50,8 @@ func (c Copy) describe(than Copy) string {
 		holder = "There is an archive"
 	}
 	switch {
+	case c.Source.Kind == source.RecycleBin:
+		return c.DescribeDeleted()
 	case c.Survivor != nil:
 		sentence := fmt.Sprintf("Member %s still has its volume, %s, with every write that reached it before the quorum was lost.", c.Survivor.Member, c.Survivor.ID)
 		if c.Set != nil {

@@ -26,12 +26,12 @@ import (
 
 const backupPrefix = "etcd-manager:"
 
-// Check refuses a source whose parts contradict each other.
+// Check refuses a source whose parts contradict each other, or that cannot be read.
 func Check(r source.Source) error {
 	if !r.Before.IsZero() && !r.IsLatest() {
 		return failure.Usage("--before narrows latest, and cannot go with %q", r.Name).Next("Name a set or pass --before, not both.")
 	}
-	return nil
+	return r.Unreadable()
 }
 
 // Opener opens sources, and may open several at once. It connects to AWS only

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
@@ -60,6 +61,27 @@ func (s *Survey) ReadRuns(ctx context.Context, etcd string) error {
 		return fmt.Errorf("the marker of etcd cluster %s does not say when it was created", etcd)
 	}
 	return err
+}
+
+// ReadBin adds the Recycle Bin. Beside an error it adds the volumes that have come out of it.
+func (s *Survey) ReadBin(ctx context.Context) error {
+	held, unlisted := open.Remember(ctx, s.cluster, "recycle bin", func() (map[string]disks.Binned, error) {
+		return disks.In(s.cluster.AWS, s.cluster.Name).Bin(ctx)
+	})
+	bin := &catalogue.Bin{Held: map[string]catalogue.Stay{}}
+	for id, v := range held {
+		bin.Held[id] = catalogue.Stay{Deleted: v.Deleted, Expires: v.Expires}
+	}
+	var err error
+	if s.Inventory != nil {
+		bin.Outside = s.Inventory.Volumes
+	} else if len(held) > 0 {
+		if bin.Outside, err = s.cluster.Volumes(ctx); err != nil {
+			return err
+		}
+	}
+	s.Bin = bin
+	return unlisted
 }
 
 // ReadArchive adds the latest archive at url or, with no url, the one that lifeboat's store has a note of.
