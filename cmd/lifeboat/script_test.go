@@ -37,7 +37,7 @@ var scriptCommands = map[string]scriptCommand{
 	"put": putCommand, "value": valueCommand, "load": loadCommand, "etcd-backup": etcdBackupCommand,
 	"tag": tagCommand, "object": objectCommand, "snapshots": snapshotsCommand, "delete": deleteCommand,
 	"deny": denyCommand, "fault": faultCommand, "credentials": credentialsCommand, "slow": slowCommand,
-	"mark": markCommand, "unchanged": unchangedCommand, "calls": callsCommand,
+	"mark": markCommand, "unchanged": unchangedCommand, "calls": callsCommand, "etcd-bin": etcdBinCommand,
 }
 
 func runScripts(t *testing.T, dir string) {
