@@ -92,10 +92,7 @@ func (p *Plan) recoverDeleted(ctx context.Context) error {
 	step := progress.Of(cluster, "recycle-bin")
 	for _, d := range lists.Filter(p.deleted, func(d catalogue.Deleted) bool { return !d.Out }) {
 		step.Say("retiring %s of %s in the Recycle Bin", d.Volume, d.Member)
-		had := volumetags.Identity(cluster.Name, d.Etcd, d.Name, []string{d.Name})
-		live := volumetags.Only(d.Tags, func(key string) bool { return volumetags.IsIdentity(key, cluster.Name) })
-		maps.Copy(had, live)
-		if err := p.retire(ctx, d, had); err != nil {
+		if err := p.retire(ctx, d); err != nil {
 			return failure.Like(err, "cannot retire %s in the Recycle Bin, so it stays there: %w", d.Volume, err).
 				Next("The masters were not touched. If the call was denied, use a role with the policy that `lifeboat generate iam --role restore` prints. Then run the command again.")
 		}
@@ -114,11 +111,22 @@ func (p *Plan) recoverDeleted(ctx context.Context) error {
 	return p.awaitRetired(ctx, ids)
 }
 
-// retire gives a volume the tags of a retired one, from those that it had when it was live.
-func (p *Plan) retire(ctx context.Context, d catalogue.Deleted, live map[string]string) error {
+// retire gives a volume in the Recycle Bin the tags of a retired one. The bin need not show
+// how many tags it has, so this makes room first. One that names the cluster is always on it, for IAM.
+func (p *Plan) retire(ctx context.Context, d catalogue.Deleted) error {
 	cluster := p.planner.Cluster
+	live := volumetags.Identity(cluster.Name, d.Etcd, d.Name, []string{d.Name})
+	maps.Copy(live, volumetags.Only(d.Tags, func(key string) bool { return volumetags.IsIdentity(key, cluster.Name) }))
 	mark := volumetags.Mark{Run: journal.DeletionID(p.journal.SetTime), Etcd: d.Etcd, Member: d.Name}
-	for _, change := range volumetags.Transition(volumetags.Retired(live, cluster.Name, mark), live) {
+	owners := []string{volumetags.Cluster, volumetags.OwnerPrefix + cluster.Name}
+	others := lists.Filter(slices.Sorted(maps.Keys(live)), func(key string) bool { return !slices.Contains(owners, key) })
+	changes := []volumetags.Change{
+		{Delete: others},
+		{Set: map[string]string{volumetags.InertCluster: cluster.Name}},
+		{Delete: owners},
+		{Set: volumetags.Retired(live, cluster.Name, mark)},
+	}
+	for _, change := range changes {
 		if err := cloud.ChangeTags(ctx, cloud.EC2(cluster.AWS), d.Volume, change.Set, change.Delete, false); err != nil {
 			return err
 		}
