@@ -65,5 +65,5 @@ func blankResult(name string, blank []volumes.Volume) check.Result {
 	return check.Failed(check.BlankVolumes, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the kops state store says that it exists; "+
 		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
 		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).
-		WithFix(`Restore a set. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
+		WithFix(`Restore, as the verdict says. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
 }
