@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
@@ -20,6 +21,23 @@ func (s *planner) markBlank(ctx context.Context, j *journal.Journal) {
 			old.Blank = survey.Blank(v, j.Started)
 		}
 	}
+}
+
+// downSince returns when the last volume of etcd main was made, if all of them are blank, and else the zero time.
+func (s *planner) downSince(j *journal.Journal) (since time.Time) {
+	for _, old := range j.Replaced {
+		if old.Etcd != kops.MainEtcd {
+			continue
+		}
+		v, _ := s.Volume(old.Volume)
+		if !old.Blank || s.serves {
+			return time.Time{}
+		}
+		if v.Created.After(since) {
+			since = v.Created
+		}
+	}
+	return since
 }
 
 // blankQuorums fails for each etcd cluster that a rollback would leave with too few volumes that hold data.

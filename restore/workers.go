@@ -22,11 +22,11 @@ func (s *planner) planWorkers(j *journal.Journal) []string {
 		return nil
 	}
 	workers := s.Workers()
-	j.Unjoined = nil
+	j.Unjoined, j.DownSince = nil, s.downSince(j)
 	underKarpenter := 0
 	for _, worker := range workers {
 		switch {
-		case !worker.Launched.After(since) || s.rebuild != nil && s.rebuild.Keeps(worker.ID):
+		case !worker.Launched.After(since) || j.NeverRegistered(worker.Launched) || s.rebuild != nil && s.rebuild.Keeps(worker.ID):
 		case worker.UnderKarpenter():
 			underKarpenter++
 		default:

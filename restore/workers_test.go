@@ -191,3 +191,27 @@ func TestAHookThatIsRefusedOnceIsCompletedAgain(t *testing.T) {
 		}
 	})
 }
+
+// After `kops update cluster` has made a deleted cluster again, its workers wait for the API, and may be slower than the run.
+func TestAWorkerThatNeverSawTheAPIIsNotToBeReplaced(t *testing.T) {
+	play(t, sandbox.Spec{Masters: 1, Etcd: []string{"main"}, Workers: 1}, func(s *scene) {
+		time.Sleep(time.Hour)
+		registered := s.addWorker()
+		s.MustCause("blank-volumes")
+		time.Sleep(time.Minute)
+		old := s.ids(s.WorkerGroup)
+		s.EC2.Groups.Edit(s.WorkerGroup.Name, func(g *fakeaws.Group) { g.Max++; g.Desired++ })
+		time.Sleep(2 * time.Minute)
+		waiting := slices.DeleteFunc(s.ids(s.WorkerGroup), func(id string) bool { return slices.Contains(old, id) })[0]
+		s.SilenceKubelet(waiting)
+
+		plan := s.prepare(restore.Options{})
+		s.saysOneOf(plan.Summary().Notes, "1 of 3 workers. Such a worker has no Node")
+		result, err := plan.Execute(s.t.Context())
+		s.must(err)
+		commands := strings.Join(workersTask(result.Tasks), "\n")
+		if !strings.Contains(commands, registered) || strings.Contains(commands, waiting) {
+			s.t.Errorf("want only %s replaced, and not %s: %s", registered, waiting, commands)
+		}
+	})
+}

@@ -123,6 +123,9 @@ type Journal struct {
 	// Unjoined holds the workers that the data has no Node for, but not Karpenter's.
 	// Until verification has listed the Nodes, it goes by their launch times.
 	Unjoined []string `json:"unjoined,omitempty"`
+	// DownSince is a time since which the API cannot have served, or zero. A worker
+	// that was launched later has never registered, and so joins by itself.
+	DownSince time.Time `json:"downSince,omitzero"`
 	// Notes holds what the operator was warned of along the way.
 	Notes []string `json:"notes,omitempty"`
 
@@ -191,6 +194,11 @@ type Replaced struct {
 	Serving bool `json:"serving,omitempty"`
 	// Blank marks a volume that is known to have never held etcd's data.
 	Blank bool `json:"blank,omitempty"`
+}
+
+// NeverRegistered reports whether a worker was launched into the outage that the run ends.
+func (j *Journal) NeverRegistered(launched time.Time) bool {
+	return !j.DownSince.IsZero() && !launched.Before(j.DownSince.Truncate(time.Second)) // EC2 gives launch times in whole seconds.
 }
 
 // Step returns the step that the run is in.

@@ -69,7 +69,8 @@ func (r *Run) findUnjoined(report *health.Report) {
 	j.Unjoined = nil
 	for _, worker := range report.Current(masters.RoleNode) {
 		joined := slices.ContainsFunc(report.Nodes, func(n apiserver.Node) bool { return n.Instance == worker.ID })
-		if !joined && worker.Running() && !worker.UnderKarpenter() && worker.Launched.Before(j.LastBegan(journal.Stop)) {
+		registered := worker.Launched.Before(j.LastBegan(journal.Stop)) && !j.NeverRegistered(worker.Launched)
+		if !joined && registered && worker.Running() && !worker.UnderKarpenter() {
 			j.Unjoined = append(j.Unjoined, worker.ID)
 		}
 	}
