@@ -36,10 +36,10 @@ func newRecoverCommand(app *app) *cobra.Command {
 		Long: `Put a cluster's spec and keys back into the kops state store from an archive,
 with the markers that keep etcd-manager from starting empty. It then prints the
 next commands: "kops update cluster" builds the cluster again, and
-"lifeboat restore ARCHIVE" brings back its data. If etcd's volumes are still
-there, they hold newer data, and the last command is "lifeboat verify". If the
-spec has a new discoveryStore, two commands before these replace the
-service-account key.
+"lifeboat restore" brings back the newest data that is left: in the Recycle Bin,
+in a set, or in the archive. If etcd's volumes are still there, the last command
+is "lifeboat verify". If the spec has a new discoveryStore, two commands before
+these replace the service-account key.
 
 ARCHIVE is the path or s3:// URL of an archive, or that of its bucket or
 directory followed by /latest. After a break-in, add --before with a time before
@@ -77,6 +77,8 @@ type recoverResult struct {
 	Next []string `json:"next"`
 	// restore is the command that plans the restore of the archive.
 	restore string
+	// newer means that the last of Next is for data that loses less.
+	newer bool
 }
 
 func runRecover(ctx context.Context, app *app, opts recoverOptions, name string) error {
@@ -102,8 +104,8 @@ func runRecover(ctx context.Context, app *app, opts recoverOptions, name string)
 	if err == nil && opts.yes {
 		err = plan.Execute(ctx)
 	}
-	invocation := recovery.Invocation{Identity: opts.identity, Profile: app.profile}
-	result := recoverResult{plan, plan.Next(invocation), plan.Restore(invocation)}
+	invocation := recovery.Invocation{Identity: opts.identity, Profile: app.profile, Before: !opts.before.IsZero()}
+	result := recoverResult{plan, plan.Next(invocation), plan.Restore(invocation), plan.PrefersNewer(invocation)}
 	app.show(result, func(out *ui.Printer) {
 		printRecovery(out, plan)
 		if err == nil {
@@ -183,6 +185,14 @@ func printRecoveryData(out *ui.Printer, result recoverResult) {
 	if left := result.Left.Volumes; len(left) > 0 {
 		out.Paragraph("etcd still has its volumes (%s), so the masters may need no restore. If verify fails, `lifeboat doctor` says what loses least. "+
 			"A restore of the archive %s; if you want that, this shows its plan:", strings.Join(left, ", "), loses)
+		out.Gap()
+		out.Command(result.restore)
+		out.Gap()
+		return
+	}
+	if result.newer {
+		out.Paragraph("The last command only shows the plan, and the masters serve nothing until you add --yes. "+
+			"A restore of the archive %s; if you want that, this shows its plan:", loses)
 		out.Gap()
 		out.Command(result.restore)
 		out.Gap()

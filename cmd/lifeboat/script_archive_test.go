@@ -46,12 +46,15 @@ func stopMastersCommand(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(c.Replace(ts.Value(worldKey{}).(*world).t.Context(), c.MasterGroups, nil))
 }
 
-// deleteClusterCommand is kops delete cluster, and the loss of every snapshot and of lifeboat's store.
-func deleteClusterCommand(ts *testscript.TestScript, _ bool, _ []string) {
+// deleteClusterCommand is kops delete cluster and, unless told keep-sets, the loss of every snapshot and of lifeboat's store.
+func deleteClusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 	w, c := ts.Value(worldKey{}).(*world), clusterOf(ts)
 	var err error
 	w.deleted, err = c.KopsDelete(w.t.Context())
 	ts.Check(err)
+	if slices.Contains(args, "keep-sets") {
+		return
+	}
 	for _, s := range c.EC2.Snapshots.All() {
 		c.EC2.Snapshots.Delete(s.ID)
 	}

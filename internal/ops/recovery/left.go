@@ -24,12 +24,14 @@ type Left struct {
 	// Unknown means that the volumes or the sets could not be listed.
 	Unknown bool `json:"unknown,omitempty"`
 
-	// newer means that some copy, of whatever kind, loses less than the archive.
-	newer bool
+	// newer is the copy that loses least, if that is not the archive.
+	newer catalogue.Copy
 }
 
 // Nothing reports whether the archive is known to be the newest copy of the data.
-func (l Left) Nothing() bool { return len(l.Volumes) == 0 && l.Set == "" && !l.Unknown && !l.newer }
+func (l Left) Nothing() bool {
+	return len(l.Volumes) == 0 && l.Set == "" && !l.Unknown && l.newer.Source.IsZero()
+}
 
 // findLeft fills in p.Left. What it cannot list is a warning: the spec and keys are needed anyway.
 func (p *Plan) findLeft(ctx context.Context) {
@@ -44,6 +46,7 @@ func (p *Plan) findLeft(ctx context.Context) {
 	if p.KeptSpec {
 		_ = survey.ReadRuns(ctx, kops.MainEtcd) // The old cluster's backups may be there, or not.
 	}
+	_ = survey.ReadBin(ctx) // A role that may not list it could not restore from it either.
 	copies := survey.Copies()
 	if best, _ := catalogue.Best(copies); best.Source.Name != p.Source.Set && best.Time.Sub(archive.Time) > time.Second {
 		p.noteNewer(best, archive)
@@ -61,13 +64,13 @@ func (p *Plan) findLeft(ctx context.Context) {
 }
 
 func (p *Plan) noteNewer(best, archive catalogue.Copy) {
-	p.Left.newer = true
+	best.Use = catalogue.ByRebuild // The new cluster's members may have other names.
+	p.Left.newer = best
 	if best.Set == nil {
 		p.warn("%s", best.Offer(archive, false))
 		return
 	}
 	p.Left.Set = best.Set.ID
-	best.Use = catalogue.ByRebuild // The new cluster's members may have other names.
 	p.warn("Set %s is newer than the archive by %s. If you need a restore, it loses less than the archive: %s shows the plan.",
 		best.Set.ID, text.Duration(best.Time.Sub(archive.Time)), best.Command(false))
 }

@@ -8,7 +8,11 @@ import (
 )
 
 // Invocation is what the next commands need to know of the one that was run.
-type Invocation struct{ Identity, Profile string }
+type Invocation struct {
+	Identity, Profile string
+	// Before means that the operator does not trust what is newer than the archive.
+	Before bool
+}
 
 // Next returns the commands that follow a recovery, in order, as shell lines.
 func (p *Plan) Next(in Invocation) []string {
@@ -24,8 +28,16 @@ func (p *Plan) Next(in Invocation) []string {
 		return append(next, p.lifeboat(in, "verify", "--wait", "20m"))
 	case p.Left.Nothing():
 		return append(next, p.Restore(in)+" --yes")
+	case p.PrefersNewer(in):
+		return append(next, p.restoreOf(in, p.Left.newer.Args(false)...))
 	}
 	return append(next, p.Restore(in))
+}
+
+// PrefersNewer reports whether the last command plans the restore of a copy that loses less than the archive.
+func (p *Plan) PrefersNewer(in Invocation) bool {
+	newer := p.Left.newer
+	return !in.Before && !newer.Source.IsZero() && !newer.Doubtful && !newer.NeedsSet()
 }
 
 // Restore returns the command that plans the restore of the archive.
@@ -34,7 +46,11 @@ func (p *Plan) Restore(in Invocation) string {
 	if strings.HasPrefix(identity, "/dev/") {
 		identity = "FILE" // A pipe cannot be read again.
 	}
-	line := p.lifeboat(in, "restore", p.Archive, "--identity", identity)
+	return p.restoreOf(in, p.Archive, "--identity", identity)
+}
+
+func (p *Plan) restoreOf(in Invocation, source ...string) string {
+	line := p.lifeboat(in, append([]string{"restore"}, source...)...)
 	if p.newIssuer {
 		line += " --skip-check identity:tokens"
 	}
