@@ -23,6 +23,9 @@ import (
 // maxSends is how often a request is sent whose replies keep getting lost.
 const maxSends = 3
 
+// tooSoon is EC2's code for a snapshot that follows the volume's last one too closely.
+const tooSoon = "SnapshotCreationPerVolumeRateExceeded"
+
 // A request asks EC2 for one snapshot or copy. Neither call takes a client
 // token, so the SDK must not retry them: a request whose reply was lost is
 // looked for by its tags, and sent again only once it should have shown up.
@@ -62,7 +65,7 @@ func (r *request) send(ctx context.Context, step progress.Step, prepare func()) 
 		}
 		if !told && time.Since(begun) > time.Second {
 			told = true
-			step.Say("waiting to ask again for %s: %s", r.stamp.Member, cloud.Brief(r.err))
+			step.Say("waiting to ask again for %s: %s", r.stamp.Member, r.whyLater())
 		}
 		// The longest pause grows with the wait, from under a second to half a minute.
 		pause = min(pause, 500*time.Millisecond+time.Since(begun)/20, 30*time.Second)
@@ -71,6 +74,14 @@ func (r *request) send(ctx context.Context, step progress.Step, prepare func()) 
 			return
 		}
 	}
+}
+
+// whyLater says why EC2 turned the request away for now.
+func (r *request) whyLater() string {
+	if cloud.Code(r.err) == tooSoon {
+		return "EC2 allows one snapshot of a volume every " + volumeInterval.String()
+	}
+	return cloud.Brief(r.err)
 }
 
 // failure words r.err, with the way out of the limits that only waiting or deleting lifts.
@@ -92,7 +103,7 @@ func retryFor(err error) time.Duration {
 	switch code := cloud.Code(err); {
 	case code == "ResourceLimitExceeded": // too many copies at once
 		return 2 * time.Hour
-	case code == "SnapshotCreationPerVolumeRateExceeded", cloud.Throttled(err):
+	case code == tooSoon, cloud.Throttled(err):
 		return 5 * time.Minute
 	case unsent && dial.Op == "dial":
 		return time.Minute
