@@ -23,7 +23,7 @@ func newGenerateTerraformCommand(app *app) *cobra.Command {
 	var opts generateTerraformOptions
 	cmd := &cobra.Command{
 		Use:   "terraform",
-		Short: "Write a Terraform module with the IAM roles and the Recycle Bin's rule",
+		Short: "Write a module with the IAM roles and the Recycle Bin rule",
 		Long: `Write a Terraform module, as one file, with the roles backup, restore and read.
 Each has the policy of "lifeboat generate iam", and a trust policy.
 A rule of the Recycle Bin keeps deleted disks of pods, and deleted etcd volumes.

@@ -18,8 +18,8 @@ Where it can reach etcd, it puts back the objects themselves, with their UIDs,
 status, owners and field managers, and can call off a deletion that is under
 way. That passes neither admission nor the audit log, and may pause
 kube-controller-manager for 15 seconds. Otherwise it creates new objects through
-the API, and holds back those that would run again. Either way, a claim's deleted
-disk comes out of the Recycle Bin.
+the API, and holds back those that would run again. Either way, a claim's
+deleted disk comes out of the Recycle Bin.
 
 It replaces no other object, so it is safe to run again. It exits 1 if something
 did not come back, and refuses a source from another cluster.

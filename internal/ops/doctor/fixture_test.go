@@ -143,7 +143,10 @@ func (d diagnosis) says(phrases ...string) diagnosis {
 
 func (d diagnosis) hasNoFinding() {
 	d.t.Helper()
-	if d.is(doctor.Healthy); slices.ContainsFunc(d.Checks, func(r check.Result) bool { return r.Status == check.Warn && r.ID != check.Archives && r.ID != check.RecycleBin }) {
+	warns := func(r check.Result) bool {
+		return r.Status == check.Warn && r.ID != check.Archives && r.ID != check.RecycleBin
+	}
+	if d.is(doctor.Healthy); slices.ContainsFunc(d.Checks, warns) {
 		d.t.Errorf("there is a warning in %s", d)
 	}
 }

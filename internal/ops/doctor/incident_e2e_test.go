@@ -59,10 +59,11 @@ func TestE2EIncidentsOnRealEtcd(t *testing.T) {
 func TestE2EAClusterThatStartedEmpty(t *testing.T) {
 	p := realPatient(t)
 	p.prove()
+	good := p.settled(doctor.Healthy).Set
 	p.Account.DeleteObject(sandbox.Bucket, p.MarkerKey("main"))
 	p.must(p.Replace(t.Context(), p.MasterGroups, nil))
 	p.MustBeHealthy()
 	p.settled(doctor.Restore).is(doctor.Restore).says("fail system-uid")
 	p.prove() // the cron goes on
-	p.settled(doctor.Unknown).is(doctor.Unknown).says("The last good set is")
+	p.settled(doctor.Restore).is(doctor.Restore).says("fail system-uid", "The last good set is "+good)
 }

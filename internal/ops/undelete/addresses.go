@@ -79,7 +79,8 @@ func (p *Plan) checkAddresses(ctx context.Context) error {
 		})
 	})
 	for _, item := range services {
-		names, why := item.toReserve().names(), ""
+		names := item.toReserve().names()
+		var why string
 		switch {
 		case unlisted != nil:
 			why = fmt.Sprintf("the addresses of the live Services cannot be listed (%v)", unlisted)
