@@ -5,24 +5,14 @@ import (
 	"testing"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
-	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
 	"github.com/lifeboat/lifeboat/restore"
 )
 
-func TestThePlanNamesDisksAndJobs(t *testing.T) {
+func TestThePlanNamesDisks(t *testing.T) {
 	play(t, func(w *world) {
 		lost, binned := w.claim("lost"), w.claim("binned")
 		w.claim("untouched")
-		done := batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: batchv1.JobComplete, Status: corev1.ConditionTrue}}}
-		for name, status := range map[string]batchv1.JobStatus{"migrate": {}, "done": done} {
-			job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, Status: status}
-			w.Must(standin.Jobs.Put(w.T.Context(), w.store(), job))
-		}
 		set := w.take()
 		w.unclaim("lost")
 		w.KeepDisks()
@@ -37,9 +27,8 @@ func TestThePlanNamesDisksAndJobs(t *testing.T) {
 			Recovered: []restore.Disk{{ID: binned, Claim: "shop/binned"}},
 			Lost:      []restore.Disk{{ID: lost, Claim: "shop/lost", Reason: "disk " + lost + " is deleted, and not in the Recycle Bin"}},
 			Orphaned:  []restore.Disk{{ID: orphan, Claim: "shop/newer"}},
-			Jobs:      []string{"shop/migrate"},
 		})
-		w.says(strings.Join(plan.Notes, "\n"), lost, binned, orphan, "shop/lost", "shop/newer", "shop/migrate")
+		w.says(strings.Join(plan.Notes, "\n"), lost, binned, orphan, "shop/lost", "shop/newer")
 		equal(w, len(w.EC2.Bin.All()), 1)
 	})
 }

@@ -26,7 +26,7 @@ func (w *world) nodeUID(name string) string {
 	return string(node.GetUID())
 }
 
-func TestANewerWorkerKeepsItsNodeAndItsAttachment(t *testing.T) {
+func TestANewerWorkerKeepsItsObjects(t *testing.T) {
 	for name, prepare := range map[string]func(*world){
 		"from the API":     func(*world) {},
 		"from a newer set": func(w *world) { w.take(); w.MustCause("blank-volumes") },
@@ -37,11 +37,15 @@ func TestANewerWorkerKeepsItsNodeAndItsAttachment(t *testing.T) {
 				set := w.take()
 				worker := w.addWorker()
 				w.move(disk, worker)
-				uid, attachments := w.nodeUID(worker), w.attachments()
+				w.addCompanions(worker)
+				uid, attachments, beside := w.nodeUID(worker), w.attachments(), w.companions()
+				equal(w, []int{len(beside.CSINodes), len(beside.Leases), len(beside.NodeClaims)}, []int{1, 1, 1})
+				w.addCompanions("no-such-worker")
 				prepare(w)
 
 				w.MustRestore(restore.Options{Set: set})
 				equal(w, w.nodeUID(worker), uid)
+				equal(w, w.companions(), beside)
 				equal(w, w.attachments(), attachments)
 				equal(w, w.disk(disk).Attachment.InstanceID, worker)
 				equal(w, w.calls("DetachVolume", disk), 0)

@@ -2,6 +2,7 @@ package applications
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,12 @@ func (w *world) store() engine.Store {
 	store, err := w.Store(w.T.Context(), "main")
 	w.Must(err)
 	return store
+}
+
+// putJSON stores an object of a kind that the sandbox's API cannot write.
+func (w *world) putJSON(key, format string, args ...any) {
+	_, err := w.store().Apply(w.T.Context(), engine.Change{Key: key, Value: fmt.Appendf(nil, format, args...)})
+	w.Must(err)
 }
 
 func (w *world) disk(id string) fakeaws.Volume {

@@ -61,8 +61,9 @@ var (
 	Claims      = Kind{"persistentvolumeclaims", "main", "PersistentVolumeClaim", "", "persistentvolumeclaims", true, func() Object { return &corev1.PersistentVolumeClaim{} }}
 	Volumes     = Kind{"persistentvolumes", "main", "PersistentVolume", "", "persistentvolumes", false, func() Object { return &corev1.PersistentVolume{} }}
 	Attachments = Kind{"volumeattachments", "main", "VolumeAttachment", storagev1.GroupName, "volumeattachments", false, func() Object { return &storagev1.VolumeAttachment{} }}
+	CSINodes    = Kind{"csinodes", "main", "CSINode", storagev1.GroupName, "csinodes", false, func() Object { return &storagev1.CSINode{} }}
 
-	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Roles, Events, Leases, Jobs, Claims, Volumes, Attachments}
+	kinds = []Kind{Namespaces, Nodes, ConfigMaps, Secrets, Roles, Events, Leases, Jobs, Claims, Volumes, Attachments, CSINodes}
 )
 
 var protobufMagic = []byte("k8s\x00")

@@ -47,6 +47,7 @@ func (s Server) Handler() http.Handler {
 		mux.HandleFunc("GET "+path, s.health)
 	}
 	mux.HandleFunc("GET /version", s.version)
+	mux.Handle("GET /apis/karpenter.sh/v1/nodeclaims", s.api("main", listNodeClaims))
 	serveDiscovery(mux)
 	for _, kind := range kinds {
 		s.serveKind(mux, kind)
