@@ -2,11 +2,14 @@ package robustness
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/kube/standin"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 var (
@@ -53,8 +56,25 @@ func (w *world) disturbDisks() {
 	}
 	w.must(w.DeleteClaim(w.t.Context(), "shop", deletedClaim))
 	w.must(w.DeleteClaim(w.t.Context(), "shop", secondClaim))
-	w.must(w.MoveDisk(w.t.Context(), w.disks[strayClaim], w.Workers()[1].ID))
-	w.EC2.Volumes.Edit(w.disks[strayClaim], func(v *fakeaws.Volume) { v.Attachment.Mounted = false })
+	workers := w.Workers()
+	from, others := workers[0], workers[1:]
+	to := others[slices.IndexFunc(others, func(i fakeaws.Instance) bool { return i.Zone == from.Zone })]
+	w.must(w.MoveDisk(w.t.Context(), w.disks[strayClaim], to.ID))
+	w.EC2.Volumes.Edit(w.disks[strayClaim], func(v *fakeaws.Volume) { v.Attachment.Mounted = w.scenario.StillMounted })
+}
+
+// diskCall names the first call by which a restore sees to a claim's disk.
+func (w *world) diskCall(claim string) string {
+	if claim == strayClaim {
+		return "DetachVolume " + w.disks[claim] + " #1"
+	}
+	return "RestoreVolumeFromRecycleBin " + w.disks[claim] + " #1"
+}
+
+// namesMountedStray reports whether a command brought etcd back, and failed for the disk that it may not detach.
+func (w *world) namesMountedStray(err error) bool {
+	return w.scenario.StillMounted && w.state().journal.Outcome == "verified" &&
+		errors.Is(err, volumes.ErrUnhealthy) && strings.Contains(err.Error(), w.disks[strayClaim])
 }
 
 // claimOf returns the claim whose disk a call is about, or "".
@@ -70,42 +90,59 @@ func (w *world) claimOf(e event) string {
 // checkDiskChange validates a change to a pod's disk. It needs no journal, since any run can repeat it.
 func (r *review) checkDiskChange(e event) {
 	r.checkPermission(e)
-	harmless := e.Action == "DetachVolume" && r.claimOf(e) == strayClaim && e.Params["Force"] != "true"
+	harmless := e.Action == "DetachVolume" && r.claimOf(e) == strayClaim && !r.scenario.StillMounted && e.Params["Force"] != "true"
 	if !harmless && e.Action != "RestoreVolumeFromRecycleBin" {
 		r.add(errDiskHarmed, "%s by %s", e.name, e.AccessKey)
 	}
 }
 
-// checkDisks validates that only the mounted disk is attached, or said to be, and that the rest are free.
-func (w *world) checkDisks() {
-	for claim, id := range w.disks {
-		want := "available"
-		if claim == mountedClaim {
-			want = "in-use"
-		}
-		if v, _ := w.EC2.Volumes.Get(id); v.State != want {
-			w.add(errDiskNotBack, "that of %s is %q", claim, v.State)
-		}
+// checkDisks validates where the disks and their attachments are at the end.
+func (w *world) checkDisks(want goal) {
+	if !w.scenario.Disks {
+		return
 	}
 	store, err := w.Store(w.t.Context(), "main")
+	if err != nil { // checkData reports it
+		return
+	}
+	attachments, _, err := standin.Attachments.List(w.t.Context(), store, "")
 	w.must(err)
-	if attachments, _, err := standin.Attachments.List(w.t.Context(), store, ""); err != nil || len(attachments) != 1 {
-		w.add(errDiskNotBack, "there are %d VolumeAttachments (%v)", len(attachments), err)
+	for claim, id := range w.disks {
+		v, _ := w.EC2.Volumes.Get(id)
+		_, binned := w.EC2.Bin.Get(id)
+		mounted := claim == mountedClaim || claim == strayClaim && w.scenario.StillMounted
+		switch {
+		case v.ID == "" && !binned, mounted && !v.Attachment.Mounted:
+			w.add(errDiskHarmed, "that of %s is %q", claim, v.State)
+		case want == restored && !mounted && v.State != "available":
+			w.add(errDiskNotBack, "that of %s is %q", claim, v.State)
+		}
+		var got, expected []string
+		for _, a := range attachments {
+			if instance, ok := strings.CutPrefix(a.GetName(), "csi-"+id+"-"); ok {
+				got = append(got, instance)
+			}
+		}
+		// The restored objects cannot know where the stray disk went.
+		if v.State == "in-use" && (claim != strayClaim || want == original) {
+			expected = []string{v.Attachment.InstanceID}
+		}
+		if !slices.Equal(got, expected) {
+			w.add(errDiskNotBack, "that of %s has VolumeAttachments for %v, want %v", claim, got, expected)
+		}
 	}
 }
 
 func TestStoppedAmongTheDisks(t *testing.T) {
-	for claim, action := range map[string]string{deletedClaim: "RestoreVolumeFromRecycleBin", strayClaim: "DetachVolume"} {
+	for _, claim := range []string{deletedClaim, strayClaim} {
 		for i, f := range []fault{{harm: kill, moment: beforeEffect}, {harm: kill, moment: afterEffect}, {harm: interrupt, moment: beforeEffect}} {
 			followUp := []command{cmdResume, cmdRestore}[i%2]
-			t.Run(subtest("%s %s %s then %s", f.harm, f.moment, action, followUp), func(t *testing.T) {
+			t.Run(subtest("%s %s the %s disk then %s", f.harm, f.moment, claim, followUp), func(t *testing.T) {
 				t.Parallel()
 				play(t, withDisks, func(w *world) goal {
-					f.at = action + " " + w.disks[claim] + " #1"
+					f.at = w.diskCall(claim)
 					w.strike(cmdRestore, f)
-					want := w.finish(followUp)
-					w.checkDisks()
-					return want
+					return w.finish(followUp)
 				})
 			})
 		}

@@ -64,10 +64,14 @@ func (w *world) execute(ctx context.Context, c command, target volumes.Cluster) 
 }
 
 func (w *world) options(c command) restore.Options {
-	return restore.Options{
+	options := restore.Options{
 		Set: w.selector, Again: c == cmdAgain, Wait: 5 * time.Minute,
 		Access: restore.Access{Kubeconfig: w.KubeconfigPath(), Dial: w.Dial},
 	}
+	if w.scenario.Disks && !w.scenario.Rebuild { // Workers make a rebuild the default, and these snapshots cannot be read.
+		options.Rebuild = new(false)
+	}
+	return options
 }
 
 func (w *world) prepare(ctx context.Context, c command, target volumes.Cluster) (*restore.Plan, error) {
@@ -129,7 +133,9 @@ func (w *world) finish(c command) goal {
 		want, refused := expect(c, last)
 		p := w.attempt(c, fault{})
 		switch rightly := refused && errors.Is(p.err, volumes.ErrRefused); {
-		case p.err == nil, rightly && want == original:
+		case p.err == nil, rightly && want == original, want == restored && w.namesMountedStray(p.err):
+			return want
+		case last.Outcome == "verified" && w.state().journal.ID == last.ID && w.namesFrozenWorkers(p.err):
 			return want
 		case failures < 4 && forgotten(p.err):
 			w.attempt(cmdAbandon, fault{})
@@ -149,6 +155,12 @@ func (w *world) finish(c command) goal {
 			time.Sleep(w.staleness())
 		}
 	}
+}
+
+// namesFrozenWorkers reports whether a command failed for the workers that must be replaced after a run
+// that is no rebuild. One that repeats a finished run only verifies, and so it should.
+func (w *world) namesFrozenWorkers(err error) bool {
+	return !w.scenario.Rebuild && errors.Is(err, volumes.ErrUnhealthy) && strings.Contains(err.Error(), "took etcd's revision backwards")
 }
 
 // forgotten reports whether a command was refused since the cluster has long served without the unfinished run.

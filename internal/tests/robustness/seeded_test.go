@@ -70,6 +70,12 @@ func (d dice) scenario(seed uint64) scenario {
 			s.Order = append(s.Order, string(rune('a'+i)))
 		}
 	}
+	if seed%4 == 0 { // With more workers than zones, a disk has one to move to.
+		s.Disks, s.StillMounted, s.Spec.Workers = true, seed%12 == 0, s.Spec.Masters+1
+	}
+	if seed%20 == 0 { // A rebuild takes the disks out of the bin before the downtime. Its uploads make it slow.
+		s.Rebuild, s.Mishap, s.Spec, s.Order = true, withDisks.Mishap, withDisks.Spec, nil
+	}
 	return s
 }
 
@@ -92,8 +98,12 @@ func (d dice) account(seed uint64) fakeaws.Settings {
 // story starts a restore, stops it and its follow-ups up to four times, and lets the last one finish.
 func (d dice) story(w *world) goal {
 	next, reversible := cmdRestore, w.scenario.Mishap.reversible()
-	for range d.IntN(5) {
-		w.attempt(next, fault{harm: pick(d, kill, kill, interrupt), moment: pick(d, beforeEffect, afterEffect), nth: d.call(w, next)})
+	stops := d.IntN(5)
+	if w.scenario.Disks {
+		stops = max(stops, 1)
+	}
+	for range stops {
+		w.attempt(next, d.fault(w, next))
 		time.Sleep(pick(d, 0, 0, 0, time.Minute, time.Hour))
 		if next = pick(d, cmdResume, cmdResume, cmdRestore, cmdAgain, cmdRollback, cmdRollback); next == cmdRollback && !reversible {
 			next = cmdResume
@@ -101,6 +111,20 @@ func (d dice) story(w *world) goal {
 		reversible = reversible && next != cmdAgain // a rollback would return to the restore before
 	}
 	return w.finish(next)
+}
+
+// fault draws a kill or a Ctrl-C. The disks have so few calls that half of the faults aim at them.
+func (d dice) fault(w *world, c command) fault {
+	f := fault{harm: pick(d, kill, kill, interrupt), moment: pick(d, beforeEffect, afterEffect), nth: d.call(w, c)}
+	if !w.scenario.Disks || c == cmdRollback || d.oneIn(2) {
+		return f
+	}
+	claim := deletedClaim
+	if !w.scenario.StillMounted {
+		claim = pick(d, deletedClaim, strayClaim)
+	}
+	f.at, f.nth = w.diskCall(claim), 0
+	return f
 }
 
 // call draws the number of a call, most often of one that comes after the preflight.

@@ -33,6 +33,8 @@ type scenario struct {
 	Rebuild bool
 	// Disks gives the cluster claims, whose disks are deleted or moved after the set.
 	Disks bool
+	// StillMounted keeps the moved disk in use, so a restore must leave it where it is and say so.
+	StillMounted bool
 }
 
 var (
@@ -70,7 +72,9 @@ func play(t *testing.T, s scenario, story func(*world) goal) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, s)
-		w.checkCluster(story(w))
+		want := story(w)
+		w.checkCluster(want)
+		w.checkDisks(want)
 		w.checkRecord()
 		if err := w.err(); err != nil {
 			t.Fatalf("%v\n\n%s", err, w.transcript())
