@@ -3,11 +3,13 @@ package restore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/disks"
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
@@ -119,12 +121,38 @@ func (a Applications) notes() (notes []string) {
 	return notes
 }
 
-// recoverDisks takes the plan's disks out of the Recycle Bin before the downtime. Verification does it again, for whatever is left.
+// recoverDisks takes the plan's disks out of the Recycle Bin before the downtime, and notes in the journal
+// those that stay deleted. Verification does it again, for whatever is left.
 func (p *Plan) recoverDisks(ctx context.Context) {
 	s := p.planner
 	step := progress.Of(s.Cluster, "disks")
-	ids := lists.Map(s.applications.Recovered, func(d Disk) string { return d.ID })
-	if _, err := disks.In(s.Cluster.AWS, s.Cluster.Name).Recover(ctx, ids, step); err != nil && ctx.Err() == nil {
+	id := func(d Disk) string { return d.ID }
+	binned, missing := lists.Map(s.applications.Recovered, id), lists.Map(s.applications.Lost, id)
+	if len(binned)+len(missing) == 0 {
+		return // A run that resumes in its downtime has not read the data, and keeps its record.
+	}
+	found, err := disks.In(s.Cluster.AWS, s.Cluster.Name).Recover(ctx, binned, step)
+	if err != nil && ctx.Err() == nil {
 		step.Warn("the disks stay in the Recycle Bin until the API is back: %s", cloud.Brief(err))
 	}
+	for _, disk := range binned {
+		if found[disk].Place == disks.Present {
+			p.outOfBin = append(p.outOfBin, disk)
+		} else {
+			missing = append(missing, disk)
+		}
+	}
+	p.journal.TroubledDisks = missing
+}
+
+// afterBin adds to an error the volumes that have left the Recycle Bin. That was a change, so the error is no refusal.
+func afterBin(err error, out []string) error {
+	if err == nil || len(out) == 0 {
+		return err
+	}
+	stopped := failure.New
+	if errors.Is(err, failure.ErrLocked) {
+		stopped = failure.Locked
+	}
+	return stopped("%w", err).Next("Taken out of the Recycle Bin, and kept for the next try: %s.", health.Some(out))
 }

@@ -102,6 +102,7 @@ func (p *Plan) recoverDeleted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.outOfBin = lists.Filter(ids, func(id string) bool { return !found[id].Lost() })
 	for _, d := range p.deleted {
 		if disk := found[d.Volume]; disk.Lost() {
 			return failure.New("member %s: %s", d.Member, disk.Loss()).
@@ -158,6 +159,7 @@ func (p *Plan) planFromDeleted(ctx context.Context, set *snapshot.Set) (*Plan, e
 	if err != nil {
 		return nil, fmt.Errorf("set %s has the data of the deleted volumes, but: %w", set.ID, err)
 	}
+	plan.outOfBin = p.outOfBin
 	for _, note := range plan.notes {
 		if !slices.Contains(p.notes, note) {
 			progress.Of(p.planner.Cluster, "import").Say("%s", note)

@@ -39,6 +39,14 @@ type Result struct {
 // A run that fails before the masters are stopped discards what it staged. After
 // that it never turns back by itself.
 func (p *Plan) Execute(ctx context.Context) (*Result, error) {
+	result, err := p.execute(ctx)
+	if result == nil || result.State == Discarded {
+		err = afterBin(err, p.outOfBin)
+	}
+	return result, err
+}
+
+func (p *Plan) execute(ctx context.Context) (*Result, error) {
 	defer p.Close()
 	if err := p.Err(); err != nil {
 		return nil, p.refusal(ctx, err)
@@ -159,7 +167,11 @@ func (p *Plan) drive(ctx, command context.Context, run *steps.Run) error {
 	if errors.Is(err, failure.ErrRefused) {
 		stopped = failure.Refused
 	}
-	return stopped("%s stopped before any downtime and left nothing behind: %w", j.ID, err).Next("The masters were not touched. Run the same command again once that is fixed.")
+	what := j.ID + " stopped before any downtime"
+	if len(p.outOfBin) == 0 {
+		what += " and left nothing behind"
+	}
+	return stopped("%s: %w", what, err).Next("The masters were not touched. Run the same command again once that is fixed.")
 }
 
 func (p *Plan) explain(err error) error { return p.explainRun(p.journal, err) }

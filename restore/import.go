@@ -58,7 +58,7 @@ func (p *Plan) Import(ctx context.Context) (*snapshot.Set, error) {
 	if s.rebuild == nil || p.action != runs.Start {
 		return nil, nil
 	}
-	if err := refuseOn(check.Failures(p.dataChecks)); err != nil {
+	if err := p.refuseOn(check.Failures(p.dataChecks)); err != nil {
 		return nil, err
 	}
 	held, err := lock.Acquire(ctx, s.Store, lock.Cluster, cloud.Caller(ctx, s.Cluster.AWS), "the import of set "+p.journal.Set, waitingFor(s.Cluster))

@@ -33,6 +33,8 @@ type Plan struct {
 	retired []volumes.Volume
 	// deleted holds the volumes that first come out of the Recycle Bin, and are then the retired ones.
 	deleted []catalogue.Deleted
+	// outOfBin holds the volumes and disks that have left the Recycle Bin for this run.
+	outOfBin []string
 	// verification says how the cluster will be verified.
 	verification []string
 }
@@ -82,7 +84,7 @@ func (p *Plan) Summary() Summary {
 func (p *Plan) takesSet() bool { return len(p.retired)+len(p.deleted) > 0 }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.
-func (p *Plan) Err() error { return refuseOn(p.checks) }
+func (p *Plan) Err() error { return p.refuseOn(p.checks) }
 
 // Imports reports whether the run first uploads a set.
 func (s Summary) Imports() bool {

@@ -120,7 +120,9 @@ func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}
-	return rebuild.Execute(ctx)
+	result, err := rebuild.execute(ctx)
+	p.outOfBin = rebuild.outOfBin
+	return result, err
 }
 
 func (p *Plan) planRebuild(ctx context.Context, set *snapshot.Set) (*Plan, error) {

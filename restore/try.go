@@ -54,7 +54,7 @@ func (p *Plan) tryChanges(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return refuseOn(found)
+	return p.refuseOn(found)
 }
 
 func groupProblems(err error) []check.Result {
@@ -100,11 +100,14 @@ func tryWrite(ctx context.Context, s *store.Store, key string, mustDelete bool) 
 }
 
 // refuseOn returns the refusal for a failed preflight, or nil.
-func refuseOn(results []check.Result) error {
+func (p *Plan) refuseOn(results []check.Result) error {
 	failures := check.Failures(results)
 	if len(failures) == 0 {
 		return nil
 	}
-	return failure.Refused("the preflight failed (%s), and nothing was changed: %s", strings.Join(check.IDs(failures), ", "), failures[0].Detail).
-		Next("%s", failures[0].Fix)
+	what := "the preflight failed (" + strings.Join(check.IDs(failures), ", ") + ")"
+	if len(p.outOfBin) == 0 {
+		what += ", and nothing was changed"
+	}
+	return failure.Refused("%s: %s", what, failures[0].Detail).Next("%s", failures[0].Fix)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,9 @@ const (
 	// lag is how long the Recycle Bin may take to list a disk that was deleted, or EC2 one that has left the bin.
 	lag = time.Minute
 )
+
+// plainDevice matches the device names that EC2's console offers. The CSI driver prefers those with two letters, as /dev/xvdaa.
+var plainDevice = regexp.MustCompile(`^(/dev/)?(sd|xvd)[a-z]\d*$`)
 
 // Place is where a disk is.
 type Place string
@@ -50,6 +54,8 @@ type Disk struct {
 	Attached map[string]time.Time `json:"-"`
 	// Tags are known only for a disk that is present.
 	Tags map[string]string `json:"-"`
+	// byHand reports that it is attached under a device name that people choose.
+	byHand bool
 	// why says what keeps a lost disk from coming back, if that is more than its absence.
 	why string
 }
@@ -127,6 +133,7 @@ func diskOf(volume types.Volume) Disk {
 	for _, a := range volume.Attachments {
 		if a.State != types.VolumeAttachmentStateDetached {
 			d.Attached[aws.ToString(a.InstanceId)] = aws.ToTime(a.AttachTime)
+			d.byHand = d.byHand || plainDevice.MatchString(aws.ToString(a.Device))
 		}
 	}
 	return d

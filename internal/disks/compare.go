@@ -36,7 +36,7 @@ type Finding struct {
 }
 
 // Compare returns the disagreements. Attachments change all day, and each side lags, so only those from before a restore count.
-func (s *Storage) Compare(found map[string]Disk, restored time.Time) (findings []Finding) {
+func (s *Storage) Compare(found map[string]Disk, restore Restore) (findings []Finding) {
 	byVolume := map[string][]storagev1.VolumeAttachment{}
 	for _, a := range s.attachments {
 		byVolume[*a.Spec.Source.PersistentVolumeName] = append(byVolume[*a.Spec.Source.PersistentVolumeName], a)
@@ -47,8 +47,8 @@ func (s *Storage) Compare(found map[string]Disk, restored time.Time) (findings [
 			findings = append(findings, Finding{Trouble: NoDisk, Volume: v, Disk: d})
 			continue
 		}
-		if !restored.IsZero() {
-			findings = append(findings, s.compareAttachments(v, d, byVolume[v.Name], restored)...)
+		if !restore.stopped.IsZero() && (v.byDriver || len(byVolume[v.Name]) > 0) {
+			findings = append(findings, s.compareAttachments(v, d, byVolume[v.Name], restore.stopped)...)
 		}
 	}
 	return findings
@@ -75,6 +75,7 @@ func (s *Storage) compareAttachments(v Volume, d Disk, attachments []storagev1.V
 // Result returns a finding as a failure of the check "workloads".
 func (f Finding) Result() check.Result {
 	d, claim := f.Disk, f.Volume.Claim
+	takeOut := text.Line("aws", "ec2", "restore-volume-from-recycle-bin", "--volume-id", d.ID)
 	var result check.Result
 	switch {
 	case f.Trouble == NotAttached:
@@ -83,12 +84,15 @@ func (f Finding) Result() check.Result {
 	case f.Trouble == Stray:
 		result = check.Failed(check.Workloads, "claim %s: disk %s is attached to %s, and Kubernetes does not know that", claim, d.ID, f.Instance).
 			WithFix("Replace that worker. Or make sure that the disk is not mounted there, and run `%s`.", text.Line("aws", "ec2", "detach-volume", "--volume-id", d.ID))
+	case d.Place == Unknown:
+		result = check.Failed(check.Workloads, "claim %s: %s", claim, d.Loss()).
+			WithFix("Its Pods cannot start. Keep the claim: the Recycle Bin may have the disk. With a role that may, run `%s`.", takeOut)
 	case d.Lost():
 		result = check.Failed(check.Workloads, "claim %s: %s", claim, d.Loss()).
 			WithFix("Its Pods cannot start. Give it a volume from a backup of the disk, or delete the claim to start with a blank one.")
 	default:
 		result = check.Failed(check.Workloads, "claim %s: disk %s is deleted, and the Recycle Bin can give it back", claim, d.ID).
-			WithFix("Run `%s`.", text.Line("aws", "ec2", "restore-volume-from-recycle-bin", "--volume-id", d.ID))
+			WithFix("Run `%s`.", takeOut)
 	}
 	return result.On(d.ID)
 }

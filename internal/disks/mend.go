@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -11,12 +12,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -24,12 +22,12 @@ const (
 	// steady is how long a disagreement must last before it is acted on. EC2's answers can be stale,
 	// and a kubelet reports the disks that it has mounted every 10 seconds.
 	steady = 15 * time.Second
+	// relist is how long a kubelet may take to read its restored Node, and to correct it, once the API answers.
+	// Until then it sends only what differs from the Node that it remembers, which a mounted disk does not.
+	relist = 75 * time.Second
 	// mendLimit lets every kubelet report once, which an idle one does every 5 minutes.
 	mendLimit = 6 * time.Minute
 )
-
-// Restore is when a restore stopped the masters, and when it started them again.
-type Restore struct{ Stopped, Started time.Time }
 
 // mending is one run of Mend.
 type mending struct {
@@ -37,6 +35,8 @@ type mending struct {
 	api     *apiserver.Client
 	restore Restore
 	step    progress.Step
+	// answering is since when the API has answered, or zero.
+	answering time.Time
 	// since holds when each disagreement was first seen in its present form, and refused those that may not be mended.
 	since   map[string]time.Time
 	refused map[string]bool
@@ -45,25 +45,38 @@ type mending struct {
 // Mend makes a restored cluster's disks agree with its objects, and returns what still does not, with the number of disks.
 // It keeps nothing between runs, so it can be repeated from any machine.
 func (c *Cloud) Mend(ctx context.Context, api *apiserver.Client, restore Restore, step progress.Step) (left []Finding, total int, err error) {
-	m := &mending{c, api, restore, step, map[string]time.Time{}, map[string]bool{}}
+	m := &mending{Cloud: c, api: api, restore: restore, step: step, refused: map[string]bool{}}
+	var unread error
 	look := func(ctx context.Context, ids []string) (map[string]Disk, error) { return c.Recover(ctx, ids, step) }
 	err = wait.Poll(ctx, mendLimit, 3*time.Second, func() (done bool, err error) {
-		storage, err := Read(ctx, api)
-		if err != nil {
-			return false, err
+		var storage *Storage
+		if storage, unread = Read(ctx, api); unread != nil {
+			return false, m.awaitAPI(unread)
 		}
+		m.answering = cmp.Or(m.answering, time.Now())
 		found, err := look(ctx, IDs(storage.Volumes))
 		if err != nil {
 			return false, err
 		}
 		look = c.Find
-		left, total = storage.Compare(found, restore.Stopped), len(storage.Volumes)
+		left, total = storage.Compare(found, restore), len(storage.Volumes)
 		return m.round(ctx, storage, left)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
-		err = nil
+		err = unread
 	}
 	return left, total, err
+}
+
+// awaitAPI returns err unless it may pass. What was seen before it no longer counts.
+func (m *mending) awaitAPI(err error) error {
+	status := apiserver.Status(err)
+	if errors.Is(err, apiserver.ErrCredential) || status != 0 && status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
+		return err
+	}
+	m.answering, m.since = time.Time{}, nil
+	m.step.Count(0, 1, "waiting for the API to list the volumes: %v", err)
+	return nil
 }
 
 // round mends what is safe to, and reports whether nothing is left to wait for.
@@ -76,9 +89,12 @@ func (m *mending) round(ctx context.Context, storage *Storage, findings []Findin
 		if f.Trouble == NoDisk || !m.owns(f.Disk) || !joined || m.refused[key] {
 			continue
 		}
+		// A frozen kubelet never reads its Node again, and no kubelet knows what a person has mounted.
+		if f.Trouble == Stray && (m.restore.rewound || f.Disk.byHand) {
+			continue
+		}
 		waiting++
-		// Only the kubelet knows what is mounted, and the restored Node says what it knew long ago.
-		if f.Trouble == Stray && (!node.reported.After(m.restore.Started) || slices.Contains(node.uses, f.Disk.ID)) {
+		if f.Trouble == Stray && m.mayUse(node, f.Disk.ID) {
 			continue
 		}
 		if seen[key] = cmp.Or(m.since[key], time.Now()); time.Since(seen[key]) < steady {
@@ -99,6 +115,11 @@ func (m *mending) round(ctx context.Context, storage *Storage, findings []Findin
 	return waiting == 0, nil
 }
 
+// mayUse reports whether a disk may be mounted on a node. Only the kubelet knows, and the restored Node says what it knew long ago.
+func (m *mending) mayUse(n node, disk string) bool {
+	return time.Since(m.answering) < relist || !n.reported.After(m.restore.started) || slices.Contains(n.uses, disk)
+}
+
 func (m *mending) mend(ctx context.Context, f Finding) error {
 	if f.Trouble == Stray {
 		m.step.Say("detaching disk %s from %s, which does not use it", f.Disk.ID, f.Instance)
@@ -109,20 +130,4 @@ func (m *mending) mend(ctx context.Context, f Finding) error {
 	unchanged := &metav1.Preconditions{UID: &f.attachment.UID, ResourceVersion: &f.attachment.ResourceVersion}
 	return m.api.Resource(storagev1.SchemeGroupVersion.WithResource("volumeattachments")).
 		Delete(ctx, f.attachment.Name, metav1.DeleteOptions{Preconditions: unchanged})
-}
-
-// Check returns the check "workloads" for findings among so many disks. It is empty for a cluster that has none.
-// A disk that was made after the restore, or lost without one, is the application's own trouble, and fails nothing.
-func Check(findings []Finding, total int, restored time.Time) []check.Result {
-	if total == 0 {
-		return nil
-	}
-	results := lists.Map(findings, func(f Finding) check.Result {
-		result := f.Result()
-		if !f.Volume.Created.Before(restored) {
-			result.Status = check.Warn
-		}
-		return result
-	})
-	return check.Or(results, check.Passed(check.Workloads, "%s has its disk, attached where Kubernetes says", text.Each(total, "claim")).On("disks"))
 }

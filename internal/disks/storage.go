@@ -24,6 +24,8 @@ type Volume struct {
 	// Claim is "namespace/name".
 	Claim   string    `json:"claim"`
 	Created time.Time `json:"-"`
+	// byDriver reports that the CSI driver attaches it. Kubernetes' older, built-in plugin makes no VolumeAttachment, and asks EC2 itself.
+	byDriver bool
 }
 
 // Of returns the id of a PersistentVolume's disk, or "" if it is not on EBS.
@@ -38,7 +40,8 @@ func Of(volume *object.Object) string {
 // Held returns a PersistentVolume if its disk should exist. That of a released one may be on its way out.
 func Held(o *object.Object) (Volume, bool) {
 	ref := object.Child(o.Object, "spec", "claimRef")
-	v := Volume{o.GetName(), Of(o), object.Text(ref, "namespace") + "/" + object.Text(ref, "name"), o.GetCreationTimestamp().Time}
+	byDriver := object.Text(o.Object, "spec", "csi", "driver") == driver || o.GetAnnotations()["pv.kubernetes.io/migrated-to"] == driver
+	v := Volume{o.GetName(), Of(o), object.Text(ref, "namespace") + "/" + object.Text(ref, "name"), o.GetCreationTimestamp().Time, byDriver}
 	phase := object.Text(o.Object, "status", "phase")
 	return v, v.Disk != "" && ref != nil && phase != "Released" && phase != "Failed"
 }

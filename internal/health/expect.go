@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/disks"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
@@ -26,8 +27,8 @@ type Expectation struct {
 	ReadOnly bool
 	// Rewind is the run that took etcd's revision backwards, or nil.
 	Rewind *journal.Journal
-	// Restored is when the last restore or rollback stopped the masters, or zero.
-	Restored time.Time
+	// Restored is the last restore or rollback, if there was one.
+	Restored disks.Restore
 	// WorkersPending is for a run that has yet to see to the workloads. It makes the workers from before Rewind a warning, and leaves out the disks.
 	WorkersPending bool
 }
@@ -41,7 +42,7 @@ func (e Expectation) Strict() Expectation {
 // Expect is the one answer to how a cluster should be, outside a run: as the last run left it,
 // and as the last good set shows it. found must have the journals and the volumes, as far as they can be read.
 func Expect(ctx context.Context, found *open.State) Expectation {
-	expect := Expectation{Rewind: found.Journals.Rewind(), Restored: LastRestored(found.Journals)}
+	expect := Expectation{Rewind: found.Journals.Rewind(), Restored: disks.LastRestore(found.Journals)}
 	survey, _ := reader.NewSurvey(ctx, found) // with no sets, the journals still say something
 	good, _ := catalogue.BestSet(lists.Filter(survey.Copies(), func(c catalogue.Copy) bool { return c.Set != nil && c.Set.Content != nil }))
 	var ranAt time.Time
@@ -83,14 +84,4 @@ func objects(set *catalogue.Set, live int) check.Result {
 	return check.Failed(check.Objects, "etcd holds %d of the %d objects that set %s has", live, had, set.ID).
 		WithFix("To bring them back with no downtime, run the undelete that `lifeboat history` offers. " +
 			"If they were meant to go, run `lifeboat snapshot` and `lifeboat pin latest --accept-break`.")
-}
-
-// LastRestored returns when the masters were last stopped to give them other data, or zero.
-func LastRestored(runs journal.List) (at time.Time) {
-	for _, run := range runs {
-		if run.StopsMasters() && run.Completed() && run.LastBegan(journal.Stop).After(at) {
-			at = run.LastBegan(journal.Stop)
-		}
-	}
-	return at
 }

@@ -53,5 +53,5 @@ func (p *Probe) diskChecks(ctx context.Context, expect Expectation) []check.Resu
 	if err != nil {
 		return []check.Result{check.Skip(check.Workloads, "the pods' disks cannot be compared with EC2: %s", cloud.Brief(err)).On("disks")}
 	}
-	return disks.Check(storage.Compare(found, expect.Restored), len(storage.Volumes), expect.Restored)
+	return expect.Restored.Check(storage.Compare(found, expect.Restored), len(storage.Volumes))
 }

@@ -104,7 +104,7 @@ func (c *Cluster) serveAPI(l net.Listener, store func(context.Context, string) (
 	config := &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return c.serverTLS(), nil }}
 	return serveHTTP(tls.NewListener(l, config), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c.mu.Lock()
-		down := len(c.started("main")) == 0
+		down := len(c.started("main")) == 0 || c.hangsUp != nil && c.hangsUp(r)
 		c.mu.Unlock()
 		if down {
 			panic(http.ErrAbortHandler) // a load balancer with no target hangs up
@@ -114,6 +114,9 @@ func (c *Cluster) serveAPI(l net.Listener, store func(context.Context, string) (
 		}
 	}))
 }
+
+// HangUp has the API answer none of the requests that match. It calls match under the cluster's lock. nil ends that.
+func (c *Cluster) HangUp(match func(*http.Request) bool) { c.change(func() { c.hangsUp = match }) }
 
 func (c *Cluster) endpoints() ([]string, int) {
 	c.mu.Lock()

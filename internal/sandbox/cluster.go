@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -50,6 +51,7 @@ type Cluster struct {
 	encrypts  bool            // the spec asks for an encryption config
 	load      bool
 	written   int // counts the load's writes
+	hangsUp   func(*http.Request) bool
 }
 
 // AddCluster creates a cluster that has been running for a month, and returns once it is healthy.

@@ -126,6 +126,10 @@ type Journal struct {
 	// DownSince is a time since which the API cannot have served, or zero. A worker
 	// that was launched later has never registered, and so joins by itself.
 	DownSince time.Time `json:"downSince,omitzero"`
+	// TroubledDisks holds the pods' disks that the run leaves deleted or wrongly attached.
+	// Until DisksCompared, it holds those that the plan found deleted and could not bring back.
+	TroubledDisks []string `json:"troubledDisks,omitempty"`
+	DisksCompared bool     `json:"disksCompared,omitempty"`
 	// Notes holds what the operator was warned of along the way.
 	Notes []string `json:"notes,omitempty"`
 

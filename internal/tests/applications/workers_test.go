@@ -1,8 +1,11 @@
 package applications
 
 import (
+	"sync"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
@@ -87,6 +90,10 @@ func TestSomeDisksAreNeverDetached(t *testing.T) {
 			unmount(v)
 			v.Tags["KubernetesCluster"] = neighbour.Name
 		},
+		"attached by hand": func(v *fakeaws.Volume) { // Its kubelet does not know that it is mounted.
+			unmount(v)
+			v.Attachment.Device = "/dev/sdf"
+		},
 		"with no tags": func(v *fakeaws.Volume) {
 			unmount(v)
 			clear(v.Tags)
@@ -111,5 +118,56 @@ func TestADiskStaysOnAWorkerWhoseKubeletIsSilent(t *testing.T) {
 
 		w.says(w.restoreTroubled(restore.Options{Set: set}), disk+" is attached to "+w.Workers()[1].ID)
 		equal(w, w.calls("DetachVolume", disk), 0)
+	})
+}
+
+// A frozen kubelet renews its heartbeat, and never corrects the restored Node's list of mounted disks.
+func TestADiskStaysOnAWorkerWhoseKubeletIsFrozen(t *testing.T) {
+	play(t, func(w *world) {
+		set, disk := w.moved()
+		w.EC2.Volumes.Edit(disk, unmount)
+
+		w.says(w.restoreTroubled(restore.Options{Set: set, Rebuild: new(false)}), disk+" is attached to "+w.Workers()[1].ID)
+		equal(w, w.calls("DetachVolume", disk), 0)
+	})
+}
+
+// Until a kubelet has listed its Node again, it reports only what differs from the Node that it remembers.
+func TestADiskStaysOnAWorkerWhoseKubeletReportsItLate(t *testing.T) {
+	play(t, func(w *world) {
+		set, disk := w.moved()
+		w.EC2.Volumes.Edit(disk, unmount)
+		worker := w.Workers()[1].ID
+		report := sync.OnceFunc(func() {
+			time.AfterFunc(time.Minute, func() {
+				node, err := standin.Nodes.Get(w.T.Context(), w.store(), "", worker)
+				w.Must(err)
+				node.(*corev1.Node).Status.VolumesInUse = []corev1.UniqueVolumeName{corev1.UniqueVolumeName("kubernetes.io/csi/ebs.csi.aws.com^" + disk)}
+				w.Must(standin.Nodes.Put(w.T.Context(), w.store(), node))
+			})
+		})
+		w.beforeVolumesAreListed(func() bool {
+			report()
+			return false
+		})
+
+		w.says(w.restoreTroubled(restore.Options{Set: set}), disk+" is attached to "+worker)
+		equal(w, w.calls("DetachVolume", disk), 0)
+	})
+}
+
+func TestAClusterWithoutTheCSIDriverHasNoStrayDisks(t *testing.T) {
+	play(t, func(w *world) {
+		disk := w.claim("data")
+		found, err := standin.Volumes.Get(w.T.Context(), w.store(), "", w.disk(disk).Tags["CSIVolumeName"])
+		w.Must(err)
+		found.(*corev1.PersistentVolume).Spec.PersistentVolumeSource = corev1.PersistentVolumeSource{
+			AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{VolumeID: "aws://us-east-1a/" + disk},
+		}
+		w.Must(standin.Volumes.Put(w.T.Context(), w.store(), found))
+		w.Must(standin.Attachments.Delete(w.T.Context(), w.store(), "", w.attachments()[0]))
+
+		w.MustRestore(restore.Options{Set: w.take()})
+		equal(w, w.workloads(), map[string]string{"disks": "pass"})
 	})
 }

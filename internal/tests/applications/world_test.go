@@ -3,6 +3,7 @@ package applications
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -126,4 +127,25 @@ func equal[T any](w *world, got, want T) {
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		w.T.Errorf("(-want +got)\n%s", diff)
 	}
+}
+
+// workloads returns what verify says of each disk.
+func (w *world) workloads() map[string]string {
+	checks, _ := restore.Verify(w.T.Context(), w.Target, w.Access(), 0)
+	statuses := map[string]string{}
+	for _, c := range checks {
+		if c.ID == "workloads" {
+			statuses[c.Resource] = c.Status
+		}
+	}
+	return statuses
+}
+
+// beforeVolumesAreListed calls hangUp for each list of PersistentVolumes from the next restore's new masters.
+func (w *world) beforeVolumesAreListed(hangUp func() bool) {
+	old := w.Instances(w.MasterGroups[0])[0].ID
+	w.HangUp(func(r *http.Request) bool {
+		master, _ := w.EC2.Instances.Get(old)
+		return r.URL.Path == "/api/v1/persistentvolumes" && master.State != "running" && hangUp()
+	})
 }

@@ -81,7 +81,7 @@ func (r *Run) Expectation() health.Expectation {
 	expect := health.Expectation{Volumes: r.Expected, SystemUID: r.Journal.SystemUID}
 	// The run has done its part, and replacing the workers is among the tasks that it leaves.
 	expect.Rewind, expect.WorkersPending = append(r.Earlier, r.Journal).Rewind(), true
-	expect.Restored = health.LastRestored(append(r.Earlier, r.Journal))
+	expect.Restored = r.restore()
 	if expect.Volumes == nil {
 		expect.Volumes = r.Journal.Expected()
 	}
