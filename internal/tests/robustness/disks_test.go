@@ -71,9 +71,12 @@ func (w *world) diskCall(claim string) string {
 	return "RestoreVolumeFromRecycleBin " + w.disks[claim] + " #1"
 }
 
+// strayStays reports whether the moved disk may be mounted, for all that a restore can know.
+func (w *world) strayStays() bool { return w.scenario.StillMounted || !w.scenario.Rebuild }
+
 // namesMountedStray reports whether a command brought etcd back, and failed for the disk that it may not detach.
 func (w *world) namesMountedStray(err error) bool {
-	return w.scenario.StillMounted && w.state().journal.Outcome == "verified" &&
+	return w.strayStays() && w.state().journal.Outcome == "verified" &&
 		errors.Is(err, volumes.ErrUnhealthy) && strings.Contains(err.Error(), w.disks[strayClaim])
 }
 
@@ -90,7 +93,7 @@ func (w *world) claimOf(e event) string {
 // checkDiskChange validates a change to a pod's disk. It needs no journal, since any run can repeat it.
 func (r *review) checkDiskChange(e event) {
 	r.checkPermission(e)
-	harmless := e.Action == "DetachVolume" && r.claimOf(e) == strayClaim && !r.scenario.StillMounted && e.Params["Force"] != "true"
+	harmless := e.Action == "DetachVolume" && r.claimOf(e) == strayClaim && !r.strayStays() && e.Params["Force"] != "true"
 	if !harmless && e.Action != "RestoreVolumeFromRecycleBin" {
 		r.add(errDiskHarmed, "%s by %s", e.name, e.AccessKey)
 	}
@@ -114,7 +117,7 @@ func (w *world) checkDisks(want goal) {
 		switch {
 		case v.ID == "" && !binned, mounted && !v.Attachment.Mounted:
 			w.add(errDiskHarmed, "that of %s is %q", claim, v.State)
-		case want == restored && !mounted && v.State != "available":
+		case want == restored && !mounted && (claim != strayClaim || !w.strayStays()) && v.State != "available":
 			w.add(errDiskNotBack, "that of %s is %q", claim, v.State)
 		}
 		var got, expected []string
