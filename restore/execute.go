@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/runs"
@@ -185,12 +186,12 @@ func (p *Plan) explainRun(j *journal.Journal, err error) error {
 	switch {
 	case j.Completed() && errors.Is(err, failure.ErrUnhealthy):
 		// The cause goes in as text, so that its own next step does not compete with this one.
-		return failure.Unhealthy("%s put its volumes in place and holds no member back, but %s", j.ID, err.Error()).
-			Next("The volumes stay in place. Masters can need 11 minutes, and `lifeboat doctor` looks for the cause. %s", standing.Ways)
+		return failure.Unhealthy("%s has given every member its volume, but %s", j.ID, err.Error()).
+			Next("Masters can need 11 minutes. `lifeboat doctor` says whether to wait, and looks for the cause.").Or(lists.Map(standing.Ways, Way.String)...)
 	case j.Completed():
-		return failure.New("%s put its volumes in place, and was not verified: %w", j.ID, err).Next("%s", standing.Ways[:1])
+		return failure.New("%s has given every member its volume, and was not verified: %w", j.ID, err).Next("%s", standing.Ways[:1])
 	}
-	return failure.New("%s: %w", standing.Reason, err).Next("%s", standing.Ways)
+	return standing.Ways.After(failure.New("%s: %w", standing.Reason, err))
 }
 
 func (p *Plan) result(checks []check.Result) *Result {

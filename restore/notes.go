@@ -20,7 +20,7 @@ import (
 func (s *planner) restoreNotes(ctx context.Context, subject preflight.Subject) []string {
 	notes := append(s.alternatives(ctx, subject.Journal), subject.Selection.Skipped...)
 	if s.rebuild != nil {
-		notes = append(notes, s.rebuild.Notes()...)
+		notes, s.routine = append(notes, s.rebuild.Notes()...), s.rebuild.Routine()
 	}
 	if from := subject.Source; from != nil && from.Set.Break != "" {
 		notes = append(notes, fmt.Sprintf("This set may hold the damage: %s. The last set before that is %s.", from.Set.Break, from.Set.BeforeBreak))
@@ -42,6 +42,9 @@ func (s *planner) alternatives(ctx context.Context, j *journal.Journal) []string
 	}
 	chosen := catalogue.Copy{Source: j.Source(), Time: j.SetTime}
 	newer := catalogue.Newer(survey.Copies(), chosen.Time)
+	if better, found := lists.Find(newer, func(c catalogue.Copy) bool { return !c.Doubtful }); found {
+		s.losesLess = better.Line(s.RebuildsByDefault())
+	}
 	return lists.Map(newer, func(c catalogue.Copy) string { return c.Offer(chosen, s.RebuildsByDefault()) })
 }
 
@@ -54,7 +57,7 @@ func (s *planner) survey(ctx context.Context) *reader.Survey {
 // costNotes warns if taking a run to its end stops a cluster that serves.
 func (s *planner) costNotes(j *journal.Journal) []string {
 	if s.forRuns().Cost(j).Downtime && s.serves {
-		return []string{"etcd has a healthy quorum right now, and this stops it. If its data is intact you need no restore: `lifeboat doctor` says what is wrong."}
+		return []string{"etcd has a healthy quorum right now, and this stops it. If its data is intact, you need no restore: ask `lifeboat doctor`."}
 	}
 	return nil
 }
@@ -65,7 +68,7 @@ func (s *planner) clusterNotes(j *journal.Journal) (notes []string) {
 		notes = append(notes, "Found: "+warning+".")
 	}
 	notes = slices.Concat(notes, s.planWorkers(j), apiServerNotes(j))
-	return append(notes, "Freeze kops and Terraform runs for this cluster until the run ends: they put back group sizes and tags.")
+	return append(notes, "Pause kops and Terraform until this ends: they put back sizes and tags.")
 }
 
 // launchChanges says what new masters will boot that those of the set's time did not.

@@ -117,7 +117,7 @@ func TestMastersThatNeverComeEndWithAdvice(t *testing.T) {
 			play(t, sandbox.Spec{}, func(s *scene) {
 				test.cause(s)
 				result, err := s.restore(restore.Options{})
-				s.fails(err, volumes.ErrUnhealthy, "holds no member back")
+				s.fails(err, volumes.ErrUnhealthy, "has given every member its volume")
 				if result.State != "unverified" {
 					s.t.Errorf("state %s", result.State)
 				}

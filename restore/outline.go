@@ -80,5 +80,5 @@ func describeStep(j *journal.Journal, step journal.Step) (api, does string) {
 		}
 		return "up", "wait until the masters hold the volumes"
 	}
-	return "up", "wait until the cluster is shown healthy"
+	return "up", "wait until the cluster is healthy"
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -35,8 +36,8 @@ type Plan struct {
 	deleted []catalogue.Deleted
 	// outOfBin holds the volumes and disks that have left the Recycle Bin for this run.
 	outOfBin []string
-	// verification says how the cluster will be verified.
-	verification []string
+	// verification says how the cluster will be verified, and gaps is the part about what it cannot show.
+	verification, gaps []string
 }
 
 // Summary describes a plan.
@@ -49,6 +50,10 @@ type Summary struct {
 	Checks []Check `json:"checks"`
 	// Notes holds what to know before saying yes, a sentence or two each.
 	Notes []string `json:"notes"`
+	// Attention holds those of Notes and Verification that are more than routine.
+	Attention []string `json:"-"`
+	// LosesLess is the command that plans the restore of newer data, if there is any that cannot hold the damage.
+	LosesLess string `json:"-"`
 	// Cost says whether masters that run are stopped, and which writes are lost.
 	Cost
 	// Applications says what becomes of the pods' disks and of the Jobs.
@@ -70,7 +75,8 @@ func (s *planner) probe(ctx context.Context, options Options) (*health.Probe, er
 // Summary returns what executing p would do.
 func (p *Plan) Summary() Summary {
 	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.verification}
-	summary.Applications = p.planner.applications
+	summary.Applications, summary.LosesLess = p.planner.applications, p.planner.losesLess
+	summary.Attention = append(lists.Filter(p.notes, func(note string) bool { return !slices.Contains(p.planner.routine, note) }), p.gaps...)
 	if p.action == runs.Start || p.action == runs.Continue {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}

@@ -34,6 +34,9 @@ type planner struct {
 	deleted catalogue.Copy
 	// applications is known once the notes of a restore have been written.
 	applications Applications
+	// routine holds the notes that need no attention, and losesLess the command for newer data.
+	routine   []string
+	losesLess string
 }
 
 // requireMembers is volumes.Require, but takes a cluster whose members are known

@@ -99,7 +99,7 @@ func prepare(ctx context.Context, cluster *open.View, request runs.Request, opti
 		return nil, err
 	}
 	if plan.action != runs.Discard && plan.action != runs.Close {
-		plan.verification = probe.Describe()
+		plan.verification, plan.gaps = probe.Describe(), probe.Gaps()
 	}
 	return plan, nil
 }

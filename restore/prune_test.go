@@ -83,7 +83,7 @@ func TestPruneKeepsWhatWasRetiredSinceTheLastVerifiedRun(t *testing.T) {
 		plan, err := restore.PrepareRollback(s.t.Context(), s.target, "", s.options(restore.Options{SkipChecks: []string{"old-volumes"}}))
 		s.must(err)
 		back, err := plan.Execute(s.t.Context())
-		s.fails(err, volumes.ErrUnhealthy, "not shown healthy")
+		s.fails(err, volumes.ErrUnhealthy, "not healthy")
 		if steps := failure.Steps(err); len(steps) != 1 {
 			s.t.Errorf("the next steps compete: %q", steps)
 		}

@@ -64,7 +64,7 @@ func offerOwnVolumes(err error, options Options) error {
 	if err == nil || options.Rebuild != nil || errors.Is(err, failure.ErrUsage) || errors.Is(err, failure.ErrLocked) {
 		return err
 	}
-	return failure.Like(err, "%w: %w", ErrRebuild, err).Next("If that does not help, add --rebuild=false. Each member then gets its own data back, and you must replace every worker afterwards.")
+	return failure.Like(err, "%w: %w", ErrRebuild, err).Or("If that does not help, add --rebuild=false. Each member then gets its own data back, and you must replace every worker afterwards.")
 }
 
 // draftRebuild fills in j for the data that s has read. from is the set that it came from, or nil.

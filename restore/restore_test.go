@@ -288,7 +288,7 @@ func TestThePlanSaysWhatToWeigh(t *testing.T) {
 		s.Account.ClearCalls()
 		summary := s.prepare(restore.Options{}).Summary()
 		notes := strings.Join(append(summary.Notes, summary.Loses), "\n")
-		for _, want := range []string{"the last 3h", "etcd-manager holds a backup that is 3h newer", "healthy quorum", "is now " + image.ID, "Freeze kops and Terraform"} {
+		for _, want := range []string{"the last 3h", "etcd-manager holds a backup that is 3h newer", "healthy quorum", "is now " + image.ID, "Pause kops and Terraform"} {
 			if !strings.Contains(notes, want) {
 				s.t.Errorf("the notes lack %q:\n%s", want, notes)
 			}

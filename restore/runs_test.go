@@ -192,7 +192,7 @@ func TestARunIsVerifiedAfterAMemberWasGivenABlankVolume(t *testing.T) {
 	play(t, sandbox.Spec{}, func(s *scene) {
 		s.SetBoot(sandbox.Boot{Ready: 5 * time.Minute})
 		_, err := s.restore(restore.Options{Wait: time.Minute})
-		s.fails(err, volumes.ErrUnhealthy, "holds no member back")
+		s.fails(err, volumes.ErrUnhealthy, "has given every member its volume")
 		wedged := s.live()["main/b"]
 		s.must(s.Replace(s.t.Context(), s.MasterGroups[1:2], func() error {
 			s.EC2.Volumes.Delete(wedged.ID)
@@ -260,7 +260,7 @@ func TestOneFailingGroupInASharedZoneActivatesNobodyEarly(t *testing.T) {
 		s.SetBoot(sandbox.Boot{Delay: time.Minute, Ready: time.Minute})
 		s.when("CompleteLifecycleAction", func() { s.editGroup(0, func(g *fakeaws.Group) { g.Template.ID = "lt-gone" }) })
 		result, err := s.restore(restore.Options{Wait: time.Minute})
-		s.fails(err, volumes.ErrUnhealthy, "holds no member back")
+		s.fails(err, volumes.ErrUnhealthy, "has given every member its volume")
 		s.warned("cannot launch a master")
 		if warnings := strings.Join(result.Warnings, "\n"); strings.Contains(warnings, "was not seen to serve") {
 			s.t.Errorf("warnings: %s", warnings)

@@ -65,7 +65,7 @@ func TestADeletedGroupKeepsNoMemberHeldBack(t *testing.T) {
 	play(t, mainOnly, func(s *scene) {
 		s.when("DeleteTags", func() { s.EC2.Groups.Delete(s.MasterGroups[2].Name) })
 		_, err := s.restore(restore.Options{Wait: time.Minute})
-		s.fails(err, volumes.ErrUnhealthy, "holds no member back")
+		s.fails(err, volumes.ErrUnhealthy, "has given every member its volume")
 		s.serves("main/a main/b")
 	})
 }

@@ -70,9 +70,8 @@ func (w taskWriter) workers() Task {
 
 func (w taskWriter) terraform() Task {
 	task := Task{
-		ID: "terraform",
-		Why: "If Terraform manages this cluster, import the new volumes before any apply. " +
-			"Otherwise the apply puts the old volumes' tags back, or makes blank twins.",
+		ID:     "terraform",
+		Why:    "If Terraform manages this cluster, import the new volumes before any apply, or it brings back old or blank ones.",
 		Script: w.lifeboat("generate", "terraform-import"),
 	}
 	for _, p := range w.run.Placements {
@@ -83,7 +82,7 @@ func (w taskWriter) terraform() Task {
 }
 
 func (w taskWriter) goBack(state runs.State) Task {
-	task := Task{ID: "go-back", Why: "The volumes that were replaced are retired, not deleted. To go back to their data:"}
+	task := Task{ID: "go-back", Why: "The old volumes are kept. To go back to their data:"}
 	if _, possible := state.WayBack(w.run); possible {
 		task.Commands = []string{w.lifeboat("rollback", "--to", w.run.ID)}
 	}
@@ -91,7 +90,7 @@ func (w taskWriter) goBack(state runs.State) Task {
 }
 
 func (w taskWriter) cleanUp(state runs.State) Task {
-	task := Task{ID: "clean-up", Why: "When you are sure that you will not go back, delete what was kept for a rollback:"}
+	task := Task{ID: "clean-up", Why: "When you are sure that you will not roll back, delete what was kept for it:"}
 	kept := slices.ContainsFunc(state.Volumes, func(v volumes.Volume) bool { return w.run.Replaces(v.ID) })
 	if kept || len(state.Volumes) == 0 && len(w.run.Replaced) > 0 {
 		task.Commands = append(task.Commands, w.lifeboat("volumes", "prune"))

@@ -16,7 +16,7 @@ import (
 // Verify checks the cluster in AWS, Kubernetes and etcd until everything passes
 // several times in a row or wait ends; with no wait it looks once. It also
 // expects the volumes of the last restore, and the data of the last good set. The error for a cluster that is
-// not shown healthy is volumes.ErrUnhealthy, and comes with the checks.
+// not healthy is volumes.ErrUnhealthy, and comes with the checks.
 func Verify(ctx context.Context, target volumes.Target, access Access, wait time.Duration) ([]Check, error) {
 	cluster := open.ViewOf(target)
 	if err := requireMembers(ctx, cluster); err != nil {

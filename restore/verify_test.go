@@ -27,7 +27,7 @@ func TestVerifyNoticesThatTheOldVolumesAreBack(t *testing.T) {
 		}))
 		s.MustBeHealthy()
 		checks, err := restore.Verify(s.t.Context(), s.target, access, 0)
-		s.fails(err, volumes.ErrUnhealthy, "not shown healthy")
+		s.fails(err, volumes.ErrUnhealthy, "not healthy")
 		s.finding(checks, "volumes", "fail", s.old["main/a"].ID)
 	})
 }

@@ -48,7 +48,7 @@ func await(ctx context.Context, cluster *open.Cluster, step progress.Step, snaps
 		}
 		set = assemble(cluster.AWS.Region, snapshots)
 		waiting := lists.Count(set.Snapshots, Snapshot.uploading)
-		step.Count(len(set.Snapshots)-waiting, len(set.Snapshots), "snapshots of set %s in %s", set.ID, set.Region)
+		step.Count(len(set.Snapshots)-waiting, len(set.Snapshots), "snapshots completed in %s", set.Region)
 		return waiting == 0, nil
 	})
 	if err != nil {

@@ -144,7 +144,7 @@ func examine(ctx context.Context, cluster *open.View, set *Set, keeper *disk.Kee
 			failures[i] = unreachable
 		default:
 			reports[i], failures[i] = on(client, one.SnapshotID, one.Etcd, one.Name).Check(ctx, keeper)
-			step.Count(int(done.Add(1)), len(set.Snapshots), "snapshots of set %s read", set.ID)
+			step.Count(int(done.Add(1)), len(set.Snapshots), "checking set %s", set.ID)
 		}
 		return nil
 	})

@@ -173,7 +173,7 @@ func (t *taking) finish(ctx context.Context) (*Set, error) {
 		return nil, shortfall(nil, t.requests)
 	}
 	mark := t.requests[0].stamp
-	t.step.Say("set %s: %d of %d snapshots begun", mark.Set, len(snapshots), len(mark.Roster))
+	t.step.Say("set %s: %d of %d begun", mark.Set, len(snapshots), len(mark.Roster))
 	var set *Set
 	var err error
 	wait.Together(

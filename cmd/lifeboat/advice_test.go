@@ -49,16 +49,21 @@ func (o *operator) write(value string) {
 	o.written = value
 }
 
-// run returns a command's exit code, and what it printed apart from its progress, on one line.
-func (o *operator) run(ctx context.Context, line string) (int, string) {
+// print returns a command's exit code, and all that it printed.
+func (o *operator) print(ctx context.Context, args []string) (int, string) {
 	var printed transcript
 	app := newApp(&printed, &printed)
 	config := o.Config()
 	app.aws, app.dial = &config, o.Dial
 	root := newRootCommand(app)
-	root.SetArgs(append(strings.Fields(line)[1:], "--name", o.Name, "--state", sandbox.StateStore, "--kubeconfig", o.KubeconfigPath()))
-	code := app.finish(ctx, root.ExecuteContext(ctx))
-	text := progressLine.ReplaceAllString(printed.String(), "")
+	root.SetArgs(args)
+	return app.finish(ctx, root.ExecuteContext(ctx)), printed.String()
+}
+
+// run returns a command's exit code, and what it printed apart from its progress, on one line.
+func (o *operator) run(ctx context.Context, line string) (int, string) {
+	code, text := o.print(ctx, append(strings.Fields(line)[1:], "--name", o.Name, "--state", sandbox.StateStore, "--kubeconfig", o.KubeconfigPath()))
+	text = progressLine.ReplaceAllString(text, "")
 	for _, flag := range []string{"--name " + o.Name, "--state " + sandbox.StateStore, "--kubeconfig " + quote.Quote(o.KubeconfigPath())} {
 		text = strings.ReplaceAll(text, " "+flag, "") // Every line that is run gets them.
 	}
@@ -291,17 +296,6 @@ func TestAdviceAfterAnInterruptedRunCanBeFollowed(t *testing.T) {
 	for name, setUp := range situations {
 		t.Run(name, func(t *testing.T) { followEveryHint(t, smallest, setUp, true) })
 	}
-}
-
-func TestAPlanEndsWithWhatIsAtStake(t *testing.T) {
-	operate(t, smallest, func(o *operator) {
-		_, text := o.run(o.t.Context(), "lifeboat restore latest")
-		_, end, _ := strings.Cut(text, "At stake")
-		mustHold(o.t, end, "Cluster: "+o.Name+" in us-east-1", "Downtime: This stops the masters", "Loses: everything written after")
-		if _, afterwards, _ := strings.Cut(text, "After the masters are back"); strings.Contains(afterwards, " must ") || len(end) > 400 {
-			o.t.Error("the verification reads as a precondition, or the stakes are not last")
-		}
-	})
 }
 
 func init() { scriptCommands["follow"] = followCommand }

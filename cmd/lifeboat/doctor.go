@@ -2,17 +2,12 @@ package main
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat/lifeboat/internal/check"
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/metrics"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
 
@@ -32,8 +27,9 @@ would not.
 
 It changes nothing, and works with the Kubernetes API down. It looks for known
 causes, checks the cluster's health, and asks whether a restore could start now.
-It exits 5 if any check fails. It prints the verdict first, then each cause with
-its fix. Every check is listed with -v or -o json.
+It exits 5 if any check fails. It prints the verdict, each cause with its fix,
+and the one command that loses least. -v lists every check and every other copy
+of the data.
 
 The verdict is one of healthy, restore, do-not-restore, do-not-scale-down, wait,
 resume, recover and unknown.`,
@@ -57,7 +53,7 @@ func runDoctor(ctx context.Context, app *app, opts doctorOptions) error {
 		run := metrics.Run{Cluster: app.name, Started: time.Now()}
 		report, err := examine(ctx, app, opts.Options)
 		if err == nil {
-			app.show(report, func(out *ui.Printer) { printDiagnosis(out, report, app.verbose) })
+			app.show(diagnosisOf(report, app.stdout.Flags), func(out *ui.Printer) { printDiagnosis(out, report) })
 			run.Checks, run.Set, err = report.Checks, setMetrics(report.Latest), report.Err()
 		}
 		run.Ended, run.Success = time.Now(), err == nil
@@ -71,60 +67,4 @@ func examine(ctx context.Context, app *app, options doctor.Options) (*doctor.Rep
 		return nil, err
 	}
 	return doctor.Examine(ctx, cluster, options)
-}
-
-// printDiagnosis opens with the verdict and its causes. Unless verbose, it leaves
-// out what passed or repeats, so that it fits on a screen.
-func printDiagnosis(out *ui.Printer, report *doctor.Report, verbose bool) {
-	out.Heading("Verdict: %s", report.Verdict)
-	out.Paragraph("%s", report.Summary)
-	shown := *report
-	if !verbose {
-		shown = report.Brief()
-	}
-	printSection(out, "Causes", lists.Filter(shown.Causes, func(r check.Result) bool { return !doctor.AboutBackups(r) }))
-	printSection(out, "Symptoms", shown.Symptoms)
-	printSection(out, "Backups", lists.Filter(shown.Causes, doctor.AboutBackups))
-	printSection(out, "Could a restore start now?", shown.Preflight)
-	for _, console := range shown.Consoles {
-		out.Heading("The console output of %s ends with", console.Instance)
-		for _, line := range console.Lines {
-			out.Line("  | %s", line)
-		}
-	}
-	out.Gap()
-	out.Paragraph("%s in %s: %s", report.Cluster, report.Region, tally(report.Checks, verbose))
-}
-
-func printSection(out *ui.Printer, title string, results []check.Result) {
-	if len(results) > 0 {
-		out.Heading("%s", title)
-		out.Checks(withoutRepeatedFixes(slices.Clone(results)))
-	}
-}
-
-// tally counts the checks that passed, and names those that could not look.
-func tally(results []check.Result, verbose bool) string {
-	byStatus := map[string][]check.Result{}
-	for _, r := range results {
-		byStatus[r.Status] = append(byStatus[r.Status], r)
-	}
-	sentences := text.Count(len(byStatus[check.Pass]), "check") + " passed."
-	if skipped := check.IDs(byStatus[check.Skipped]); len(skipped) > 0 {
-		sentences += " Not checked: " + strings.Join(skipped, ", ") + "."
-	}
-	if !verbose {
-		sentences += " -v shows every result."
-	}
-	return sentences
-}
-
-// withoutRepeatedFixes gives a run of results with one fix that fix once, at its end.
-func withoutRepeatedFixes(results []check.Result) []check.Result {
-	for i := 1; i < len(results); i++ {
-		if results[i].Fix == results[i-1].Fix {
-			results[i-1].Fix = ""
-		}
-	}
-	return results
 }

@@ -84,8 +84,8 @@ func (v drillView) printPreview(out *ui.Printer) {
 	out.Gap()
 	out.Warning("%s", drill.Stakes)
 	out.Gap()
-	out.Paragraph("Freeze kops and Terraform runs meanwhile. Afterwards the workers have to be replaced, " +
-		"and Terraform has to import the new volumes.")
+	out.Paragraph("Pause kops and Terraform meanwhile. Afterwards Terraform has to import the new volumes. " +
+		"If the restore is no rebuild, the workers have to be replaced too.")
 	if v.Verdict == drill.Planned {
 		out.Gap()
 		out.Paragraph("This is a preview, and nothing was changed. Add --yes to carry it out.")

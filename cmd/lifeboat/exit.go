@@ -51,7 +51,8 @@ func (a *app) finish(ctx context.Context, err error) int {
 	problem := problemOf(ctx, err)
 	stderr := ui.NewPrinter(a.stderr)
 	stderr.Flags = a.stdout.Flags
-	stderr.Failure(problem.Message, nextSteps(err))
+	steps, others := advice(err)
+	stderr.Failure(problem.Message, steps, others)
 	return problem.ExitCode
 }
 
@@ -60,7 +61,7 @@ func problemOf(ctx context.Context, err error) *ui.Problem {
 	if err == nil {
 		return nil
 	}
-	problem := &ui.Problem{Message: cloud.Brief(err), Next: strings.Join(nextSteps(err), " "), ExitCode: exitCode(err)}
+	problem := &ui.Problem{Message: cloud.Brief(err), Next: strings.Join(slices.Concat(advice(err)), " "), ExitCode: exitCode(err)}
 	if cause := context.Cause(ctx); errors.Is(cause, errInterrupted) {
 		problem.ExitCode = exitInterrupted
 		problem.Message = strings.ReplaceAll(problem.Message, context.Canceled.Error(), cause.Error())
@@ -82,15 +83,16 @@ func exitCode(err error) int {
 	return exitFailed
 }
 
-func nextSteps(err error) []string {
-	steps := failure.Steps(err)
+// advice returns the next steps after err, and the other ways on.
+func advice(err error) (steps, others []string) {
+	steps, others = failure.Advice(err)
 	// A call that was cut short says nothing about the network.
 	cutShort := errors.Is(err, errInterrupted) || errors.Is(err, errTimeUp) || errors.Is(err, context.Canceled)
-	if advice := cloud.Advice(err); advice != "" && !cutShort {
-		steps = append(steps, advice)
+	if step := cloud.Advice(err); step != "" && !cutShort {
+		steps = append(steps, step)
 	}
 	if len(steps) == 0 && failure.Kind(err) == nil {
-		return []string{"Run the command again; with -v it logs each AWS call."}
+		return []string{"Run the command again; with --debug it logs each AWS call."}, nil
 	}
-	return slices.Compact(steps)
+	return slices.Compact(steps), others
 }

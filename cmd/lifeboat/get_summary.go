@@ -42,7 +42,7 @@ func (a *app) describeGroups(byReason map[string][]inspect.Ref) []string {
 // describeRefs names the first objects, or all of them with -v.
 func (a *app) describeRefs(refs []inspect.Ref) string {
 	most := 20
-	if a.verbose {
+	if a.stdout.Verbose {
 		most = len(refs)
 	}
 	names := lists.Map(refs[:min(len(refs), most)], func(ref inspect.Ref) string { return text.Escape(ref.Title()) })

@@ -25,7 +25,7 @@ type globalOptions struct {
 	region, profile         string
 	kubeconfig, kubeContext string
 	output                  string
-	verbose                 bool
+	debug                   bool
 }
 
 func (a *app) register(root *cobra.Command) {
@@ -41,7 +41,8 @@ func (a *app) register(root *cobra.Command) {
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` ($KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&a.kubeContext, "context", "", "kubeconfig context `NAME` (else the cluster's name; never the current context)")
 	flags.StringVarP(&a.output, "output", "o", outputTable, "output `FORMAT`: table or json")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log details, each AWS call among them, to stderr")
+	flags.BoolVarP(&a.stdout.Verbose, "verbose", "v", false, "also print what needs no attention, such as the checks that passed")
+	flags.BoolVar(&a.debug, "debug", false, "log details, each AWS call among them, to stderr")
 	_ = root.RegisterFlagCompletionFunc("output", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		return outputsOf(cmd), cobra.ShellCompDirectiveNoFileComp
 	})

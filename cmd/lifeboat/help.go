@@ -36,6 +36,13 @@ Global flags:
 {{- if .HasAvailableSubCommands}}
 
 Run "{{.CommandPath}} COMMAND --help" for more about a command.{{end}}
+{{- if not .HasParent}}
+
+A set is one EBS snapshot of each etcd member. Where a command takes SET, give
+a set's id, its label, or "latest".
+
+Exit codes: 0 done; 1 failed; 2 bad usage; 3 refused, nothing changed; 4 another
+run holds the lock; 5 a check found a problem; 130 interrupted.{{end}}
 `
 
 // addHelp replaces cobra's help command, which takes an unknown topic for success.

@@ -15,10 +15,10 @@ import (
 )
 
 // startLogging sends slog, and the libraries that log by themselves, to stderr
-// with -v and nowhere without.
+// with --debug and nowhere without.
 func (a *app) startLogging() {
 	handler := slog.DiscardHandler
-	if a.verbose {
+	if a.debug {
 		handler = slog.NewTextHandler(a.progress, &slog.HandlerOptions{Level: slog.LevelDebug})
 	}
 	logger := slog.New(handler)

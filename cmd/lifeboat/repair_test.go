@@ -34,7 +34,7 @@ func TestRepairOfRealEtcdLosesNoWrite(t *testing.T) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	})
-	p := newProcess(t, c.Env(), "repair", "member", "main/a", "--yes").exits(0)
+	p := newProcess(t, c.Env(), "repair", "member", "main/a", "--yes", "-v").exits(0)
 	stop()
 	writer.Wait()
 

@@ -24,7 +24,8 @@ func newRestoreCommand(app *app) *cobra.Command {
 		Use:   "restore [SOURCE]",
 		Short: "Put a set or another backup back under the cluster, with downtime",
 		Long: `Put a set back under the cluster. Without --yes this shows the plan and runs
-the preflight, and changes nothing.
+the preflight, and changes nothing. -v adds the steps, the volumes and the
+checks that passed.
 
 The new volumes are made while the masters still run. Then the masters are
 stopped, the old volumes are retired by renaming their tags, the new ones get

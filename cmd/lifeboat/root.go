@@ -11,26 +11,32 @@ func newRootCommand(app *app) *cobra.Command {
 		Use:   "lifeboat",
 		Short: "Back up and restore the etcd volumes of a kops cluster on AWS",
 		Long: `lifeboat backs up and restores the etcd volumes of a kops cluster on AWS.
-
-A backup is a set: one EBS snapshot for each etcd member. Where a command takes
-SET, give a set's id, its label, or "latest". Whatever deletes something or
-causes downtime is only a preview until you add --yes.
-
-Exit codes: 0 done; 1 failed; 2 bad usage; 3 refused, nothing changed; 4 another
-run holds the lock; 5 a check found a problem; 130 interrupted.`,
+Whatever deletes something or causes downtime is a preview until you add --yes.`,
 		Example: `  export KOPS_CLUSTER_NAME=prod.example.com KOPS_STATE_STORE=s3://example-state
-  lifeboat snapshot               # take a set
-  lifeboat doctor                 # what is wrong, and would a restore help?
-  lifeboat restore latest         # read the plan
-  lifeboat restore latest --yes   # carry it out`,
+  lifeboat doctor     # the cluster is down, or an upgrade failed
+  lifeboat history    # something was deleted or overwritten`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	addGroup(root, "Back up",
-		newVolumesCommand(app),
+	addGroup(root, "Start here",
+		newDoctorCommand(app),
+		newRestoreCommand(app),
+		newHistoryCommand(app),
+		newUndeleteCommand(app),
+		newRevertCommand(app),
 		newSnapshotCommand(app),
+	)
+	addGroup(root, "Around a restore",
+		newStatusCommand(app),
+		newVerifyCommand(app),
+		newRollbackCommand(app),
+		newRepairCommand(app),
+		newRecoverCommand(app),
+		newImportCommand(app),
+	)
+	addGroup(root, "Keep backups",
 		newListCommand(app),
 		newShowCommand(app),
 		newCheckCommand(app),
@@ -40,29 +46,18 @@ run holds the lock; 5 a check found a problem; 130 interrupted.`,
 		newCopyCommand(app),
 		newArchiveCommand(app),
 		newAdoptCommand(app),
+		newVolumesCommand(app),
 	)
-	addGroup(root, "Recover",
-		newDoctorCommand(app),
-		newUndeleteCommand(app),
-		newRevertCommand(app),
-		newRestoreCommand(app),
-		newImportCommand(app),
-		newStatusCommand(app),
-		newVerifyCommand(app),
-		newRollbackCommand(app),
-		newRepairCommand(app),
-		newRecoverCommand(app),
-	)
-	addGroup(root, "Rehearse", newDrillCommand(app), newReportCommand(app))
 	addGroup(root, "Look inside a set",
-		newHistoryCommand(app),
 		newLsCommand(app),
 		newGetCommand(app),
 		newDiffCommand(app),
 		newExportCommand(app),
 	)
-	addGroup(root, "Set up",
+	addGroup(root, "Set up and practise",
 		newGenerateCommand(app),
+		newDrillCommand(app),
+		newReportCommand(app),
 		newCompletionCommand(app),
 		newVersionCommand(app),
 	)

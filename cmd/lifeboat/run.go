@@ -58,8 +58,7 @@ func carryOut(ctx context.Context, app *app, plan *restore.Plan, yes bool) error
 	app.show(summary, func(out *ui.Printer) {
 		printPlan(out, summary, plan.Err() != nil)
 		if !yes && plan.Err() == nil {
-			out.Gap()
-			out.Paragraph("This is a preview, and nothing was changed. Add --yes to carry it out.")
+			printPreviewEnd(out, summary)
 		}
 	})
 	if !yes {

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 	"github.com/lifeboat/lifeboat/restore"
 )
 
-// printPlan shows a plan. Of one that is refused it leaves out the steps, so that the reason stays on the screen.
+// mastersStop is the downtime of a restore.
+const mastersStop = "This stops the masters, and the API for up to about 11 minutes."
+
+// printPlan shows what a plan does and what needs attention. One that is refused ends with the reason.
 func printPlan(out *ui.Printer, plan restore.Summary, refused bool) {
 	switch {
 	case plan.Action == "discard" && plan.State == restore.Discarded:
@@ -44,18 +45,17 @@ func printPlan(out *ui.Printer, plan restore.Summary, refused bool) {
 		out.Heading("Restore %s in %s", plan.Cluster, plan.Region)
 	}
 	printRunFields(out, plan.Run)
-	out.Gap()
-	printPlacements(out, plan.Run)
-	if refused {
-		printList(out, "Before you go on", plan.Notes)
-		printChecks(out, "Preflight", plan.Checks)
-		return
+	notes := plan.Attention
+	if out.Verbose {
+		notes = slices.Concat(plan.Notes, plan.Verification)
+		printPlacements(out, plan.Run)
+		printOutline(out, plan.Outline)
 	}
-	printOutline(out, plan.Outline)
+	printList(out, "Before you go on", notes)
 	printChecks(out, "Preflight", plan.Checks)
-	printList(out, "After the masters are back", plan.Verification)
-	printList(out, "Before you go on", plan.Notes)
-	printStakes(out, plan)
+	if !refused {
+		printStakes(out, plan)
+	}
 }
 
 // printStakes ends a plan, so that it is what stays on the screen.
@@ -65,12 +65,24 @@ func printStakes(out *ui.Printer, plan restore.Summary) {
 	case plan.Repairs != "":
 		downtime = "None: one master is replaced while the others serve."
 	case plan.Downtime:
-		downtime = "This stops the masters. The Kubernetes API is down until new ones have booted, which can take 11 minutes."
+		downtime = mastersStop
 	case slices.Contains([]string{"start", "join"}, lastStep(plan.Run)) && plan.Loses == "":
 		downtime = "None: the masters have been started again."
 	}
-	out.Heading("At stake")
+	out.Gap()
 	out.Fields("Cluster", plan.Cluster+" in "+plan.Region, "Downtime", downtime, "Loses", cmp.Or(plan.Loses, "nothing"))
+}
+
+// printPreviewEnd says how to go on from a plan that was only shown.
+func printPreviewEnd(out *ui.Printer, plan restore.Summary) {
+	out.Gap()
+	out.Paragraph("This is a preview, and nothing was changed.")
+	if plan.LosesLess == "" {
+		out.Next("Add --yes to carry it out.")
+		return
+	}
+	out.Next("Read the plan that loses less: `%s`", plan.LosesLess)
+	out.Or("Add --yes to carry this one out.")
 }
 
 func printList(out *ui.Printer, heading string, sentences []string) {
@@ -105,6 +117,7 @@ func printPlacements(out *ui.Printer, run restore.Run) {
 		}
 		table.Row(m.String(), starts, gets, m.Replaces, m.Zone, fmt.Sprintf("%s/%dGiB", m.Type, m.SizeGiB))
 	}
+	out.Gap()
 	out.Table(table)
 }
 
@@ -116,67 +129,18 @@ func printOutline(out *ui.Printer, steps []restore.PlannedStep) {
 	for _, step := range steps {
 		table.Row(step.Name, strings.Replace(step.API, "down", "DOWN", 1), step.Does)
 	}
-	out.Heading("Steps")
+	out.Gap()
 	out.Table(table)
 }
 
-func printChecks(out *ui.Printer, heading string, checks []restore.Check) {
+// printChecks shows the checks that need attention, and counts the rest.
+func printChecks(out *ui.Printer, title string, checks []restore.Check) {
 	if len(checks) == 0 {
 		return
 	}
-	out.Heading("%s", heading)
-	out.Checks(checks)
-}
-
-// printResult tells how a run ended. A repeated one had been verified before this command.
-func printResult(out *ui.Printer, result *restore.Result, repeated bool) {
-	if result.State == restore.Unfinished || result.State == restore.Discarded && len(result.Steps) == 0 {
-		return // the error says where things stand
-	}
-	if result.State == restore.Discarded {
-		out.Gap()
-		out.Paragraph("%s is discarded. The masters were not touched.", result.ID)
-		return
-	}
-	if result.State == restore.Abandoned {
-		out.Gap()
-		out.Paragraph("%s is abandoned. The cluster was not touched; `lifeboat doctor` shows how it is.", result.ID)
-		return
-	}
-	printChecks(out, "Verification", result.Checks)
-	out.Heading("Volumes")
-	printPlacements(out, result.Run)
-	printWarnings(out, result.Warnings)
-	if slices.ContainsFunc(result.Checks, func(c restore.Check) bool { return c.Status == check.Fail }) || result.State != restore.Verified {
-		return
-	}
-	printTasks(out, result.Tasks)
 	out.Gap()
-	what := "is back on the data that " + result.Undoes + " replaced"
-	if result.Kind == "restore" {
-		what = "is restored to " + text.Time(result.SetTime)
-	}
-	if repeated {
-		out.Paragraph("%s is healthy, and this command changed no data: %s began %s ago, and what was written or deleted since then stands. To do it all once more, add --again.",
-			result.Cluster, result.ID, text.Age(result.Started))
-	} else if result.Repairs != "" {
-		out.Paragraph("%s is repaired, and %s is healthy. It took %s.", result.Repairs, result.Cluster, text.Duration(outage(result.Run)))
-	} else {
-		out.Paragraph("%s %s. From stopping the masters to verified took %s.", result.Cluster, what, text.Duration(outage(result.Run)))
-	}
-	if skipped(result.Checks, check.API) && skipped(result.Checks, check.Etcd) {
-		out.Warning("only AWS was checked; nothing has shown that etcd or the Kubernetes API works, so the retired volumes are kept until `lifeboat restore --resume --yes` has")
-	}
-}
-
-func skipped(checks []restore.Check, id string) bool {
-	return slices.ContainsFunc(checks, func(c restore.Check) bool { return c.ID == id && c.Status == check.Skipped })
-}
-
-// outage returns the time from the first stop to the end of the last step.
-func outage(run restore.Run) time.Duration {
-	stop := slices.IndexFunc(run.Steps, func(s restore.Step) bool { return s.Name == "stop" })
-	return run.Steps[len(run.Steps)-1].Ended.Sub(run.Steps[max(stop, 0)].Started)
+	out.Findings(checks)
+	out.Paragraph("%s: %s", title, out.Tally(checks))
 }
 
 func lastStep(run restore.Run) string {
@@ -184,21 +148,4 @@ func lastStep(run restore.Run) string {
 		return "preflight"
 	}
 	return run.Steps[len(run.Steps)-1].Name
-}
-
-func printTasks(out *ui.Printer, tasks []restore.Task) {
-	if len(tasks) > 0 {
-		out.Heading("Left for you to do")
-	}
-	for i, task := range tasks {
-		out.Item(fmt.Sprintf("%d. ", i+1), "%s", task.Why)
-		if task.Script != "" {
-			out.Item("   ", "This prints a script for it:")
-			out.Command(task.Script)
-			continue
-		}
-		for _, command := range task.Commands {
-			out.Command(command)
-		}
-	}
 }

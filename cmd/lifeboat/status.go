@@ -60,7 +60,6 @@ func printHistory(out *ui.Printer, history *restore.Overview) {
 	}
 	out.Heading("%s", last.ID)
 	printRunFields(out, last)
-	out.Gap()
 	printPlacements(out, last)
 	printWarnings(out, last.Warnings)
 	if history.Standing != "" {

@@ -31,7 +31,8 @@ func newVerifyCommand(app *app) *cobra.Command {
 
 It uses the kubeconfig context named after the cluster, never the current one.
 A layer that cannot be reached is skipped, with the reason, but reaching neither
-the API nor etcd is a failure (exit 5) unless you pass --cloudonly.`,
+the API nor etcd is a failure (exit 5) unless you pass --cloudonly. -v lists
+every check.`,
 		Example: `  lifeboat verify
   lifeboat verify --wait 20m
   lifeboat verify --etcd-endpoints https://127.0.0.1:4001,https://127.0.0.1:4002`,
@@ -53,8 +54,7 @@ func runVerify(ctx context.Context, app *app, opts verifyOptions) error {
 		app.show(verification{cluster.Name, err == nil, checks}, func(out *ui.Printer) {
 			printChecks(out, cluster.Name+" in "+cluster.AWS.Region, checks)
 			if err == nil {
-				out.Gap()
-				out.Paragraph("Every check that ran has passed.")
+				out.Paragraph("No check has failed.")
 			}
 		})
 	}

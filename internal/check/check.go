@@ -27,6 +27,8 @@ type Result struct {
 	Fix      string `json:"fix"`
 	// Waived marks a failure that the operator chose to pass over.
 	Waived bool `json:"waived,omitempty"`
+	// Cure is the command in Fix that puts the failure right, if one alone does.
+	Cure string `json:"-"`
 	// Cause is the id of a narrower check that names the same problem, or "".
 	Cause string `json:"-"`
 	// Unexplained marks a symptom whose cause only doctor looks for.
@@ -65,6 +67,12 @@ func (r Result) WithFix(format string, args ...any) Result {
 	return r
 }
 
+// CuredBy returns r with its Cure.
+func (r Result) CuredBy(command string) Result {
+	r.Cure = command
+	return r
+}
+
 // CausedBy returns r with its Cause.
 func (r Result) CausedBy(id string) Result {
 	r.Cause = id
@@ -76,6 +84,9 @@ func (r Result) AsSymptom() Result {
 	r.Unexplained = true
 	return r
 }
+
+// NeedsAttention reports whether r is a failure or a warning.
+func (r Result) NeedsAttention() bool { return r.Status == Fail || r.Status == Warn }
 
 // Failures returns the results that failed.
 func Failures(results []Result) []Result {

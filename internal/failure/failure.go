@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // The kinds of failure. An error of no kind is a plain failure.
@@ -27,6 +28,8 @@ type Error struct {
 	kind  error
 	cause error
 	next  string
+	// others are the ways on besides next.
+	others []string
 }
 
 // New returns a plain failure. Like its siblings it formats as fmt.Errorf does.
@@ -58,6 +61,12 @@ func (e *Error) Next(format string, args ...any) *Error {
 	return e
 }
 
+// Or adds other ways on, a sentence or two each, and returns e.
+func (e *Error) Or(ways ...string) *Error {
+	e.others = append(e.others, ways...)
+	return e
+}
+
 // Error returns the cause alone, so that it reads well when wrapped.
 func (e *Error) Error() string { return e.cause.Error() }
 
@@ -81,8 +90,8 @@ func (k kindless) As(target any) bool { return errors.As(k.error, target) }
 // Is reports whether target is e's kind.
 func (e *Error) Is(target error) bool { return e.kind != nil && e.kind == target }
 
-// NextStep returns what the operator should do now, or "".
-func (e *Error) NextStep() string { return e.next }
+// NextStep returns what the operator should do now and the other ways on, or "".
+func (e *Error) NextStep() string { return strings.Join(append([]string{e.next}, e.others...), " ") }
 
 // Kind returns err's kind, or nil for a plain failure.
 func Kind(err error) error {
@@ -94,18 +103,24 @@ func Kind(err error) error {
 	return nil
 }
 
-// Steps returns the next steps in err's chain, innermost first: remove the
-// cause, then carry on.
+// Steps returns all the advice in err's chain: its next steps, and then the other ways on.
 func Steps(err error) []string {
+	steps, others := Advice(err)
+	return append(steps, others...)
+}
+
+// Advice returns the next steps in err's chain, innermost first: remove the
+// cause, then carry on. It returns the other ways on apart from them.
+func Advice(err error) (steps, others []string) {
 	var e *Error
 	if !errors.As(err, &e) {
-		return nil
+		return nil, nil
 	}
-	steps := Steps(e.cause)
+	steps, others = Advice(e.cause)
 	if e.next != "" {
 		steps = append(steps, e.next)
 	}
-	return steps
+	return steps, append(others, e.others...)
 }
 
 // Like returns a failure of the same kind as err.

@@ -10,6 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
@@ -47,12 +48,12 @@ func Await(ctx context.Context, limit time.Duration, step progress.Step, round f
 			if clean++; limit <= 0 || clean == streak {
 				return results, nil
 			}
-			step.Count(len(results), len(results), "no check fails; making sure that it stays so")
+			step.Count(len(results), len(results), "no check fails; checking again")
 		case waited >= limit:
 			return results, unhealthy(failed, limit)
 		default:
 			if !reassured {
-				step.Say("waiting up to %s; errors are normal at first, since new masters may take 11 minutes to turn Ready", limit.Round(time.Second))
+				step.Say("errors are normal for 11 minutes; waiting up to %s", text.Duration(limit.Round(time.Minute)))
 			}
 			clean, reassured = 0, true
 			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
@@ -66,11 +67,11 @@ func Await(ctx context.Context, limit time.Duration, step progress.Step, round f
 
 func unhealthy(failed []check.Result, limit time.Duration) error {
 	if limit <= 0 {
-		return failure.Unhealthy("the cluster is not shown healthy: %s", summary(failed, 3)).
-			Next("If its masters are still booting, run `lifeboat verify --wait 20m`. Otherwise `lifeboat doctor` looks for the cause.")
+		return failure.Unhealthy("the cluster is not healthy: %s", summary(failed, 3)).
+			Next("Run `lifeboat doctor` to look for the cause.").Or("If the masters are still booting, wait with `lifeboat verify --wait 20m`.")
 	}
-	return failure.Unhealthy("the cluster is not shown healthy after %s: %s", limit.Round(time.Second), summary(failed, 3)).
-		Next("Run `lifeboat doctor` to look for the cause, or `lifeboat verify --wait 20m` to wait longer.")
+	return failure.Unhealthy("the cluster is still not healthy after %s: %s", limit.Round(time.Second), summary(failed, 3)).
+		Next("Run `lifeboat doctor` to look for the cause.").Or("Wait longer with `lifeboat verify --wait 20m`.")
 }
 
 func summary(failed []check.Result, most int) string {

@@ -201,29 +201,37 @@ func (p *Probe) API() (*apiserver.Client, error) {
 // Describe says, a sentence each, how the cluster will be verified and what cannot be.
 func (p *Probe) Describe() []string {
 	means := []string{"lifeboat will check that AWS shows each member's volume on a running master."}
-	if p.cloudOnly {
-		return append(means, "With --cloudonly, nothing will show that etcd or the Kubernetes API works.")
-	}
-	api := p.api.Load()
-	if api != nil {
+	if api := p.api.Load(); api != nil && !p.cloudOnly {
 		means = append(means, fmt.Sprintf("It will check that the Kubernetes API at %s (context %s) is ready, takes a write, and has a Ready node for each master.", api.Server(), api.Context))
-	} else {
-		means = append(means, fmt.Sprintf("The Kubernetes API will not be asked: %v. %s", p.noAPI, apiserver.ExportHint))
-	}
-	if problem := kubeconfigProblem(api); problem != "" {
-		means = append(means, fmt.Sprintf("%s, so verification would fail. %s A run that is under way takes up the new one.", problem, apiserver.ExportHint))
 	}
 	const agree = "answer, agree on a leader and hold the same data"
 	switch {
-	case p.noEtcd != nil:
-		means = append(means, fmt.Sprintf("etcd will not be asked: %v.", p.noEtcd))
+	case p.cloudOnly || p.noEtcd != nil:
 	case len(p.named) > 0:
 		means = append(means, fmt.Sprintf("It will check that the etcd members at --etcd-endpoints %s.", agree))
 	default:
 		means = append(means, fmt.Sprintf("It will check that the etcd members that can be reached, directly or through the API, %s.", agree))
 	}
-	if api == nil && len(p.named) == 0 {
-		means = append(means, "If neither the API nor etcd is reached, health cannot be shown and the exit code is 5; --cloudonly checks only what AWS shows.")
+	return append(means, p.Gaps()...)
+}
+
+// Gaps says, a sentence or two each, what verification will not be able to show.
+func (p *Probe) Gaps() (gaps []string) {
+	if p.cloudOnly {
+		return []string{"With --cloudonly, nothing will show that etcd or the Kubernetes API works."}
 	}
-	return means
+	api := p.api.Load()
+	if api == nil {
+		gaps = append(gaps, fmt.Sprintf("The Kubernetes API will not be asked: %v. %s", p.noAPI, apiserver.ExportHint))
+	}
+	if problem := kubeconfigProblem(api); problem != "" {
+		gaps = append(gaps, fmt.Sprintf("%s, so verification would fail. %s A run that is under way takes up the new one.", problem, apiserver.ExportHint))
+	}
+	if p.noEtcd != nil {
+		gaps = append(gaps, fmt.Sprintf("etcd will not be asked: %v.", p.noEtcd))
+	}
+	if api == nil && len(p.named) == 0 {
+		gaps = append(gaps, "If neither the API nor etcd is reached, health cannot be shown and the exit code is 5; --cloudonly checks only what AWS shows.")
+	}
+	return gaps
 }

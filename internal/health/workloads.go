@@ -34,7 +34,7 @@ func (r *Report) frozenWorkers(expect Expectation) []check.Result {
 	roll := kops.Roll(r.Cluster.Name, r.Cluster.State, run.APIServers)
 	result := check.Failed(check.Workloads, "no pod starts or stops on %s from before %s, which took etcd's revision backwards: %s",
 		text.Count(len(frozen), "worker"), run.ID, Some(frozen)).
-		WithFix("Replace them: `%s`. If kops stalls, add --cloudonly, which does not drain.", roll)
+		WithFix("Replace them: `%s`. If kops stalls, add --cloudonly, which does not drain.", roll).CuredBy(roll)
 	if expect.WorkersPending {
 		result.Status = check.Warn
 	}

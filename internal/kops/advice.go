@@ -6,6 +6,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
+// UpdateCommand applies the cluster spec, unless Terraform manages the cluster.
+const UpdateCommand = "kops update cluster --yes"
+
 // Update returns the words that tell an operator to apply the cluster spec, for
 // use after "run". Nothing in AWS says whether Terraform manages a cluster, and
 // there `--yes` makes resources that Terraform does not know, so it gives both forms.

@@ -83,7 +83,7 @@ func (d Decision) Err() error {
 	if d.Action != Refuse {
 		return nil
 	}
-	return failure.Refused("%s", d.Reason).Next("%s", d.Ways)
+	return d.Ways.After(failure.Refused("%s", d.Reason))
 }
 
 // Decide returns what a request means for a cluster in this state.

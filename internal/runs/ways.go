@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/source"
@@ -55,6 +56,14 @@ type Ways []Way
 // String returns the ways as a paragraph.
 func (ways Ways) String() string {
 	return strings.Join(lists.Map(ways, Way.String), " ")
+}
+
+// After returns err with the first way as its next step, and the rest as the other ways.
+func (ways Ways) After(err *failure.Error) *failure.Error {
+	if len(ways) == 0 {
+		return err
+	}
+	return err.Next("%s", ways[0]).Or(lists.Map(ways[1:], Way.String)...)
 }
 
 // Cost returns the cost of taking a run, planned or unfinished, to its end.
@@ -168,7 +177,7 @@ func (s State) standing(j *journal.Journal) string {
 	case j.Outcome == journal.Unverified && !j.Healthy.IsZero():
 		return j.ID + " has made all its changes, and only AWS has been checked since"
 	case j.Outcome == journal.Unverified:
-		return j.ID + " has made all its changes, and has not shown the cluster healthy"
+		return j.ID + " has made all its changes, and has not yet seen the cluster healthy"
 	case !j.Unfinished():
 		return j.ID + " is " + j.Outcome
 	case j.Discarding:

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mattn/go-shellwords"
+
 	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
@@ -20,4 +22,21 @@ func Quote(word string) string {
 // Line returns the command line that runs words.
 func Line(words ...string) string {
 	return strings.Join(lists.Map(words, Quote), " ")
+}
+
+// Commands returns the arguments of each command in a line that lifeboat wrote, where ";" joins them.
+func Commands(line string) (commands [][]string) {
+	for rest := []rune(line); len(rest) > 0; {
+		parser := shellwords.NewParser()
+		words, _ := parser.Parse(string(rest)) // Line has closed every quote.
+		if len(words) > 0 && strings.Contains(words[0], "=") {
+			words = append([]string{"env"}, words...)
+		}
+		commands = append(commands, words)
+		if parser.Position < 0 {
+			break
+		}
+		rest = rest[parser.Position+1:]
+	}
+	return commands
 }

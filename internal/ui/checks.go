@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/lists"
+	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // Checks prints each result's status, id and detail, and under it the fix of
-// one that did not pass.
+// one that did not pass. Results in a row that share a fix get it once, at their end.
 func (p *Printer) Checks(results []check.Result) {
 	statusWidth, idWidth := 0, 0
 	for _, r := range results {
@@ -17,7 +19,10 @@ func (p *Printer) Checks(results []check.Result) {
 	}
 	indent := statusWidth + gutter + idWidth + gutter
 	room := max(p.prose()-indent, narrowest)
-	for _, r := range results {
+	for i, r := range results {
+		if i+1 < len(results) && results[i+1].Fix == r.Fix && results[i+1].Status != check.Pass {
+			r.Fix = ""
+		}
 		word, s := statusOf(r)
 		detail := p.Flags.Message(r.Detail)
 		if r.Resource != "" && !strings.Contains(detail, r.Resource) {
@@ -37,6 +42,26 @@ func (p *Printer) Checks(results []check.Result) {
 		}
 		p.beside(status+pad(escape(r.ID), idWidth+gutter), indent, lines)
 	}
+}
+
+// Findings prints the results that need attention, and the rest too if p is verbose.
+func (p *Printer) Findings(results []check.Result) {
+	p.Checks(lists.Filter(results, func(r check.Result) bool { return p.Verbose || r.NeedsAttention() }))
+}
+
+// Tally returns the sentences that count the checks which passed, and name those that could not look.
+func (p *Printer) Tally(results []check.Result) string {
+	with := func(status string) []check.Result {
+		return lists.Filter(results, func(r check.Result) bool { return r.Status == status })
+	}
+	sentences := text.Count(len(with(check.Pass)), "check") + " passed."
+	if skipped := check.IDs(with(check.Skipped)); len(skipped) > 0 {
+		sentences += " Not checked: " + strings.Join(skipped, ", ") + "."
+	}
+	if !p.Verbose {
+		sentences += " -v shows more."
+	}
+	return sentences
 }
 
 // statusOf puts what needs attention in capitals, which stand out without colour too.

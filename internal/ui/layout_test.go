@@ -34,7 +34,7 @@ Next:  The masters are down, and stay so until the restore goes on. Run
        `+"`lifeboat restore  --resume --yes`"+`, from any machine.
 `, func(p *ui.Printer) {
 		p.Failure("two things went wrong:\nError: forged\x1b[2J",
-			[]string{"The masters are down, and stay so until the restore goes on. Run `lifeboat restore  --resume --yes`, from any machine."})
+			[]string{"The masters are down, and stay so until the restore goes on. Run `lifeboat restore  --resume --yes`, from any machine."}, nil)
 	})
 }
 
@@ -91,7 +91,7 @@ func FuzzAnythingStaysText(f *testing.F) {
 			p.Item(text, "%s", text)
 			p.Command(text)
 			p.Fields(text, text)
-			p.Failure(text, []string{text})
+			p.Failure(text, []string{text}, []string{text})
 			p.Checks([]check.Result{{ID: text, Status: text, Resource: text, Detail: text, Fix: text}})
 		})
 		if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {

@@ -31,6 +31,8 @@ const (
 type Printer struct {
 	// Flags complete the commands in prose. Lines, headings and fields hold data, and stay as they are.
 	Flags text.Flags
+	// Verbose asks for what needs no attention too, such as the checks that passed.
+	Verbose bool
 
 	w        io.Writer
 	width    int
@@ -101,18 +103,29 @@ func (p *Printer) Warning(format string, args ...any) {
 // Command prints a command line to be copied: indented, and never wrapped.
 func (p *Printer) Command(line string) { p.put("    " + escape(p.Flags.Command(line))) }
 
-// Failure prints why a command failed, and what to do about it. The lines of a
-// cause stay lines, indented so that none can pass for a message of its own.
-func (p *Printer) Failure(cause string, steps []string) {
+// Failure prints why a command failed, what to do about it, and the other ways on. The
+// lines of a cause stay lines, indented so that none can pass for a message of its own.
+func (p *Printer) Failure(cause string, steps, others []string) {
 	lead := "Error: "
 	for line := range strings.SplitSeq(strings.TrimSpace(cause), "\n") {
 		p.hang(red, lead, p.Flags.Message(line))
 		lead = pad("", len(lead))
 	}
 	for _, step := range steps {
-		p.hang(bold, "Next:  ", p.Flags.Message(step))
+		p.Next("%s", step)
+	}
+	for _, other := range others {
+		p.Or("%s", other)
 	}
 }
+
+// Next prints what to do now.
+func (p *Printer) Next(format string, args ...any) {
+	p.hang(bold, "Next:  ", p.Flags.Message(fmt.Sprintf(format, args...)))
+}
+
+// Or prints another way than the one under Next.
+func (p *Printer) Or(format string, args ...any) { p.Item("Or:    ", format, args...) }
 
 // Fields prints names and values in two columns, leaving out empty values. Its
 // arguments are a name, its value, the next name, and so on.

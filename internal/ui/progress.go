@@ -71,13 +71,18 @@ func (p *Progress) Event(e Event) {
 		p.clear()
 	}
 	key := [2]string{e.Step, e.Message}
-	if note, due := p.due(e, p.counts[key]); due {
+	if note, due := p.due(e, p.counts[key]); due && !p.early(e) {
 		p.counts[key] = tally{e.Done, e.Total, time.Now()}
 		p.line(e, fmt.Sprintf(" (%d/%d%s)", e.Done, e.Total, note))
 	}
 	if p.out.terminal && e.Done < e.Total {
 		p.draw(e, time.Since(p.began[e.Step]))
 	}
+}
+
+// early reports whether a count is under way in a step that has only just begun, and may end before anyone waits for it.
+func (p *Progress) early(e Event) bool {
+	return !p.out.terminal && e.Done < e.Total && time.Since(p.began[e.Step]) < countInterval
 }
 
 // due decides whether a count deserves a line of its own. On a terminal that is

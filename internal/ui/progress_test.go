@@ -23,8 +23,7 @@ func TestPlainProgressDropsRepeatsAndGivesSignsOfLife(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		progress.Event(ui.Event{Step: "stage", Message: "a\nb", Warning: true})
-		want := `2000-01-01T00:00:00Z stage: volumes (0/3)
-2000-01-01T00:00:05Z stage: volumes (2/3)
+		want := `2000-01-01T00:00:05Z stage: volumes (2/3)
 2000-01-01T00:00:35Z stage: volumes (2/3, 35s so far)
 2000-01-01T00:01:05Z stage: volumes (2/3, 1m5s so far)
 2000-01-01T00:01:10Z stage: volumes (3/3)
@@ -72,12 +71,12 @@ func TestConcurrentEventsKeepTheirLines(t *testing.T) {
 		emitting.Go(func() {
 			for range 20 {
 				progress.Event(ui.Event{Step: fmt.Sprint(i), Message: "done", Done: 1, Total: 1})
-				progress.Event(ui.Event{Step: "copy", Message: fmt.Sprint("to region ", i), Total: 1})
+				progress.Event(ui.Event{Step: "copy", Message: fmt.Sprint("to region ", i), Done: 1, Total: 1})
 			}
 		})
 	}
 	emitting.Wait()
-	if whole := regexp.MustCompile(`(?m)^\S+Z (\d+: done \(1/1\)|copy: to region \d+ \(0/1\))$`).FindAllString(out.String(), -1); len(whole) != 100 {
+	if whole := regexp.MustCompile(`(?m)^\S+Z (\d+: done \(1/1\)|copy: to region \d+ \(1/1\))$`).FindAllString(out.String(), -1); len(whole) != 100 {
 		t.Errorf("%d whole lines in:\n%s", len(whole), &out)
 	}
 }

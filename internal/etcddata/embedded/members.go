@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // UnsoundError says that damage keeps the data from being read.
@@ -82,4 +83,15 @@ func rank(ctx context.Context, sources []disk.Source) (ranked []disk.Source, dam
 		err = errors.Join(err, log.Close())
 	}
 	return ranked, damaged, err
+}
+
+// PassedOver returns the warning about damaged members of a set that were not read, or "". A blank volume has no write to miss.
+func PassedOver(set string, damaged []*disk.Report) string {
+	damaged = lists.Filter(damaged, func(r *disk.Report) bool {
+		return !slices.ContainsFunc(r.Problems, func(p disk.Problem) bool { return p.Kind == disk.BlankVolume })
+	})
+	if len(damaged) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("set %s has a damaged member, which is not read; a write that only it had is missing: %s", set, unsound(damaged...))
 }

@@ -50,8 +50,8 @@ func newChain(ctx context.Context, copies Copies, target int, maxSize int64) (*c
 	if len(logs) == 0 {
 		return nil, &embedded.UnsoundError{Reports: damaged}
 	}
-	if len(damaged) > 0 {
-		copies.Step.Warn("passed over, so the last writes of set %s may be missing: %s", set.Name, &embedded.UnsoundError{Reports: damaged})
+	if warning := embedded.PassedOver(set.Name, damaged); warning != "" {
+		copies.Step.Warn("%s", warning)
 	}
 	c := &chain{
 		copies:    copies,

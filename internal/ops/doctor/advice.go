@@ -10,7 +10,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/source/catalogue"
-	"github.com/lifeboat/lifeboat/internal/text"
 )
 
 // listCopies makes the catalogue. A cluster with nothing wrong is spared the listing of its backups and of the Recycle Bin.
@@ -24,10 +23,11 @@ func (s *examination) listCopies(ctx context.Context) {
 	s.lastGood, _ = catalogue.BestSet(s.copies)
 }
 
-// restoreCommand returns, in backticks, the command that plans the restore that loses least, with further flags.
-func (s *examination) restoreCommand(flags ...string) string { return s.commandFor(s.best, flags...) }
+// restoreCommand returns, in backticks, the command that plans the restore that loses least.
+func (s *examination) restoreCommand() string { return "`" + s.lineFor(s.best) + "`" }
 
-func (s *examination) commandFor(c catalogue.Copy, flags ...string) string {
+// lineFor returns the shell line that plans the restore of a copy, with further flags.
+func (s *examination) lineFor(c catalogue.Copy, flags ...string) string {
 	if c.Source.IsZero() {
 		c.Source.Name = "SET"
 	}
@@ -38,10 +38,36 @@ func (s *examination) commandFor(c catalogue.Copy, flags ...string) string {
 	if s.controlFilesHarm() {
 		flags = append(flags, "--fix-control-files")
 	}
-	return c.Command(s.RebuildsByDefault(), flags...)
+	return c.Line(s.RebuildsByDefault(), flags...)
 }
 
-// offer says what there is to restore, and what that loses.
+// Choice is the restore that loses least.
+type Choice struct {
+	Data, Loses string
+	// Cautions hold what may speak for another, in whole sentences.
+	Cautions []string
+}
+
+// propose adds to a verdict that calls for a restore what there is to restore.
+func (s *examination) propose(r *Report) {
+	r.Summary += " " + s.offer()
+	if s.setsErr != nil || s.best.Source.IsZero() {
+		r.Reason = r.Summary
+		return
+	}
+	r.Choice = &Choice{Data: s.best.Title(), Loses: s.best.Loses()}
+	if good := s.lastGood; good.Set != nil && good.Set != s.best.Set && !s.groupsGone() {
+		r.others = []string{"The last good set loses more: `" + s.lineFor(good) + "`"}
+	}
+	if s.best.Doubtful || s.best.Set != nil && s.best.Set.Content == nil && s.best.Survivor == nil {
+		r.Choice.Cautions = []string{"Nothing has checked this data, so make sure that it is from before the damage."}
+	}
+	for _, newer := range catalogue.Newer(s.copies, s.best.Time) {
+		r.Choice.Cautions = append(r.Choice.Cautions, newer.Offer(s.best, s.RebuildsByDefault()))
+	}
+}
+
+// offer says all that there is to restore, and what that loses.
 func (s *examination) offer() string {
 	good := s.lastGood
 	newer := lists.Map(catalogue.Newer(s.copies, good.Time), func(c catalogue.Copy) string { return c.Offer(good, s.RebuildsByDefault()) })
@@ -55,9 +81,9 @@ func (s *examination) offer() string {
 	}
 	restoring := "Restoring it"
 	if s.best.Set != good.Set {
-		restoring += " with " + s.commandFor(good)
+		restoring += " with `" + s.lineFor(good) + "`"
 	}
-	offer := fmt.Sprintf("The last good set is %s. %s loses everything written after %s (the last %s).", good.Set.ID, restoring, text.Time(good.Time), text.Age(good.Time))
+	offer := fmt.Sprintf("The last good set is %s. %s loses %s.", good.Set.ID, restoring, good.Loses())
 	if good.Set.Content == nil {
 		offer += " Its contents are not checked, so make sure that it is from before the damage."
 	}

@@ -115,7 +115,7 @@ func TestAClusterThatIsGoneHasOneWayOn(t *testing.T) {
 			p.EC2.Groups.Delete(g.Name)
 		}
 		time.Sleep(time.Hour)
-		d := p.examine().is(doctor.Restore, "missing-groups").says("(2) `lifeboat restore " + set.ID + "`")
+		d := p.examine().is(doctor.Restore, "missing-groups").says("(2) Read the plan that replaces those volumes: `lifeboat restore " + set.ID + "`")
 		if n := strings.Count(d.String(), "kops update cluster --yes"); n != 1 {
 			p.t.Errorf("kops update is advised %d times in %s", n, d)
 		}
@@ -124,7 +124,7 @@ func TestAClusterThatIsGoneHasOneWayOn(t *testing.T) {
 			p.Account.DeleteObject(sandbox.Bucket, file.Key)
 		}
 		p.examine().is(doctor.Restore, "missing-groups").neverSays("Do not run").
-			says("(1) Create the cluster again", "`lifeboat restore "+set.ID+" --skip-check identity`")
+			says("(2) Create the cluster again", "`lifeboat restore "+set.ID+" --skip-check identity`")
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
@@ -84,7 +83,7 @@ func (s *examination) recommendRecovery(r *Report) {
 	} else if archives[0].Broken {
 		caution = "Later archives may hold the disaster: most of etcd's data was deleted or reset before them. "
 	}
-	command := "`" + text.Line(append([]string{"lifeboat", "recover"}, best.Source.Args()...)...) + "`"
+	command := text.Line(append([]string{"lifeboat", "recover"}, best.Source.Args()...)...)
 	gone := check.Failed(check.MissingGroups, "the cluster has no master group in %s, and the kops state store does not have it", r.Region)
 	r.Summary = fmt.Sprintf("The cluster was deleted, and an archive of %s ago brings back its spec, keys and data. %sMake sure that its bucket is yours. "+
 		"If its volumes or a newer set are left, prefer their data. Load balancers do not come back, and the pods' disks only if the Recycle Bin has them. %s",
@@ -94,9 +93,10 @@ func (s *examination) recommendRecovery(r *Report) {
 		r.Summary = fmt.Sprintf("The cluster's spec and keys are gone from the kops state store, and an archive of %s ago brings them back with no downtime. %s"+
 			"Until then, replace no master and do not run kops.", text.Age(best.Time), caution)
 	}
-	gone = gone.WithFix("Check --state first. If it is right: (1) %s, with --yes. (2) %s. (3) The last command that recover prints.", command, kops.Update())
+	gone = gone.WithFix("Check --state first. If it is right, recover the spec and keys. That prints the commands which follow.")
 	r.Causes = append([]check.Result{gone}, slices.DeleteFunc(r.Causes, func(c check.Result) bool { return c.ID == gone.ID })...)
-	r.Verdict, r.next = Recover, "Read the plan that "+command+" prints."
+	r.Verdict, r.Reason, r.Choice, r.others = Recover, r.Summary, nil, nil
+	r.Steps = Steps{run("Read the plan: %s", command)}
 }
 
 // withoutCluster is the diagnosis when cause kept doctor from seeing the cluster at all.

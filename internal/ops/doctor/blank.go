@@ -9,7 +9,6 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/health/etcd"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -62,8 +61,6 @@ func (s *examination) volumesThat(etcd string, match func(volumes.Volume) bool) 
 
 func blankResult(name string, blank []volumes.Volume) check.Result {
 	ids := lists.Map(blank, func(v volumes.Volume) string { return v.ID })
-	return check.Failed(check.BlankVolumes, "etcd cluster %s is on blank volumes (%s, made %s ago from no snapshot), while the kops state store says that it exists; "+
-		"so etcd-manager never starts etcd, and the API server is refused on ports 4001 and 4002",
-		name, strings.Join(ids, ", "), text.Age(blank[0].Created)).On(name).
-		WithFix(`Restore, as the verdict says. In %s, "etcd has 0 members registered" confirms it, and "attachment point already in use" is harmless.`, etcd.Log(name))
+	return check.Failed(check.BlankVolumes, "etcd cluster %s is on blank volumes, made %s ago: %s", name, text.Age(blank[0].Created), strings.Join(ids, ", ")).On(name).
+		WithFix(`Restore. In etcd's log, "attachment point already in use" is harmless.`)
 }

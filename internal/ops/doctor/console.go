@@ -21,7 +21,7 @@ import (
 const (
 	mostConsoles = 3
 	tailLines    = 15
-	briefLines   = 5
+	briefLines   = 3
 	longestLine  = 300
 )
 

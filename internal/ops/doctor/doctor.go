@@ -54,7 +54,16 @@ type Report struct {
 	// Latest is the set that Set names.
 	Latest *snapshot.Set `json:"-"`
 
-	next string
+	// Reason is the part of Summary that leaves out the choice of data, and Choice is nil unless a restore is proposed.
+	Reason string  `json:"-"`
+	Choice *Choice `json:"-"`
+	// Steps say what to do.
+	Steps Steps `json:"-"`
+
+	// others are the ways on if the steps fail.
+	others []string
+	// explained is set if a cause accounts for the symptoms that have no fix.
+	explained bool
 }
 
 // Examine diagnoses a cluster. What it finds wrong is in the report, not the error.
@@ -89,11 +98,17 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 	if s.markerMissing() && r.Verdict != Restore {
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
 	}
-	r.next = s.next(r.Verdict)
+	r.Reason = r.Summary
+	if r.Verdict == Restore || s.abrupt {
+		s.propose(r)
+	}
 	if r.Verdict != Resume && s.specGone() {
 		s.recommendRecovery(r)
 	}
 	s.dropFixesOfSymptoms(r)
+	if r.Verdict != Recover {
+		r.Steps = s.next(r)
+	}
 	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)
 	return r, nil
 }
@@ -133,27 +148,9 @@ func (r *Report) Err() error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", r.next)
-}
-
-// Brief returns r with only what needs attention, and each thing once.
-func (r Report) Brief() Report {
-	problem := func(c check.Result) bool { return c.Status == check.Fail || c.Status == check.Warn }
-	r.Causes = lists.Filter(r.Causes, problem)
-	var symptoms []check.Result
-	for _, c := range lists.Filter(r.Symptoms, problem) {
-		if !slices.ContainsFunc(symptoms, func(shown check.Result) bool { return shown.ID == c.ID && shown.Fix == c.Fix }) {
-			symptoms = append(symptoms, c)
-		}
+	next := "Follow the steps above, in their order."
+	if len(r.Steps) == 1 {
+		next = r.Steps[0].Text
 	}
-	r.Symptoms = symptoms
-	r.Preflight = lists.Filter(r.Preflight, func(c check.Result) bool {
-		repeats := slices.ContainsFunc(r.Causes, func(cause check.Result) bool { return c.Resource != "" && cause.Resource == c.Resource })
-		return !repeats && (c.Waived || c.Status == check.Fail && c.Fix != "")
-	})
-	r.Consoles = slices.Clone(r.Consoles[:min(len(r.Consoles), 1)])
-	for i, console := range r.Consoles {
-		r.Consoles[i].Lines = console.Lines[max(0, len(console.Lines)-briefLines):]
-	}
-	return r
+	return failure.Unhealthy("doctor found problems: %s", health.Some(ids)).Next("%s", next).Or(r.others...)
 }

@@ -34,13 +34,15 @@ type examination struct {
 
 	// controls holds those of the etcd clusters that etcd-manager runs, where they can be read.
 	controls []kops.Control
+	// abrupt is set if a break in the sets is all that speaks for a restore.
+	abrupt bool
 	// blank holds the results of the check for blank volumes, and blankVolumes the ids that it found.
 	blank        []check.Result
 	blankVolumes map[string]bool
 }
 
 func observe(ctx context.Context, cluster *open.View, options Options) (*examination, error) {
-	progress.Of(cluster, "doctor").Say("examining %s; nothing will be changed", cluster.Name)
+	progress.Of(cluster, "doctor").Say("examining %s", cluster.Name)
 	found, access := cluster.Quiet().Read(ctx, 0), options.Access
 	s := &examination{Report: &health.Report{State: found}, cloudOnly: access.CloudOnly}
 	wait.Together(

@@ -30,17 +30,28 @@ func (s *examination) missingGroups() []check.Result {
 		result = result.WithFix("Its spec puts it in %s: run `lifeboat doctor --region %[1]s`.", s.Kops.Spec.Region())
 	case errors.Is(s.KopsErr, store.ErrNotFound):
 		result.Detail += ", and the kops state store does not have it"
-		result = result.WithFix("%s", s.createAgain())
+		result = result.WithFix("%s", s.buildAgain())
 	case s.volumesLost():
-		result = result.WithFix("(1) %s, which makes the groups, and blank volumes. (2) %s, which replaces those.", kops.Update(), s.restoreCommand())
+		result = result.WithFix("%s", s.buildAgain())
 	default:
-		result = result.WithFix("Run %s. The new masters mount the volumes that are there.", kops.Update())
+		result = result.WithFix("Run %s. The new masters mount the volumes that are there.", kops.Update()).CuredBy(kops.UpdateCommand)
 	}
 	return []check.Result{result}
 }
 
-// createAgain says how a cluster comes back of which only the sets are left.
-func (s *examination) createAgain() string {
+// buildAgain returns the steps for a cluster that has lost its master groups and its volumes.
+func (s *examination) buildAgain() Steps {
+	if errors.Is(s.KopsErr, store.ErrNotFound) {
+		return s.createAgain()
+	}
+	return Steps{
+		{"Make the groups, and blank volumes: " + kops.Update() + ".", kops.UpdateCommand},
+		run("Read the plan that replaces those volumes: %s", s.lineFor(s.best)),
+	}
+}
+
+// createAgain returns the steps for a cluster of which only the sets are left.
+func (s *examination) createAgain() Steps {
 	create := "kops create cluster --name " + s.Cluster.Name
 	if set := s.selection.Set; set != nil {
 		zones := lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.Shape.Zone })
@@ -48,8 +59,11 @@ func (s *examination) createAgain() string {
 		list := strings.Join(slices.Compact(zones), ",")
 		create += " --zones " + list + " --control-plane-zones " + list
 	}
-	restore := s.restoreCommand("--skip-check", check.Identity)
-	return "Check --state first. If it is right, and the cluster has archives, run `lifeboat doctor --archive URL`. Otherwise: (1) Create the cluster again with the same name and etcd members, from your own manifests or with `" + create + "`. " +
-		"(2) " + kops.Update() + ". (3) When its API is up, " + restore + ". " +
-		"The new cluster has new keys, so the old service account tokens stop working."
+	return Steps{
+		{Text: "Check --state. If it is right and the cluster has archives, stop here, and run `lifeboat doctor --archive URL`."},
+		run("Create the cluster again with the same name and etcd members, from your own manifests or with %s. "+
+			"It gets new keys, so the old service account tokens stop working.", create),
+		{"Build it: " + kops.Update() + ".", kops.UpdateCommand},
+		run("When its API is up, read the plan: %s", s.lineFor(s.best, "--skip-check", check.Identity)),
+	}
 }

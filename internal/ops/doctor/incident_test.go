@@ -23,11 +23,11 @@ var incidents = []struct {
 	{"dns-placeholder", doctor.DoNotRestore, []string{"api-record"}, []string{"placeholder 203.0.113.123", "would not help"}},
 	{"no-nat-route", doctor.DoNotRestore, []string{"route"}, []string{"us-east-1c has no way out", "would not help", "Connection timed out"}},
 	{"profile-no-role", doctor.DoNotRestore, []string{"instance-profile"}, []string{"has no role", "would not help"}},
-	{"terraform-recreated", doctor.Restore, []string{"blank-volumes"}, []string{"ports 4001 and 4002", `"attachment point already in use" is harmless`}},
+	{"terraform-recreated", doctor.Restore, []string{"blank-volumes"}, []string{`"attachment point already in use" is harmless`}},
 	{"zone-down", doctor.DoNotRestore, []string{"zone"}, []string{"zone us-east-1c", "has a quorum, with 2 of 3", "Do not restore"}},
 	{"still-booting", doctor.Wait, []string{"booting"}, []string{"launched 4m", "11 minutes"}},
 	{"quorum-lost", doctor.Restore, []string{"blank-volumes"}, nil},
-	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat undelete -n NAMESPACE`"}},
+	{"keys-deleted", doctor.Healthy, nil, []string{"`lifeboat history`"}},
 }
 
 func TestEachIncidentGetsItsOwnCauseAndVerdict(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAGoneImageComesBeforeARestoreThatIsNeeded(t *testing.T) {
 		p.snapshot()
 		p.MustCause("mixed-volumes")
 		p.MustCause("ami-gone")
-		p.examine().is(doctor.DoNotScaleDown, "mixed-volumes", "image").says("Once that is fixed, restore")
+		p.examine().is(doctor.DoNotScaleDown, "mixed-volumes", "image").says("do not restore yet", "The data is damaged too")
 		if p.plan().Err() == nil {
 			p.t.Error("restore does not refuse")
 		}

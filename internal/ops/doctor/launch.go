@@ -62,7 +62,7 @@ func (s *examination) scaledDown() []check.Result {
 	for _, g := range s.Groups {
 		if g.Size.Desired == 0 {
 			found = append(found, check.Failed(check.ScaledDown, "master group %s is set to zero", g.Name).On(g.Name).
-				WithFix("Unless a restore is under way, %s gives it its size back.", kops.Update()))
+				WithFix("Unless a restore is under way, %s gives it its size back.", kops.Update()).CuredBy(kops.UpdateCommand))
 		}
 	}
 	return check.Or(found, check.Passed(check.ScaledDown, "no master group is set to zero"))

@@ -3,6 +3,7 @@ package doctor
 import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/etcddata/disk"
+	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -49,7 +50,8 @@ func (s *examination) corruptMembers() []check.Result {
 		case s.mostlyCorrupt(member.Etcd):
 			result = result.WithFix("Too few members are intact to fill it, so restart no master. If etcd stops, read the plan that %s prints.", s.restoreCommand())
 		default:
-			result = result.WithFix("Replace this one member, with no downtime and no loss: `lifeboat repair member %s` shows the plan.", member)
+			cure := text.Line("lifeboat", "repair", "member", member.String())
+			result = result.WithFix("Replace this one member, with no downtime and no loss: `%s` shows the plan.", cure).CuredBy(cure)
 		}
 		found = append(found, result.On(member.String()))
 	}

@@ -21,11 +21,6 @@ func (s *examination) unfinished() []check.Result {
 	return []check.Result{s.runState().Finding()}
 }
 
-// AboutBackups reports whether a result is about the sets or the archives, and so is no cause of an outage.
-func AboutBackups(r check.Result) bool {
-	return r.ID == check.Backups || r.ID == check.Archives || r.ID == check.RecycleBin
-}
-
 // backups fails only on a limit that the operator set, and otherwise warns.
 func (s *examination) backups(maxAge time.Duration) []check.Result {
 	if s.setsErr != nil {

@@ -27,6 +27,7 @@ func (s *examination) dropFixesOfSymptoms(r *Report) {
 	if !inRun && !causes.failed(outageCauses...) {
 		return
 	}
+	r.explained = true
 	var own, effects []check.Result
 	for _, result := range r.Causes {
 		if r.follows(result, inRun) {

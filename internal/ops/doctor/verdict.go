@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,30 +32,6 @@ const (
 	Unknown Verdict = "unknown"
 )
 
-// next returns what to do about a verdict.
-func (s *examination) next(verdict Verdict) string {
-	const again = "then run `lifeboat doctor` again."
-	switch {
-	case verdict == Resume:
-		return "Choose one of the commands above, " + again
-	case verdict == Wait:
-		return "Wait with `lifeboat verify --wait 15m`."
-	case verdict == Restore && s.best.Source.IsZero():
-		return "See what sets there are with `lifeboat list`."
-	case verdict == Restore && s.groupsGone():
-		return "Follow the steps above, in their order."
-	case verdict == Restore:
-		return "Read the plan that " + s.restoreCommand() + " prints."
-	case verdict == Unknown && s.selection.Break != "":
-		return fmt.Sprintf("See what changed with `lifeboat diff %s latest`. To undo that, read the plan that %s prints.", s.selection.BeforeBreak, s.restoreCommand())
-	case verdict == Unknown:
-		return "Follow the fixes above before you decide on a restore."
-	case verdict == DoNotScaleDown:
-		return "Do not scale anything down. Apply the fix of each cause, " + again
-	}
-	return "Do not restore. Apply the fix of each cause, " + again
-}
-
 type findings []check.Result
 
 // failed reports whether a check with one of these ids failed.
@@ -82,7 +57,7 @@ func (f findings) first(reasons ...reason) string {
 func (s *examination) judge(f findings) (Verdict, string) {
 	damage, afterwards := s.damage(f), ""
 	if damage != "" {
-		afterwards = " Once that is fixed, restore: " + damage + "."
+		afterwards = " The data is damaged too: " + damage + ". doctor names the restore when new masters can boot."
 		f = slices.DeleteFunc(slices.Clone(f), func(r check.Result) bool { return s.workersOnly(r, f) })
 	}
 	gone := f.first(
@@ -100,13 +75,15 @@ func (s *examination) judge(f findings) (Verdict, string) {
 	case f.failed(check.MissingGroups) && s.inAnotherRegion():
 		return Unknown, "The cluster is in another region."
 	case f.failed(check.MissingGroups) && damage != "":
-		return Restore, "The master groups and the etcd volumes are gone. A restore would help once kops has made the cluster again. " + s.offer()
+		return Restore, "The master groups and the etcd volumes are gone. A restore would help once kops has made the cluster again."
 	case gone != "":
-		return DoNotScaleDown, "Do not scale anything down, and do not restore or roll the cluster: " + gone + ", so an instance that stops cannot be replaced." + afterwards
+		return DoNotScaleDown, "Do not scale anything down or roll the cluster, and do not restore yet: " + gone + ", so an instance that stops cannot be replaced." + afterwards
+	case obstacle != "" && damage != "":
+		return DoNotRestore, "Do not restore yet. It would fail: " + obstacle + ". Replace no working master." + afterwards
 	case obstacle != "":
-		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is fixed." + cmp.Or(afterwards, s.intact())
+		return DoNotRestore, "Do not restore. A restore would not help: " + obstacle + ". Replace no working master until that is fixed." + s.intact()
 	case damage != "":
-		return Restore, "A restore would help: " + damage + ". " + s.offer()
+		return Restore, "A restore would help: " + damage + "."
 	case f.failed(check.Booting):
 		return Wait, "Wait, and do not restore: masters are still booting, which may take 11 minutes. A restore would only start that again."
 	}
@@ -153,9 +130,7 @@ func (s *examination) judgeRest(f findings) (Verdict, string) {
 	case len(check.Failures(f)) == 0 && s.cloudOnly:
 		return Healthy, "AWS shows nothing wrong, and nothing that calls for a restore. Kubernetes and etcd were not asked."
 	case len(check.Failures(f)) == 0:
-		return Healthy, "No problem was found, and nothing calls for a restore. " +
-			"Deleted and overwritten objects are not looked for: `lifeboat history` finds them, " +
-			"and `lifeboat undelete -n NAMESPACE` brings deleted ones back with no downtime."
+		return Healthy, "Nothing calls for a restore. If objects were deleted or overwritten, `lifeboat history` finds them, and prints the command that undoes it."
 	case f.failed(check.Context):
 		return Unknown, "It cannot be told whether a restore would help: the kubeconfig seems to lead to another cluster."
 	case f.failed(check.Record):
@@ -167,7 +142,9 @@ func (s *examination) judgeRest(f findings) (Verdict, string) {
 	case f.failed(check.EtcdHashes):
 		return Unknown, "The members hold different data. If a majority agrees, give the others blank volumes, and do not restore. If none does, a restore would help."
 	case s.selection.Break != "":
-		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. If that was not intended, a restore would help. %s", s.selection.Break, s.offer())
+		s.abrupt = true
+		return Unknown, fmt.Sprintf("The cluster's data changed abruptly: %s. `lifeboat diff %s latest` shows how. If that was not intended, a restore would help.",
+			s.selection.Break, s.selection.BeforeBreak)
 	case f.failed(check.Objects):
 		return DoNotRestore, "Most of the cluster's objects were deleted. Do not restore: an undelete brings them back with no downtime, and loses no other write."
 	case s.Serving[kops.MainEtcd]:

@@ -40,10 +40,10 @@ func (s *examination) volumeTags() []check.Result {
 			found = append(found, check.Failed(check.VolumeTags, "volume %s of member %s lacks a tag that a master needs to mount it", v.ID, v.Member).On(v.ID).
 				WithFix("If it is the member's only volume, %s puts its tags back.", kops.Update()))
 		case v.Tags[volumetags.Name] != name && len(s.Inventory.Live(v.Member)) == 1:
+			cure := text.Line("aws", "ec2", "create-tags", "--region", s.Cluster.AWS.Region, "--resources", v.ID, "--tags", "Key=Name,Value="+name)
 			found = append(found, check.Failed(check.VolumeTags, "volume %s of member %s has the Name %q, so kops will not find it, and will make a blank twin",
 				v.ID, v.Member, v.Tags[volumetags.Name]).On(v.ID).
-				WithFix("Before any `kops update cluster`, put it back, with no downtime: `aws ec2 create-tags --region %s --resources %s --tags Key=Name,Value=%s`.",
-					s.Cluster.AWS.Region, v.ID, name))
+				WithFix("Before any `kops update cluster`, put it back, with no downtime: `%s`.", cure).CuredBy(cure))
 		}
 	}
 	return check.Or(found, check.Passed(check.VolumeTags, "the tags of the live volumes make sense"))

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/restore"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -134,7 +135,7 @@ func (d *drill) identify(ctx context.Context) error {
 	}
 	if len(journals.Runs) > 0 && journals.Runs[0].State == restore.Unfinished {
 		return failure.Refused("this is no time for a drill: %s", journals.Standing).
-			Next("`lifeboat status` shows whether it still runs. %s", runs.Ways(journals.Ways))
+			Next("`lifeboat status` shows whether it still runs.").Or(lists.Map(journals.Ways, runs.Way.String)...)
 	}
 	return nil
 }

@@ -163,14 +163,36 @@ func (b *Bin) locate(d *Deleted) time.Time {
 
 // DescribeDeleted says, in whole sentences, what the copy in the Recycle Bin holds and until when.
 func (c Copy) DescribeDeleted() string {
-	kept := lists.Count(c.Deleted, func(d Deleted) bool { return d.Etcd == kops.MainEtcd })
 	sentence := "etcd's deleted volumes can be had back from the Recycle Bin, with every write."
-	if kept < c.members {
+	if kept := c.keptOfMain(); kept < c.members {
 		sentence = fmt.Sprintf("%d of the %d volumes of etcd cluster main can be had back from the Recycle Bin, with every write that reached them.", kept, c.members)
 	}
-	if expiring := lists.Filter(c.Deleted, func(d Deleted) bool { return !d.Expires.IsZero() }); len(expiring) > 0 {
-		first := slices.MinFunc(expiring, func(a, b Deleted) int { return a.Expires.Compare(b.Expires) })
-		sentence += " The first expires at " + text.Time(first.Expires) + "."
+	if first := c.firstExpiry(); !first.IsZero() {
+		sentence += " The first expires at " + text.Time(first) + "."
 	}
 	return sentence
+}
+
+func (c Copy) titleOfDeleted() string {
+	title := "etcd's deleted volumes"
+	if kept := c.keptOfMain(); kept < c.members {
+		title = fmt.Sprintf("%d of the %d deleted volumes of etcd cluster main", kept, c.members)
+	}
+	if first := c.firstExpiry(); !first.IsZero() {
+		title += ", in the Recycle Bin until " + text.Time(first)
+	}
+	return title
+}
+
+func (c Copy) keptOfMain() int {
+	return lists.Count(c.Deleted, func(d Deleted) bool { return d.Etcd == kops.MainEtcd })
+}
+
+func (c Copy) firstExpiry() (first time.Time) {
+	for _, d := range c.Deleted {
+		if !d.Expires.IsZero() && (first.IsZero() || d.Expires.Before(first)) {
+			first = d.Expires
+		}
+	}
+	return first
 }

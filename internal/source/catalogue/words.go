@@ -26,13 +26,41 @@ func (c Copy) Args(rebuilds bool) []string {
 // NeedsSet reports whether the copy is a volume, of which a set has to be taken first.
 func (c Copy) NeedsSet() bool { return c.Survivor != nil && c.Set == nil }
 
-// Command returns the command that plans the restore of a copy, in backticks.
-func (c Copy) Command(rebuilds bool, flags ...string) string {
+// Line returns the shell line that plans the restore of a copy.
+func (c Copy) Line(rebuilds bool, flags ...string) string {
 	line := text.Line(slices.Concat([]string{"lifeboat", "restore"}, c.Args(rebuilds), flags)...)
 	if c.NeedsSet() { // The first command fails if a member has no volume, and has still done enough.
 		line = text.Line("lifeboat", "snapshot", "--label", SurvivorLabel) + "; " + line
 	}
-	return "`" + line + "`"
+	return line
+}
+
+// Command returns Line in backticks.
+func (c Copy) Command(rebuilds bool, flags ...string) string {
+	return "`" + c.Line(rebuilds, flags...) + "`"
+}
+
+// Title names a copy in a few words.
+func (c Copy) Title() string {
+	switch {
+	case c.Source.Kind == source.RecycleBin:
+		return c.titleOfDeleted()
+	case c.NeedsSet():
+		return fmt.Sprintf("the volume of member %s, which outlived the quorum", c.Survivor.Member)
+	case c.Survivor != nil:
+		return fmt.Sprintf("set %s, with the volume that outlived the quorum", c.Set.ID)
+	case c.Set != nil:
+		return "set " + c.Set.ID
+	}
+	return c.Source.Words()
+}
+
+// Loses says which writes a restore of the copy loses.
+func (c Copy) Loses() string {
+	if c.Source.Kind == source.RecycleBin || c.Survivor != nil {
+		return "no write that had reached this data"
+	}
+	return fmt.Sprintf("everything written after %s (the last %s)", text.Time(c.Time), text.Age(c.Time))
 }
 
 // Offer says what a copy is, what it loses and how to restore it, in whole sentences.

@@ -60,10 +60,10 @@ func (o Opener) readSet(ctx context.Context, cluster *open.View, set *snapshot.S
 	if err != nil {
 		return Data{}, err
 	}
-	o.step().Say("reading etcd %s of set %s, taken %s ago", etcd, set.ID, text.Age(set.Time))
+	o.step().Say("etcd %s of set %s, %s old", etcd, set.ID, text.Age(set.Time))
 	opened, damaged, err := embedded.OpenMembers(ctx, members)
-	if len(damaged) > 0 {
-		o.step().Warn("passed over, so the last writes may be missing: %s", &embedded.UnsoundError{Reports: damaged})
+	if warning := embedded.PassedOver(set.ID, damaged); warning != "" {
+		o.step().Warn("%s", warning)
 	}
 	return Data{Etcd: opened, Name: set.ID, Time: set.Time}, err
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -111,17 +110,6 @@ const backupSpread = time.Minute
 // lacking reports whether err says that a source has no such data, as opposed to that it could not be reached.
 func lacking(err error) bool {
 	return (errors.Is(err, failure.ErrRefused) || errors.Is(err, failure.ErrUnhealthy)) && !cloud.Denied(err) && !scratch.IsFull(err)
-}
-
-func (i *Import) noteOther(etcd string, found *content, passedOver []error) {
-	note := fmt.Sprintf("etcd cluster %s gets %s", etcd, found.origin())
-	if !found.time.IsZero() {
-		note += ", as of " + text.Time(found.time)
-	}
-	if len(passedOver) > 0 {
-		note += ": " + cloud.Brief(passedOver[0])
-	}
-	i.notes = append(i.notes, note+".")
 }
 
 // read copies one etcd cluster of a source into scratch space.

@@ -39,7 +39,7 @@ func (u *uploading) await(ctx context.Context) (set *snapshot.Set, err error) {
 				return false, fmt.Errorf("snapshot %s of %s failed: %s", one.SnapshotID, one.Member, cmp.Or(one.StateMessage, "EC2 gives no reason"))
 			}
 		}
-		u.step.Count(done, len(u.members), "snapshots of set %s completed", set.ID)
+		u.step.Count(done, len(u.members), "new snapshots completed")
 		return done == len(u.members), nil
 	})
 	if errors.Is(err, wait.ErrTimeout) {

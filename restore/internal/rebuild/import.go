@@ -9,7 +9,6 @@ package rebuild
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -23,7 +22,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
-	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
 
@@ -42,7 +40,8 @@ type Import struct {
 	// contents holds what each etcd cluster gets, and primary that of the source's own.
 	contents map[string]*content
 	primary  *content
-	notes    []string
+	// notes say what the other etcd clusters get from the same set, and fallbacks what they get from elsewhere.
+	notes, fallbacks []string
 
 	// The rest is filled in by Plan. Stamp has what all snapshots have in common.
 	Stamp  snapshottags.Stamp
@@ -120,27 +119,3 @@ func (i *Import) Resources() map[string]int { return i.contents[kops.MainEtcd].r
 
 // Close deletes the copy of the data.
 func (i *Import) Close() error { return i.scratch.Remove() }
-
-// Notes says what each etcd cluster gets, and how much is uploaded.
-func (i *Import) Notes() []string {
-	first := fmt.Sprintf("etcd cluster %s gets %s, as of %s: %s in %s.",
-		i.source.EtcdName(), i.primary.origin(), text.Time(i.primary.time), text.Count(i.primary.objects, "object"), text.Bytes(i.primary.size))
-	notes := append([]string{first}, i.notes...)
-	for _, etcd := range i.etcds {
-		data := i.contents[etcd.name]
-		if data.alarmed {
-			notes = append(notes, fmt.Sprintf("The data of etcd cluster %s had an alarm, which is cleared.", etcd.name))
-		}
-		if data.hadAuth {
-			notes = append(notes, fmt.Sprintf("The data of etcd cluster %s had authentication on, which would lock out the API server. "+
-				"It is turned off, and the users and roles stay. Clients still need a certificate.", etcd.name))
-		}
-	}
-	if k := i.main().kept; len(k.workers) > 0 {
-		notes = append(notes, fmt.Sprintf("The Nodes and disk attachments of %s are kept as they are in %s.", text.Count(len(k.workers), "running worker"), k.from))
-	}
-	if i.Earlier != nil {
-		return append(notes, fmt.Sprintf("Set %s was imported from the same data, so nothing is uploaded.", i.Earlier.ID))
-	}
-	return append(notes, fmt.Sprintf("The new volumes are an upload of about %s from this machine, for %s.", text.Bytes(i.uploadSize()), text.Count(len(i.members), "member")))
-}

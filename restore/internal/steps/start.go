@@ -29,7 +29,7 @@ func (r *Run) start(ctx context.Context) error {
 	if err := wait.Each(j.Groups, func(_ int, g journal.Group) error { return r.resize(ctx, g, g.Size) }); err != nil {
 		return err
 	}
-	r.tell().Say("no member has two volumes; scaled the master groups back up")
+	r.tell().Say("no member has two volumes; scaled the masters up")
 	return nil
 }
 
