@@ -51,6 +51,7 @@ func (c *control) serve(h *home, cluster *sandbox.Cluster) error {
 	claimAction.serve(mux, prefix, cluster)
 	unclaimAction.serve(mux, prefix, cluster)
 	disasterAction.serve(mux, prefix, cluster)
+	kopsAction.serve(mux, prefix, cluster)
 	statusAction.serve(mux, prefix, cluster)
 	mux.HandleFunc("POST "+prefix+downAction.name, func(w http.ResponseWriter, _ *http.Request) {
 		c.stop()

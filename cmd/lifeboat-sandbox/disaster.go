@@ -12,11 +12,16 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 )
 
-// disasterTimeout ends a disaster that waits for something which an earlier one prevents, such as a launch.
-const disasterTimeout = 5 * time.Minute
+// changeTimeout ends a change that waits for something which a disaster prevents, such as a launch.
+const changeTimeout = 5 * time.Minute
 
 var disasterAction = action[string, none]{"disaster", func(c *sandbox.Cluster, ctx context.Context, name string) (none, error) {
-	ctx, cancel := context.WithTimeout(ctx, disasterTimeout)
+	if name == "cluster-deleted" {
+		if err := needArchive(c); err != nil {
+			return none{}, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
 	return none{}, c.Cause(ctx, name)
 }}
@@ -49,6 +54,9 @@ func newDisaster(h *home) *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", args[0], disasters[at].Description)
+			if args[0] == "cluster-deleted" {
+				fmt.Fprintln(cmd.OutOrStdout(), `The archives' private key is the file "$SANDBOX_IDENTITY".`)
+			}
 			return nil
 		},
 	}

@@ -15,6 +15,7 @@ const dirVariable = "LIFEBOAT_SANDBOX_DIR"
 const (
 	envFile        = "env"
 	kubeconfigFile = "kubeconfig"
+	identityFile   = "archive-key.txt"
 	controlFile    = "control"
 	lockFile       = "sandbox.lock"
 	etcdDir        = "sandbox-etcd"
@@ -64,7 +65,9 @@ func (h *home) claim() (release func(), err error) {
 	}, nil
 }
 
-func ownFiles() []string { return []string{envFile, kubeconfigFile, controlFile, etcdDir} }
+func ownFiles() []string {
+	return []string{envFile, kubeconfigFile, identityFile, controlFile, etcdDir}
+}
 
 // checkUnused refuses a directory in which the sandbox would overwrite a file that no sandbox wrote.
 func (h *home) checkUnused() error {

@@ -65,6 +65,6 @@ listens only on loopback.`,
 	}
 	h := &home{}
 	root.PersistentFlags().StringVar(&h.dir, "dir", defaultDir(), "the sandbox's directory ($"+dirVariable+")")
-	root.AddCommand(newUp(h), newLoad(h), newPut(h), newGet(h), newLs(h), newClaim(h), newDisaster(h), newStatus(h), newDown(h))
+	root.AddCommand(newUp(h), newLoad(h), newPut(h), newGet(h), newLs(h), newClaim(h), newDisaster(h), newKops(h), newStatus(h), newDown(h))
 	return root
 }

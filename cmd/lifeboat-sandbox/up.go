@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,7 +95,11 @@ func announce(cmd *cobra.Command, h *home, cluster *sandbox.Cluster) error {
 	if err := h.write(kubeconfigFile, cluster.Kubeconfig()); err != nil {
 		return err
 	}
-	script := exports(append(cluster.Variables(h.path(kubeconfigFile)), dirVariable+"="+h.dir))
+	key, err := writeArchiveKey(h)
+	if err != nil {
+		return err
+	}
+	script := exports(slices.Concat(cluster.Variables(h.path(kubeconfigFile)), key, []string{dirVariable + "=" + h.dir}))
 	if err := h.write(envFile, []byte(script)); err != nil {
 		return err
 	}

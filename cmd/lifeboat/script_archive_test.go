@@ -49,9 +49,7 @@ func stopMastersCommand(ts *testscript.TestScript, _ bool, _ []string) {
 // deleteClusterCommand is kops delete cluster and, unless told keep-sets, the loss of every snapshot and of lifeboat's store.
 func deleteClusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 	w, c := ts.Value(worldKey{}).(*world), clusterOf(ts)
-	var err error
-	w.deleted, err = c.KopsDelete(w.t.Context())
-	ts.Check(err)
+	ts.Check(c.KopsDelete(w.t.Context()))
 	if slices.Contains(args, "keep-sets") {
 		return
 	}
@@ -66,7 +64,7 @@ func deleteClusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 // buildClusterCommand is kops update cluster after delete-cluster.
 func buildClusterCommand(ts *testscript.TestScript, _ bool, _ []string) {
 	w := ts.Value(worldKey{}).(*world)
-	ts.Check(w.deleted.KopsUpdate(w.t.Context()))
+	ts.Check(w.cluster.KopsApply(w.t.Context(), false))
 }
 
 func downloadCommand(ts *testscript.TestScript, _ bool, args []string) {

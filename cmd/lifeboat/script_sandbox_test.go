@@ -20,7 +20,6 @@ type worldKey struct{}
 type world struct {
 	t       testing.TB
 	cluster *sandboxtest.Cluster
-	deleted *sandbox.Deleted
 }
 
 // quickSandbox is for tests that run the binary: it has sockets, masters that

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 	"github.com/lifeboat/lifeboat/internal/sandbox/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/sandbox/pki"
 )
@@ -52,6 +53,8 @@ type Cluster struct {
 	load      bool
 	written   int // counts the load's writes
 	hangsUp   func(*http.Request) bool
+	applied   applied
+	deleted   []fakeaws.Group // the groups, after kops delete cluster
 }
 
 // AddCluster creates a cluster that has been running for a month, and returns once it is healthy.

@@ -29,6 +29,8 @@ func Disasters() []Disaster {
 		{"blank-volumes", "every volume is deleted, and kops makes blank ones", (*Cluster).blankVolumes},
 		{"mixed-volumes", "a restore by hand left a mix of old and new volumes in use", (*Cluster).mixVolumes},
 		{"bad-rollout", "most masters rolled onto a new template and never joined", (*Cluster).badRollout},
+		{"upgrade-failed", "most masters rolled onto a new spec and never came up", (*Cluster).failUpgrade},
+		{"cluster-deleted", "kops delete cluster erased all but the backups", (*Cluster).KopsDelete},
 		{"ami-gone", "the AMI is gone; masters run, but no new worker comes", (*Cluster).removeImage},
 		{"dns-placeholder", "workers cannot join: api.internal holds the placeholder", (*Cluster).resetDNS},
 		{"no-nat-route", "a master cannot join: its subnet has no route out", (*Cluster).removeRoute},

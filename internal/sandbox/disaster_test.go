@@ -75,6 +75,20 @@ var evidence = map[string]func(*testing.T, operator){
 			}
 		}
 	},
+	"upgrade-failed": func(t *testing.T, o operator) {
+		o.stays(sandbox.Down, "main/b", "main/c")
+		o.wantConsole(o.MasterGroups[1], "kubelet: v1.35.0")
+		o.wantConsole(o.MasterGroups[2], "Out of memory")
+		if version, _ := o.Account.Object(sandbox.Bucket, o.Name+"/kops-version.txt"); string(version.Body) != "1.37.0" {
+			t.Errorf("kops is %q", version.Body)
+		}
+	},
+	"cluster-deleted": func(t *testing.T, o operator) {
+		o.stays(sandbox.Down, "main/a", "main/b", "main/c")
+		if len(o.Volumes())+len(o.EC2.Groups.All()) > 0 || o.KopsApply(t.Context(), false) == nil {
+			t.Error("volumes, groups or the spec are left")
+		}
+	},
 	"ami-gone": func(_ *testing.T, o operator) {
 		o.wantFailedLaunch(o.WorkerGroup)
 		o.stays(sandbox.Serving, "main/a", "main/b", "main/c")

@@ -133,6 +133,9 @@ func (c *Cluster) obstacle(m *machine) string {
 	if profile, ok := c.Account.Profiles.Get(m.Profile); ok && len(profile.Roles) == 0 {
 		return "nodeup: got error running nodeup (will retry in 30s): NoCredentialProviders: no valid providers in chain"
 	}
+	if reason := c.upgradeFault(m); reason != "" {
+		return reason
+	}
 	if reason := c.runNodeup(m); reason != "" {
 		return "nodeup: got error running nodeup (will retry in 30s): " + reason
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -21,16 +22,14 @@ type nodeupConfig struct {
 		EncryptionConfigSecretHash string `json:",omitempty"`
 		ServiceAccountPublicKeys   string
 	}
-	CAs           map[string]string
-	KeypairIDs    map[string]string
-	ConfigStore   map[string]string `json:"configStore,omitempty"`
-	EtcdManifests []string          `json:"etcdManifests,omitempty"`
+	KubernetesVersion string
+	CAs               map[string]string
+	KeypairIDs        map[string]string
+	ConfigStore       map[string]string `json:"configStore,omitempty"`
+	EtcdManifests     []string          `json:"etcdManifests,omitempty"`
 }
 
-var (
-	bootSection = regexp.MustCompile(`(?s)cat > conf/kube_env.yaml.*`)
-	configHash  = regexp.MustCompile(`NodeupConfigHash: (\S+)`)
-)
+var configHash = regexp.MustCompile(`NodeupConfigHash: (\S+)`)
 
 func hashOf(encoding *base64.Encoding, data []byte) string {
 	sum := sha256.Sum256(data)
@@ -72,7 +71,7 @@ func (c *Cluster) writeNodeupConfig(g Group) {
 	if c.nodeupPath(g) == "" {
 		return
 	}
-	config := nodeupConfig{CAs: map[string]string{}, KeypairIDs: map[string]string{}}
+	config := nodeupConfig{KubernetesVersion: c.kubernetes(), CAs: map[string]string{}, KeypairIDs: map[string]string{}}
 	config.APIServerConfig.EncryptionConfigSecretHash = c.encryptionHash()
 	if c.spec.Kops.minor() >= 28 {
 		config.ConfigStore = map[string]string{"keypairs": c.base() + "/pki", "secrets": c.base() + "/secrets"}
@@ -98,9 +97,11 @@ func (c *Cluster) writeNodeupConfig(g Group) {
 
 // userData returns a group's boot script, for the nodeup config that is stored now.
 func (c *Cluster) userData(g Group) string {
-	return fmt.Sprintf("#!/bin/bash\nNODEUP_URL=https://artifacts.example.com/kops/%s/nodeup\nNODEUP_HASH=%s\n", c.spec.Kops, binaryHash) +
-		c.bootConfig(g)
+	return fmt.Sprintf("#!/bin/bash\nNODEUP_URL=https://artifacts.example.com/kops/%s/nodeup\nNODEUP_HASH=%s\n", c.kopsRelease(), binaryHash) +
+		kubeletLine(c.kubernetes()) + c.bootConfig(g)
 }
+
+func kubeletLine(version string) string { return "KUBELET_VERSION=" + version + "\n" }
 
 func (c *Cluster) bootConfig(g Group) string {
 	role, _ := c.nodeupRole(g)
@@ -118,25 +119,25 @@ __EOF_KUBE_ENV
 `, c.base(), g.InstanceGroup, role, hashOf(base64.StdEncoding, config))
 }
 
-// updateNodeup writes the nodeup configs again, and gives a new launch to each group whose config has changed.
+// updateNodeup writes the nodeup configs again, and gives a new launch to each group whose launch is not as the spec says.
 func (c *Cluster) updateNodeup() {
 	for _, g := range c.groups() {
 		c.writeNodeupConfig(g)
 		c.relaunch(g, func(launch *fakeaws.Launch) {
-			if bootSection.FindString(launch.UserData) != c.bootConfig(g) {
-				launch.UserData = c.userData(g)
-			}
+			launch.UserData = c.userData(g)
+			launch.InstanceType = cmp.Or(c.applied.machineTypes[g.InstanceGroup], machineType)
 		})
 	}
 }
 
-// relaunch makes a group launch from a new template version or launch configuration, if edit changes the user data.
+// relaunch makes a group launch from a new template version or launch configuration, if edit changes the user data
+// or the instance type.
 func (c *Cluster) relaunch(g Group, edit func(*fakeaws.Launch)) {
 	edited := func(launch fakeaws.Launch) (fakeaws.Launch, bool) {
-		before := launch.UserData
+		before := launch
 		edit(&launch)
 		launch.Created = time.Now()
-		return launch, launch.UserData != before
+		return launch, launch.UserData != before.UserData || launch.InstanceType != before.InstanceType
 	}
 	group, _ := c.EC2.Groups.Get(g.Name)
 	if template, ok := c.EC2.Templates.Get(group.Template.ID); ok {

@@ -13,6 +13,9 @@ import (
 // age is how long ago a new cluster appears to have been made.
 const age = 30 * 24 * time.Hour
 
+// machineType is that of every group, until the spec says otherwise.
+const machineType = "t3.medium"
+
 // Resources names what kops made for a cluster. None of it changes.
 type Resources struct {
 	MasterGroups   []Group // in the order of Spec.Members
@@ -128,7 +131,7 @@ func (c *Cluster) nameGroups() {
 func (c *Cluster) addGroup(g Group, born time.Time) {
 	c.Account.Profiles.Add(fakeaws.Profile{Name: g.Profile, Roles: []string{g.Profile}})
 	launch := fakeaws.Launch{
-		ImageID: c.ImageID, InstanceType: "t3.medium", Profile: g.Profile, KeyName: c.KeyPair, Created: born,
+		ImageID: c.ImageID, InstanceType: machineType, Profile: g.Profile, KeyName: c.KeyPair, Created: born,
 		SecurityGroups: []string{c.SecurityGroup}, GroupsOnInterface: c.spec.Launcher != LaunchConfiguration, UserData: c.userData(g),
 	}
 	group := fakeaws.Group{Name: g.Name, Min: g.Size, Max: g.Size, Desired: g.Size, Subnets: g.Subnets, Created: born, Tags: c.spec.groupTags(g)}
@@ -138,6 +141,7 @@ func (c *Cluster) addGroup(g Group, born time.Time) {
 	}
 	if c.spec.Launcher == LaunchConfiguration {
 		group.LaunchConfiguration = c.EC2.LaunchConfigurations.Add(fakeaws.LaunchConfiguration{Name: g.Name, Launch: launch}).Name
+		instance.LaunchConfiguration = group.LaunchConfiguration
 	} else {
 		template := c.EC2.Templates.Add(fakeaws.Template{Name: g.Name, Versions: []fakeaws.Launch{launch}})
 		group.Template = fakeaws.TemplateRef{ID: template.ID, Name: template.Name, Version: "$Latest"}
@@ -145,7 +149,7 @@ func (c *Cluster) addGroup(g Group, born time.Time) {
 		instance.Tags["aws:ec2launchtemplate:id"], instance.Tags["aws:ec2launchtemplate:version"] = template.ID, "1"
 	}
 	if c.spec.Launcher == MixedInstances {
-		group.Mixed, group.Overrides = true, []fakeaws.Override{{InstanceType: "t3.medium"}, {InstanceType: "t3a.medium"}}
+		group.Mixed, group.Overrides = true, []fakeaws.Override{{InstanceType: machineType}, {InstanceType: "t3a.medium"}}
 	}
 	if c.spec.Kops.minor() >= 26 {
 		group.Hooks = []fakeaws.Hook{{Name: g.InstanceGroup + "-NTHLifecycleHook", Timeout: 300 * time.Second}}

@@ -29,14 +29,12 @@ func (c *Cluster) base() string { return StateStore + "/" + c.Name }
 func (c *Cluster) writeStateStore() {
 	kops := c.spec.Kops
 	c.writeSpec()
-	if kops.minor() >= 19 {
-		c.put("kops-version.txt", string(kops))
-	}
+	c.writeKopsVersion()
 	for name, pair := range c.authorities() {
 		c.writeKeyset(pki.NewKeyset(name, pair))
 	}
 	for _, g := range c.groups() {
-		c.put("instancegroup/"+g.InstanceGroup, c.groupYAML(g))
+		c.put(groupPath(g.InstanceGroup), c.groupYAML(g))
 		c.writeNodeupConfig(g)
 	}
 	if kops.protokube() {
@@ -50,7 +48,17 @@ func (c *Cluster) writeStateStore() {
 func (c *Cluster) writeSpec() {
 	config := c.clusterYAML()
 	c.put("config", config)
-	c.put(since(c.spec.Kops, 22, "cluster-completed.spec", "cluster.spec"), config)
+	c.put(c.appliedSpecPath(), config)
+}
+
+func (c *Cluster) appliedSpecPath() string {
+	return since(c.spec.Kops, 22, "cluster-completed.spec", "cluster.spec")
+}
+
+func (c *Cluster) writeKopsVersion() {
+	if c.spec.Kops.minor() >= 19 {
+		c.put("kops-version.txt", string(c.kopsRelease()))
+	}
 }
 
 func (c *Cluster) controlSpec() string {
@@ -108,7 +116,7 @@ func (c *Cluster) groupYAML(g Group) string {
 	var y strings.Builder
 	fmt.Fprintf(&y, "apiVersion: %s\nkind: InstanceGroup\nmetadata:\n  name: %s\n", c.apiVersion(), g.InstanceGroup)
 	fmt.Fprintf(&y, "  labels:\n    kops.k8s.io/cluster: %q\nspec:\n  role: %s\n  image: %s\n", c.Name, role, c.ImageID)
-	fmt.Fprintf(&y, "  machineType: t3.medium\n  minSize: %d\n  maxSize: %[1]d\n  subnets:\n", g.Size)
+	fmt.Fprintf(&y, "  machineType: %s\n  minSize: %d\n  maxSize: %[2]d\n  subnets:\n", machineType, g.Size)
 	for _, master := range masters {
 		fmt.Fprintf(&y, "  - %s\n", c.spec.zone(master))
 	}

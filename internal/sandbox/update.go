@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
-// KopsUpdate does what kops update cluster --yes does. It resets the groups' sizes, tags and suspended processes,
+// KopsUpdate does what kops update cluster --yes does while the spec is as it was last applied. It resets the groups' sizes, tags and suspended processes,
 // and writes their nodeup configs again.
 // It finds each member's volume by Name and KubernetesCluster alone and resets its tags, makes a blank one where
 // it finds none, and fails where it finds several or the encryption differs.
@@ -30,8 +30,8 @@ func (c *Cluster) KopsUpdate() (err error) {
 				c.resetTags(found[0].ID, at)
 			}
 		}
-		c.resetGroups()
 		c.updateNodeup()
+		c.resetGroups()
 	})
 	return err
 }
@@ -81,6 +81,7 @@ func (c *Cluster) Upgrade(kops Kops, etcdVersion string) error {
 	}
 	if err == nil {
 		c.spec = spec
+		c.applied = applied{}
 		c.writeStateStore()
 		for _, m := range c.started("") {
 			state, _ := m.disk.State()

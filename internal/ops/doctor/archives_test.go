@@ -25,8 +25,7 @@ func TestDoctorWarnsUntilItKnowsOfARecentArchive(t *testing.T) {
 		p.noteArchive(time.Now().Add(-9 * 24 * time.Hour))
 		p.examine().is(doctor.Healthy).says("warn archives", "is 9d old")
 
-		_, err := p.KopsDelete(p.t.Context())
-		p.must(err)
+		p.MustCause("cluster-deleted")
 		report, err := doctor.Examine(p.t.Context(), p.cluster, p.options)
 		p.must(err)
 		next := strings.Join(failure.Steps(report.Err()), " ")

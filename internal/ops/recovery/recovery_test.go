@@ -55,7 +55,7 @@ func afterLoss(t *testing.T, test func(t *testing.T, l loss)) {
 		maps.DeleteFunc(l.files, func(name, _ string) bool { return !format.Holds(name) })
 		l.files["pki/ssh/public/admin/old"] = "old SSH key"
 		l.files["secrets/dockerconfig"] = "registry password"
-		must(l.KopsDelete(t.Context()))
+		l.MustCause("cluster-deleted")
 		l.Account.Buckets.Add(fakeaws.Bucket{Name: target, Region: "us-west-2"})
 		test(t, l)
 	})

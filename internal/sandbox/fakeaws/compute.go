@@ -32,6 +32,8 @@ type Instance struct {
 	Protected       bool // from scale-in
 	TemplateID      string
 	TemplateVersion int
+	// LaunchConfiguration is set in place of the template.
+	LaunchConfiguration string
 	// Waiting names the lifecycle hooks that hold the instance.
 	Waiting []string
 }

@@ -104,6 +104,7 @@ func (q *request) writeMember(i *Instance) {
 	w.text("LifecycleState", i.Lifecycle)
 	w.text("HealthStatus", "Healthy")
 	w.boolean("ProtectedFromScaleIn", i.Protected)
+	w.optional("LaunchConfigurationName", i.LaunchConfiguration)
 	q.writeTemplateRef("LaunchTemplate", TemplateRef{ID: i.TemplateID, Version: strconv.Itoa(i.TemplateVersion)})
 }
 

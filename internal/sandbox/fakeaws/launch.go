@@ -30,6 +30,7 @@ func (r *Region) newInstance(g *Group, serving []*Instance) (i Instance, failure
 func (r *Region) launchOf(g *Group, i *Instance) (launch Launch, failure string) {
 	if name := g.LaunchConfiguration; name != "" {
 		if c := r.LaunchConfigurations.get(name); c != nil {
+			i.LaunchConfiguration = name
 			return c.Launch, ""
 		}
 		return launch, fmt.Sprintf("The launch configuration '%s' does not exist.", name)

@@ -47,6 +47,7 @@ var effects = map[string]effect{
 	clusterDeleted:        {volumesLost: true},
 	"mixed-volumes":       {needsRestore: true},
 	"bad-rollout":         {blocksBoot: true},
+	"upgrade-failed":      {blocksBoot: true},
 	"ami-gone":            {blocksBoot: true},
 	"no-nat-route":        {blocksBoot: true},
 	"profile-no-role":     {blocksBoot: true},
@@ -69,7 +70,7 @@ type state struct {
 }
 
 func disasters() []string {
-	names := []string{noDisaster, clusterDeleted}
+	names := []string{noDisaster}
 	for _, d := range sandbox.Disasters() {
 		names = append(names, d.Name)
 	}
@@ -155,8 +156,7 @@ func (s state) bringAbout(w *world) {
 	switch s.disaster {
 	case noDisaster:
 	case clusterDeleted:
-		_, err := w.KopsDelete(w.T.Context())
-		w.Must(err)
+		w.MustCause(clusterDeleted)
 		w.wipeState()
 		return
 	default:
