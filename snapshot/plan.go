@@ -10,7 +10,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
-	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/open"
@@ -28,7 +27,8 @@ type setPlan struct {
 	// common is the part of the stamp that all snapshots share.
 	common       snapshottags.Stamp
 	etcdVersions map[string]string
-	spec         []byte
+	// state is nil if the kops state store cannot be read.
+	state *kops.State
 	// again is the next step after a snapshot has failed.
 	again string
 }
@@ -97,7 +97,8 @@ func (s *setPlan) readState(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	s.spec, s.common.Kubernetes = state.Config, versionText(state.Spec.KubernetesVersion)
+	s.state = state
+	s.common.Kubernetes = versionText(state.Spec.KubernetesVersion)
 	wait.Together(
 		func() { s.common.Kops = versionText(state.Version(ctx)) },
 		func() { s.readIdentity(ctx, state) },
@@ -174,33 +175,4 @@ func (s *setPlan) holders(ctx context.Context, live []volumes.Volume) []masters.
 		}
 	}
 	return instances
-}
-
-// saveManifest writes the manifest of the set that mark names, or warns.
-func (s *setPlan) saveManifest(ctx context.Context, mark *snapshottags.Stamp) {
-	if !s.cluster.HasStore() {
-		s.step.Warn("set %s has no manifest and records no versions, as neither --state nor --store is given; it restores without", mark.Set)
-		return
-	}
-	m := &manifest.Manifest{Set: mark.Set, Cluster: mark.Cluster, Time: mark.Time, Regions: []string{s.cluster.AWS.Region}, ClusterSpec: string(s.spec)}
-	for _, v := range s.sources {
-		m.Volumes = append(m.Volumes, manifest.Volume{Member: v.Member, ID: v.ID, Shape: v.Shape, Tags: v.Tags})
-	}
-	if err := s.describeMasters(ctx, m); err != nil && ctx.Err() == nil {
-		s.step.Warn("the manifest does not say what the masters launch: %s", cloud.Brief(err))
-	}
-	if err := withStore(ctx, s.cluster.Cluster, m.Save); err != nil {
-		s.step.Warn("set %s has no manifest, and restores without it: %s", mark.Set, cloud.Brief(err))
-	}
-}
-
-func (s *setPlan) describeMasters(ctx context.Context, m *manifest.Manifest) error {
-	fleet := s.cluster.Fleet
-	groups, err := fleet.Groups(ctx)
-	m.Groups = make(map[string]masters.Size, len(groups))
-	for _, group := range groups {
-		launches, launchErr := fleet.Launches(ctx, group)
-		m.Groups[group.Name], m.Launches, err = group.Size, append(m.Launches, launches...), cmp.Or(err, launchErr)
-	}
-	return err
 }

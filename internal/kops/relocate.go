@@ -55,7 +55,7 @@ func Relocate(config []byte, cluster string, home *store.Store, cfg aws.Config) 
 	if name := document.object("metadata")["name"]; name != cluster {
 		return nil, nil, fmt.Errorf("it is the spec of %.100q, and not of %s", fmt.Sprint(name), cluster)
 	}
-	state = &State{Config: config, dir: home, cfg: cfg}
+	state = &State{Config: config, home: home, dir: home, cfg: cfg}
 	if moved = document.object("spec").moveStores(home); len(moved) > 0 {
 		if state.Config, err = yaml.Marshal(document); err != nil {
 			return nil, nil, err

@@ -28,9 +28,12 @@ type State struct {
 	// Config is the cluster spec as the operator wrote it.
 	Config []byte
 
-	// dir holds everything but the spec itself.
-	dir *store.Store
-	cfg aws.Config
+	// Edited reports that Config has changed since kops last applied it.
+	Edited bool
+
+	// home holds the spec and the instance groups, and dir everything else.
+	home, dir *store.Store
+	cfg       aws.Config
 	// legacy reports that a kops before 1.22 last applied the spec.
 	legacy bool
 }
@@ -50,6 +53,9 @@ type Spec struct {
 	Subnets      []struct {
 		Zone string `json:"zone"`
 	} `json:"subnets"`
+
+	// generation rises with each edit that changes the spec.
+	generation int64
 }
 
 // EtcdCluster is one of a cluster's etcd clusters.
@@ -87,7 +93,7 @@ func Read(ctx context.Context, url, cluster string, cfg aws.Config) (*State, err
 	if err != nil {
 		return nil, err
 	}
-	state := &State{dir: dir, cfg: cfg}
+	state := &State{home: dir, dir: dir, cfg: cfg}
 	state.Config, _, err = dir.Get(ctx, "config")
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, failure.Refused("the state store has no cluster %s: %w", cluster, err).
@@ -115,6 +121,8 @@ func (s *State) complete(ctx context.Context) {
 		return
 	}
 	s.legacy = legacy
+	// Before 1.22 the applied spec is in kops's internal form, whose generation cannot be relied on.
+	s.Edited = !legacy && applied.generation != s.Spec.generation || !sameRelease(applied.KubernetesVersion, s.Spec.KubernetesVersion)
 	s.Spec.KubernetesVersion = cmp.Or(applied.KubernetesVersion, s.Spec.KubernetesVersion)
 	s.Spec.KeyStore = cmp.Or(applied.KeyStore, s.Spec.KeyStore)
 	s.Spec.SecretStore = cmp.Or(applied.SecretStore, s.Spec.SecretStore)
@@ -143,9 +151,21 @@ func readApplied(ctx context.Context, base *store.Store) (spec Spec, legacy bool
 	return spec, legacy, err
 }
 
+// sameRelease reports whether two versions may be one. kops fills in a version that is left out.
+func sameRelease(a, b string) bool {
+	first, knownFirst := ParseVersion(a)
+	second, knownSecond := ParseVersion(b)
+	return !knownFirst || !knownSecond || first == second
+}
+
+type metadata struct {
+	Generation int64 `json:"generation"`
+}
+
 func parseSpec(data []byte) (Spec, error) {
 	var cluster struct {
-		Spec Spec `json:"spec"`
+		Metadata metadata `json:"metadata"`
+		Spec     Spec     `json:"spec"`
 	}
 	err := yaml.Unmarshal(data, &cluster)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -156,6 +176,7 @@ func parseSpec(data []byte) (Spec, error) {
 	if len(cluster.Spec.EtcdClusters) == 0 {
 		return Spec{}, errors.New("it lists no spec.etcdClusters")
 	}
+	cluster.Spec.generation = cluster.Metadata.Generation
 	return cluster.Spec, nil
 }
 
@@ -192,3 +213,6 @@ func (s *State) Version(ctx context.Context) string {
 	}
 	return strings.TrimSpace(string(data))
 }
+
+// URL returns the cluster's directory in the state store.
+func (s *State) URL() string { return s.home.URL("") }

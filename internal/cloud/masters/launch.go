@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -38,6 +40,11 @@ type Launch struct {
 	SecurityGroups []string `json:"securityGroups,omitempty"`
 	// UserData is a digest of the boot script, which may hold secrets.
 	UserData string `json:"userData,omitempty"`
+	// Created is when the version or the configuration was made. It is not stored.
+	Created time.Time `json:"-"`
+
+	// settings is a digest of all that a template's version sets. It depends on the SDK, so it is not stored.
+	settings string
 }
 
 // bootable is a Launch with what its user data tells nodeup, which no manifest stores.
@@ -94,6 +101,10 @@ func (f *Fleet) plainLaunch(ctx context.Context, g Group) (bootable, error) {
 	if name == "" {
 		return f.fromTemplate(ctx, g.Name, g.source.LaunchTemplate)
 	}
+	return f.fromConfiguration(ctx, g.Name, name)
+}
+
+func (f *Fleet) fromConfiguration(ctx context.Context, group, name string) (bootable, error) {
 	pages := autoscaling.NewDescribeLaunchConfigurationsPaginator(f.scaling, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -103,9 +114,9 @@ func (f *Fleet) plainLaunch(ctx context.Context, g Group) (bootable, error) {
 		if len(page.LaunchConfigurations) > 0 {
 			c := page.LaunchConfigurations[0]
 			launch := Launch{
-				Group: g.Name, Template: name, Image: aws.ToString(c.ImageId), InstanceType: aws.ToString(c.InstanceType),
+				Group: group, Template: name, Image: aws.ToString(c.ImageId), InstanceType: aws.ToString(c.InstanceType),
 				Profile: profileName(aws.ToString(c.IamInstanceProfile)), KeyPair: aws.ToString(c.KeyName),
-				SecurityGroups: slices.Sorted(slices.Values(c.SecurityGroups)), UserData: digest(c.UserData),
+				SecurityGroups: slices.Sorted(slices.Values(c.SecurityGroups)), UserData: digest(c.UserData), Created: aws.ToTime(c.CreatedTime),
 			}
 			return bootable{launch, bootOf(c.UserData)}, nil
 		}
@@ -138,8 +149,10 @@ func (f *Fleet) fromTemplate(ctx context.Context, group string, spec *types.Laun
 		launch := Launch{
 			Group: group, Template: aws.ToString(found.LaunchTemplateName), Version: strconv.FormatInt(aws.ToInt64(found.VersionNumber), 10),
 			Image: aws.ToString(data.ImageId), InstanceType: string(data.InstanceType), KeyPair: aws.ToString(data.KeyName),
-			SecurityGroups: data.SecurityGroupIds, UserData: digest(data.UserData),
+			SecurityGroups: data.SecurityGroupIds, UserData: digest(data.UserData), Created: aws.ToTime(found.CreateTime),
 		}
+		settings, _ := json.Marshal(data) // It holds only plain values.
+		launch.settings = digest(aws.String(string(settings)))
 		if profile := data.IamInstanceProfile; profile != nil {
 			launch.Profile = profileName(cmp.Or(aws.ToString(profile.Name), aws.ToString(profile.Arn)))
 		}

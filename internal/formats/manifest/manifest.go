@@ -35,7 +35,24 @@ type Manifest struct {
 	Launches []masters.Launch        `json:"launches,omitempty"`
 	// ClusterSpec is the cluster's config file in the state store.
 	ClusterSpec string `json:"clusterSpec,omitempty"`
+	// InstanceGroups holds the file of each instance group, by name. It is nil if they were not recorded.
+	InstanceGroups map[string]string `json:"instanceGroups,omitempty"`
+	// SpecState is empty if it is not known.
+	SpecState SpecState `json:"specState,omitempty"`
 }
+
+// SpecState says how far the spec and the masters' instance groups had got when a set was taken.
+type SpecState string
+
+// The states of a spec. The names are stored.
+const (
+	// Edited means that kops had not applied it.
+	Edited SpecState = "edited"
+	// Applied means that some master was from before it, or held no etcd volume.
+	Applied SpecState = "applied"
+	// Running means that every master was made from it, and that masters held all etcd volumes.
+	Running SpecState = "running"
+)
 
 // Volume is the source of one snapshot.
 type Volume struct {

@@ -82,3 +82,23 @@ func TestManifestGoesWithItsLastRegion(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A copy and a prune rewrite the manifest. They must add nothing to one that has no instance groups, and drop nothing.
+func TestEditsKeepAManifestAsItIs(t *testing.T) {
+	for file, state := range map[string]manifest.SpecState{"format1.json": "", "format1-groups.json": manifest.Running} {
+		frozen, err := os.ReadFile("testdata/" + file)
+		must(t, err)
+		s, _ := stored(t, "", "")
+		must(t, s.Put(t.Context(), key, frozen))
+		must(t, manifest.Hold(t.Context(), s, set, "us-west-2"))
+		must(t, manifest.Release(t.Context(), s, set, "us-west-2"))
+		if written, _, _ := s.Get(t.Context(), key); string(written) != string(frozen) {
+			t.Errorf("%s became:\n%s", file, written)
+		}
+		m, err := manifest.Load(t.Context(), s, set)
+		must(t, err)
+		if m.SpecState != state || (m.InstanceGroups["control-plane-a"] != "") != (state != "") {
+			t.Errorf("%s reads as %+v", file, m)
+		}
+	}
+}

@@ -19,6 +19,11 @@ type FieldChange struct {
 	After  json.RawMessage `json:"after,omitempty"`
 }
 
+// CompareFields returns the fields in which two objects differ, but for the bookkeeping, which it removes from both.
+func CompareFields(before, after *object.Object) []FieldChange {
+	return compareFields(before, after, false)
+}
+
 // compareFields ignores the bookkeeping that changes with every write. With
 // hide, it finds a Secret's changes in the real values and shows redacted ones.
 func compareFields(before, after *object.Object, hide bool) (changes []FieldChange) {

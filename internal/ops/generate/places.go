@@ -114,7 +114,7 @@ func (p *places) follow(ctx context.Context, cluster volumes.Cluster) {
 // cluster's secrets and, under pki/private, the keys of its authorities.
 func (s scope) storing(p places) []Statement {
 	read := []place{
-		p.spec.sub("config"), p.base.sub("cluster*.spec"), p.base.sub("kops-version.txt"),
+		p.spec.sub("config"), p.spec.sub("instancegroup/*"), p.base.sub("cluster*.spec"), p.base.sub("kops-version.txt"),
 		p.base.sub("igconfig/*"), p.pki.sub("issued/*"),
 	}
 	var write []place

@@ -68,12 +68,12 @@ func allow(sid string, actions, resources words, conditions ...condition) Statem
 
 // newPolicy returns the statements that grant something. If a long name keeps
 // them from fitting, they lose first their names and then their precision about
-// what may be described.
+// what may be described and read.
 func newPolicy(limit int, statements ...[]Statement) (*Policy, error) {
 	p := &Policy{"2012-10-17", slices.DeleteFunc(slices.Concat(statements...), func(s Statement) bool {
 		return len(s.Action) == 0 || len(s.Resource) == 0
 	})}
-	for _, shorten := range []func(*Statement){dropName, describeAnything} {
+	for _, shorten := range []func(*Statement){dropName, describeAnything, joinGroupFiles} {
 		if p.size() > limit {
 			for i := range p.Statement {
 				shorten(&p.Statement[i])
@@ -93,6 +93,18 @@ func describeAnything(s *Statement) {
 	for i, action := range s.Action {
 		if service, _, found := strings.Cut(action, ":Describe"); found && service != "kms" {
 			s.Action[i] = service + ":Describe*"
+		}
+	}
+}
+
+// joinGroupFiles names a cluster's igconfig/ and instancegroup/ at once. kops has nothing else there that starts with i.
+func joinGroupFiles(s *Statement) {
+	for i, resource := range s.Resource {
+		dir, found := strings.CutSuffix(resource, "/igconfig/*")
+		if other := slices.Index(s.Resource, dir+"/instancegroup/*"); found && other >= 0 {
+			s.Resource[i] = dir + "/i*/*"
+			s.Resource = slices.Delete(s.Resource, other, other+1)
+			return
 		}
 	}
 }

@@ -40,20 +40,26 @@ func (d Data) EncryptionKeys(given *encryption.Keys) *encryption.Keys {
 	return own
 }
 
-// openArchive reads the whole archive before it starts etcd on any part of it.
-func (o Opener) openArchive(ctx context.Context, ref source.Source, etcd string) (Data, error) {
+// findArchive returns the archive that ref names, and the key to open it with.
+func (o Opener) findArchive(ctx context.Context, ref source.Source) (*vault.Archive, format.Identity, error) {
 	if o.Identity == nil {
 		o.Identity = NewIdentityFile("")
 	}
 	identity, err := o.Identity.read()
 	if err != nil {
-		return Data{}, err
+		return nil, identity, err
 	}
 	query := vault.Query{Name: ref.Name, Cluster: o.ClusterName, Before: ref.Before}
 	if source.InLatest(ref.Name) && o.ClusterName != "" && o.Cluster != nil {
 		query.Home, _ = o.Cluster() // An archive opens without its cluster too.
 	}
 	found, err := vault.Find(ctx, query, o.AWS, o.step())
+	return found, identity, err
+}
+
+// openArchive reads the whole archive before it starts etcd on any part of it.
+func (o Opener) openArchive(ctx context.Context, ref source.Source, etcd string) (Data, error) {
+	found, identity, err := o.findArchive(ctx, ref)
 	if err != nil {
 		return Data{}, err
 	}
