@@ -27,16 +27,23 @@ trap 'exit 130' HUP INT TERM PIPE
 export HOME="$work" TMPDIR="$work"
 
 say() { printf '\n== %s\n' "$*"; }
-run() {
-	printf '$ %s\n' "$*"
-	"$@"
-}
 fail() {
 	printf '\nThe demo FAILED: %s\n' "$*" >&2
 	exit 1
 }
 
-say "Start a practice cluster: emulated AWS, three masters, real etcd"
+# show LINES COMMAND... runs a command, and prints the lines of its result that a sed script picks. The whole result is left in out.
+show() {
+	lines=$1
+	shift
+	printf '$ %s\n' "$*"
+	"$@" >"$work/out" 2>"$work/progress" || fail "$(cat "$work/out" "$work/progress")"
+	sed -n "$lines" "$work/out"
+}
+run() { show p "$@"; }
+
+echo "A practice cluster: emulated AWS, three masters, real etcd. This takes a minute."
+echo "Progress and some details are left out."
 lifeboat-sandbox --dir "$work/sandbox" up --stand-in >"$work/log" 2>&1 &
 sandbox=$!
 until [ -e "$work/sandbox/env" ]; do
@@ -46,64 +53,44 @@ done
 # shellcheck source=/dev/null
 . "$work/sandbox/env"
 
-say "Accident: a namespace is deleted, and no set has ever been taken"
+say "A namespace is deleted, and no backup was ever taken"
 run lifeboat-sandbox disaster namespace-deleted
-if run lifeboat-sandbox ls shop; then
+if lifeboat-sandbox ls shop >/dev/null 2>&1; then
 	fail "the namespace is still there"
 fi
-
-say "Undelete it, with no downtime"
 run lifeboat undelete -n shop --yes
-printf '$ lifeboat-sandbox ls shop\n'
-found=$(lifeboat-sandbox ls shop) || fail "the namespace is not back"
-printf '%s\n' "$found"
-case $found in
-*"secret/payments made-at-"*) say "The namespace is back, with the Secret that was made just before it went." ;;
-*) fail "the Secret is not back" ;;
-esac
+run lifeboat-sandbox ls shop
+grep -q 'secret/payments made-at-' "$work/out" || fail "the Secret is not back"
 
-say "Accident: a sync overwrites 40 objects, and other people write afterwards"
+say "A sync overwrites 40 objects, and other people write afterwards"
 run lifeboat-sandbox disaster bad-sync
-printf '$ lifeboat history -n billing\n'
-found=$(lifeboat history -n billing)
-printf '%s\n' "$found"
-revert=$(printf '%s\n' "$found" | grep -o 'lifeboat revert .* argocd-controller') || fail "history offers no revert"
-
-say "Run the revert that history offers"
-printf '$ %s --yes\n' "$revert"
-$revert --yes >"$work/revert" || fail "$(cat "$work/revert")"
-tail -n 1 "$work/revert"
-printf "$ lifeboat-sandbox ls billing | grep -e 'app-1 ' -e release\n"
-found=$(lifeboat-sandbox ls billing)
-printf '%s\n' "$found" | grep -e 'app-1 ' -e release
-case $found in
+show '/^Bursts of overwrites/,$p' lifeboat history -n billing
+revert=$(grep -o 'lifeboat revert .* argocd-controller' "$work/out") || fail "history offers no revert"
+# shellcheck disable=SC2086 # It is a command and its arguments.
+show '$p' $revert --yes
+show '/app-1 /p;/release/p' lifeboat-sandbox ls billing
+case $(cat "$work/out") in
 *staging*) fail "a bad value is left" ;;
-*"production owner=payments"*"release v2"*) say "The old values are back, and the later label and ConfigMap are kept." ;;
+*"production owner=payments"*"release v2"*) echo "The old values are back, and the later label and ConfigMap are kept." ;;
 *) fail "the later work is lost" ;;
 esac
 
-say "Write some data, and take a set of snapshots"
+say "A set of snapshots is taken, and then every etcd volume is lost"
 value="written-at-$(date -u +%H:%M:%S)"
-run lifeboat-sandbox load 100
 run lifeboat-sandbox put greeting "$value"
-run lifeboat snapshot
-
-say "Disaster: every etcd volume is deleted, and kops makes blank ones"
+show '1p' lifeboat snapshot
 run lifeboat-sandbox disaster blank-volumes
-if run lifeboat-sandbox get greeting; then
+if lifeboat-sandbox get greeting >/dev/null 2>&1; then
 	fail "the disaster left the data in place"
 fi
-
-say "Restore"
+printf '$ lifeboat doctor\n'
+if lifeboat doctor >"$work/out" 2>&1; then
+	fail "doctor finds nothing wrong"
+fi
+sed -n '/^Verdict/,/^$/p;/^Restore:/,$p' "$work/out"
+grep -q '^Verdict: restore' "$work/out" || fail "doctor does not advise a restore"
 run lifeboat restore latest --yes
-
-say "Verify"
-run lifeboat verify
-
-say "Read the data back"
-printf '$ lifeboat-sandbox get greeting\n'
-found=$(lifeboat-sandbox get greeting) || fail "the data is not back"
-printf '%s\n' "$found"
-[ "$found" = "$value" ] || fail "expected $value"
+run lifeboat-sandbox get greeting
+[ "$(cat "$work/out")" = "$value" ] || fail "expected $value"
 
 say "The data is back."
