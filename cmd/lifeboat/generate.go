@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -55,35 +54,6 @@ func (a *app) nameUnless(allClusters bool) (string, error) {
 		return "", nil
 	}
 	return a.clusterName()
-}
-
-func newGenerateAlertsCommand(app *app) *cobra.Command {
-	var maxAge time.Duration
-	var allClusters bool
-	cmd := &cobra.Command{
-		Use:   "alerts",
-		Short: "Write Prometheus rules that fire when backups stop",
-		Long: `Write Prometheus rules for the metrics of --metrics-file and --pushgateway.
-
-They fire when the last successful snapshot is older than --max-age, when none
-is on record, when a run failed, and when a check fails.`,
-		Example: `  lifeboat generate alerts > lifeboat-rules.yaml
-  lifeboat generate alerts --all-clusters --max-age 26h`,
-		RunE: func(*cobra.Command, []string) error {
-			name, err := app.nameUnless(allClusters)
-			if err != nil {
-				return err
-			}
-			file, err := generate.Alerts(name, maxAge)
-			if err == nil {
-				app.showFiles(file)
-			}
-			return err
-		},
-	}
-	cmd.Flags().Var(durationValue(&maxAge, 3*time.Hour), "max-age", "how old the last successful snapshot may be")
-	cmd.Flags().BoolVar(&allClusters, "all-clusters", false, "cover every cluster that reports metrics")
-	return cmd
 }
 
 func newGenerateRunbookCommand(app *app) *cobra.Command {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/source/vault"
+	"github.com/lifeboat/lifeboat/volumes"
 )
 
 type generateTerraformOptions struct {
@@ -17,6 +19,7 @@ type generateTerraformOptions struct {
 	trust   generate.Trust
 	lock    time.Duration
 	binDays int
+	fleet   bool
 }
 
 func newGenerateTerraformCommand(app *app) *cobra.Command {
@@ -27,6 +30,10 @@ func newGenerateTerraformCommand(app *app) *cobra.Command {
 		Long: `Write a Terraform module, as one file, with the roles backup, restore and read.
 Each has the policy of "lifeboat generate iam", and a trust policy.
 A rule of the Recycle Bin keeps deleted disks of pods, and deleted etcd volumes.
+
+The cluster, which need not exist yet, is in variables, and the flags give their
+defaults. With --fleet, or if no cluster is named, lifeboat reads nothing from
+AWS and writes a module to call once for each cluster, as with for_each.
 
 --trust says who may use the backup role:
 
@@ -40,8 +47,11 @@ the account's own policies allow to assume the role.
 
 With --archive-to s3://BUCKET the module also makes that bucket, in the account
 of its variable "archive_profile": with Object Lock, a policy that lets these
-roles add archives and never delete or overwrite one, and a rule to expire them.`,
+roles add archives and never delete or overwrite one, and a rule to expire them.
+Each further cluster gets a bucket of its own, BUCKET-CLUSTER. With --fleet the
+account is that of the provider "aws.archives", which you pass in.`,
 		Example: `  lifeboat generate terraform > lifeboat/main.tf
+  lifeboat generate terraform --fleet > modules/lifeboat/main.tf
   lifeboat generate terraform --trust irsa --copy-to us-west-2
   lifeboat generate terraform --archive-to s3://example-vault --lock 30d`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGenerateTerraform(cmd.Context(), app, opts) },
@@ -53,6 +63,8 @@ roles add archives and never delete or overwrite one, and a rule to expire them.
 		"for irsa, the `URL` that issues service account tokens (else the cluster spec's)")
 	flags.StringVarP(&opts.trust.Namespace, "namespace", "n", "kube-system", "for irsa, the CronJobs' `NAMESPACE`")
 	opts.register(cmd)
+	flags.BoolVar(&opts.fleet, "fleet", false, "fill in no cluster, so that one copy serves many")
+	cmd.MarkFlagsMutuallyExclusive("fleet", "all-clusters")
 	flags.Var(lockValue(&opts.lock), "lock", "how long the bucket of --archive-to lets nobody delete an archive (else 30d)")
 	flags.IntVar(&opts.binDays, "recycle-bin-days", generate.DefaultRecycleBinDays, "`DAYS` for which a deleted disk can come back, up to 7; 0 makes no rule")
 	_ = cmd.RegisterFlagCompletionFunc("trust", cobra.FixedCompletions(generate.Trusts, cobra.ShellCompDirectiveNoFileComp))
@@ -79,13 +91,22 @@ func runGenerateTerraform(ctx context.Context, app *app, opts generateTerraformO
 	if grant.RecycleBinDays = opts.binDays; opts.binDays < 0 || opts.binDays > generate.MaxRecycleBinDays {
 		return failure.Usage("the Recycle Bin cannot keep a disk for %d days", opts.binDays).Next("Pass --recycle-bin-days with 1 to 7, or 0 for no rule.")
 	}
-	cluster, err := opts.cluster(ctx, app)
-	if err != nil {
-		return err
-	}
-	file, err := generate.Terraform(ctx, cluster, grant, trust)
+	file, err := opts.module(ctx, app, grant, trust)
 	if err == nil {
 		app.showFiles(file)
 	}
 	return err
+}
+
+func (o generateTerraformOptions) module(ctx context.Context, app *app, grant generate.Grant, trust generate.Trust) (generate.File, error) {
+	if o.fleet || app.name == "" && !o.allClusters {
+		cfg, _ := app.loadConfig(ctx, app.region) // A configuration that cannot be read names no region.
+		cfg.Region = cmp.Or(app.region, cfg.Region)
+		return generate.Fleet(volumes.Cluster{AWS: cfg, State: app.state, Store: app.store}, grant, trust)
+	}
+	cluster, err := o.cluster(ctx, app)
+	if err != nil {
+		return generate.File{}, err
+	}
+	return generate.Terraform(ctx, cluster, grant, trust)
 }

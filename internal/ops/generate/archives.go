@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -113,8 +112,8 @@ func (s scope) archivedFiles(p places) (read, write []place) {
 // archiveBucket is what the Terraform template needs to make the bucket for archives.
 type archiveBucket struct {
 	Name, Region string
-	// Prefix ends in a slash, and Files is the ARN's part after the bucket's name.
-	Prefix, Files      string
+	// Path is the prefix in the bucket, before the cluster's name. It is empty or ends in a slash.
+	Path               string
 	LockDays, KeepDays int
 	// Writers and Readers are Terraform's references to the ARNs of roles, with commas between them.
 	Writers, Readers string
@@ -140,10 +139,9 @@ func newArchiveBucket(cluster volumes.Cluster, grant Grant, roles []string) (*ar
 	b.Writers = roleARNs(roles, RoleRead)
 	b.Readers = roleARNs(roles, RoleBackup)
 	b.KeepDays = max(90, b.LockDays+1)
-	if dir := path.Join(root.Location().Path, cluster.Name); dir != "" {
-		b.Prefix = dir + "/"
+	if dir := root.Location().Path; dir != "" {
+		b.Path = dir + "/"
 	}
-	b.Files = "/" + policyText(b.Prefix) + "*"
 	return b, nil
 }
 

@@ -3,6 +3,18 @@
 # The bucket for archives belongs in another account and another region. Whoever
 # can apply this file holds both accounts, so keep those credentials apart from the cluster's.
 
+variable "archive_bucket" {
+  description = "Name of the bucket to make. {% if .AllClusters %}With none, it is {% .Archives.Name %}.{% else %}A bucket has one policy, so no two clusters can share one. With none, see local.archive_bucket.{% end %}"
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = can(regex("^[a-z0-9.-]*$", var.archive_bucket))
+    error_message = "A bucket's name has only lower-case letters, digits, dots and dashes."
+  }
+}
+{%- if not .Fleet %}
+
 variable "archive_profile" {
   description = "AWS profile of the account that keeps the archives. It should not be the cluster's account."
   type        = string
@@ -15,6 +27,14 @@ variable "archive_region" {
   default     = {% hcl . %}
 {%- end %}
 }
+
+# A module with a provider of its own cannot take for_each. That of `lifeboat generate terraform --fleet` can.
+provider "aws" {
+  alias   = "archives"
+  profile = var.archive_profile
+  region  = var.archive_region
+}
+{%- end %}
 
 variable "archive_lock_days" {
   description = "Days for which nobody, not even the account's root user, can delete an archive. A job's own --lock can only lengthen that."
@@ -32,12 +52,25 @@ variable "archive_readers" {
   description = "ARNs of further users and roles that may download archives, such as those of an account to recover into."
   type        = list(string)
   default     = []
+
+  validation {
+    condition     = alltrue([for arn in var.archive_readers : can(regex({% hcl (.Pattern "principal") %}, arn))])
+    error_message = "Write each as the ARN of an account, a user or a role, with no wildcard."
+  }
 }
 
-provider "aws" {
-  alias   = "archives"
-  profile = var.archive_profile
-  region  = var.archive_region
+locals {
+  archive_bucket = coalesce(
+    var.archive_bucket,
+{%- if .AllClusters %}
+    {% hcl .Archives.Name %},
+{%- else %}
+{%- with .Cluster %}
+    var.cluster_name == {% hcl . %} ? {% hcl $.Archives.Name %} : "",
+{%- end %}
+    format("%s-%s", {% hcl .Archives.Name %}, replace(lower(var.cluster_name), "/[^a-z0-9]+/", "-")),
+{%- end %}
+  )
 }
 
 data "aws_caller_identity" "archives" {
@@ -47,15 +80,26 @@ data "aws_caller_identity" "archives" {
 check "archives_are_in_another_account" {
   assert {
     condition     = data.aws_caller_identity.archives.account_id != data.aws_caller_identity.this.account_id
-    error_message = "The archives are in the cluster's own account, and are lost with it. Set archive_profile."
+    error_message = "The archives are in the cluster's own account, and are lost with it. {% if .Fleet %}Give the provider aws.archives another account.{% else %}Set archive_profile.{% end %}"
   }
 }
 
 resource "aws_s3_bucket" "archives" {
   provider            = aws.archives
-  bucket              = {% hcl .Archives.Name %}
+  bucket              = local.archive_bucket
   object_lock_enabled = true
   tags                = var.tags
+
+  lifecycle {
+    precondition {
+      condition     = length(local.archive_bucket) <= 63
+      error_message = "The bucket's name would have more than 63 characters. Set archive_bucket."
+    }
+    precondition {
+      condition     = !contains([for dir in concat(local.store, local.of_kops) : split("/", dir)[0]], local.archive_bucket)
+      error_message = "That bucket is in use for the cluster. Set archive_bucket to a new name."
+    }
+  }
 }
 
 resource "aws_s3_bucket_public_access_block" "archives" {
@@ -87,7 +131,7 @@ resource "aws_s3_bucket_lifecycle_configuration" "archives" {
     id     = "expire-archives"
     status = "Enabled"
     filter {
-      prefix = {% hcl .Archives.Prefix %}
+      prefix = {% expression .ArchivePrefix %}
     }
     expiration {
       days = var.archive_keep_days
@@ -109,7 +153,7 @@ resource "aws_s3_bucket_lifecycle_configuration" "archives" {
 }
 
 locals {
-  archive_files   = format("%s%s", aws_s3_bucket.archives.arn, {% hcl .Archives.Files %})
+  archive_files   = format("%s%s", aws_s3_bucket.archives.arn, {% expression .ArchiveFiles %})
   archive_writers = [{% .Archives.Writers %}]
   archive_readers = concat([{% .Archives.Readers %}], var.archive_readers)
 }

@@ -33,11 +33,15 @@ func TestModuleMakesTheBucketForArchivesOnlyWhenAsked(t *testing.T) {
 		module := func(grant generate.Grant) (generate.File, error) {
 			return generate.Terraform(t.Context(), cluster, grant, generate.Trust{Kind: generate.TrustOperators})
 		}
-		wantText(t, must(module(generate.Grant{})).Content, false, "aws_s3_bucket", "/pki/*", "/secrets/*")
+		wantText(t, must(module(generate.Grant{})).Content, false, "aws_s3_bucket")
 
-		with := must(module(generate.Grant{ArchiveTo: "s3://far/${x}/", ArchiveLock: 100*24*time.Hour - time.Minute})).Content
-		wantText(t, with, true, `bucket              = "far"`, "object_lock_enabled = true", "default     = 100\n", "default     = 101\n",
-			`prefix = "$${x}/`+cluster.Name+`/"`, `"/$${$}{x}/`+cluster.Name+`/*"`, "/secrets/*")
+		with := must(module(generate.Grant{ArchiveTo: "s3://far/${x}/", ArchiveLock: 100*24*time.Hour - time.Minute}))
+		wantText(t, with.Content, true, "object_lock_enabled = true", "default     = 100\n", "default     = 101\n", `prefix = "$${x}/${var.cluster_name}/"`)
+		p := planOf(t, with)
+		wantText(t, p.argument("aws_s3_bucket_policy.archives", "policy"), true, `/${$}{x}/`+cluster.Name+`/*"`)
+		if name := p.argument("aws_s3_bucket.archives", "bucket"); name != "far" {
+			t.Errorf("the bucket is %s", name)
+		}
 		if _, err := module(generate.Grant{ArchiveTo: sandbox.StateStore + "/archives"}); !errors.Is(err, failure.ErrUsage) {
 			t.Errorf("for the bucket of the kops state store: %v", err)
 		}

@@ -56,7 +56,7 @@ func (p Pod) check() error {
 }
 
 // objectName returns a name of at most 52 characters, the limit for a CronJob.
-// Where the cluster's name loses more than its dots, a digest keeps it apart.
+// Where the cluster's name loses more than its dots, a digest keeps it apart. main.tf does the same.
 func objectName(job Job) string {
 	name := strings.TrimSuffix("lifeboat-"+job.Command()+"-"+job.Cluster, "-")
 	tidy := notInAName.ReplaceAllString(strings.ToLower(name), "-")

@@ -58,11 +58,5 @@ func hclString(text string) string {
 	return hclTemplate(strings.NewReplacer(`\\`, `\\`, `\b`, `\u0008`, `\f`, `\u000c`).Replace(string(quoted)))
 }
 
-// hclHeredoc returns a JSON document as the value of an argument in a Terraform block.
-func hclHeredoc(document string) string {
-	indented := strings.ReplaceAll(strings.TrimSpace(document), "\n", "\n    ")
-	return "<<-JSON\n    " + hclTemplate(indented) + "\n  JSON"
-}
-
 // policyText returns text as an IAM policy matches it literally.
 var policyText = strings.NewReplacer("*", "${*}", "?", "${?}", "$", "${$}").Replace

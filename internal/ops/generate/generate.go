@@ -33,8 +33,13 @@ var escapes = template.FuncMap{
 	"env":      environmentValue,
 	"sh":       text.Line,
 	"hcl":      hclString,
-	"heredoc":  hclHeredoc,
 	"md":       markdown,
+	// These write Terraform too, from texts that may hold references.
+	"expression": hclExpression,
+	"list":       hclList,
+	"lines":      hclLines,
+	"keys":       hclLists[map[string]words],
+	"found":      hclLists[found],
 }
 
 // render fills in a template, which may call on the templates in more. Their

@@ -44,22 +44,22 @@ type Grant struct {
 	// RecycleBinDays is how long a generated rule keeps deleted disks. Zero makes no rule.
 	RecycleBinDays int
 
-	// recovering allows for a cluster that has no volume and no set here yet.
-	recovering bool
+	// mayBeAbsent allows for a cluster that has no volume and no set here yet.
+	mayBeAbsent bool
 }
 
 // IAM returns the policy of a role for cluster, or for every cluster in the
 // region if cluster has no name.
 func IAM(ctx context.Context, cluster volumes.Cluster, grant Grant) (*Policy, error) {
-	grant.recovering = grant.Role == RoleRestore && grant.ArchiveTo != ""
+	grant.mayBeAbsent = grant.Role == RoleRestore && grant.ArchiveTo != ""
 	s, places, err := findScope(ctx, cluster, grant)
 	if err != nil {
 		return nil, err
 	}
-	if policy, err := s.policy(places, maxManagedPolicy); err == nil {
+	if policy, err := newPolicy(maxManagedPolicy, s.statements(places)); err == nil {
 		return policy, nil
 	}
-	policy, err := s.policy(places, maxInlinePolicy)
+	policy, err := newPolicy(maxInlinePolicy, s.statements(places))
 	if err == nil {
 		progress.Of(cluster, "generate").Warn("the policy is too long for a managed policy; attach it with `aws iam put-role-policy`")
 	}
@@ -79,13 +79,14 @@ func findScope(ctx context.Context, cluster volumes.Cluster, grant Grant) (scope
 	if s.archives, err = findArchives(ctx, cluster, grant.ArchiveTo); err != nil {
 		return s, found, err
 	}
-	err = s.findKeys(ctx, cluster, grant.recovering)
+	err = s.findKeys(ctx, cluster, grant.mayBeAbsent)
 	return s, found, err
 }
 
-// policy returns the role's policy in at most limit characters.
-func (s scope) policy(p places, limit int) (*Policy, error) {
-	return newPolicy(limit, s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(p), s.archiving())
+// statements returns those of the role that grant something.
+func (s scope) statements(p places) []Statement {
+	all := slices.Concat(s.looking(), s.backingUp(), s.restoring(), s.encrypting(), s.storing(p), s.archiving())
+	return slices.DeleteFunc(all, func(s Statement) bool { return len(s.Action) == 0 || len(s.Resource) == 0 })
 }
 
 // looking grants the calls that take no resource, and the use of the cluster's

@@ -42,8 +42,8 @@ func keyARN(partition, key string) (string, error) {
 
 // findKeys adds the keys that are in use. Someone who has named keys may be
 // writing the policy before they can look, so for them a failure only warns.
-// For someone who is recovering from an archive, so does finding no cluster.
-func (s *scope) findKeys(ctx context.Context, cluster volumes.Cluster, recovering bool) error {
+// If the cluster may be absent, so does finding none.
+func (s *scope) findKeys(ctx context.Context, cluster volumes.Cluster, mayBeAbsent bool) error {
 	find := keysOfRegion
 	if s.cluster != "" {
 		find = s.keysOfCluster
@@ -53,7 +53,7 @@ func (s *scope) findKeys(ctx context.Context, cluster volumes.Cluster, recoverin
 	case err == nil:
 	case len(s.keys) > 0 && ctx.Err() == nil:
 		step.Warn("the policy has only the keys of --kms-key: %s", cloud.Brief(err))
-	case recovering && errors.Is(err, failure.ErrRefused):
+	case mayBeAbsent && errors.Is(err, failure.ErrRefused):
 		step.Warn("%s, so the policy names no KMS key; if the spec gives its volumes a key, pass that with --kms-key", cloud.Brief(err))
 	default:
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
@@ -138,8 +137,7 @@ func (s scope) storing(p places) []Statement {
 	written := slices.Concat(write, alsoWrite)
 	var buckets []place
 	for _, file := range slices.Concat(read, written) {
-		bucket, _, _ := strings.Cut(string(file), "/")
-		buckets = append(buckets, place(bucket))
+		buckets = append(buckets, file.bucket())
 	}
 	statements := []Statement{
 		// Without the right to list the bucket, S3 reports a missing file as forbidden.

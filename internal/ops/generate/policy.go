@@ -36,9 +36,12 @@ type Statement struct {
 // words is a list that is written as a string when it has one element.
 type words []string
 
-// MarshalJSON writes the list sorted and without repeats.
+// unique returns the list sorted and without repeats.
+func (w words) unique() []string { return slices.Compact(slices.Sorted(slices.Values(w))) }
+
+// MarshalJSON writes each word once.
 func (w words) MarshalJSON() ([]byte, error) {
-	unique := slices.Compact(slices.Sorted(slices.Values(w)))
+	unique := w.unique()
 	if len(unique) == 1 {
 		return json.Marshal(unique[0])
 	}
@@ -66,13 +69,11 @@ func allow(sid string, actions, resources words, conditions ...condition) Statem
 	return Statement{sid, "Allow", actions, resources, all}
 }
 
-// newPolicy returns the statements that grant something. If a long name keeps
-// them from fitting, they lose first their names and then their precision about
-// what may be described and read.
-func newPolicy(limit int, statements ...[]Statement) (*Policy, error) {
-	p := &Policy{"2012-10-17", slices.DeleteFunc(slices.Concat(statements...), func(s Statement) bool {
-		return len(s.Action) == 0 || len(s.Resource) == 0
-	})}
+// newPolicy returns a policy of at most limit characters. If a long name keeps the
+// statements from fitting, they lose first their names and then their precision
+// about what may be described and read. policies.tf does the same.
+func newPolicy(limit int, statements []Statement) (*Policy, error) {
+	p := &Policy{"2012-10-17", statements}
 	for _, shorten := range []func(*Statement){dropName, describeAnything, joinGroupFiles} {
 		if p.size() > limit {
 			for i := range p.Statement {
@@ -101,9 +102,9 @@ func describeAnything(s *Statement) {
 func joinGroupFiles(s *Statement) {
 	for i, resource := range s.Resource {
 		dir, found := strings.CutSuffix(resource, "/igconfig/*")
-		if other := slices.Index(s.Resource, dir+"/instancegroup/*"); found && other >= 0 {
+		if other := dir + "/instancegroup/*"; found && slices.Contains(s.Resource, other) {
 			s.Resource[i] = dir + "/i*/*"
-			s.Resource = slices.Delete(s.Resource, other, other+1)
+			s.Resource = slices.DeleteFunc(s.Resource, func(arn string) bool { return arn == other })
 			return
 		}
 	}

@@ -4,6 +4,7 @@ package generate_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
@@ -88,9 +91,22 @@ func TestE2ESystemdAcceptsTheUnits(t *testing.T) {
 }
 
 func TestE2EAlertsFire(t *testing.T) {
+	wantAlertsToFire(t, func(cluster string) string { return must(generate.Alerts(cluster, 3*time.Hour)).Content })
+}
+
+// The Prometheus Operator gives Prometheus an object's spec as a file of rules.
+func TestE2EAlertsOfThePrometheusRuleFire(t *testing.T) {
+	wantAlertsToFire(t, func(cluster string) string {
+		var object struct{ Spec json.RawMessage }
+		must(0, yaml.Unmarshal([]byte(must(generate.PrometheusRule(cluster, 3*time.Hour, generate.Selection{})).Content), &object))
+		return string(must(yaml.JSONToYAML(object.Spec)))
+	})
+}
+
+func wantAlertsToFire(t *testing.T, rulesOf func(cluster string) string) {
 	dir := t.TempDir()
 	for name, cluster := range map[string]string{"one.yaml": "prod.example.com", "all.yaml": "", "hostile.yaml": hostile} {
-		run(t, nil, "promtool", "check", "rules", save(t, dir, generate.File{Name: name, Content: must(generate.Alerts(cluster, 3*time.Hour)).Content}))
+		run(t, nil, "promtool", "check", "rules", save(t, dir, generate.File{Name: name, Content: rulesOf(cluster)}))
 	}
 	for _, name := range []string{"one.test.yaml", "all.test.yaml"} {
 		cases := generate.File{Name: name, Content: string(must(os.ReadFile("testdata/" + name)))}

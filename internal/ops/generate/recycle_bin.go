@@ -20,28 +20,36 @@ const (
 type binRule struct {
 	Days      int
 	DriverTag string
-	// Names are the Name tags of the etcd volumes.
-	Names []string
+	// Members and Etcd hold the names that kops gives, and Name is the Name tag for a pair of them.
+	Members, Etcd []string
+	Name          string
 }
 
-func newBinRule(ctx context.Context, cluster volumes.Cluster, days int) (*binRule, error) {
+func newBinRule(days int) *binRule {
 	if days == 0 {
-		return nil, nil
+		return nil
 	}
-	rule := &binRule{Days: days, DriverTag: disks.DriverTag}
-	if cluster.Name == "" {
-		return rule, nil
+	return &binRule{
+		Days:      days,
+		DriverTag: disks.DriverTag,
+		// kops names a member after its zone, or numbers the members if they all share one.
+		Members: []string{"a", "b", "c", "d", "e", "f", "etcd-1", "etcd-2", "etcd-3", "etcd-4", "etcd-5"},
+		Etcd:    []string{"main", "events", "cilium"},
+		Name:    volumetags.VolumeName(reference("pair[1]"), reference("pair[0]"), reference("var.cluster_name")),
 	}
+}
+
+// volumeNames returns the Name tags that the cluster's etcd volumes have, or will get.
+func volumeNames(ctx context.Context, cluster volumes.Cluster) (names []string, err error) {
 	inventory, err := open.ViewOf(cluster).Inventory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, member := range inventory.Roster {
-		rule.Names = append(rule.Names, volumetags.VolumeName(member.Etcd, member.Name, cluster.Name))
+		names = append(names, volumetags.VolumeName(member.Etcd, member.Name, cluster.Name))
 		for _, volume := range inventory.Live(member) {
-			rule.Names = append(rule.Names, volume.Tags["Name"])
+			names = append(names, volume.Tags["Name"])
 		}
 	}
-	rule.Names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(rule.Names))), func(name string) bool { return name == "" })
-	return rule, nil
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), nil
 }

@@ -10,12 +10,6 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
-
 	"github.com/lifeboat/lifeboat/internal/ops/generate"
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/tests/fixture"
@@ -23,24 +17,6 @@ import (
 )
 
 const someIssuer = "keys.example.com/prod"
-
-// everyGrant returns each combination of the options that change a policy's statements.
-func everyGrant() []generate.Grant {
-	grants := []generate.Grant{{}}
-	for _, set := range []func(*generate.Grant){
-		func(g *generate.Grant) { g.CopyRegions = []string{"us-west-2"} },
-		func(g *generate.Grant) { g.KMSKeys = []string{someKey} },
-		func(g *generate.Grant) { g.ACL = "bucket-owner-full-control" },
-		func(g *generate.Grant) { g.NoSecrets = true },
-		func(g *generate.Grant) { g.ArchiveTo = "s3://vault" },
-	} {
-		for _, grant := range grants {
-			set(&grant)
-			grants = append(grants, grant)
-		}
-	}
-	return grants
-}
 
 // everyDocument returns the policies of `generate iam` and `generate terraform`.
 func everyDocument(t *testing.T, cluster volumes.Cluster) (documents []string) {
@@ -61,61 +37,13 @@ func everyDocument(t *testing.T, cluster volumes.Cluster) (documents []string) {
 	return documents
 }
 
-// applied returns stand-ins for what Terraform knows when it applies the module.
-func applied() *hcl.EvalContext {
-	object := func(path string, value cty.Value) cty.Value {
-		for _, name := range slices.Backward(strings.Split(path, ".")) {
-			value = cty.ObjectVal(map[string]cty.Value{name: value})
-		}
-		return value
-	}
-	role := object("arn", cty.StringVal("arn:aws:iam::111122223333:role/any"))
-	return &hcl.EvalContext{
-		Variables: map[string]cty.Value{
-			"aws_s3_bucket": object("archives.arn", cty.StringVal("arn:aws:s3:::vault")),
-			"aws_iam_role":  cty.ObjectVal(map[string]cty.Value{"backup": role, "restore": role, "read": role}),
-			"var": cty.ObjectVal(map[string]cty.Value{
-				"operators": cty.ListValEmpty(cty.String), "archive_readers": cty.ListValEmpty(cty.String),
-				"archive_keep_days": cty.NumberIntVal(90), "archive_lock_days": cty.NumberIntVal(30),
-			}),
-			"data": cty.ObjectVal(map[string]cty.Value{
-				"aws_caller_identity":             object("this.account_id", cty.StringVal("111122223333")),
-				"aws_iam_openid_connect_provider": object("cluster.arn", cty.StringVal("arn:aws:iam::111122223333:oidc-provider/"+someIssuer)),
-				"aws_partition": object("this", cty.ObjectVal(map[string]cty.Value{
-					"partition": cty.StringVal("aws"), "dns_suffix": cty.StringVal("amazonaws.com"),
-				})),
-			}),
-		},
-		Functions: map[string]function.Function{
-			"coalescelist": stdlib.CoalesceListFunc, "concat": stdlib.ConcatFunc, "distinct": stdlib.DistinctFunc,
-			"format": stdlib.FormatFunc, "jsonencode": stdlib.JSONEncodeFunc,
-		},
-	}
-}
-
 // documentsIn evaluates the role, trust and bucket policies of a Terraform module.
 func documentsIn(t *testing.T, module generate.File) (documents []string) {
-	file, problems := hclsyntax.ParseConfig([]byte(module.Content), module.Name, hcl.InitialPos)
-	if problems.HasErrors() {
-		t.Fatal(problems)
-	}
-	known, locals := applied(), map[string]cty.Value{}
-	inOrder := func(a, b *hclsyntax.Attribute) int { return a.SrcRange.Start.Byte - b.SrcRange.Start.Byte }
-	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
-		for _, attribute := range slices.SortedFunc(maps.Values(block.Body.Attributes), inOrder) {
-			isPolicy := attribute.Name == "policy" || attribute.Name == "assume_role_policy"
-			if !isPolicy && block.Type != "locals" {
-				continue
-			}
-			value, problems := attribute.Expr.Value(known)
-			if problems.HasErrors() {
-				t.Fatal(problems)
-			}
-			if isPolicy {
-				documents = append(documents, value.AsString())
-			} else {
-				locals[attribute.Name] = value
-				known.Variables["local"] = cty.ObjectVal(locals)
+	p := planOf(t, module)
+	for address, block := range p.blocks {
+		for _, name := range []string{"policy", "assume_role_policy"} {
+			if block.Body.Attributes[name] != nil {
+				documents = append(documents, p.argument(address, name))
 			}
 		}
 	}

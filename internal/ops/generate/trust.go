@@ -2,12 +2,15 @@ package generate
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/store"
 	"github.com/lifeboat/lifeboat/volumes"
 )
 
@@ -49,9 +52,6 @@ func (t Trust) Check() error {
 	return nil
 }
 
-// Provider returns the issuer as IAM names it.
-func (t Trust) Provider() string { return strings.TrimPrefix(t.Issuer, "https://") }
-
 // resolve returns t with its issuer filled in.
 func (t Trust) resolve(ctx context.Context, cluster volumes.Cluster) (Trust, error) {
 	if t.Kind == TrustIRSA && t.Issuer == "" {
@@ -71,7 +71,9 @@ func clusterIssuer(ctx context.Context, cluster volumes.Cluster) (string, error)
 			Next("Pass that cluster's issuer as --oidc-issuer.")
 	}
 	state, err := kops.Read(ctx, cluster.State, cluster.Name, cluster.AWS)
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) {
+		return "", failure.Refused("%s", cloud.Brief(err)).Next("If the cluster does not exist yet, pass the issuer that it will have as --oidc-issuer.")
+	} else if err != nil {
 		return "", err
 	}
 	issuer, err := state.PublicIssuer(ctx)
