@@ -24,6 +24,8 @@ type operator struct {
 	t *testing.T
 	// written is the value that was last put into the cluster.
 	written string
+	// mayLose is set once a plan has named a loss.
+	mayLose bool
 	log     strings.Builder
 }
 
@@ -60,9 +62,14 @@ func (o *operator) print(ctx context.Context, args []string) (int, string) {
 	return app.finish(ctx, root.ExecuteContext(ctx)), printed.String()
 }
 
+// withCluster returns the arguments of a line, and the flags that lead to the cluster.
+func (o *operator) withCluster(line string) []string {
+	return append(strings.Fields(line)[1:], "--name", o.Name, "--state", sandbox.StateStore, "--kubeconfig", o.KubeconfigPath())
+}
+
 // run returns a command's exit code, and what it printed apart from its progress, on one line.
 func (o *operator) run(ctx context.Context, line string) (int, string) {
-	code, text := o.print(ctx, append(strings.Fields(line)[1:], "--name", o.Name, "--state", sandbox.StateStore, "--kubeconfig", o.KubeconfigPath()))
+	code, text := o.print(ctx, o.withCluster(line))
 	text = progressLine.ReplaceAllString(text, "")
 	for _, flag := range []string{"--name " + o.Name, "--state " + sandbox.StateStore, "--kubeconfig " + quote.Quote(o.KubeconfigPath())} {
 		text = strings.ReplaceAll(text, " "+flag, "") // Every line that is run gets them.
@@ -223,12 +230,12 @@ func (o *operator) judge(hints []hint, mustRecover bool) {
 	}
 }
 
-func TestAdviceAfterADisasterCanBeFollowed(t *testing.T) {
-	curable := []string{"quorum-lost", "blank-volumes", "mixed-volumes", "terraform-recreated", "still-booting"}
+// Whatever any command prints is safe to follow. TestPrintedCommandsCureEachDisaster demands recovery.
+func TestAdviceAfterADisasterNamesItsCost(t *testing.T) {
 	for _, disaster := range sandbox.Disasters() {
 		t.Run(disaster.Name, func(t *testing.T) {
-			spec := sandbox.Spec{}
-			if slices.Contains(curable, disaster.Name) {
+			spec, restores := sandbox.Spec{}, slices.Contains(needRestore, disaster.Name)
+			if restores {
 				spec.Workers = -1 // modelled snapshots cannot be rebuilt from
 			}
 			followEveryHint(t, spec, func(o *operator) string {
@@ -237,10 +244,13 @@ func TestAdviceAfterADisasterCanBeFollowed(t *testing.T) {
 					o.written = ""
 				}
 				return ""
-			}, slices.Contains(curable, disaster.Name))
+			}, restores)
 		})
 	}
 }
+
+// needRestore are the disasters after which each printed restore must recover the cluster by itself.
+var needRestore = []string{"quorum-lost", "blank-volumes", "mixed-volumes", "terraform-recreated"}
 
 func TestAdviceAfterAnInterruptedRunCanBeFollowed(t *testing.T) {
 	const restore, rollback = "lifeboat restore latest --yes", "lifeboat rollback --yes"

@@ -80,6 +80,15 @@ func TestDoctorFitsOneScreen(t *testing.T) {
 	}
 }
 
+// The six steps take a few rows more than a screen. They come last, so they are what stays in sight.
+func TestTheWayBackFromAnUpgradeIsShort(t *testing.T) {
+	operate(t, sandbox.Spec{}, func(o *operator) {
+		o.MustCause("upgrade-failed")
+		time.Sleep(time.Second)
+		o.fits(screenRows+8, "doctor-upgrade-failed", "lifeboat doctor")
+	})
+}
+
 func TestAPlanFitsOneScreenAndARestoreTwo(t *testing.T) {
 	o := &operator{Cluster: realtest.NewWith(t, quickSandbox, sandbox.Spec{}), t: t}
 	o.succeed("lifeboat snapshot")

@@ -87,7 +87,7 @@ func (o *undoOptions) run(ctx context.Context, app *app, args []string, adjust f
 		return err
 	}
 	defer collectSooner()()
-	dialer := dial.New(nil)
+	dialer := dial.New(app.dial)
 	defer dialer.Close()
 	api, err := app.kubernetes(dialer)
 	if err != nil {
@@ -184,7 +184,7 @@ func (a *app) kubernetes(dialer *dial.Dialer) (*apiserver.Client, error) {
 	if err != nil && a.kubeContext == "" {
 		return nil, err
 	}
-	api, err := apiserver.Open(apiserver.Options{Cluster: name, Context: a.kubeContext, Kubeconfig: a.kubeconfig, Dialer: dialer})
+	api, err := apiserver.Open(apiserver.Options{Cluster: name, Context: a.kubeContext, Kubeconfig: a.kubeconfig, Dialer: dialer, NoProxy: a.dial != nil})
 	if errors.Is(err, apiserver.ErrNoContext) {
 		return nil, failure.Refused("%w", err).Next("%s Or pass --kubeconfig and --context.", apiserver.ExportHint)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
+	"github.com/lifeboat/lifeboat/internal/formats/volumetags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
@@ -44,9 +45,13 @@ func (r *Report) Routes(ctx context.Context, groups []masters.Group) []check.Res
 			sealed++
 		}
 		if problem != "" && slices.Contains(wanted, id) {
-			found = append(found, check.Failed(check.Route, "subnet %s in %s has no way out: route table %s %s; a new machine there cannot download nodeup, and never joins",
+			result := check.Failed(check.Route, "subnet %s in %s has no way out: route table %s %s; a new machine there cannot download nodeup, and never joins",
 				id, aws.ToString(subnet.AvailabilityZone), aws.ToString(table.RouteTableId), problem).On(id).
-				WithFix("Route 0.0.0.0/0 to a working NAT gateway, or, if kops owns the subnet, run %s. Machines that wait there then go on by themselves.", kops.Update()))
+				WithFix("Route 0.0.0.0/0 to a working NAT gateway, or, if kops owns the subnet, run %s. Machines that wait there then go on by themselves.", kops.Update())
+			if cloud.TagMap(subnet.Tags)[volumetags.OwnerPrefix+r.Cluster.Name] == "owned" {
+				result = result.CuredBy(kops.UpdateCommand)
+			}
+			found = append(found, result)
 		}
 	}
 	if sealed == len(n.subnets) && len(r.Stuck(masters.RoleMaster, masters.RoleNode)) == 0 {

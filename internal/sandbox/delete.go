@@ -42,9 +42,7 @@ func (c *Cluster) rebuild() bool {
 				c.writeKeyset(pki.NewKeyset(name, pki.NewCA(name)))
 			}
 		}
-		for _, etcd := range c.spec.Etcd {
-			c.put(controlPath(etcd)+"etcd-cluster-spec", c.controlSpec())
-		}
+		c.writeControlSpecs()
 	})
 	for _, group := range groups {
 		group.Min, group.Desired = 0, 0 // Nothing launches before the volumes and the nodeup configs are there.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -27,6 +28,17 @@ func parseDocument(text []byte) (*document, error) {
 func (d *document) setting(name string) string {
 	value, _, _ := unstructured.NestedString(d.Object, "spec", name)
 	return value
+}
+
+// etcdVersion returns that of a spec's first etcd cluster, or "".
+func (d *document) etcdVersion() string {
+	var cluster struct {
+		Spec struct{ EtcdClusters []struct{ Version string } }
+	}
+	if text, _ := d.MarshalJSON(); json.Unmarshal(text, &cluster) != nil || len(cluster.Spec.EtcdClusters) == 0 {
+		return ""
+	}
+	return cluster.Spec.EtcdClusters[0].Version
 }
 
 func (c *Cluster) readDocument(path string) (*document, error) {

@@ -37,9 +37,12 @@ func (c *Cluster) writeStateStore() {
 		c.put(groupPath(g.InstanceGroup), c.groupYAML(g))
 		c.writeNodeupConfig(g)
 	}
-	if kops.protokube() {
-		return
+	if !kops.protokube() {
+		c.writeControlSpecs()
 	}
+}
+
+func (c *Cluster) writeControlSpecs() {
 	for _, etcd := range c.spec.Etcd {
 		c.put(controlPath(etcd)+"etcd-cluster-spec", c.controlSpec())
 	}

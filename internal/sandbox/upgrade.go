@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
 // applied is what kops last took from the state store. The zero value is the cluster as it was made.
@@ -19,7 +22,7 @@ func (c *Cluster) kopsRelease() Kops { return cmp.Or(c.applied.release, c.spec.K
 
 func (c *Cluster) kubernetes() string { return cmp.Or(c.applied.kubernetes, c.spec.Kops.kubernetes()) }
 
-// KopsApply does all that kops update cluster --yes does. It takes the Kubernetes version and the machine types from
+// KopsApply does all that kops update cluster --yes does. It takes the versions and the machine types from
 // the state store. It builds a deleted cluster again, and then returns once its masters have tried to boot.
 // With downgrade it is the kops that made the cluster, and otherwise the one that last updated it.
 func (c *Cluster) KopsApply(ctx context.Context, downgrade bool) error {
@@ -40,15 +43,44 @@ func (c *Cluster) KopsApply(ctx context.Context, downgrade bool) error {
 		if downgrade {
 			c.applied.release = ""
 		}
+		c.askForEtcd(config.etcdVersion())
 		text, _ := c.get("config")
 		c.put(c.appliedSpecPath(), string(text))
 		c.writeKopsVersion()
 	})
+	c.putBackRolesAndRoutes()
 	rebuilt := c.rebuild()
 	if err := c.KopsUpdate(); err != nil || !rebuilt {
 		return err
 	}
 	return c.waitForMachines(ctx, c.MasterGroups, func(m *machine) bool { return m.tried })
+}
+
+// putBackRolesAndRoutes gives each instance profile its role, and each private subnet its route to the zone's NAT gateway.
+func (c *Cluster) putBackRolesAndRoutes() {
+	for _, g := range c.groups() {
+		c.Account.Profiles.Edit(g.Profile, func(p *fakeaws.Profile) { p.Roles = []string{g.Profile} })
+	}
+	for _, gateway := range c.EC2.NATGateways.All() {
+		utility, _ := c.EC2.Subnets.Get(gateway.SubnetID)
+		if gateway.VPC != c.VPC {
+			continue
+		}
+		c.EC2.RouteTables.Edit(c.RouteTables[c.Subnets[utility.Zone]], func(t *fakeaws.RouteTable) {
+			if !slices.ContainsFunc(t.Routes, func(r fakeaws.Route) bool { return r.Destination == anywhere }) {
+				t.Routes = append(slices.Clone(t.Routes), fakeaws.Route{Destination: anywhere, Target: gateway.ID})
+			}
+		})
+	}
+}
+
+// askForEtcd tells etcd-manager of another version. The members' data keeps the version that it has.
+func (c *Cluster) askForEtcd(version string) {
+	if version == "" || version == c.spec.EtcdVersion || c.spec.Kops.protokube() {
+		return
+	}
+	c.spec.EtcdVersion = version
+	c.writeControlSpecs()
 }
 
 // tooSmall is a machine type in which nodeup runs out of memory.

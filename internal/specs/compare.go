@@ -83,6 +83,9 @@ func Compare(from, to *Spec) (*Difference, error) {
 // withoutNoise drops what kops sets by itself when it writes a file.
 func withoutNoise(o *object.Object) *object.Object {
 	object.Remove(o.Object, "apiVersion")
-	object.Remove(object.Child(o.Object, "metadata"), "creationTimestamp")
+	metadata := object.Child(o.Object, "metadata")
+	if object.Remove(metadata, "creationTimestamp", "generation"); len(metadata) == 0 {
+		object.Remove(o.Object, "metadata")
+	}
 	return o
 }

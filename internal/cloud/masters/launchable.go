@@ -110,7 +110,7 @@ func (f *Fleet) checkProfile(ctx context.Context, name string) check.Result {
 	answer, err := cloud.IAM(f.cfg).GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
 	if err == nil && answer.InstanceProfile != nil && len(answer.InstanceProfile.Roles) == 0 {
 		return check.Failed(check.Launch, "instance profile %s has no role, so its instances can neither read the state store nor attach volumes", name).
-			On(name).WithFix("Run %s to put the role back.", kops.Update())
+			On(name).WithFix("Run %s to put the role back.", kops.Update()).CuredBy(kops.UpdateCommand)
 	}
 	return presence("instance profile", name, err == nil, err)
 }

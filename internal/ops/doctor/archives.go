@@ -96,7 +96,7 @@ func (s *examination) recommendRecovery(r *Report) {
 	gone = gone.WithFix("Check --state first. If it is right, recover the spec and keys. That prints the commands which follow.")
 	r.Causes = append([]check.Result{gone}, slices.DeleteFunc(r.Causes, func(c check.Result) bool { return c.ID == gone.ID })...)
 	r.Verdict, r.Reason, r.Choice, r.others = Recover, r.Summary, nil, nil
-	r.Steps = Steps{run("Read the plan: %s", command)}
+	r.Steps = Steps{run("Read the plan, with the file of your private key: %s", command)}
 }
 
 // withoutCluster is the diagnosis when cause kept doctor from seeing the cluster at all.

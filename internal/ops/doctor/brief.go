@@ -23,11 +23,15 @@ func (r *Report) Brief() Brief {
 	var b Brief
 	var effects, later []check.Result
 	for _, c := range lists.Filter(r.Causes, check.Result.NeedsAttention) {
-		if r.Err() != nil && (c.ID == check.Archives || c.ID == check.RecycleBin) {
+		switch {
+		case r.Err() != nil && (c.ID == check.Archives || c.ID == check.RecycleBin):
 			later = append(later, c)
-		} else {
+		case r.upgrade == nil || c.ID != check.Template:
 			b.Findings = append(b.Findings, c)
 		}
+	}
+	if r.upgrade != nil {
+		b.Findings = slices.Insert(b.Findings, 0, *r.upgrade)
 	}
 	for _, c := range lists.Filter(r.Symptoms, check.Result.NeedsAttention) {
 		repeats := slices.ContainsFunc(b.Findings, func(shown check.Result) bool { return shown.ID == c.ID && shown.Fix == c.Fix })

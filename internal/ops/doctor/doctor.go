@@ -64,6 +64,8 @@ type Report struct {
 	others []string
 	// explained is set if a cause accounts for the symptoms that have no fix.
 	explained bool
+	// upgrade stands for the failed checks of the templates, if the steps lead back from them.
+	upgrade *check.Result
 }
 
 // Examine diagnoses a cluster. What it finds wrong is in the report, not the error.
@@ -94,6 +96,7 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 		return nil, err
 	}
 	r.Causes = withPrecautions(waivers.Apply(r.Causes), s.archives(), coverage)
+	s.findUpgrade(ctx, r.Causes)
 	r.Verdict, r.Summary = s.judge(slices.Concat(r.Causes, r.Symptoms, r.Preflight))
 	if s.markerMissing() && r.Verdict != Restore {
 		r.Summary += " Do not run `kops update cluster` while a marker is missing: etcd-manager would then erase the cluster."
@@ -106,7 +109,8 @@ func Examine(ctx context.Context, target volumes.Target, options Options) (*Repo
 		s.recommendRecovery(r)
 	}
 	s.dropFixesOfSymptoms(r)
-	if r.Verdict != Recover {
+	s.recommendGoingBack(ctx, r)
+	if len(r.Steps) == 0 {
 		r.Steps = s.next(r)
 	}
 	r.Checks = slices.Concat(r.Causes, r.Symptoms, r.Preflight)

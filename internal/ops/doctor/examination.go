@@ -39,6 +39,8 @@ type examination struct {
 	// blank holds the results of the check for blank volumes, and blankVolumes the ids that it found.
 	blank        []check.Result
 	blankVolumes map[string]bool
+	// upgrade is nil unless a change keeps new masters from coming up.
+	upgrade *failedUpgrade
 }
 
 func observe(ctx context.Context, cluster *open.View, options Options) (*examination, error) {
