@@ -32,10 +32,12 @@ func newBinRule(days int) *binRule {
 	return &binRule{
 		Days:      days,
 		DriverTag: disks.DriverTag,
-		// kops names a member after its zone, or numbers the members if they all share one.
-		Members: []string{"a", "b", "c", "d", "e", "f", "etcd-1", "etcd-2", "etcd-3", "etcd-4", "etcd-5"},
-		Etcd:    []string{"main", "events", "cilium"},
-		Name:    volumetags.VolumeName(reference("pair[1]"), reference("pair[0]"), reference("var.cluster_name")),
+		// kops names a member after its zone, and numbers those that share one. A rule takes 50 tags.
+		Members: []string{
+			"a", "b", "c", "d", "e", "f", "a-1", "a-2", "b-1", "b-2", "c-1", "etcd-1", "etcd-2", "etcd-3", "etcd-4", "etcd-5",
+		},
+		Etcd: []string{"main", "events", "cilium"},
+		Name: volumetags.VolumeName(reference("pair[1]"), reference("pair[0]"), reference("var.cluster_name")),
 	}
 }
 

@@ -42,7 +42,7 @@ variable "recycle_bin_names" {
 
 locals {
 {%- if not .AllClusters %}
-  # For a cluster that lifeboat has not read, these are the names that `kops create cluster` gives.
+  # For a cluster that lifeboat has not read, these are the names that `kops create cluster` usually gives.
   volume_names = try(local.found.volume_names, [
     for pair in setproduct({% list .Bin.Members %}, {% list .Bin.Etcd %}) :
     {% expression .Bin.Name %}

@@ -245,7 +245,7 @@ func TestModuleKeepsThePodsDisksAndTheEtcdVolumesAndNoRootDisk(t *testing.T) {
 
 		// This rule shares no tag with another cluster's, so it counts against no common quota.
 		tags = planOf(t, module, `cluster_name = "new.k8s.local"`, `recycle_bin_pod_disks = "cluster"`).local("recycle_bin_tags")
-		wantText(t, tags, true, `"ebs.csi.aws.com/cluster-name"`, `"c.etcd-main.new.k8s.local"`, `"etcd-3.etcd-events.new.k8s.local"`)
+		wantText(t, tags, true, `"ebs.csi.aws.com/cluster-name"`, `"a-2.etcd-main.new.k8s.local"`, `"etcd-3.etcd-events.new.k8s.local"`)
 		if n := strings.Count(tags, `"key"`); n > 50 || n != strings.Count(tags, `new.k8s.local"`) {
 			t.Errorf("%d tags: %s", n, tags)
 		}
