@@ -91,7 +91,7 @@ func (p *Plan) recoverDeleted(ctx context.Context) error {
 	cluster := p.planner.Cluster
 	step := progress.Of(cluster, "recycle-bin")
 	for _, d := range lists.Filter(p.deleted, func(d catalogue.Deleted) bool { return !d.Out }) {
-		step.Say("retiring %s of %s in the Recycle Bin", d.Volume, d.Member)
+		step.Say("retiring %s of %s", d.Volume, d.Member)
 		if err := p.retire(ctx, d); err != nil {
 			return failure.Like(err, "cannot retire %s in the Recycle Bin, so it stays there: %w", d.Volume, err).
 				Next("The masters were not touched. If the call was denied, use a role with the policy that `lifeboat generate iam --role restore` prints. Then run the command again.")
@@ -160,7 +160,7 @@ func (p *Plan) planFromDeleted(ctx context.Context, set *snapshot.Set) (*Plan, e
 		return nil, fmt.Errorf("set %s has the data of the deleted volumes, but: %w", set.ID, err)
 	}
 	plan.outOfBin = p.outOfBin
-	for _, note := range plan.notes {
+	for _, note := range p.planner.needingAttention(plan.notes) {
 		if !slices.Contains(p.notes, note) {
 			progress.Of(p.planner.Cluster, "import").Say("%s", note)
 		}

@@ -54,6 +54,11 @@ func (s *planner) survey(ctx context.Context) *reader.Survey {
 	return survey
 }
 
+// needingAttention returns the notes that are more than routine.
+func (s *planner) needingAttention(notes []string) []string {
+	return lists.Filter(notes, func(note string) bool { return !slices.Contains(s.routine, note) })
+}
+
 // costNotes warns if taking a run to its end stops a cluster that serves.
 func (s *planner) costNotes(j *journal.Journal) []string {
 	if s.forRuns().Cost(j).Downtime && s.serves {
@@ -64,8 +69,8 @@ func (s *planner) costNotes(j *journal.Journal) []string {
 
 // clusterNotes says what any run does to the cluster around etcd.
 func (s *planner) clusterNotes(j *journal.Journal) (notes []string) {
-	for _, warning := range s.Inventory.Warnings {
-		notes = append(notes, "Found: "+warning+".")
+	if found := s.Inventory.Warnings; len(found) > 0 {
+		notes = append(notes, "Found: "+strings.Join(found, "; ")+".")
 	}
 	notes = slices.Concat(notes, s.planWorkers(j), apiServerNotes(j))
 	return append(notes, "Pause kops and Terraform until this ends: they put back sizes and tags.")

@@ -7,7 +7,6 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
 	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/snapshot"
@@ -76,7 +75,7 @@ func (s *planner) probe(ctx context.Context, options Options) (*health.Probe, er
 func (p *Plan) Summary() Summary {
 	summary := Summary{Action: string(p.action), Run: describe(p.journal), Checks: p.checks, Notes: slices.Clone(p.notes), Verification: p.verification}
 	summary.Applications, summary.LosesLess = p.planner.applications, p.planner.losesLess
-	summary.Attention = append(lists.Filter(p.notes, func(note string) bool { return !slices.Contains(p.planner.routine, note) }), p.gaps...)
+	summary.Attention = append(p.planner.needingAttention(p.notes), p.gaps...)
 	if p.action == runs.Start || p.action == runs.Continue {
 		summary.Cost = p.planner.forRuns().Cost(p.journal)
 	}

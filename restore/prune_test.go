@@ -84,7 +84,7 @@ func TestPruneKeepsWhatWasRetiredSinceTheLastVerifiedRun(t *testing.T) {
 		s.must(err)
 		back, err := plan.Execute(s.t.Context())
 		s.fails(err, volumes.ErrUnhealthy, "not healthy")
-		if steps := failure.Steps(err); len(steps) != 1 {
+		if steps, _ := failure.Advice(err); len(steps) != 1 {
 			s.t.Errorf("the next steps compete: %q", steps)
 		}
 		deleted, err := s.prune(0)

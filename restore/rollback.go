@@ -143,7 +143,8 @@ func (p *Plan) planRebuild(ctx context.Context, set *snapshot.Set) (*Plan, error
 	}
 	j.Groups = planned.Groups
 	s.markBlank(ctx, j)
-	for _, note := range s.rebuild.Notes() {
+	s.routine = s.rebuild.Routine()
+	for _, note := range s.needingAttention(s.rebuild.Notes()) {
 		progress.Of(s.Cluster, "import").Say("%s", note)
 	}
 	probe, err := s.probe(ctx, p.options)

@@ -117,12 +117,14 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 		return err
 	}
 	result := diffResult{sides[0].Name, sides[1].Name, changes}
-	app.show(result, func(out *ui.Printer) { printDiff(out, result) })
+	app.show(result, func(out *ui.Printer) {
+		out.Heading("From %s to %s", sides[0].Title(), sides[1].Title())
+		printDiff(out, result)
+	})
 	return nil
 }
 
 func printDiff(out *ui.Printer, result diffResult) {
-	out.Heading("From %s to %s", result.From, result.To)
 	counts := map[string]int{}
 	for _, change := range result.Changes {
 		counts[change.Change]++

@@ -22,7 +22,7 @@ func TestASurvivorLosesLeast(t *testing.T) {
 		backup := p.backUpLater()
 		p.MustCause("quorum-lost")
 		p.examine().is(doctor.Restore, "blank-volumes").
-			advises("lifeboat snapshot --label survivor; lifeboat restore survivor").
+			advises("lifeboat snapshot --deep=false --label survivor; lifeboat restore survivor").
 			says("still has its volume", "The last good set is "+set.ID, "`lifeboat restore "+backup+"`")
 
 		kept := p.snapshot()

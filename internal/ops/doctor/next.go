@@ -49,6 +49,8 @@ func (s *examination) next(r *Report) Steps {
 		return Steps{run("See what sets there are with %s.", "lifeboat list")}
 	case r.Verdict == Restore && s.groupsGone():
 		return s.buildAgain()
+	case r.Verdict == Restore && s.best.NeedsSet():
+		return Steps{run("Save that volume, and read the plan: %s", s.lineFor(s.best))}
 	case r.Verdict == Restore:
 		return Steps{run("Read the plan: %s", s.lineFor(s.best))}
 	case s.abrupt:

@@ -29,8 +29,8 @@ func (c Copy) NeedsSet() bool { return c.Survivor != nil && c.Set == nil }
 // Line returns the shell line that plans the restore of a copy.
 func (c Copy) Line(rebuilds bool, flags ...string) string {
 	line := text.Line(slices.Concat([]string{"lifeboat", "restore"}, c.Args(rebuilds), flags)...)
-	if c.NeedsSet() { // The first command fails if a member has no volume, and has still done enough.
-		line = text.Line("lifeboat", "snapshot", "--label", SurvivorLabel) + "; " + line
+	if c.NeedsSet() { // Validation would fail for the blank members. The command still fails if one has no volume, and has then done enough.
+		line = text.Line("lifeboat", "snapshot", "--deep=false", "--label", SurvivorLabel) + "; " + line
 	}
 	return line
 }

@@ -24,7 +24,7 @@ func (i *Import) Notes() []string {
 	if i.Earlier != nil {
 		return append(notes, fmt.Sprintf("Set %s was imported from the same data, so nothing is uploaded.", i.Earlier.ID))
 	}
-	return append(notes, fmt.Sprintf("First comes an upload of about %s, for %s.", text.Bytes(i.uploadSize()), text.Count(len(i.members), "member")))
+	return append(notes, fmt.Sprintf("Before the downtime, this uploads about %s for %s.", text.Bytes(i.uploadSize()), text.Count(len(i.members), "member")))
 }
 
 // Routine returns those of the Notes that say only what was asked for.

@@ -86,7 +86,7 @@ func TestMembersAreUploadedSideBySideAsThePlanSays(t *testing.T) {
 		imported, err := restore.Import(t.Context(), f.cluster, restore.Options{Set: f.backUp()})
 		f.must(err)
 		var planned float64
-		_, note, _ := strings.Cut(strings.Join(imported.Notes, " "), "an upload of about ")
+		_, note, _ := strings.Cut(strings.Join(imported.Notes, " "), "this uploads about ")
 		_, err = fmt.Sscanf(note, "%f MiB", &planned)
 		f.must(err)
 		if got := float64(f.uploaded() >> 20); got < planned-2 || got > planned+2 {

@@ -56,8 +56,9 @@ func (r *Run) awaitDetached(ctx context.Context, limit time.Duration) (attached 
 			}
 		}
 		attached = slices.DeleteFunc(slices.Clone(all), func(v volumes.Volume) bool { return v.Instance == "" || r.leftOut(v.Zone) || r.servesOn(v) })
-		old := max(len(r.Journal.Replaced), len(attached))
-		r.tell().Count(old-len(attached), old, "old volumes detached")
+		if old := max(len(r.Journal.Replaced), len(attached)); old > 0 {
+			r.tell().Count(old-len(attached), old, "old volumes detached")
+		}
 		return len(attached) == 0, nil
 	})
 	return attached, err

@@ -27,7 +27,9 @@ func (r *Run) retire(ctx context.Context) error {
 	if err := r.retireVolumes(ctx, r.Journal.Replaced, v); err != nil {
 		return err
 	}
-	r.tell().Say("retired %s", text.Count(len(r.Journal.Replaced), "volume"))
+	if n := len(r.Journal.Replaced); n > 0 {
+		r.tell().Say("retired %s", text.Count(n, "volume"))
+	}
 	return nil
 }
 
