@@ -118,7 +118,7 @@ func runDiff(ctx context.Context, app *app, opts diffOptions, sets, words []stri
 	}
 	result := diffResult{sides[0].Name, sides[1].Name, changes}
 	app.show(result, func(out *ui.Printer) {
-		out.Heading("From %s to %s", sides[0].Title(), sides[1].Title())
+		out.Heading("From %s to %s", sides[0].title(), sides[1].title())
 		printDiff(out, result)
 	})
 	return nil

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,14 @@ func (o objectOptions) query(words []string, fallback string) (inspect.Query, er
 type objects struct {
 	reader.Data
 	*inspect.Cluster
+}
+
+// title returns the name of the data, and its revision if a moment was asked for.
+func (o *objects) title() string {
+	if o.Moment == nil {
+		return o.Name
+	}
+	return fmt.Sprintf("%s at revision %d", o.Name, o.Moment.Revision)
 }
 
 func (o objectOptions) open(ctx context.Context, app *app, opener reader.Opener, ref source.Source) (*objects, error) {

@@ -150,11 +150,3 @@ func When(p timeline.Point) string {
 	}
 	return fmt.Sprintf("at %s (±%s)", text.Time(p.Time), text.Duration(p.Uncertainty))
 }
-
-// Title returns the data's name, and its revision if a moment was asked for.
-func (d Data) Title() string {
-	if d.Moment == nil {
-		return d.Name
-	}
-	return fmt.Sprintf("%s at revision %d", d.Name, d.Moment.Revision)
-}
