@@ -17,6 +17,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/journal"
 	"github.com/lifeboat/lifeboat/internal/health"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -100,15 +101,13 @@ func (o Options) journalled(kept journal.Options) (journal.Options, error) {
 		zones = append(zones, strings.ToLower(strings.TrimSpace(zone)))
 	}
 	return journal.Options{
-		Waivers:            distinct(append(waivers, kept.Waivers...)),
-		LeaveOutZones:      distinct(zones),
+		Waivers:            lists.Distinct(append(waivers, kept.Waivers...)),
+		LeaveOutZones:      lists.Distinct(zones),
 		FixControlFiles:    o.FixControlFiles || kept.FixControlFiles,
 		ForceDetach:        o.ForceDetach || kept.ForceDetach,
 		InitializationRate: cmp.Or(kept.InitializationRate, o.InitializationRate),
 	}, err
 }
-
-func distinct(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 // replans reports whether o asks for other placements than a journal has.
 func (o Options) replans(j *journal.Journal) bool {

@@ -3,13 +3,13 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/failure"
 	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/volumes"
 )
@@ -81,7 +81,7 @@ func AcceptData(ctx context.Context, target volumes.Target, set *Set) error {
 
 // accept marks the set itself too, since the one that shows the break is pruned in time.
 func accept(ctx context.Context, cluster *open.View, set *Set, snapshots []string) error {
-	snapshots = slices.Compact(slices.Sorted(slices.Values(append(snapshots, ids(set.Snapshots)...))))
+	snapshots = lists.Distinct(append(snapshots, ids(set.Snapshots)...))
 	if err := tag(ctx, cloud.EC2(cluster.AWS), snapshots, map[string]string{snapshottags.AcceptedKey: snapshottags.Yes}); err != nil {
 		return fmt.Errorf("cannot accept the break before set %s: %w", set.ID, err)
 	}

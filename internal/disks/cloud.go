@@ -85,7 +85,7 @@ func (c *Cloud) owns(d Disk) bool { return d.Tags[volumetags.Cluster] == c.clust
 
 // Find says where each disk is, with one call for every 200.
 func (c *Cloud) Find(ctx context.Context, ids []string) (map[string]Disk, error) {
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = lists.Distinct(ids)
 	found, err := c.describe(ctx, ids)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (r Restore) Troubled(findings []Finding) (ids []string) {
 			ids = append(ids, f.Disk.ID)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(ids)))
+	return lists.Distinct(ids)
 }
 
 // caused goes by the run's record, since AWS does not say when a disk was lost.

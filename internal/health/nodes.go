@@ -8,6 +8,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -81,8 +82,7 @@ func (a *apiRound) endpoints(got []string, err error) check.Result {
 		want = append(want, instance.Address)
 		a.ours = a.ours || slices.Contains(got, instance.Address)
 	}
-	slices.Sort(want)
-	want = slices.Compact(want)
+	want = lists.Distinct(want)
 	switch {
 	case len(got) > 0 && len(want) > 0 && strings.Contains(got[0], ":") != strings.Contains(want[0], ":"):
 		return check.Skip(check.Endpoints, "the endpoints and the masters' addresses are of different IP families")

@@ -64,8 +64,7 @@ func subnetsOf(groups []masters.Group) (ids []string) {
 	for _, g := range groups {
 		ids = append(ids, g.Subnets...)
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return lists.Distinct(ids)
 }
 
 // network is a cluster's subnets, and the route tables and NAT gateways of their VPCs.

@@ -1,7 +1,10 @@
 // Package lists has the loops over a slice that package slices lacks.
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Map returns what convert makes of each item, in order. It is never nil.
 func Map[T, R any](items []T, convert func(T) R) []R {
@@ -46,4 +49,9 @@ func Filter[T any](items []T, matches func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// Distinct returns each item once, sorted, in a new slice.
+func Distinct[S ~[]T, T cmp.Ordered](items S) S {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

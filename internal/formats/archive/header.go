@@ -89,7 +89,7 @@ func (h *Header) validate() error {
 			return fmt.Errorf("%.80q is not a region, a version or a digest", word)
 		}
 	}
-	distinct := slices.Compact(slices.Sorted(slices.Values(h.EtcdNames())))
+	distinct := lists.Distinct(h.EtcdNames())
 	if n := len(h.Etcd); n == 0 || n > maxEtcdClusters || n != len(distinct) {
 		return fmt.Errorf("it must name from 1 to %d different etcd clusters", maxEtcdClusters)
 	}

@@ -105,7 +105,7 @@ func Sets(ctx context.Context, s *store.Store) (map[string]bool, error) {
 // Hold notes that a region has a copy of the set. A set with no manifest is no error.
 func Hold(ctx context.Context, s *store.Store, set, region string) error {
 	return edit(ctx, s, set, func(regions []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(append(regions, region))))
+		return lists.Distinct(append(regions, region))
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // The tags that kops gives an etcd volume.
@@ -72,8 +74,7 @@ func ParseMembership(value string) (member string, all []string, err error) {
 	case !slices.Contains(all, member):
 		return "", nil, fmt.Errorf("%q does not list its own member %q", value, member)
 	}
-	slices.Sort(all)
-	return member, slices.Compact(all), nil
+	return member, lists.Distinct(all), nil
 }
 
 // VolumeName returns the Name by which kops finds a member's volume.

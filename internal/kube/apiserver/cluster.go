@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
@@ -88,8 +89,7 @@ func (c *Client) Endpoints(ctx context.Context) (addresses []string, port int, e
 			port = cmp.Or(port, p.Port)
 		}
 	}
-	slices.Sort(addresses)
-	return slices.Compact(addresses), port, err
+	return lists.Distinct(addresses), port, err
 }
 
 // Node is what matters of a Kubernetes node.

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // collections holds the maps whose entries do not depend on each other. Any other map comes and goes as a whole.
@@ -64,8 +65,7 @@ func (m *merge) undoMap(path fieldpath.Path, oldValue, leftValue, nowValue any) 
 	merged := object.Fields{}
 	maps.Copy(merged, now)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(left))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range lists.Distinct(names) {
 		merged[name] = m.undo(child(path, fieldpath.PathElement{FieldName: &name}), old[name], left[name], now[name])
 		if merged[name] == nil {
 			delete(merged, name)

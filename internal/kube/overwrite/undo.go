@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // lastApplied changes with every kubectl apply, so a later one is no conflict of its own.
@@ -74,10 +75,6 @@ func setContent(live *object.Object, fields object.Fields) {
 	live.Object = fields
 }
 
-func names(paths []fieldpath.Path) (sorted []string) {
-	for _, path := range paths {
-		sorted = append(sorted, strings.TrimPrefix(path.String(), "."))
-	}
-	slices.Sort(sorted)
-	return slices.Compact(sorted)
+func names(paths []fieldpath.Path) []string {
+	return lists.Distinct(lists.Map(paths, func(path fieldpath.Path) string { return strings.TrimPrefix(path.String(), ".") }))
 }

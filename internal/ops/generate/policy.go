@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // IAM's limits on a policy, in characters other than white space.
@@ -37,7 +38,7 @@ type Statement struct {
 type words []string
 
 // unique returns the list sorted and without repeats.
-func (w words) unique() []string { return slices.Compact(slices.Sorted(slices.Values(w))) }
+func (w words) unique() []string { return lists.Distinct(w) }
 
 // MarshalJSON writes each word once.
 func (w words) MarshalJSON() ([]byte, error) {

@@ -49,8 +49,7 @@ func (p *Plan) setBack(ctx context.Context, w *Write) error {
 		result := overwrite.Undo(writes, live)
 		// After a try that got this far, the fields are back and still to be reported.
 		w.Fields = slices.DeleteFunc(append(w.Fields, result.Fields...), func(field string) bool { return slices.Contains(result.Conflicts, field) })
-		slices.Sort(w.Fields)
-		w.Fields, w.Conflicts = slices.Compact(w.Fields), result.Conflicts
+		w.Fields, w.Conflicts = lists.Distinct(w.Fields), result.Conflicts
 		return len(result.Fields) > 0
 	})
 	if err != nil {

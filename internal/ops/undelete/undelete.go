@@ -19,6 +19,7 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kube/inspect"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 )
@@ -195,13 +196,8 @@ type Plan struct {
 }
 
 // With returns the objects that have one of the outcomes.
-func (p *Plan) With(outcomes ...Outcome) (items []*Item) {
-	for _, item := range p.Objects {
-		if slices.Contains(outcomes, item.Outcome) {
-			items = append(items, item)
-		}
-	}
-	return items
+func (p *Plan) With(outcomes ...Outcome) []*Item {
+	return lists.Filter(p.Objects, func(item *Item) bool { return slices.Contains(outcomes, item.Outcome) })
 }
 
 func (p *Plan) warn(format string, args ...any) {

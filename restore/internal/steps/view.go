@@ -80,8 +80,7 @@ func (v view) up(gone map[string]bool) []string {
 			}
 		}
 	}
-	slices.Sort(ids)
-	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return gone[id] })
+	return slices.DeleteFunc(lists.Distinct(ids), func(id string) bool { return gone[id] })
 }
 
 // scaled returns the groups that are not at zero.
