@@ -113,7 +113,7 @@ func fetch(ctx context.Context, cluster *open.View, wanted []string) (map[string
 	}
 	found := map[string]types.Snapshot{}
 	filters := []types.Filter{cloud.Filter("snapshot-id", wanted...)}
-	if err := describe(ctx, cloud.EC2(cluster.AWS), filters, func(s types.Snapshot) { found[aws.ToString(s.SnapshotId)] = s }); err != nil {
+	if err := cloud.EachSnapshot(ctx, cloud.EC2(cluster.AWS), filters, func(s types.Snapshot) { found[aws.ToString(s.SnapshotId)] = s }); err != nil {
 		return nil, fmt.Errorf("cannot describe the snapshots: %w", err)
 	}
 	for _, id := range wanted {

@@ -132,8 +132,7 @@ func (p *pruning) remove(ctx context.Context, s *Set) error {
 		if i == len(own)-1 && p.manifests[s.ID] {
 			p.useStore(ctx, func(ctx context.Context, in *store.Store) error { return manifest.Release(ctx, in, s.ID, s.Region) })
 		}
-		_, err := p.client.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &one.SnapshotID})
-		if err != nil && !cloud.NotFound(err) {
+		if err := cloud.DeleteSnapshot(ctx, p.client, one.SnapshotID); err != nil {
 			return fmt.Errorf("cannot delete snapshot %s of set %s: %w", one.SnapshotID, s.ID, err)
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -35,7 +33,7 @@ func findSets(ctx context.Context, cluster *open.Cluster, ids ...string) ([]*Set
 func search(ctx context.Context, cluster *open.Cluster, filter types.Filter) (map[string][]Snapshot, error) {
 	bySet := map[string][]Snapshot{}
 	filters := []types.Filter{cloud.Filter("tag:"+snapshottags.ClusterKey, cluster.Name), filter}
-	err := describe(ctx, cloud.EC2(cluster.AWS), filters, func(source types.Snapshot) {
+	err := cloud.EachSnapshot(ctx, cloud.EC2(cluster.AWS), filters, func(source types.Snapshot) {
 		one := fromEC2(source)
 		if mark := one.stamp; mark.Cluster == cluster.Name && mark.Set != "" && !inherited(source, one) {
 			bySet[mark.Set] = append(bySet[mark.Set], one)
@@ -54,24 +52,4 @@ func assembleAll(region string, bySet map[string][]Snapshot) []*Set {
 	}
 	slices.SortFunc(sets, newestFirst)
 	return sets
-}
-
-// describe visits each of the account's own snapshots that match all filters,
-// once, holding one page at a time.
-func describe(ctx context.Context, client *ec2.Client, filters []types.Filter, visit func(types.Snapshot)) error {
-	seen := map[string]bool{}
-	pages := ec2.NewDescribeSnapshotsPaginator(client, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: filters, MaxResults: aws.Int32(1000)})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		for _, source := range page.Snapshots {
-			if id := aws.ToString(source.SnapshotId); !seen[id] {
-				seen[id] = true
-				visit(source)
-			}
-		}
-	}
-	return nil
 }

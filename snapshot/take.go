@@ -115,7 +115,7 @@ func (t *taking) awaitTurn(ctx context.Context) error {
 	sources := lists.Map(t.plan.sources, func(source volumes.Volume) string { return source.ID })
 	var pause time.Duration
 	filters := []types.Filter{cloud.Filter("volume-id", sources...), cloud.Filter("status", pending)}
-	err := describe(ctx, t.client, filters, func(other types.Snapshot) {
+	err := cloud.EachSnapshot(ctx, t.client, filters, func(other types.Snapshot) {
 		if other.StartTime != nil {
 			pause = max(pause, min(volumeInterval, time.Until(other.StartTime.Add(volumeInterval))))
 		}

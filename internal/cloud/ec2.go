@@ -97,3 +97,32 @@ func ChangeTags(ctx context.Context, client *ec2.Client, id string, set map[stri
 	}
 	return err
 }
+
+// EachSnapshot visits each of the account's own snapshots that match all filters,
+// once, holding one page at a time.
+func EachSnapshot(ctx context.Context, client *ec2.Client, filters []types.Filter, visit func(types.Snapshot)) error {
+	seen := map[string]bool{}
+	pages := ec2.NewDescribeSnapshotsPaginator(client, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: filters, MaxResults: aws.Int32(1000)})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, source := range page.Snapshots {
+			if id := aws.ToString(source.SnapshotId); !seen[id] {
+				seen[id] = true
+				visit(source)
+			}
+		}
+	}
+	return nil
+}
+
+// DeleteSnapshot deletes a snapshot, unless it is gone already.
+func DeleteSnapshot(ctx context.Context, client *ec2.Client, id string) error {
+	_, err := client.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &id})
+	if NotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -142,17 +142,15 @@ func diskOf(volume types.Volume) Disk {
 // findSnapshots adds what it can. A snapshot is a hint, so an error hides nothing that matters.
 func (c *Cloud) findSnapshots(ctx context.Context, found map[string]Disk, lost []string) {
 	newest := map[string]time.Time{}
-	for chunk := range slices.Chunk(lost, idsPerCall) {
-		input := &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: []types.Filter{cloud.Filter("volume-id", chunk...)}}
-		reply, err := c.client.DescribeSnapshots(ctx, input)
-		if err != nil {
-			return
+	note := func(s types.Snapshot) {
+		if d := found[aws.ToString(s.VolumeId)]; s.State == types.SnapshotStateCompleted && aws.ToTime(s.StartTime).After(newest[d.ID]) {
+			d.Snapshot, newest[d.ID] = aws.ToString(s.SnapshotId), aws.ToTime(s.StartTime)
+			found[d.ID] = d
 		}
-		for _, s := range reply.Snapshots {
-			if d := found[aws.ToString(s.VolumeId)]; s.State == types.SnapshotStateCompleted && aws.ToTime(s.StartTime).After(newest[d.ID]) {
-				d.Snapshot, newest[d.ID] = aws.ToString(s.SnapshotId), aws.ToTime(s.StartTime)
-				found[d.ID] = d
-			}
+	}
+	for chunk := range slices.Chunk(lost, idsPerCall) {
+		if cloud.EachSnapshot(ctx, c.client, []types.Filter{cloud.Filter("volume-id", chunk...)}, note) != nil {
+			return
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
@@ -27,19 +26,12 @@ func WithVolumesOrSets(ctx context.Context, cfg aws.Config) ([]string, error) {
 	for _, name := range running {
 		names[name] = true
 	}
-	pages := ec2.NewDescribeSnapshotsPaginator(cloud.EC2(cfg), &ec2.DescribeSnapshotsInput{
-		OwnerIds:   []string{"self"},
-		Filters:    []types.Filter{cloud.Filter("tag-key", snapshottags.SetKey)},
-		MaxResults: aws.Int32(1000),
+	ofSets := []types.Filter{cloud.Filter("tag-key", snapshottags.SetKey)}
+	err = cloud.EachSnapshot(ctx, cloud.EC2(cfg), ofSets, func(found types.Snapshot) {
+		names[cloud.TagMap(found.Tags)[snapshottags.ClusterKey]] = true
 	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("cannot list the sets in %s: %w", cfg.Region, err)
-		}
-		for _, found := range page.Snapshots {
-			names[cloud.TagMap(found.Tags)[snapshottags.ClusterKey]] = true
-		}
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the sets in %s: %w", cfg.Region, err)
 	}
 	delete(names, "")
 	return slices.Sorted(maps.Keys(names)), nil

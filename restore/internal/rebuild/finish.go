@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/wait"
@@ -92,14 +90,9 @@ func snapshotIDs(set *snapshot.Set) []string {
 	return lists.Map(set.Snapshots, func(one snapshot.Snapshot) string { return one.SnapshotID })
 }
 
-func (u *uploading) deleteSnapshots(ctx context.Context, ids []string) error {
-	client := cloud.EC2(u.Cluster.AWS)
-	return wait.Each(ids, func(_ int, id string) error {
-		if _, err := client.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &id}); err != nil && !cloud.NotFound(err) {
-			return err
-		}
-		return nil
-	})
+func (i *Import) deleteSnapshots(ctx context.Context, ids []string) error {
+	client := cloud.EC2(i.Cluster.AWS)
+	return wait.Each(ids, func(_ int, id string) error { return cloud.DeleteSnapshot(ctx, client, id) })
 }
 
 // Remove deletes the set that Execute returned, unless an earlier import made it.
@@ -107,5 +100,5 @@ func (i *Import) Remove(ctx context.Context, set *snapshot.Set) error {
 	if i.Earlier != nil {
 		return nil
 	}
-	return (&uploading{Import: i}).deleteSnapshots(ctx, snapshotIDs(set))
+	return i.deleteSnapshots(ctx, snapshotIDs(set))
 }
