@@ -14,19 +14,14 @@ import (
 	"github.com/lifeboat/lifeboat/internal/cloud"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/progress"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/wait"
 )
 
-// Binned is a volume in the Recycle Bin.
-type Binned struct {
-	Zone             string
-	Deleted, Expires time.Time
-}
-
 // Bin lists, by id, the volumes of the region that can still be taken out of the Recycle Bin.
-func (c *Cloud) Bin(ctx context.Context) (map[string]Binned, error) {
-	bin := map[string]Binned{}
+func (c *Cloud) Bin(ctx context.Context) (map[string]catalogue.Stay, error) {
+	bin := map[string]catalogue.Stay{}
 	// A list by id would fail for a single one that is absent.
 	for input := (&ec2.ListVolumesInRecycleBinInput{MaxResults: aws.Int32(500)}); ; {
 		page, err := c.client.ListVolumesInRecycleBin(ctx, input)
@@ -35,7 +30,7 @@ func (c *Cloud) Bin(ctx context.Context) (map[string]Binned, error) {
 		}
 		for _, v := range page.Volumes {
 			if v.RecycleBinExitTime == nil || v.RecycleBinExitTime.After(time.Now()) {
-				bin[aws.ToString(v.VolumeId)] = Binned{aws.ToString(v.AvailabilityZone), aws.ToTime(v.RecycleBinEnterTime), aws.ToTime(v.RecycleBinExitTime)}
+				bin[aws.ToString(v.VolumeId)] = catalogue.Stay{Deleted: aws.ToTime(v.RecycleBinEnterTime), Expires: aws.ToTime(v.RecycleBinExitTime)}
 			}
 		}
 		if input.NextToken = page.NextToken; aws.ToString(page.NextToken) == "" {

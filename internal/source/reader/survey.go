@@ -65,13 +65,10 @@ func (s *Survey) ReadRuns(ctx context.Context, etcd string) error {
 
 // ReadBin adds the Recycle Bin. Beside an error it adds the volumes that have come out of it.
 func (s *Survey) ReadBin(ctx context.Context) error {
-	held, unlisted := open.Remember(ctx, s.cluster, "recycle bin", func() (map[string]disks.Binned, error) {
+	held, unlisted := open.Remember(ctx, s.cluster, "recycle bin", func() (map[string]catalogue.Stay, error) {
 		return disks.In(s.cluster.AWS, s.cluster.Name).Bin(ctx)
 	})
-	bin := &catalogue.Bin{Held: map[string]catalogue.Stay{}}
-	for id, v := range held {
-		bin.Held[id] = catalogue.Stay{Deleted: v.Deleted, Expires: v.Expires}
-	}
+	bin := &catalogue.Bin{Held: held}
 	var err error
 	if s.Inventory != nil {
 		bin.Outside = s.Inventory.Volumes
