@@ -87,9 +87,13 @@ func Status(err error) int {
 // Answered reports whether err, which may be nil, came from an API server.
 func Answered(err error) bool { return err == nil || Status(err) != 0 }
 
-func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return getAs[T](ctx, c, path, nil, anyJSON)
+}
+
+func getAs[T any](ctx context.Context, c *Client, path string, query url.Values, accept string) (T, error) {
 	var value T
-	body, err := c.fetch(ctx, path, query)
+	body, err := c.fetchAs(ctx, path, query, accept)
 	if err != nil {
 		return value, err
 	}
@@ -100,8 +104,8 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 }
 
 // fetch reads a path that is not one object's.
-func (c *Client) fetch(ctx context.Context, path string, query url.Values) ([]byte, error) {
-	return c.fetchAs(ctx, path, query, anyJSON)
+func (c *Client) fetch(ctx context.Context, path string) ([]byte, error) {
+	return c.fetchAs(ctx, path, nil, anyJSON)
 }
 
 const anyJSON = "application/json, */*"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 
@@ -28,16 +27,16 @@ func Stores(etcd string) bool { return absent[etcd] != "" }
 
 // Ready returns nil if the server says that it is ready.
 func (c *Client) Ready(ctx context.Context) error {
-	_, err := c.fetch(ctx, "/readyz", nil)
+	_, err := c.fetch(ctx, "/readyz")
 	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) { // before Kubernetes 1.16
-		_, err = c.fetch(ctx, "/healthz", nil)
+		_, err = c.fetch(ctx, "/healthz")
 	}
 	return err
 }
 
 // Read makes the server do a linearizable read of an etcd cluster that it Stores in.
 func (c *Client) Read(ctx context.Context, etcd string) error {
-	_, err := c.fetch(ctx, absent[etcd], nil)
+	_, err := c.fetch(ctx, absent[etcd])
 	// Only an answer that names the object comes from storage, not from a router.
 	if refusal, ok := errors.AsType[*statusError](err); ok && errors.Is(err, ErrNotFound) {
 		if about := refusal.status.Details; about != nil && about.Name == path.Base(absent[etcd]) {
@@ -49,7 +48,7 @@ func (c *Client) Read(ctx context.Context, etcd string) error {
 
 // Minor returns the x of the server's Kubernetes 1.x.
 func (c *Client) Minor(ctx context.Context) (int, error) {
-	info, err := get[struct{ GitVersion string }](ctx, c, "/version", nil)
+	info, err := get[struct{ GitVersion string }](ctx, c, "/version")
 	if err != nil {
 		return 0, err
 	}
@@ -69,7 +68,7 @@ type metadata struct {
 
 // SystemUID returns the UID of the kube-system namespace, which identifies the cluster's data.
 func (c *Client) SystemUID(ctx context.Context) (string, error) {
-	namespace, err := get[struct{ Metadata metadata }](ctx, c, "/api/v1/namespaces/kube-system", nil)
+	namespace, err := get[struct{ Metadata metadata }](ctx, c, "/api/v1/namespaces/kube-system")
 	return namespace.Metadata.UID, err
 }
 
@@ -80,7 +79,7 @@ func (c *Client) Endpoints(ctx context.Context) (addresses []string, port int, e
 			Addresses []struct{ IP string }
 			Ports     []struct{ Port int }
 		}
-	}](ctx, c, "/api/v1/namespaces/default/endpoints/kubernetes", nil)
+	}](ctx, c, "/api/v1/namespaces/default/endpoints/kubernetes")
 	for _, subset := range endpoints.Subsets {
 		for _, address := range subset.Addresses {
 			addresses = append(addresses, address.IP)
@@ -109,33 +108,15 @@ func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
 		Status   struct{ Conditions []condition }
 	}
 	var nodes []Node
-	for next := ""; ; {
-		page, err := list[item](ctx, c, "/api/v1/nodes", 250, next)
-		if err != nil {
-			return nil, fmt.Errorf("cannot list the nodes: %w", err)
-		}
-		for _, n := range page.Items {
-			nodes = append(nodes, Node{
-				Name:     n.Metadata.Name,
-				Instance: path.Base(cmp.Or(n.Spec.ProviderID, n.Spec.ExternalID, n.Metadata.Name)),
-				Ready:    slices.Contains(n.Status.Conditions, condition{"Ready", "True"}),
-			})
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return nodes, nil
-		}
+	err := each(ctx, c, Address{APIVersion: "v1", Plural: "nodes"}, 250, anyJSON, func(n item) {
+		nodes = append(nodes, Node{
+			Name:     n.Metadata.Name,
+			Instance: path.Base(cmp.Or(n.Spec.ProviderID, n.Spec.ExternalID, n.Metadata.Name)),
+			Ready:    slices.Contains(n.Status.Conditions, condition{"Ready", "True"}),
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the nodes: %w", err)
 	}
-}
-
-type page[T any] struct {
-	Metadata metadata
-	Items    []T
-}
-
-func list[T any](ctx context.Context, c *Client, path string, size int, next string) (page[T], error) {
-	query := url.Values{"limit": {fmt.Sprint(size)}}
-	if next != "" {
-		query.Set("continue", next)
-	}
-	return get[page[T]](ctx, c, path, query)
+	return nodes, nil
 }

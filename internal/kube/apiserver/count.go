@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func (c *Client) Count(ctx context.Context, resources []string) (map[string]int,
 func (c *Client) count(ctx context.Context, path string) (int, error) {
 	total := 0
 	for size, next := 1, ""; ; size = 250 {
-		page, err := list[struct{}](ctx, c, path, size, next)
+		page, err := list[struct{}](ctx, c, path, size, next, anyJSON)
 		if err != nil {
 			return 0, err
 		}
@@ -66,22 +67,19 @@ func (c *Client) discover(ctx context.Context) (map[string]string, error) {
 		Name             string
 		PreferredVersion struct{ GroupVersion string }
 	}
-	groups, err := get[struct{ Groups []group }](ctx, c, "/apis", nil)
+	groups, err := get[struct{ Groups []group }](ctx, c, "/apis")
 	if err != nil {
 		return nil, err
 	}
 	paths := map[string]string{}
 	for _, g := range append([]group{{}}, groups.Groups...) {
-		root := path.Join("/apis", g.PreferredVersion.GroupVersion)
-		if g.Name == "" {
-			root = "/api/v1"
-		}
+		root := rootOf(cmp.Or(g.PreferredVersion.GroupVersion, "v1"))
 		served, err := get[struct {
 			Resources []struct {
 				Name  string
 				Verbs []string
 			}
-		}](ctx, c, root, nil)
+		}](ctx, c, root)
 		if err != nil && g.Name == "" {
 			return nil, err
 		} // an aggregated group that is down stores nothing in this etcd

@@ -2,9 +2,11 @@ package apiserver
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"net/url"
 	"path"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -12,57 +14,78 @@ import (
 // metadataOnly asks for a list without the objects' contents. A server that cannot do that sends them whole.
 const metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 
+const pageSize = 1000
+
 // Listed is an object of which only the metadata was read.
 type Listed struct{ Metadata metav1.ObjectMeta }
 
 // EachMetadata calls visit for each object at an address that has no name, in all namespaces if it has none.
 func (c *Client) EachMetadata(ctx context.Context, at Address, visit func(Listed)) error {
-	return each(ctx, c, at, metadataOnly, visit)
+	return each(ctx, c, at, pageSize, metadataOnly, visit)
 }
 
 // Each is EachMetadata for whole objects, of which T holds the fields that matter.
 func Each[T any](ctx context.Context, c *Client, at Address, visit func(T)) error {
-	return each(ctx, c, at, anyJSON, visit)
+	return each(ctx, c, at, pageSize, anyJSON, visit)
 }
 
 // Serves returns nil if the server lists the resource at an address, in that version.
 func (c *Client) Serves(ctx context.Context, at Address) error {
-	_, err := pageAt[struct{}](ctx, c, at, metadataOnly, url.Values{"limit": {"1"}})
+	path, err := at.listPath()
+	if err != nil {
+		return err
+	}
+	_, err = list[struct{}](ctx, c, path, 1, "", metadataOnly)
 	return err
 }
 
-func each[T any](ctx context.Context, c *Client, at Address, accept string, visit func(T)) error {
-	for query := (url.Values{"limit": {"1000"}}); ; {
-		page, err := pageAt[T](ctx, c, at, accept, query)
+func each[T any](ctx context.Context, c *Client, at Address, size int, accept string, visit func(T)) error {
+	path, err := at.listPath()
+	if err != nil {
+		return err
+	}
+	for next := ""; ; {
+		page, err := list[T](ctx, c, path, size, next, accept)
 		if err != nil {
 			return err
 		}
 		for _, item := range page.Items {
 			visit(item)
 		}
-		if page.Metadata.Continue == "" {
+		if next = page.Metadata.Continue; next == "" {
 			return nil
 		}
-		query.Set("continue", page.Metadata.Continue)
 	}
 }
 
-func pageAt[T any](ctx context.Context, c *Client, at Address, accept string, query url.Values) (found page[T], err error) {
-	version, err := at.version()
-	if err != nil {
-		return found, err
+type page[T any] struct {
+	Metadata metadata
+	Items    []T
+}
+
+func list[T any](ctx context.Context, c *Client, path string, size int, next, accept string) (page[T], error) {
+	query := url.Values{"limit": {fmt.Sprint(size)}}
+	if next != "" {
+		query.Set("continue", next)
 	}
-	root := path.Join("/apis", at.APIVersion)
-	if version.Group == "" {
-		root = path.Join("/api", at.APIVersion)
+	return getAs[page[T]](ctx, c, path, query, accept)
+}
+
+func (at Address) listPath() (string, error) {
+	if _, err := at.version(); err != nil {
+		return "", err
 	}
+	root := rootOf(at.APIVersion)
 	if at.Namespace != "" {
 		root = path.Join(root, "namespaces", at.Namespace)
 	}
-	body, err := c.fetchAs(ctx, path.Join(root, at.Plural), query, accept)
-	if err != nil {
-		return found, err
+	return path.Join(root, at.Plural), nil
+}
+
+// rootOf returns the path under which the resources of an API version are served.
+func rootOf(apiVersion string) string {
+	if version, _ := schema.ParseGroupVersion(apiVersion); version.Group == "" {
+		return path.Join("/api", apiVersion)
 	}
-	err = json.Unmarshal(body, &found)
-	return found, err
+	return path.Join("/apis", apiVersion)
 }
