@@ -88,15 +88,13 @@ func decodeProtobuf(data []byte) (*Object, error) {
 	return o, nil
 }
 
-type message interface{ Unmarshal([]byte) error }
-
-func newMessage(stored runtime.TypeMeta) (message, error) {
+func newMessage(stored runtime.TypeMeta) (Message, error) {
 	known := stored
 	if version, ok := sameWire[stored.APIVersion]; ok {
 		known.APIVersion = version
 	}
 	typed, _ := scheme.Scheme.New(known.GroupVersionKind())
-	if typed, ok := typed.(message); ok {
+	if typed, ok := typed.(Message); ok {
 		return typed, nil
 	}
 	if err := removedKind(stored.GroupVersionKind().GroupKind()); err != nil {

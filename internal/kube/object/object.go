@@ -89,3 +89,13 @@ func ensure(f Fields, name string) Fields {
 }
 
 func spec(o *Object) Fields { return Child(o.Object, "spec") }
+
+// Annotate sets one annotation.
+func Annotate(o *Object, name, value string) {
+	annotations := o.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[name] = value
+	o.SetAnnotations(annotations)
+}

@@ -55,17 +55,12 @@ func overlaps(paths []fieldpath.Path, other fieldpath.Path) bool {
 // setContent replaces what content returns.
 func setContent(live *object.Object, fields object.Fields) {
 	merged := &object.Object{Object: fields}
-	annotations := merged.GetAnnotations()
 	for name, value := range live.GetAnnotations() {
-		if !slices.Contains(bookkeeping, name) {
-			continue
+		if slices.Contains(bookkeeping, name) {
+			object.Annotate(merged, name, value)
 		}
-		if annotations == nil {
-			annotations = map[string]string{}
-		}
-		annotations[name] = value
 	}
-	live.SetAnnotations(annotations)
+	live.SetAnnotations(merged.GetAnnotations())
 	live.SetLabels(merged.GetLabels())
 	for _, name := range []string{"apiVersion", "kind", "metadata", "status"} {
 		if value, ok := live.Object[name]; ok {

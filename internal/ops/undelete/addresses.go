@@ -1,7 +1,6 @@
 package undelete
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
-	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
 	"github.com/lifeboat/lifeboat/internal/kube/apiserver"
 	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/lists"
@@ -140,12 +138,12 @@ func (p *Plan) reserveObject(ctx context.Context, id object.ID, value []byte, t 
 // its Service, and then deletes it at once as leaked, unless it is less than a minute old.
 func renewed(value []byte) []byte {
 	var ip networkingv1.IPAddress
-	envelope, ok := unwrap(value, &ip)
+	envelope, ok := object.Unwrap(value, &ip)
 	if !ok {
 		return value
 	}
 	ip.CreationTimestamp = metav1.Now()
-	fresh, err := wrap(envelope, &ip)
+	fresh, err := object.Wrap(envelope, &ip)
 	if err != nil {
 		return value
 	}
@@ -159,26 +157,6 @@ func (p *Plan) sameHolder(key string, a, b []byte) bool {
 	return first != nil && second != nil && reflect.DeepEqual(first.Object["spec"], second.Object["spec"])
 }
 
-// message is a built-in object, which etcd holds as protobuf in an envelope.
-type message interface {
-	Marshal() ([]byte, error)
-	Unmarshal([]byte) error
-}
-
-func unwrap(value []byte, into message) (envelope runtime.Unknown, ok bool) {
-	rest, ok := bytes.CutPrefix(value, []byte(registry.ProtobufMagic))
-	ok = ok && envelope.Unmarshal(rest) == nil && into.Unmarshal(envelope.Raw) == nil
-	return envelope, ok
-}
-
-func wrap(envelope runtime.Unknown, m message) (value []byte, err error) {
-	if envelope.Raw, err = m.Marshal(); err != nil {
-		return nil, err
-	}
-	value, err = envelope.Marshal()
-	return append([]byte(registry.ProtobufMagic), value...), err
-}
-
 // reserveBits marks the names that lie in one allocator's range.
 func (p *Plan) reserveBits(ctx context.Context, allocator string, names []string, t *transaction) error {
 	if len(names) == 0 {
@@ -190,7 +168,7 @@ func (p *Plan) reserveBits(ctx context.Context, allocator string, names []string
 		return err
 	}
 	var allocation corev1.RangeAllocation
-	envelope, ok := unwrap(pair.Value, &allocation)
+	envelope, ok := object.Unwrap(pair.Value, &allocation)
 	if !ok {
 		return fmt.Errorf("%w, or may be: %s cannot be read", errTaken, key)
 	}
@@ -205,7 +183,7 @@ func (p *Plan) reserveBits(ctx context.Context, allocator string, names []string
 		}
 	}
 	allocation.Data = bits.Bytes()
-	value, err := wrap(envelope, &allocation)
+	value, err := object.Wrap(envelope, &allocation)
 	t.put(key, value, pair.ModRevision)
 	return err
 }

@@ -73,7 +73,7 @@ func (p *Plan) create(ctx context.Context, item *Item) error {
 		return err
 	}
 	manifest := item.manifest.DeepCopy()
-	annotate(manifest, cameBackAnnotation, string(item.uid))
+	object.Annotate(manifest, cameBackAnnotation, string(item.uid))
 	found.applyTo(manifest)
 	var created *object.Object
 	if item.Resource == object.Services {

@@ -133,12 +133,3 @@ func (i *Item) fillAccount(live *object.Object) bool {
 	}
 	return true
 }
-
-func annotate(o *object.Object, name, value string) {
-	annotations := o.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[name] = value
-	o.SetAnnotations(annotations)
-}

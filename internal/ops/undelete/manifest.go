@@ -45,7 +45,7 @@ func (p *Plan) load(ctx context.Context, item *Item) (notes []string, refused, e
 	}
 	// The next kubectl apply needs this to tell which fields were removed from the file.
 	if applied, ok := item.stored.GetAnnotations()[object.LastApplied]; ok {
-		annotate(item.manifest, object.LastApplied, applied)
+		object.Annotate(item.manifest, object.LastApplied, applied)
 	}
 	if status, ok := item.stored.Object["status"]; ok && object.IsCustom(item.Resource) {
 		item.manifest.Object["status"] = status // An operator may keep there what it has done already.

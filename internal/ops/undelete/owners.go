@@ -91,7 +91,7 @@ func (o owners) applyTo(target *object.Object) (changed bool) {
 	target.SetOwnerReferences(references)
 	_, marked := target.GetAnnotations()[ownerAnnotation]
 	if o.awaited {
-		annotate(target, ownerAnnotation, "true")
+		object.Annotate(target, ownerAnnotation, "true")
 	} else {
 		object.Remove(object.Child(target.Object, "metadata", "annotations"), ownerAnnotation)
 	}

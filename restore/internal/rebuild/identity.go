@@ -10,9 +10,9 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lifeboat/lifeboat/internal/etcddata/registry"
+	"github.com/lifeboat/lifeboat/internal/kube/object"
 	"github.com/lifeboat/lifeboat/internal/source/reader"
 	"github.com/lifeboat/lifeboat/snapshot"
 )
@@ -53,10 +53,10 @@ func identify(ctx context.Context, data reader.Data) (found identity, err error)
 }
 
 // fingerprints finds the certificates in a stored object. An encrypted one shows none.
-func fingerprints(object []byte) []string {
+func fingerprints(stored []byte) []string {
 	var sums []string
 	const begin = "-----BEGIN CERTIFICATE-----"
-	for _, rest := range bytes.Split(object, []byte(begin))[1:] {
+	for _, rest := range bytes.Split(stored, []byte(begin))[1:] {
 		if block, _ := pem.Decode(append([]byte(begin), rest...)); block != nil {
 			sums = append(sums, fmt.Sprintf("%x", sha256.Sum256(block.Bytes)))
 		}
@@ -84,10 +84,8 @@ func estimateTime(ctx context.Context, data reader.Data) (newest time.Time, err 
 }
 
 func renewal(stored []byte) time.Time {
-	var envelope runtime.Unknown
 	var lease coordinationv1.Lease
-	message, isProtobuf := bytes.CutPrefix(stored, []byte(registry.ProtobufMagic))
-	if !isProtobuf || envelope.Unmarshal(message) != nil || lease.Unmarshal(envelope.Raw) != nil || lease.Spec.RenewTime == nil {
+	if _, ok := object.Unwrap(stored, &lease); !ok || lease.Spec.RenewTime == nil {
 		return time.Time{}
 	}
 	return lease.Spec.RenewTime.Time
