@@ -63,14 +63,10 @@ func (p *planner) findBursts(ctx context.Context, selected []object.ID) error {
 		if last >= 0 && own.ended.revision <= p.bursts[last].ended.revision {
 			continue
 		}
-		v, err := p.read(ctx, id, own.began.revision)
-		if err != nil {
-			return err
-		}
-		switch routine, err := p.whyRoutine(ctx, p.ref(id), own.began.revision, v.stored); {
+		switch _, routine, err := p.routineAt(ctx, id, own.began.revision); {
 		case err != nil:
 			return err
-		case routine != "": // Controllers delete such objects all day.
+		case routine: // Controllers delete such objects all day.
 		case last >= 0 && p.bursts[last].reaches(own.began):
 			p.bursts[last].ended = own.ended
 		default:
@@ -86,15 +82,11 @@ func (p *planner) findLaterAccident(ctx context.Context, selected []object.ID) e
 		if p.afterSource || !p.deletions.byID[id].lost {
 			continue
 		}
-		v, err := p.read(ctx, id, 0)
+		stored, routine, err := p.routineAt(ctx, id, 0)
 		if err != nil {
 			return err
 		}
-		routine, err := p.whyRoutine(ctx, p.ref(id), 0, v.stored)
-		if err != nil {
-			return err
-		}
-		p.afterSource = routine == "" && !isDeleting(v.stored) && !p.wentWithAnother(id, v.stored)
+		p.afterSource = !routine && !isDeleting(stored) && !p.wentWithAnother(id, stored)
 	}
 	return nil
 }

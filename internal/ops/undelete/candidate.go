@@ -159,3 +159,13 @@ func (p *planner) serviceOf(ctx context.Context, endpoints inspect.Ref, before i
 	}
 	return v.stored, err
 }
+
+// routineAt reads an object as it was just before a revision, and says whether whyRoutine has a reason for it.
+func (p *planner) routineAt(ctx context.Context, id object.ID, before int64) (stored *object.Object, routine bool, err error) {
+	v, err := p.read(ctx, id, before)
+	if err != nil {
+		return nil, false, err
+	}
+	reason, err := p.whyRoutine(ctx, p.ref(id), before, v.stored)
+	return v.stored, reason != "", err
+}

@@ -40,31 +40,18 @@ func Reach(ctx context.Context, api *apiserver.Client) error {
 }
 
 func (l liveCluster) minor(ctx context.Context) (int, error) {
-	var minor int
-	err := ask(ctx, func() (err error) {
-		minor, err = l.api.Minor(ctx)
-		return err
-	})
+	minor, err := askFor(ctx, func() (int, error) { return l.api.Minor(ctx) })
 	return minor, explainAPI(ctx, err)
 }
 
 // get returns an object, or nil if there is none.
 func (l liveCluster) get(ctx context.Context, apiVersion string, id object.ID) (*object.Object, error) {
-	var found *object.Object
-	err := ask(ctx, func() (err error) {
-		found, err = l.api.Object(ctx, address(apiVersion, id))
-		return err
-	})
-	return found, err
+	return askFor(ctx, func() (*object.Object, error) { return l.api.Object(ctx, address(apiVersion, id)) })
 }
 
 func (l liveCluster) create(ctx context.Context, id object.ID, manifest *object.Object) (*object.Object, error) {
-	var created *object.Object
-	err := ask(ctx, func() (err error) {
-		created, err = l.api.Create(ctx, address(manifest.GetAPIVersion(), id), manifest)
-		return err
-	})
-	return created, err
+	at := address(manifest.GetAPIVersion(), id)
+	return askFor(ctx, func() (*object.Object, error) { return l.api.Create(ctx, at, manifest) })
 }
 
 // update reads an item's object, and writes it back if edit changes it.
@@ -93,6 +80,15 @@ func ask(ctx context.Context, request func() error) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// askFor is ask for a request that has an answer.
+func askFor[T any](ctx context.Context, request func() (T, error)) (answer T, err error) {
+	err = ask(ctx, func() (err error) {
+		answer, err = request()
+		return err
+	})
+	return answer, err
 }
 
 // isFatal reports whether an error is about the connection or the run, and not about one object.

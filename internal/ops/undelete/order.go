@@ -75,8 +75,8 @@ func (p *planner) placeOwners(item *Item, steps int) {
 // addPrerequisites makes an item wait for its namespace and definition. One that
 // holds data makes those wait which would otherwise make a blank one in its place.
 func (p *planner) addPrerequisites(item *Item) {
-	waitFor(item, p.byID[object.ID{Resource: object.Namespaces, Name: item.Namespace}])
-	waitFor(item, p.byID[object.ID{Resource: object.Definitions, Name: item.Resource}])
+	waitFor(item, p.byID[namespaceID(item.Namespace)])
+	waitFor(item, p.byID[definitionID(item.Resource)])
 	if !object.HoldsData(item.Resource) {
 		return
 	}

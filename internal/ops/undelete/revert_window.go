@@ -50,15 +50,11 @@ func (p *planner) leaveDeletions(ctx context.Context) error {
 		if past.survived() {
 			continue
 		}
-		v, err := p.read(ctx, id, past.began.revision)
+		_, routine, err := p.routineAt(ctx, id, past.began.revision)
 		if err != nil {
 			return err
 		}
-		routine, err := p.whyRoutine(ctx, p.ref(id), past.began.revision, v.stored)
-		if err != nil {
-			return err
-		}
-		if routine == "" {
+		if !routine {
 			p.Writes = append(p.Writes, &Write{Ref: p.ref(id), Outcome: Skipped, Reason: ReasonDeleter})
 		}
 	}

@@ -34,7 +34,7 @@ func isFor(volume *object.Object, claim *Item) bool {
 
 // addVolume sees to it that a claim can bind to its old volume again.
 func (p *planner) addVolume(ctx context.Context, claim *Item) error {
-	id := object.ID{Resource: object.Volumes, Name: volumeOf(claim.stored)}
+	id := volumeID(volumeOf(claim.stored))
 	if id.Name == "" || claim.differs {
 		return nil
 	}
