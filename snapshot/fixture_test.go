@@ -192,7 +192,7 @@ func (f *fixture) takeRead(r reading) *snapshot.Set {
 
 // begin journals a run that has got as far as step.
 func (f *fixture) begin(run *journal.Journal, step journal.Step) *journal.Journal {
-	journals, err := journal.Load(f.t.Context(), f.store())
+	journals, err := journal.Reader{Store: f.store()}.Since(f.t.Context(), time.Time{})
 	f.must(err)
 	run.ID, run.Started = fmt.Sprintf("%s-%d", run.Kind, len(journals)+1), time.Now()
 	for _, s := range journal.Steps[:slices.Index(journal.Steps, step)+1] {

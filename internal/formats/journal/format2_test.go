@@ -16,7 +16,7 @@ func TestAnAbandonedRunOpensWhole(t *testing.T) {
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
 		t.Fatal(err)
 	}
-	journals := must(journal.Load(t.Context(), s))
+	journals := must(loadAll(t, s))
 	if journals.Last().Outcome != journal.Abandoned || journals.Unfinished() != nil || journals.Current() != journals[0] {
 		t.Fatalf("history: %+v", journals)
 	}
@@ -34,7 +34,7 @@ func TestARepairOpensWhole(t *testing.T) {
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
 		t.Fatal(err)
 	}
-	journals := must(journal.Load(t.Context(), s))
+	journals := must(loadAll(t, s))
 	if last := journals.Last(); last.Repaired().String() != "main/b" || last.StopsMasters() || journals.Current() != journals[0] {
 		t.Fatalf("history: %+v", journals)
 	}

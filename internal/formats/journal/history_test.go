@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/google/go-cmp/cmp"
@@ -47,7 +48,7 @@ func fields(path string) (document map[string]any) {
 
 func TestFormat1OpensWhole(t *testing.T) {
 	s, dir := frozen(t)
-	journals := must(journal.Load(t.Context(), s))
+	journals := must(loadAll(t, s))
 	if len(journals) != 2 || !journals[0].Completed() || journals.Unfinished() != journals[1] || journals[1].Undoes != journals[0].ID || journals[1].Step() != journal.Stop {
 		t.Fatalf("history: %+v", journals)
 	}
@@ -72,7 +73,7 @@ func TestAJournalThatCannotBeUnderstoodIsRefused(t *testing.T) {
 		if err := s.Put(t.Context(), "journals/000003.json", []byte(body)); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := journal.Load(t.Context(), s); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
+		if _, err := loadAll(t, s); !errors.Is(err, failure.ErrRefused) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", body, err)
 		}
 	}
@@ -80,7 +81,7 @@ func TestAJournalThatCannotBeUnderstoodIsRefused(t *testing.T) {
 
 func TestOnlyOneRunWritesAJournal(t *testing.T) {
 	s, _ := frozen(t)
-	mine, theirs := must(journal.Load(t.Context(), s)), must(journal.Load(t.Context(), s))
+	mine, theirs := must(loadAll(t, s)), must(loadAll(t, s))
 	theirs.Last().Notes = []string{"taken over"}
 	next, rival := *mine.Last(), *theirs.Last()
 	mine.Append(&next)
@@ -90,7 +91,11 @@ func TestOnlyOneRunWritesAJournal(t *testing.T) {
 			t.Errorf("saves gave %v and %v", first, second)
 		}
 	}
-	if outcome := must(journal.Load(t.Context(), s))[1].Outcome; outcome != journal.Superseded {
+	if outcome := must(loadAll(t, s))[1].Outcome; outcome != journal.Superseded {
 		t.Errorf("the run that was taken over is %q", outcome)
 	}
+}
+
+func loadAll(t *testing.T, s *store.Store) (journal.List, error) {
+	return journal.Reader{Store: s}.Since(t.Context(), time.Time{})
 }

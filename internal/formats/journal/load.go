@@ -24,11 +24,6 @@ type Reader struct {
 	Cache *store.Cache
 }
 
-// Load reads every journal in a cluster's store. Most callers need only Reader.Recent.
-func Load(ctx context.Context, s *store.Store) (List, error) {
-	return Reader{Store: s}.Since(ctx, time.Time{})
-}
-
 // Recent reads the newest journals, which say what the cluster stands on now:
 // Last, Unfinished, Current and the run that Current undoes are always right.
 // Its cost does not grow with the number of runs.

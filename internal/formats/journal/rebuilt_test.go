@@ -16,7 +16,7 @@ func TestFormat3OpensWhole(t *testing.T) {
 	if err := s.Put(t.Context(), "journals/000002.json", must(os.ReadFile(fixture))); err != nil {
 		t.Fatal(err)
 	}
-	last := must(journal.Load(t.Context(), s)).Last()
+	last := must(loadAll(t, s)).Last()
 	if last.Selector.Relative == "" || !last.Source().IsMoment() || last.SourceSet() == last.Set || len(last.Objects) == 0 {
 		t.Fatalf("journal: %+v", last)
 	}

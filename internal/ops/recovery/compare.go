@@ -55,10 +55,6 @@ func (p *Plan) compareIssuers(was, is string) {
 	}
 }
 
-// NewIssuer reports whether kops will publish the service-account keys under another issuer than the archive's.
-// Pods need new tokens then anyway, so the archive's key should be replaced first.
-func (p *Plan) NewIssuer() bool { return p.newIssuer }
-
 func minor(version string) string {
 	if parsed, ok := kops.ParseVersion(version); ok {
 		return fmt.Sprintf("%d.%d", parsed[0], parsed[1])

@@ -59,6 +59,8 @@ type Plan struct {
 	state    *kops.State
 	controls []kops.Control
 
+	// newIssuer says that kops will publish the service-account keys under another issuer than the archive's.
+	// Pods need new tokens then anyway, so the archive's key should be replaced first.
 	newIssuer bool
 }
 

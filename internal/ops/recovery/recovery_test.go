@@ -256,8 +256,9 @@ func TestNoAdviceLeadsBackToTheArchivesIssuer(t *testing.T) {
 		for store, says := range map[string]string{"s3://new": "Replace the service-account key", "s3://old/": "name a new one", "": "a bucket of your own"} {
 			l.put("config", spec+fmt.Sprintf(field, store))
 			plan := must(l.prepare(recovery.Options{}))
-			if len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0], says) || plan.NewIssuer() != (store == "s3://new") {
-				t.Errorf("with %q the issuer is new: %t, and the warnings are %q", store, plan.NewIssuer(), plan.Warnings)
+			newIssuer := strings.Contains(plan.Next(recovery.Invocation{})[0], "create keypair service-account")
+			if len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0], says) || newIssuer != (store == "s3://new") {
+				t.Errorf("with %q the issuer is new: %t, and the warnings are %q", store, newIssuer, plan.Warnings)
 			}
 		}
 	})
