@@ -79,7 +79,7 @@ func (s *planner) planDeleted(ctx context.Context, replaced *journal.Journal, op
 	plan.deleted, plan.discards = s.deleted.Deleted, replaced
 	notes := []string{s.deleted.DescribeDeleted() + " They come out retired, so no master can mount them. Their data is checked before any downtime."}
 	if s.deleted.Broken {
-		notes = append(notes, "These volumes may hold the damage: `lifeboat list` shows a break in a set of them.")
+		notes = append(notes, "These volumes may hold the damage: most of etcd's data was deleted or reset before a set of them. `lifeboat list` shows which.")
 	}
 	plan.notes = slices.Concat(s.costNotes(j), notes, s.alternatives(ctx, j), s.clusterNotes(j))
 	return plan, nil

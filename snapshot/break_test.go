@@ -110,7 +110,7 @@ func TestRestoreExplainsAFallenRevision(t *testing.T) {
 		}
 		f.Account.Deny("", "s3:*")
 		contains(t, f.list()[2].Break, "revision")
-		f.wantWarning("a restore may show as a break")
+		f.wantWarning("a restore may look like a loss of data")
 	})
 }
 

@@ -24,7 +24,7 @@ func List(ctx context.Context, target volumes.Target) ([]*Set, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(c.sets, func(s *Set) bool { return s.Break != "" }) {
-		c.warnOfJournals("list", "a restore may show as a break")
+		c.warnOfJournals("list", "a restore may look like a loss of data")
 	}
 	return c.everySet(), nil
 }

@@ -85,7 +85,7 @@ func (p *Proof) place(ctx context.Context, cluster *open.View, set *Set) error {
 	}
 	if p.Break, p.BeforeBreak = proven.Break, proven.BeforeBreak; p.Break != "" {
 		p.cause = d.cause
-		c.warnOfJournals("read", "a restore may show as a break")
+		c.warnOfJournals("read", "a restore may look like a loss of data")
 	}
 	return nil
 }

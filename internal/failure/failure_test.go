@@ -12,16 +12,16 @@ import (
 )
 
 func TestTheOutermostKindWinsAndTheCauseStays(t *testing.T) {
-	inner := failure.Refused("no: %w", &fs.PathError{Err: context.Canceled}).Next("Mend it.")
+	inner := failure.Refused("no: %w", &fs.PathError{Err: context.Canceled}).Next("Fix it.")
 	for _, test := range []struct {
 		err   error
 		kind  error
 		steps []string
 	}{
-		{fmt.Errorf("while: %w", inner), failure.ErrRefused, []string{"Mend it."}},
-		{failure.New("while: %w", inner), failure.ErrRefused, []string{"Mend it."}},
-		{failure.New("in mid-outage: %w", inner).Next("Resume."), nil, []string{"Mend it.", "Resume."}},
-		{failure.Unhealthy("afterwards: %w", inner), failure.ErrUnhealthy, []string{"Mend it."}},
+		{fmt.Errorf("while: %w", inner), failure.ErrRefused, []string{"Fix it."}},
+		{failure.New("while: %w", inner), failure.ErrRefused, []string{"Fix it."}},
+		{failure.New("in mid-outage: %w", inner).Next("Resume."), nil, []string{"Fix it.", "Resume."}},
+		{failure.Unhealthy("afterwards: %w", inner), failure.ErrUnhealthy, []string{"Fix it."}},
 	} {
 		var path *fs.PathError
 		if !errors.Is(failure.Kind(test.err), test.kind) || !slices.Equal(failure.Steps(test.err), test.steps) {

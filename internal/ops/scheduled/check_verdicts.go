@@ -89,7 +89,7 @@ func continuity(selection *snapshot.Selection, proof *snapshot.Proof) check.Resu
 			WithFix("The last set before the break is %s: `lifeboat diff %s %s` shows what changed. If that was intended, run `lifeboat pin %s --accept-break`.",
 				before, before, set.ID, set.ID)
 	case !read:
-		return check.Skip(check.Break, "a break shows only in a set that was read and is valid")
+		return check.Skip(check.Break, "only a set that was read and is valid shows whether data was deleted or reset")
 	}
 	return check.Passed(check.Break, "no break among the sets that were read")
 }

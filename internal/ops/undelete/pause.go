@@ -52,7 +52,7 @@ func (p *Plan) whileControllersRest(ctx context.Context, work func(context.Conte
 	}
 	p.request.Progress.Say("pausing kube-controller-manager")
 	me := holder + "_" + string(uuid.NewUUID())
-	patience, err := p.setLease(ctx, "", me)
+	giveUpTime, err := p.setLease(ctx, "", me)
 	if err != nil {
 		return explainAPI(ctx, err)
 	}
@@ -65,7 +65,7 @@ func (p *Plan) whileControllersRest(ctx context.Context, work func(context.Conte
 			}
 		}
 	})
-	if err = explainAPI(held, wait.Sleep(held, patience)); err == nil {
+	if err = explainAPI(held, wait.Sleep(held, giveUpTime)); err == nil {
 		err = work(held)
 	}
 	lose(nil)
@@ -77,7 +77,7 @@ func (p *Plan) whileControllersRest(ctx context.Context, work func(context.Conte
 }
 
 // setLease hands the Lease from one holder, or from any for "", to another. It returns how long the former needs to give up.
-func (p *Plan) setLease(ctx context.Context, from, to string) (patience time.Duration, err error) {
+func (p *Plan) setLease(ctx context.Context, from, to string) (giveUpTime time.Duration, err error) {
 	lease := &Item{Ref: inspect.Ref{Resource: controllersLease.Resource, Namespace: systemNamespace, Name: controllersLease.Name}, apiVersion: leaseVersion}
 	var ours bool
 	edit := func(o *object.Object) bool {
@@ -87,7 +87,7 @@ func (p *Plan) setLease(ctx context.Context, from, to string) (patience time.Dur
 		}
 		// A leader gives up well before its Lease ends: by default within 12 of the 15 seconds.
 		seconds, _ := spec["leaseDurationSeconds"].(int64)
-		patience = time.Duration(max(seconds, 15)) * time.Second * 5 / 6
+		giveUpTime = time.Duration(max(seconds, 15)) * time.Second * 5 / 6
 		spec["holderIdentity"], spec["leaseDurationSeconds"] = to, int64(holdSeconds)
 		spec["renewTime"] = time.Now().UTC().Format(metav1.RFC3339Micro)
 		return true
@@ -99,7 +99,7 @@ func (p *Plan) setLease(ctx context.Context, from, to string) (patience time.Dur
 	if err == nil && !ours {
 		err = errors.New("another process has taken its Lease")
 	}
-	return patience, err
+	return giveUpTime, err
 }
 
 // awaitBackends gives the controllers time to make the Pods behind webhooks, which could otherwise refuse those very Pods.

@@ -63,8 +63,8 @@ func (c *Cluster) must(do func(context.Context) error) {
 	}
 }
 
-// persist is must for calls to etcd. Real etcd on a loaded machine may be holding an election, so it gets more tries.
-func (c *Cluster) persist(do func(context.Context) error) {
+// retry is must for calls to etcd. Real etcd on a loaded machine may be holding an election, so it gets more tries.
+func (c *Cluster) retry(do func(context.Context) error) {
 	c.t.Helper()
 	c.must(func(ctx context.Context) error {
 		err := do(ctx)
@@ -102,14 +102,14 @@ func (c *Cluster) Env() []string {
 // MustPut sets a value.
 func (c *Cluster) MustPut(name, value string) {
 	c.t.Helper()
-	c.persist(func(ctx context.Context) error { return c.Put(ctx, name, value) })
+	c.retry(func(ctx context.Context) error { return c.Put(ctx, name, value) })
 }
 
 // MustGet returns a value, or "" if it is not set.
 func (c *Cluster) MustGet(name string) string {
 	c.t.Helper()
 	var values map[string]string
-	c.persist(func(ctx context.Context) (err error) {
+	c.retry(func(ctx context.Context) (err error) {
 		values, err = c.Values(ctx)
 		return err
 	})

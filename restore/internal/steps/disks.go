@@ -29,7 +29,7 @@ func (r *Run) mendDisks(ctx context.Context) (troubled, err error) {
 		r.skipDisks(err)
 		return nil, nil
 	}
-	left, total, err := disks.In(r.Cluster.AWS, r.Cluster.Name).Mend(ctx, api, r.restore(), r.tell())
+	left, total, err := disks.In(r.Cluster.AWS, r.Cluster.Name).Fix(ctx, api, r.restore(), r.tell())
 	if errors.Is(err, apiserver.ErrForbidden) {
 		r.skipDisks(err)
 		return nil, nil

@@ -25,42 +25,42 @@ const (
 	// relist is how long a kubelet may take to read its restored Node, and to correct it, once the API answers.
 	// Until then it sends only what differs from the Node that it remembers, which a mounted disk does not.
 	relist = 75 * time.Second
-	// mendLimit lets every kubelet report once, which an idle one does every 5 minutes.
-	mendLimit = 6 * time.Minute
+	// fixLimit lets every kubelet report once, which an idle one does every 5 minutes.
+	fixLimit = 6 * time.Minute
 )
 
-// mending is one run of Mend.
-type mending struct {
+// fixing is one run of Fix.
+type fixing struct {
 	*Cloud
 	api     *apiserver.Client
 	restore Restore
 	step    progress.Step
 	// answering is since when the API has answered, or zero.
 	answering time.Time
-	// since holds when each disagreement was first seen in its present form, and refused those that may not be mended.
+	// since holds when each disagreement was first seen in its present form, and refused those that may not be fixed.
 	since   map[string]time.Time
 	refused map[string]bool
 }
 
-// Mend makes a restored cluster's disks agree with its objects, and returns what still does not, with the number of disks.
+// Fix makes a restored cluster's disks agree with its objects, and returns what still does not, with the number of disks.
 // It keeps nothing between runs, so it can be repeated from any machine.
-func (c *Cloud) Mend(ctx context.Context, api *apiserver.Client, restore Restore, step progress.Step) (left []Finding, total int, err error) {
-	m := &mending{Cloud: c, api: api, restore: restore, step: step, refused: map[string]bool{}}
+func (c *Cloud) Fix(ctx context.Context, api *apiserver.Client, restore Restore, step progress.Step) (left []Finding, total int, err error) {
+	x := &fixing{Cloud: c, api: api, restore: restore, step: step, refused: map[string]bool{}}
 	var unread error
 	look := func(ctx context.Context, ids []string) (map[string]Disk, error) { return c.Recover(ctx, ids, step) }
-	err = wait.Poll(ctx, mendLimit, 3*time.Second, func() (done bool, err error) {
+	err = wait.Poll(ctx, fixLimit, 3*time.Second, func() (done bool, err error) {
 		var storage *Storage
 		if storage, unread = Read(ctx, api); unread != nil {
-			return false, m.awaitAPI(unread)
+			return false, x.awaitAPI(unread)
 		}
-		m.answering = cmp.Or(m.answering, time.Now())
+		x.answering = cmp.Or(x.answering, time.Now())
 		found, err := look(ctx, IDs(storage.Volumes))
 		if err != nil {
 			return false, err
 		}
 		look = c.Find
 		left, total = storage.Compare(found, restore), len(storage.Volumes)
-		return m.round(ctx, storage, left)
+		return x.round(ctx, storage, left)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		err = unread
@@ -69,65 +69,65 @@ func (c *Cloud) Mend(ctx context.Context, api *apiserver.Client, restore Restore
 }
 
 // awaitAPI returns err unless it may pass. What was seen before it no longer counts.
-func (m *mending) awaitAPI(err error) error {
+func (x *fixing) awaitAPI(err error) error {
 	status := apiserver.Status(err)
 	if errors.Is(err, apiserver.ErrCredential) || status != 0 && status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
 		return err
 	}
-	m.answering, m.since = time.Time{}, nil
-	m.step.Count(0, 1, "waiting for the API to list the volumes: %v", err)
+	x.answering, x.since = time.Time{}, nil
+	x.step.Count(0, 1, "waiting for the API to list the volumes: %v", err)
 	return nil
 }
 
-// round mends what is safe to, and reports whether nothing is left to wait for.
-func (m *mending) round(ctx context.Context, storage *Storage, findings []Finding) (done bool, err error) {
+// round fixes what is safe to, and reports whether nothing is left to wait for.
+func (x *fixing) round(ctx context.Context, storage *Storage, findings []Finding) (done bool, err error) {
 	seen := map[string]time.Time{}
 	waiting := 0
 	for _, f := range findings {
 		key := f.Disk.ID + f.Instance + f.attachment.ResourceVersion
 		node, joined := storage.nodes[f.Instance]
-		if f.Trouble == NoDisk || !m.owns(f.Disk) || !joined || m.refused[key] {
+		if f.Trouble == NoDisk || !x.owns(f.Disk) || !joined || x.refused[key] {
 			continue
 		}
 		// A frozen kubelet never reads its Node again, and no kubelet knows what a person has mounted.
-		if f.Trouble == Stray && (m.restore.rewound || f.Disk.byHand) {
+		if f.Trouble == Stray && (x.restore.rewound || f.Disk.byHand) {
 			continue
 		}
 		waiting++
-		if f.Trouble == Stray && m.mayUse(node, f.Disk.ID) {
+		if f.Trouble == Stray && x.mayUse(node, f.Disk.ID) {
 			continue
 		}
-		if seen[key] = cmp.Or(m.since[key], time.Now()); time.Since(seen[key]) < steady {
+		if seen[key] = cmp.Or(x.since[key], time.Now()); time.Since(seen[key]) < steady {
 			continue
 		}
 		delete(seen, key)
-		if err := m.mend(ctx, f); cloud.Denied(err) || errors.Is(err, apiserver.ErrForbidden) {
-			m.refused[key] = true
-			m.step.Warn("this role may not mend the attachment of disk %s: %s", f.Disk.ID, cloud.Brief(err))
+		if err := x.fix(ctx, f); cloud.Denied(err) || errors.Is(err, apiserver.ErrForbidden) {
+			x.refused[key] = true
+			x.step.Warn("this role may not fix the attachment of disk %s: %s", f.Disk.ID, cloud.Brief(err))
 		} else if ctx.Err() != nil { // After any other error, the next round shows what is left.
 			return false, context.Cause(ctx)
 		}
 	}
-	m.since = seen
+	x.since = seen
 	if waiting > 0 {
-		m.step.Count(len(storage.Volumes)-min(waiting, len(storage.Volumes)), len(storage.Volumes), "disks whose attachments agree with EC2")
+		x.step.Count(len(storage.Volumes)-min(waiting, len(storage.Volumes)), len(storage.Volumes), "disks whose attachments agree with EC2")
 	}
 	return waiting == 0, nil
 }
 
 // mayUse reports whether a disk may be mounted on a node. Only the kubelet knows, and the restored Node says what it knew long ago.
-func (m *mending) mayUse(n node, disk string) bool {
-	return time.Since(m.answering) < relist || !n.reported.After(m.restore.started) || slices.Contains(n.uses, disk)
+func (x *fixing) mayUse(n node, disk string) bool {
+	return time.Since(x.answering) < relist || !n.reported.After(x.restore.started) || slices.Contains(n.uses, disk)
 }
 
-func (m *mending) mend(ctx context.Context, f Finding) error {
+func (x *fixing) fix(ctx context.Context, f Finding) error {
 	if f.Trouble == Stray {
-		m.step.Say("detaching disk %s from %s, which does not use it", f.Disk.ID, f.Instance)
-		_, err := m.client.DetachVolume(ctx, &ec2.DetachVolumeInput{VolumeId: &f.Disk.ID, InstanceId: &f.Instance})
+		x.step.Say("detaching disk %s from %s, which does not use it", f.Disk.ID, f.Instance)
+		_, err := x.client.DetachVolume(ctx, &ec2.DetachVolumeInput{VolumeId: &f.Disk.ID, InstanceId: &f.Instance})
 		return err
 	}
-	m.step.Say("deleting the record that disk %s is attached to %s, which it is not", f.Disk.ID, f.Instance)
+	x.step.Say("deleting the record that disk %s is attached to %s, which it is not", f.Disk.ID, f.Instance)
 	unchanged := &metav1.Preconditions{UID: &f.attachment.UID, ResourceVersion: &f.attachment.ResourceVersion}
-	return m.api.Resource(storagev1.SchemeGroupVersion.WithResource("volumeattachments")).
+	return x.api.Resource(storagev1.SchemeGroupVersion.WithResource("volumeattachments")).
 		Delete(ctx, f.attachment.Name, metav1.DeleteOptions{Preconditions: unchanged})
 }
