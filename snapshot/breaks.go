@@ -22,7 +22,7 @@ func (d descent) breakAt(s *Set) catalogue.Break {
 	for _, member := range s.Roster {
 		found := d.breakIn(s, member.Etcd)
 		if found.Kind == catalogue.Collapse {
-			found.Set, found.Onset = s.ID, catalogue.Onset(s.served(kops.MainEtcd).Onset)
+			found.Set, found.Onset = s.ID, s.served(kops.MainEtcd).Onset
 		}
 		if found.Kind != catalogue.NoBreak {
 			return found

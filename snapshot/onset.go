@@ -21,7 +21,7 @@ func (p *Proof) Date(set *Set, revision int64, began time.Time) {
 	}
 	onset := snapshottags.Onset{Revision: revision, Time: began}
 	p.setOnset(set, onset)
-	p.cause.Onset = catalogue.Onset(onset)
+	p.cause.Onset = onset
 	p.Break = p.cause.String()
 }
 

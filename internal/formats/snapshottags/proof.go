@@ -31,7 +31,7 @@ type Proof struct {
 	Onset                Onset
 }
 
-// Onset is when the deletions began that made a set a break.
+// Onset is the last revision before most objects were deleted, and when the deletions began.
 type Onset struct {
 	// Revision is the last one before them, or zero if it is not known.
 	Revision int64

@@ -2,8 +2,8 @@ package catalogue
 
 import (
 	"fmt"
-	"time"
 
+	"github.com/lifeboat/lifeboat/internal/formats/snapshottags"
 	"github.com/lifeboat/lifeboat/internal/kops"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
@@ -45,13 +45,7 @@ type Break struct {
 	Run string
 	// Set shows the break, and Onset is the last moment in its log before a Collapse. Either may be unknown.
 	Set   string
-	Onset Onset
-}
-
-// Onset is the last revision before a collapse, and when the deletions began.
-type Onset struct {
-	Revision int64
-	Time     time.Time
+	Onset snapshottags.Onset
 }
 
 // BreakBetween is the one rule for whether an etcd cluster's data follows from its earlier data.
