@@ -39,10 +39,10 @@ var (
 	ownName     = []string{"metadata", "name"}
 	nodes       = workerKind{"minions/", apiserver.Address{APIVersion: "v1", Plural: "nodes"}, ownName}
 	attachments = workerKind{"volumeattachments/", apiserver.Address{APIVersion: "storage.k8s.io/v1", Plural: "volumeattachments"}, []string{"spec", "nodeName"}}
+	leases      = workerKind{"leases/kube-node-lease/", apiserver.Address{APIVersion: "coordination.k8s.io/v1", Plural: "leases", Namespace: "kube-node-lease"}, ownName}
 	workerKinds = []workerKind{
 		nodes, attachments,
 		{"csinodes/", apiserver.Address{APIVersion: "storage.k8s.io/v1", Plural: "csinodes"}, ownName},
-		{"leases/kube-node-lease/", apiserver.Address{APIVersion: "coordination.k8s.io/v1", Plural: "leases", Namespace: "kube-node-lease"}, ownName},
 		{"karpenter.sh/nodeclaims/", apiserver.Address{APIVersion: "karpenter.sh/v1", Plural: "nodeclaims"}, []string{"status", "nodeName"}},
 	}
 )
@@ -135,7 +135,7 @@ func (i *Import) keepFrom(ctx context.Context, name string, newer state, data re
 			k.values[key(attachments, o)] = nil
 		}
 	}))
-	for _, kind := range workerKinds {
+	for _, kind := range i.kindsInMain() {
 		err = cmp.Or(err, newer(kind, func(o *object.Object, value []byte) {
 			// Nothing can detach a disk whose PersistentVolume the data lacks, so its attachment would stay for good.
 			volume := object.Text(o.Object, "spec", "source", "persistentVolumeName")
@@ -148,6 +148,14 @@ func (i *Import) keepFrom(ctx context.Context, name string, newer state, data re
 		return kept{}
 	}
 	return k
+}
+
+// kindsInMain leaves out the Leases if they have an etcd cluster of their own. A kubelet makes its Lease again.
+func (i *Import) kindsInMain() []workerKind {
+	if slices.ContainsFunc(i.etcds, func(etcd etcdCluster) bool { return etcd.name == "leases" }) {
+		return workerKinds
+	}
+	return append(slices.Clone(workerKinds), leases)
 }
 
 // count sets added. It fails for data whose own objects of these kinds are encrypted, since the API server may then refuse plain ones.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
+	"github.com/lifeboat/lifeboat/internal/sandbox/engine"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
 )
 
@@ -22,4 +23,30 @@ func TestAfterARebuildOnlyTheWorkersWithNoNodeAreReplaced(t *testing.T) {
 			t.Errorf("worker %s is newer than the backup, and the task is %+v", newer, task)
 		}
 	})
+}
+
+func TestAKeptWorkersLeaseStaysOutOfMainIfLeasesHaveTheirOwnEtcd(t *testing.T) {
+	for want, etcds := range [][]string{{"main", "leases"}, {"main"}} {
+		modelled(t, sandbox.Spec{Masters: 1, Workers: 1, Etcd: etcds}, func(t *testing.T, f *fixture) {
+			const leases = "/registry/leases/kube-node-lease/"
+			backup := f.backUp()
+			time.Sleep(time.Minute)
+			f.must(f.Replace(t.Context(), []sandbox.Group{f.WorkerGroup}, nil))
+			f.MustBeHealthy()
+			node := f.Workers()[0].ID
+			store, err := f.Store(t.Context(), etcds[len(etcds)-1])
+			f.must(err)
+			lease := `{"kind":"Lease","apiVersion":"coordination.k8s.io/v1","metadata":{"name":"` + node + `","namespace":"kube-node-lease"}}`
+			_, err = store.Apply(t.Context(), engine.Change{Key: leases + node, Value: []byte(lease)})
+			f.must(err)
+
+			f.mustRebuild(backup, f.options())
+			store, err = f.Store(t.Context(), "main")
+			f.must(err)
+			found, _, err := store.List(t.Context(), leases)
+			if f.must(err); len(found) != want {
+				t.Errorf("with %v, main has %d Leases", etcds, len(found))
+			}
+		})
+	}
 }
