@@ -42,7 +42,7 @@ func (s *planner) alternatives(ctx context.Context, j *journal.Journal) []string
 	}
 	chosen := catalogue.Copy{Source: j.Source(), Time: j.SetTime}
 	newer := catalogue.Newer(survey.Copies(), chosen.Time)
-	if better, found := lists.Find(newer, func(c catalogue.Copy) bool { return !c.Doubtful }); found {
+	if better, found := lists.Find(newer, func(c catalogue.Copy) bool { return !c.Doubtful }); found && survey.VolumesLost() { // Any other damage may be in the newer data too.
 		s.losesLess = better.Line(s.RebuildsByDefault())
 	}
 	return lists.Map(newer, func(c catalogue.Copy) string { return c.Offer(chosen, s.RebuildsByDefault()) })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
+	"github.com/lifeboat/lifeboat/internal/tests/fixture"
 )
 
 const screenRows, screenColumns = 24, 80
@@ -94,4 +95,21 @@ func TestAPlanFitsOneScreenAndARestoreTwo(t *testing.T) {
 	o.succeed("lifeboat snapshot")
 	o.fits(screenRows, "plan", "lifeboat restore latest")
 	o.fits(2*screenRows, "restore", "lifeboat restore latest --yes")
+}
+
+func TestAPlanLeadsToNewerDataOnlyIfThatCannotHoldTheDamage(t *testing.T) {
+	for disaster, leads := range map[string]bool{"upgrade-failed": false, "blank-volumes": true} {
+		t.Chdir(t.TempDir())
+		fixture.Run(t, sandbox.Spec{}, func(c *fixture.Cluster) {
+			o := &operator{Cluster: c.Cluster, t: c.T.(*testing.T)}
+			o.succeed("lifeboat snapshot --label before")
+			time.Sleep(time.Hour)
+			o.backUp()
+			o.MustCause(disaster)
+			code, said := o.run(o.t.Context(), "lifeboat restore before --skip-check template-changed")
+			if code != exitDone || !strings.Contains(said, "There is an archive") || strings.Contains(said, "Read the plan that loses less") != leads {
+				o.t.Errorf("%s: exit code %d, and %s", disaster, code, said)
+			}
+		})
+	}
 }
