@@ -145,14 +145,17 @@ func (p *Plan) recoverDisks(ctx context.Context) {
 	p.journal.TroubledDisks = missing
 }
 
-// afterBin adds to an error the volumes that have left the Recycle Bin. That was a change, so the error is no refusal.
-func afterBin(err error, out []string) error {
-	if err == nil || len(out) == 0 {
+// afterChanges adds to an error what the run has changed and kept. With that, the error is no refusal.
+func (p *Plan) afterChanges(err error) error {
+	if err == nil || !p.hasChanged() {
 		return err
 	}
 	stopped := failure.New
 	if errors.Is(err, failure.ErrLocked) {
 		stopped = failure.Locked
 	}
-	return stopped("%w", err).Next("Taken out of the Recycle Bin, and kept for the next try: %s.", health.Some(out))
+	if len(p.outOfBin) == 0 {
+		return stopped("%w", err).Next("The masters were not touched. Set %s of the old volumes is kept for the next try.", p.taken)
+	}
+	return stopped("%w", err).Next("Taken out of the Recycle Bin, and kept for the next try: %s.", health.Some(p.outOfBin))
 }

@@ -42,7 +42,7 @@ type Result struct {
 func (p *Plan) Execute(ctx context.Context) (*Result, error) {
 	result, err := p.execute(ctx)
 	if result == nil || result.State == Discarded {
-		err = afterBin(err, p.outOfBin)
+		err = p.afterChanges(err)
 	}
 	return result, err
 }
@@ -169,7 +169,7 @@ func (p *Plan) drive(ctx, command context.Context, run *steps.Run) error {
 		stopped = failure.Refused
 	}
 	what := j.ID + " stopped before any downtime"
-	if len(p.outOfBin) == 0 {
+	if !p.hasChanged() {
 		what += " and left nothing behind"
 	}
 	return stopped("%s: %w", what, err).Next("The masters were not touched. Run the same command again once that is fixed.")

@@ -35,6 +35,8 @@ type Plan struct {
 	deleted []catalogue.Deleted
 	// outOfBin holds the volumes and disks that have left the Recycle Bin for this run.
 	outOfBin []string
+	// taken is the id of the set that this run has taken of the old volumes, or "".
+	taken string
 	// verification says how the cluster will be verified, and gaps is the part about what it cannot show.
 	verification, gaps []string
 }
@@ -87,6 +89,9 @@ func (p *Plan) Summary() Summary {
 
 // takesSet reports whether the run begins with a set of retired volumes.
 func (p *Plan) takesSet() bool { return len(p.retired)+len(p.deleted) > 0 }
+
+// hasChanged reports whether the run has made a change that stays even if it goes no further.
+func (p *Plan) hasChanged() bool { return len(p.outOfBin) > 0 || p.taken != "" }
 
 // Err returns the refusal that Execute would give for a failed preflight, or nil.
 func (p *Plan) Err() error { return p.refuseOn(p.checks) }

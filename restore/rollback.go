@@ -113,8 +113,10 @@ func (p *Plan) rebuildFromRetired(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, offerOwnVolumes(err, p.options)
 	}
+	p.taken = set.ID
 	rebuild, err := planRebuild(ctx, set)
 	if err == nil {
+		rebuild.taken = set.ID
 		err = rebuild.Err()
 	}
 	if err != nil {

@@ -106,7 +106,7 @@ func (p *Plan) refuseOn(results []check.Result) error {
 		return nil
 	}
 	what := "the preflight failed (" + strings.Join(check.IDs(failures), ", ") + ")"
-	if len(p.outOfBin) == 0 {
+	if !p.hasChanged() {
 		what += ", and nothing was changed"
 	}
 	return failure.Refused("%s: %s", what, failures[0].Detail).Next("%s", failures[0].Fix)
