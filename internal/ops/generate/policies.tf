@@ -100,6 +100,7 @@ locals {
       for s in all : merge(s, { Action = distinct([for action in s.Action : replace(action, "/^(autoscaling|ec2):Describe.*/", "$1:Describe*")]) })
     ]
   }
+{%- if not .AllClusters %}
   group_files = "//(igconfig|instancegroup)/\\*$/"
   joined = {
     for role, all in local.describing : role => [
@@ -112,11 +113,12 @@ locals {
       })
     ]
   }
+{%- end %}
 
   # A list with one element is written as that element.
   forms = {
     for role in keys(local.statements) : role => [
-      for form in [local.granted, local.unnamed, local.describing, local.joined] :
+      for form in [local.granted, local.unnamed, local.describing{% if not .AllClusters %}, local.joined{% end %}] :
       replace(jsonencode({ Version = "2012-10-17", Statement = form[role] }), "/\\[(\"([^\"\\\\]|\\\\.)*\")\\]/", "$1")
     ]
   }

@@ -100,10 +100,11 @@ func describeAnything(s *Statement) {
 }
 
 // joinGroupFiles names a cluster's igconfig/ and instancegroup/ at once. kops has nothing else there that starts with i.
+// It leaves those of all clusters apart: * matches slashes too, so */i*/* would reach into a nested state store.
 func joinGroupFiles(s *Statement) {
 	for i, resource := range s.Resource {
 		dir, found := strings.CutSuffix(resource, "/igconfig/*")
-		if other := dir + "/instancegroup/*"; found && slices.Contains(s.Resource, other) {
+		if other := dir + "/instancegroup/*"; found && !strings.HasSuffix(dir, "*") && slices.Contains(s.Resource, other) {
 			s.Resource[i] = dir + "/i*/*"
 			s.Resource = slices.DeleteFunc(s.Resource, func(arn string) bool { return arn == other })
 			return

@@ -3,6 +3,7 @@ package generate_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -250,5 +251,22 @@ func TestModuleKeepsThePodsDisksAndTheEtcdVolumesAndNoRootDisk(t *testing.T) {
 			t.Errorf("%d tags: %s", n, tags)
 		}
 		wantText(t, must(generate.Terraform(t.Context(), c.Target, generate.Grant{}, byOperators)).Content, false, "aws_rbin_rule")
+	})
+}
+
+// In IAM a * matches slashes too, so */i*/* would reach the keys of a cluster whose name starts with i in a nested state store.
+func TestALongPolicyForAllClustersKeepsItsDirectories(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		region := fixture.Unreadable(t, sandbox.Spec{Masters: 1}).Target
+		region.Name = ""
+		grant := generate.Grant{Role: generate.RoleBackup}
+		for n := range 100 {
+			grant.KMSKeys = append(grant.KMSKeys, fmt.Sprintf("arn:aws:kms:us-east-1:111122223333:key/%s%03d", someKey[:len(someKey)-3], n))
+			if policy, err := generate.IAM(t.Context(), region, grant); err == nil && strings.Contains(policy.String(), "/i*/*") {
+				t.Fatalf("with %d keys: %s", n+1, policy)
+			}
+		}
+		module := must(generate.Terraform(t.Context(), region, grant, byOperators))
+		wantText(t, planOf(t, module).argument("aws_iam_role_policy.backup", "policy"), false, "/i*/*")
 	})
 }
