@@ -35,7 +35,7 @@ func (r *Report) Brief() Brief {
 	}
 	for _, c := range lists.Filter(r.Symptoms, check.Result.NeedsAttention) {
 		repeats := slices.ContainsFunc(b.Findings, func(shown check.Result) bool { return shown.ID == c.ID && shown.Fix == c.Fix })
-		if r.explained && c.Fix == "" || repeats {
+		if r.outage.explains(c) || repeats && c.ID != check.Workloads { // Each lost disk is another loss.
 			effects = append(effects, c)
 		} else {
 			b.Findings = append(b.Findings, c)

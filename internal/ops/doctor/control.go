@@ -8,6 +8,8 @@ import (
 	"github.com/lifeboat/lifeboat/internal/kops"
 )
 
+const repairControlFiles = "lifeboat repair control-files --yes"
+
 // readControls leaves out what cannot be read. The preflight reports that.
 func (s *examination) readControls(ctx context.Context) {
 	if s.Kops == nil {
@@ -32,14 +34,13 @@ func (s *examination) controlFilesHarm() bool {
 // controlFiles judges etcd-manager's control files for a cluster that keeps its
 // volumes. Each fix works while the masters run.
 func (s *examination) controlFiles() []check.Result {
-	const id, cure = check.ControlFiles, "lifeboat repair control-files --yes"
-	const repair = "`" + cure + "`."
+	const id, repair = check.ControlFiles, "`" + repairControlFiles + "`."
 	var found []check.Result
 	for _, c := range s.controls {
 		if !c.Marker {
 			marker := c.Store.URL(kops.MarkerFile)
 			found = append(found, check.Failed(id, "the marker %s is missing, so etcd-manager may erase etcd cluster %s and start it empty", marker, c.Etcd).On(c.Etcd).
-				WithFix("Write it now, with no downtime: "+repair).CuredBy(cure))
+				WithFix("Write it now, with no downtime: "+repair).CuredBy(repairControlFiles))
 		}
 		for _, key := range c.Commands {
 			command := c.Store.URL(key)

@@ -62,8 +62,7 @@ type Report struct {
 
 	// others are the ways on if the steps fail.
 	others []string
-	// explained is set if a cause accounts for the symptoms that have no fix.
-	explained bool
+	outage outage
 	// upgrade stands for the failed checks of the templates, if the steps lead back from them.
 	upgrade *check.Result
 }

@@ -51,15 +51,21 @@ func (s *examination) restoreOldEtcd(ctx context.Context, r *Report) {
 			return set.ID == c.Set.ID && !laterMinor(etcdOf(set), etcdOf(u.set))
 		})
 	}))
+	const goOn = "Find out from the console output why the masters fail, and fix the new spec."
 	if !found {
-		r.Steps = Steps{{Text: "No set with the earlier etcd can be restored, so do not go back. Find out from the console output why the masters fail, and fix the new spec."}}
+		r.Steps = Steps{{Text: "No set with the earlier etcd can be restored, so do not go back. " + goOn}}
+		return
+	}
+	r.Steps = append(r.Steps, run("Read the plan: %s", s.lineFor(best)))
+	switch {
+	case u.undone():
+		r.Verdict = Restore
+	case s.Serving[kops.MainEtcd]:
+		r.others = []string{"Going back loses " + best.Loses() + ". " + r.Steps.String()}
+		r.Steps = Steps{{Text: "etcd serves, so replace no master that works. " + goOn + " That loses no write."}}
 		return
 	}
 	r.Choice = &Choice{Data: best.Title(), Loses: best.Loses()}
-	r.Steps = append(r.Steps, run("Read the plan: %s", s.lineFor(best)))
-	if u.undone() {
-		r.Verdict = Restore
-	}
 }
 
 // undoSteps puts back the spec and the kops version, as far as that is still to be done.
@@ -81,6 +87,9 @@ func (s *examination) undoSteps() (steps Steps) {
 			run("Save the old spec: %s", "lifeboat show "+u.set.ID+" --spec --file "+file),
 			run("Put it back: %s", replace),
 		}
+	}
+	if u.changes != nil && !u.changes.GroupsCompared {
+		steps = append(steps, Step{Text: "Set " + u.set.ID + " did not record the instance groups. Undo any change to those of the masters with `kops edit instancegroup NAME`."})
 	}
 	return append(steps, s.updateStep())
 }
@@ -132,7 +141,8 @@ func (s *examination) mayHoldQuorum(id string) bool {
 	}
 	isUp := func(member volumes.Member) bool {
 		master, held := holder(member)
-		return held && s.Lag(master) == ""
+		seen := slices.ContainsFunc(s.Healthy, func(m volumes.Member) bool { return m.Etcd == member.Etcd })
+		return held && s.Lag(master) == "" && (!seen || slices.Contains(s.Healthy, member))
 	}
 	return slices.ContainsFunc(s.Etcds(), func(etcd string) bool { return s.Count(etcd, holds) > 0 && s.Count(etcd, isUp) < s.Majority(etcd) })
 }

@@ -44,10 +44,14 @@ func (s *examination) buildAgain() Steps {
 	if errors.Is(s.KopsErr, store.ErrNotFound) {
 		return s.createAgain()
 	}
-	return Steps{
+	steps := Steps{
 		{"Make the groups, and blank volumes: " + kops.Update() + ".", kops.UpdateCommand},
 		run("Read the plan that replaces those volumes: %s", s.lineFor(s.best)),
 	}
+	if s.markerMissing() && s.best.NeedsSet() {
+		return slices.Insert(steps, 0, run("Write the marker, or etcd-manager erases the volume that is left: %s", repairControlFiles))
+	}
+	return steps
 }
 
 // createAgain returns the steps for a cluster of which only the sets are left.

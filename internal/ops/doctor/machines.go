@@ -32,6 +32,9 @@ func (s *examination) booting(explained bool) []check.Result {
 	return check.Or(found, check.Passed(check.Booting, "no master is seen to be booting"))
 }
 
+// lateWorkers is the resource of the one finding for all workers that have not joined.
+const lateWorkers = "workers"
+
 func (s *examination) joined() []check.Result {
 	const logs = "`journalctl -u kops-configuration -u kubelet` and /var/log/cloud-init-output.log"
 	if s.InstancesErr != nil {
@@ -45,7 +48,7 @@ func (s *examination) joined() []check.Result {
 	workers := s.Stuck(masters.RoleNode, masters.RoleAPIServer)
 	ids := lists.Map(workers, func(worker masters.Instance) string { return worker.ID })
 	if len(ids) > 0 {
-		found = append(found, check.Failed(check.NotJoined, "after more than %s, these workers have not joined or are not Ready: %s", text.Duration(health.BootTime), health.Some(ids)).On("workers").
+		found = append(found, check.Failed(check.NotJoined, "after more than %s, these workers have not joined or are not Ready: %s", text.Duration(health.BootTime), health.Some(ids)).On(lateWorkers).
 			WithFix("If no cause is named, read %s on %s.", logs, ids[0]))
 	}
 	if s.Nodes == nil {

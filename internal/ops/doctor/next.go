@@ -7,7 +7,9 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/check"
 	"github.com/lifeboat/lifeboat/internal/kops"
+	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/runs"
+	"github.com/lifeboat/lifeboat/internal/source/catalogue"
 )
 
 // Step is one thing to do.
@@ -53,6 +55,9 @@ func (s *examination) next(r *Report) Steps {
 		return Steps{run("Save that volume, and read the plan: %s", s.lineFor(s.best))}
 	case r.Verdict == Restore:
 		return Steps{run("Read the plan: %s", s.lineFor(s.best))}
+	case s.abrupt && s.collapsed() && s.Serving[kops.MainEtcd]:
+		r.Choice, r.others = nil, []string{"A restore stops the API, and loses later writes: `" + s.lineFor(s.best) + "`"}
+		return Steps{run("To bring the objects back with no downtime, run the undelete that %s offers.", "lifeboat history")}
 	case s.abrupt:
 		return Steps{run("To undo the change, read the plan: %s", s.lineFor(s.best))}
 	case r.Verdict == Unknown:
@@ -61,19 +66,36 @@ func (s *examination) next(r *Report) Steps {
 	return Steps{r.firstCure()}
 }
 
+// collapsed reports whether the break that the latest set lies across is a deletion of objects.
+func (s *examination) collapsed() bool {
+	return slices.ContainsFunc(s.copies, func(c catalogue.Copy) bool {
+		return c.Set != nil && c.Set.ID == s.selection.Set.ID && c.Set.Break.Kind == catalogue.Collapse
+	})
+}
+
 // firstCure returns the step for the first failure that has a fix.
 func (r *Report) firstCure() Step {
 	caution := "Do not restore. "
 	if r.Verdict == DoNotScaleDown {
 		caution = "Do not scale anything down. "
 	}
-	failures := check.Failures(slices.Concat(r.Causes, r.Symptoms))
-	first := slices.IndexFunc(failures, func(c check.Result) bool { return c.Fix != "" })
-	switch {
-	case first < 0 || failures[first].Cure == "":
+	first := lists.First(check.Failures(slices.Concat(r.Causes, r.Symptoms)), func(c check.Result) bool { return c.Fix != "" })
+	if risk, found := lists.Find(r.Causes, endangersUpdate); found && first.Cure == kops.UpdateCommand {
+		first = risk
+	}
+	switch first.Cure {
+	case "":
 		return Step{Text: caution + "Apply the fix of each cause, then run doctor again."}
-	case failures[first].Cure == kops.UpdateCommand:
+	case kops.UpdateCommand:
 		return Step{caution + "Run " + kops.Update() + ".", kops.UpdateCommand}
 	}
-	return run(caution+"Run %s", failures[first].Cure)
+	return run(caution+"Run %s", first.Cure)
+}
+
+// endangersUpdate reports whether, with this finding, kops could make blank volumes or boot masters on the wrong ones.
+func endangersUpdate(c check.Result) bool {
+	if c.ID == check.Unfinished {
+		return c.Status != check.Pass
+	}
+	return c.Status == check.Fail && slices.Contains([]string{check.VolumeTags, check.MissingVolumes, check.DuplicateVolumes, check.RevivedVolumes}, c.ID)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/check"
+	"github.com/lifeboat/lifeboat/internal/cloud/masters"
 	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
@@ -18,19 +19,54 @@ var outageCauses = []string{
 	check.FailedLaunch, check.Zone, check.Route, check.Template, check.Record, check.Booting,
 }
 
+// outage says whose trouble the causes account for.
+type outage struct{ masters, workers, data bool }
+
+// explains reports whether a symptom needs no attention of its own.
+func (o outage) explains(symptom check.Result) bool {
+	switch symptom.ID {
+	case check.EtcdAlarms, check.Workloads:
+		return false
+	case check.Objects, check.SystemUID, check.EtcdHashes:
+		return o.data
+	case check.WorkerNodes, check.FailedLaunch:
+		return o.workers
+	case check.NotJoined:
+		return o.masters || o.workers && symptom.Resource == lateWorkers
+	}
+	return o.masters
+}
+
+func (s *examination) outageOf(r *Report, inRun bool) outage {
+	causes := lists.Filter(check.Failures(r.Causes), func(c check.Result) bool { return slices.Contains(outageCauses, c.ID) })
+	if !inRun && len(causes) == 0 {
+		return outage{}
+	}
+	ofMasters := func(c check.Result) bool {
+		if c.ID == check.FailedLaunch {
+			return slices.ContainsFunc(s.Groups, func(g masters.Group) bool { return g.Name == c.Resource })
+		}
+		return !s.workersOnly(c, r.Preflight)
+	}
+	return outage{
+		masters: inRun || slices.ContainsFunc(causes, ofMasters),
+		workers: true,
+		data:    inRun || s.damage(slices.Concat(r.Causes, r.Symptoms)) != "" || findings(causes).failed(check.Context),
+	}
+}
+
 // dropFixesOfSymptoms leaves a fix only with what is a cause. To treat a symptom,
 // as by replacing a member whose zone is down, does harm.
 func (s *examination) dropFixesOfSymptoms(r *Report) {
 	causes := findings(r.Causes)
 	run := s.Journals.Unfinished()
 	inRun := causes.failed(check.Unfinished) && run.Disruptive()
-	if !inRun && !causes.failed(outageCauses...) {
+	if r.outage = s.outageOf(r, inRun); r.outage == (outage{}) {
 		return
 	}
-	r.explained = true
 	var own, effects []check.Result
 	for _, result := range r.Causes {
-		if r.follows(result, inRun) {
+		if r.follows(result, inRun) && r.outage.explains(result) {
 			effects = append(effects, result)
 		} else {
 			own = append(own, result)
@@ -38,7 +74,8 @@ func (s *examination) dropFixesOfSymptoms(r *Report) {
 	}
 	r.Causes, r.Symptoms = own, append(effects, r.Symptoms...)
 	for i, result := range r.Symptoms {
-		if result.Status != check.Skipped && result.ID != check.EtcdAlarms {
+		replacesWorkers := result.ID == check.Workloads && result.Cure != "" // New ones might not come up.
+		if result.Status != check.Skipped && r.outage.explains(result) || replacesWorkers {
 			r.Symptoms[i].Fix = ""
 		}
 	}

@@ -1,11 +1,16 @@
 package doctor_test
 
 import (
+	"context"
+	"net"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/lifeboat/lifeboat/internal/failure"
+	"github.com/lifeboat/lifeboat/internal/formats/manifest"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/open"
 	"github.com/lifeboat/lifeboat/internal/ops/doctor"
@@ -175,4 +180,53 @@ func TestGoingBackEndsWithARestoreOnceEtcdHasMoved(t *testing.T) {
 
 func restorePlan(p *patient, set string) (*restore.Plan, error) {
 	return restore.Prepare(p.t.Context(), p.cluster, restore.Options{Set: set, Wait: 20 * time.Minute, Access: p.options.Access})
+}
+
+func TestAMemberThatIsNotSeenToServeIsNotCountedOn(t *testing.T) {
+	admit(t, sandbox.Spec{}, func(p *patient) {
+		good := p.snapshot()
+		p.changeMasters()
+		p.SetBoot(sandbox.Boot{Ready: sandbox.Never})
+		p.roll(p.MasterGroups[2:])
+		silent := p.Instances(p.MasterGroups[1])[0].PrivateIP
+		p.options.Access.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			if host, _, _ := net.SplitHostPort(address); host == silent {
+				return nil, syscall.ECONNREFUSED
+			}
+			return p.Dial(ctx, network, address)
+		}
+		p.examine().hasSteps(saves(good), replace, "kops update cluster --yes", "")
+	})
+}
+
+func TestASetWithNoInstanceGroupsDoesNotPassForTheWholeWayBack(t *testing.T) {
+	admit(t, sandbox.Spec{}, func(p *patient) {
+		p.snapshot()
+		own, err := open.ViewOf(p.cluster).OwnStore()
+		p.must(err)
+		m, err := manifest.Load(p.t.Context(), own, p.snapshot().ID)
+		p.must(err)
+		m.InstanceGroups = nil
+		p.must(m.Save(p.t.Context(), own))
+		p.changeMasters()
+		p.SetBoot(sandbox.Boot{Ready: sandbox.Never})
+		p.roll(p.MasterGroups[2:])
+		p.examine().says("kops edit instancegroup").hasSteps("", "kops update cluster --yes", p.replaces(2), await)
+	})
+}
+
+func TestAClusterThatServesOnTheNewEtcdIsNotSentBack(t *testing.T) {
+	admit(t, sandbox.Spec{EtcdVersion: "3.5.21"}, func(p *patient) {
+		good := p.snapshot()
+		p.changeMasters()
+		p.SetBoot(sandbox.Boot{Ready: sandbox.Never})
+		p.roll(p.MasterGroups[2:])
+		const backup = "/backups/etcd/main/2026-01-01T00:00:00Z-000001/_etcd_backup.meta"
+		p.Account.PutObject(sandbox.Bucket, p.Name+backup, []byte(`{"etcdVersion":"3.6.12"}`))
+		d := p.examine().is(doctor.DoNotRestore, "template-changed")
+		d.hasSteps("")
+		if _, others := failure.Advice(d.Err()); len(others) != 1 || !strings.Contains(others[0], "`lifeboat restore "+good.ID+"`") {
+			p.t.Errorf("the other ways are %q", others)
+		}
+	})
 }
