@@ -14,13 +14,16 @@ import (
 // diagnosis is the JSON of doctor.
 type diagnosis struct {
 	*doctor.Report
-	// Commands are those of the steps, each as a list of arguments.
+	// Commands are those of the steps, each as a list of arguments. They end at a step by hand, on which the rest depends.
 	Commands [][]string `json:"commands"`
 }
 
 func diagnosisOf(report *doctor.Report, flags text.Flags) diagnosis {
 	d := diagnosis{Report: report}
 	for _, step := range report.Steps {
+		if step.Command == "" {
+			break
+		}
 		d.Commands = append(d.Commands, text.Commands(flags.Command(step.Command))...)
 	}
 	return d

@@ -92,7 +92,7 @@ func advice(err error) (steps, others []string) {
 		steps = append(steps, step)
 	}
 	if len(steps) == 0 && failure.Kind(err) == nil {
-		return []string{"Run the command again; with --debug it logs each AWS call."}, nil
+		return []string{"Run the command again; with --debug it logs each AWS call."}, others
 	}
 	return slices.Compact(steps), others
 }

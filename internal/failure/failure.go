@@ -91,7 +91,9 @@ func (k kindless) As(target any) bool { return errors.As(k.error, target) }
 func (e *Error) Is(target error) bool { return e.kind != nil && e.kind == target }
 
 // NextStep returns what the operator should do now and the other ways on, or "".
-func (e *Error) NextStep() string { return strings.Join(append([]string{e.next}, e.others...), " ") }
+func (e *Error) NextStep() string {
+	return strings.TrimSpace(e.next + " " + strings.Join(e.others, " "))
+}
 
 // Kind returns err's kind, or nil for a plain failure.
 func Kind(err error) error {
