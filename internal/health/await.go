@@ -53,7 +53,7 @@ func Await(ctx context.Context, limit time.Duration, step progress.Step, round f
 			return results, unhealthy(failed, limit)
 		default:
 			if !reassured {
-				step.Say("errors are normal for 11 minutes; waiting up to %s", text.Duration(limit.Round(time.Minute)))
+				step.Say("errors are normal for 11 minutes; waiting up to %s", text.Duration(limit.Round(time.Second)))
 			}
 			clean, reassured = 0, true
 			step.Count(len(results)-len(failed), len(results), "waiting: %s", summary(failed, 1))
