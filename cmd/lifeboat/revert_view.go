@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +12,9 @@ import (
 	"github.com/lifeboat/lifeboat/internal/text"
 	"github.com/lifeboat/lifeboat/internal/ui"
 )
+
+// writesShown is how many overwritten objects are named without -v. Each takes two rows.
+const writesShown = 6
 
 func (o *revertOptions) print(out *ui.Printer, plan *undelete.Plan, command string) {
 	o.printWindow(out, plan)
@@ -31,16 +37,16 @@ func (o *revertOptions) print(out *ui.Printer, plan *undelete.Plan, command stri
 }
 
 func (o *revertOptions) printWindow(out *ui.Printer, plan *undelete.Plan) {
-	whose, end := "The writes", "the end of "+plan.Source
-	if o.manager != "" {
-		whose += " of " + o.manager
+	when := "since " + text.Time(o.since)
+	if o.until.Equal(o.since) {
+		when = "at " + text.Time(o.since)
+	} else if !o.until.IsZero() {
+		when = "from " + text.Time(o.since) + " to " + text.Time(o.until)
 	}
-	if !o.until.IsZero() {
-		end = text.Time(o.until) + " in " + plan.Source
-	}
-	out.Paragraph("%s from %s to %s. Fields go back through the API of %s.", whose, text.Time(o.since), end, plan.Context)
+	out.Heading("Revert writes in %s", plan.Context)
+	out.Fields("Written", when, "By", cmp.Or(o.manager, "anyone"), "Data", plan.Source)
 	if len(plan.With(undelete.Create, undelete.Created)) > 0 {
-		out.Paragraph("Deleted objects come back too:")
+		out.Paragraph("Deleted objects come back too.")
 		printWay(out, plan)
 	}
 }
@@ -61,6 +67,12 @@ func printWrites(out *ui.Printer, title string, writes []*undelete.Write) {
 		return
 	}
 	out.Heading("%s", title)
+	// An object that is deleted, or has a reason, is always named.
+	plain := func(w *undelete.Write) bool { return len(w.Fields) > 0 && w.Reason == "" }
+	if many := lists.Filter(writes, plain); len(many) > writesShown && !out.Verbose {
+		printWritesByKind(out, many)
+		writes = slices.DeleteFunc(slices.Clone(writes), plain)
+	}
 	for _, w := range writes {
 		out.Line("  %-52s  %s", w.Title(), strings.Join(w.Managers, ", "))
 		if len(w.Fields) > 0 {
@@ -70,6 +82,35 @@ func printWrites(out *ui.Printer, title string, writes []*undelete.Write) {
 			out.Item("      ", "%s", w.Reason)
 		}
 	}
+}
+
+// printWritesByKind counts the objects of each kind, and says who wrote which fields.
+func printWritesByKind(out *ui.Printer, writes []*undelete.Write) {
+	byKind := map[string][]*undelete.Write{}
+	for _, w := range writes {
+		byKind[w.Kind] = append(byKind[w.Kind], w)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		var fields, managers []string
+		for _, w := range byKind[kind] {
+			fields, managers = append(fields, w.Fields...), append(managers, w.Managers...)
+		}
+		line := fmt.Sprintf("%d %s: %s", len(byKind[kind]), kind, nameDistinct(fields))
+		if len(managers) > 0 {
+			line += ", written by " + nameDistinct(managers)
+		}
+		out.Item("  - ", "%s", line)
+	}
+	out.Line("  -v names each object.")
+}
+
+// nameDistinct lists the first few different names, and counts the rest.
+func nameDistinct(names []string) string {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) <= writesShown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:writesShown], ", "), len(names)-writesShown)
 }
 
 func printConflicts(out *ui.Printer, plan *undelete.Plan) {

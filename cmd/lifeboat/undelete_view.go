@@ -16,6 +16,12 @@ import (
 const namesShown = 12
 
 func printUndelete(out *ui.Printer, plan *undelete.Plan, command string) {
+	scope := "all namespaces"
+	if plan.Namespace != "" {
+		scope = "namespace " + plan.Namespace
+	}
+	out.Heading("Undelete in %s of %s", scope, plan.Context)
+	out.Fields("Data", plan.Source)
 	printWay(out, plan)
 	printUndeleteItems(out, "To bring back", plan.With(undelete.Create))
 	printUndeleteItems(out, "To update", plan.With(undelete.Update))
@@ -32,18 +38,13 @@ func printUndelete(out *ui.Printer, plan *undelete.Plan, command string) {
 	printUndeleteConclusion(out, plan, command)
 }
 
-// printWay begins a plan with the way that deleted objects take.
+// printWay says which way deleted objects take.
 func printWay(out *ui.Printer, plan *undelete.Plan) {
 	if plan.Through == undelete.Etcd {
-		out.Paragraph("Through etcd, %s.", plan.Why)
+		out.Paragraph("Objects come back through etcd, %s.", plan.Why)
 	} else {
-		out.Paragraph("Through the API, as new objects, because %s.", plan.Why)
+		out.Paragraph("Objects come back through the API, as new objects, because %s.", plan.Why)
 	}
-	scope := "all namespaces"
-	if plan.Namespace != "" {
-		scope = "namespace " + plan.Namespace
-	}
-	out.Paragraph("In %s of %s, from %s.", scope, plan.Context, plan.Source)
 	if plan.Pauses && plan.Preview {
 		out.Paragraph("kube-controller-manager will pause for about 15 seconds, and restart.")
 	}

@@ -51,7 +51,7 @@ func (p *planner) chooseWay(ctx context.Context) error {
 		p.Why = "the source is not known to be this cluster's"
 	default:
 		if p.Why = p.whyNotThisEtcd(ctx); p.Why == "" {
-			p.Through, p.Why = Etcd, "so each object is the one that was deleted"
+			p.Through, p.Why = Etcd, "so each keeps its UID"
 		}
 	}
 	if p.Through == API && p.request.Through == Etcd {
