@@ -144,39 +144,51 @@ func printRecovery(out *ui.Printer, plan *recovery.Plan) {
 		"Data", fmt.Sprintf("%s, %s ago", text.Time(from.Time), text.Age(from.Time)),
 		"Uploaded", uploaded,
 		"CA", from.CA,
-		"Spec", spec,
-		"Markers", strings.Join(plan.Markers, ", "))
+		"Spec", spec)
+	printRecoveryFiles(out, plan)
+	printWarnings(out, plan.Warnings)
+}
+
+// printRecoveryFiles lists the files, unless all of them are new.
+func printRecoveryFiles(out *ui.Printer, plan *recovery.Plan) {
+	if plan.Count(recovery.Write) == len(plan.Files) && !out.Verbose {
+		out.Paragraph("It writes %s, and replaces none. -v lists them.", text.Count(len(plan.Files), "file"))
+		return
+	}
 	out.Gap()
 	table := ui.NewTable("FILE", "ACTION")
 	for _, file := range plan.Files {
 		table.Row(file.Name, string(file.Action))
 	}
 	out.Table(table)
-	printWarnings(out, plan.Warnings)
+	if len(plan.Markers) > 0 {
+		out.Paragraph("It also writes the markers that keep etcd-manager from starting empty: %s.", strings.Join(plan.Markers, ", "))
+	}
 }
 
 func printRecoveryNext(out *ui.Printer, result recoverResult) {
 	out.Gap()
+	out.Paragraph("After a break-in, run `kops create keypair all`, `kops promote keypair all` and `kops distrust keypair all` " +
+		"before `kops update cluster`, and restore with --skip-check identity:tokens.")
+	out.Gap()
+	run := "run:"
+	if version := result.Source.KopsVersion; version != "" {
+		run = "run, with kops " + version + ":"
+	}
 	if !result.Applied {
-		out.Paragraph("Nothing was changed. Add --yes to write these files. Then run:")
+		out.Paragraph("Nothing was changed. Add --yes to write the files. Then %s", run)
 	} else {
 		if result.Count(recovery.Replace) > 0 {
 			out.Paragraph("The keys that were replaced are in pki/replaced/.")
 		}
-		out.Paragraph("The spec and keys are back. Now run:")
+		out.Paragraph("The spec and keys are back. Now %s", run)
 	}
-	out.Gap()
 	for _, command := range result.Next {
 		out.Command(command)
 	}
 	out.Gap()
 	out.Paragraph("With Terraform, give kops --target terraform in place of --yes, and run `terraform apply` before the last command.")
-	if version := result.Source.KopsVersion; version != "" {
-		out.Paragraph("Use kops %s, which last updated the cluster.", version)
-	}
 	printRecoveryData(out, result)
-	out.Paragraph("If someone broke in, they may hold these keys. Then, before `kops update cluster`, run `kops create keypair all`, " +
-		"`kops promote keypair all` and `kops distrust keypair all`, and restore with --skip-check identity:tokens.")
 }
 
 // printRecoveryData says which data the cluster will get, and what a restore of the archive loses.

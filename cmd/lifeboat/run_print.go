@@ -95,7 +95,8 @@ func printList(out *ui.Printer, heading string, sentences []string) {
 }
 
 func printRunFields(out *ui.Printer, run restore.Run) {
-	data := cmp.Or(run.Source, run.Set)
+	// A source is recorded with a placeholder for an archive's key, which says nothing about the data.
+	data := cmp.Or(strings.Replace(run.Source, " --identity FILE", "", 1), run.Set)
 	if data != "" {
 		data = fmt.Sprintf("%s, as of %s (%s ago)", data, text.Time(run.SetTime), text.Age(run.SetTime))
 	}

@@ -105,9 +105,9 @@ func withoutCluster(ctx context.Context, cluster *open.View, url string, cause e
 	case ctx.Err() != nil:
 		return nil, cause
 	case cloud.Transient(cause):
-		return nil, failure.New("%w", cause).Next("If the region %s is lost, "+elsewhere, cluster.AWS.Region)
+		return nil, failure.New("%w", cause).Or(fmt.Sprintf("If the region %s is lost, %s", cluster.AWS.Region, elsewhere))
 	case cloud.Unauthenticated(cause):
-		return nil, failure.New("%w", cause).Next("If the account is lost, %s %s", elsewhere, breakIn)
+		return nil, failure.New("%w", cause).Or("If the account is lost, " + elsewhere + " " + breakIn)
 	case !errors.Is(cause, failure.ErrRefused):
 		return nil, cause
 	}

@@ -41,7 +41,8 @@ func TestDoctorNamesTheWayOutOfALostRegionOrAccount(t *testing.T) {
 			p.Account.ClearFaults()
 			p.Account.Inject(fakeaws.Fault{Action: "Describe*", Code: code})
 			_, err := doctor.Examine(p.t.Context(), p.cluster, p.options)
-			if next := strings.Join(failure.Steps(err), " "); !strings.Contains(next, advice) {
+			_, others := failure.Advice(err)
+			if next := strings.Join(others, " "); !strings.Contains(next, advice) {
 				p.t.Errorf("%s: %v; %s", code, err, next)
 			}
 		}

@@ -117,7 +117,7 @@ func (s *examination) damage(f findings) string {
 	}
 	return f.first(
 		reason{check.MixedVolumes, "the masters hold a mix of old and restored volumes"},
-		reason{check.BlankVolumes, "the volumes are blank, and etcd will never start on them"},
+		reason{check.BlankVolumes, "too many volumes are blank, so etcd will never start"},
 	)
 }
 

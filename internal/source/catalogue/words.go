@@ -58,7 +58,7 @@ func (c Copy) Title() string {
 // Loses says which writes a restore of the copy loses.
 func (c Copy) Loses() string {
 	if c.Source.Kind == source.RecycleBin || c.Survivor != nil {
-		return "no write that had reached this data"
+		return "only writes that never reached the disk, if any"
 	}
 	return fmt.Sprintf("everything written after %s (the last %s)", text.Time(c.Time), text.Age(c.Time))
 }

@@ -98,7 +98,7 @@ func (o Opener) historyOfSets(ctx context.Context, ref source.Source, etcd strin
 	case t.Limited && since.IsZero():
 		o.step().Warn("changes before %s are not shown; pass --since to read more than %s of log", start, text.Bytes(maxLog))
 	case earlier != nil && earlier.Time.After(from):
-		o.step().Warn("changes before %s are not shown: the logs that were read end there. For those up to %s, name set %s", start, text.Time(earlier.Time), earlier.Name)
+		o.step().Warn("changes before %s are not shown: the logs go back no further. Name set %s to see those before %s", start, earlier.Name, text.Time(earlier.Time))
 	default:
 		o.step().Warn("changes before %s are not shown: no log and database reach further back", start)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat/lifeboat/internal/cloud"
+	"github.com/lifeboat/lifeboat/internal/source"
 	"github.com/lifeboat/lifeboat/internal/text"
 )
 
@@ -47,7 +48,7 @@ func (i *Import) noteOther(etcd string, found *content, passedOver []error) {
 	if len(passedOver) > 0 {
 		note += ": " + cloud.Brief(passedOver[0])
 	}
-	if len(passedOver) > 0 || !i.source.IsWholeSet() {
+	if whole := i.source.IsWholeSet() || i.source.Kind == source.Archive; len(passedOver) > 0 || !whole {
 		i.fallbacks = append(i.fallbacks, note+".")
 	} else {
 		i.notes = append(i.notes, note+".")
