@@ -25,7 +25,7 @@ func TestE2ERestoreOnTheVersionsThatKopsShips(t *testing.T) {
 			if got := c.MustGet("greeting"); got != "before" {
 				t.Errorf("after the restore the greeting is %q", got)
 			}
-			verified := strings.Join(strings.Fields(run("verify", "--wait", "2m")), " ")
+			verified := strings.Join(strings.Fields(run("verify", "--wait", "2m", "-v")), " ")
 			for _, want := range []string{"each of 3 members of main serves, on etcd " + minor + ".", "3 members of main hold the same data"} {
 				if !strings.Contains(verified, want) {
 					t.Errorf("no %q in: %s", want, verified)

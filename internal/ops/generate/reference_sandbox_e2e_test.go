@@ -56,6 +56,14 @@ func useArchives(as caller, account *fakeaws.Account) {
 	must(0, must(vault.StreamOriginal(as.ctx, file)).Close())
 }
 
+// useRecycleBin deletes a volume with these tags, and takes it out of the Recycle Bin.
+func useRecycleBin(as caller, region *fakeaws.Region, tags fakeaws.Tags) {
+	region.BinRules.Add(fakeaws.BinRule{ID: "EtcdVolumes", Days: 1, Tags: []fakeaws.BinTag{{Key: "Name", Value: tags["Name"]}}})
+	id := region.Volumes.Add(fakeaws.Volume{Tags: tags}).ID
+	region.Volumes.Delete(id)
+	must(cloud.EC2(as.cfg).RestoreVolumeFromRecycleBin(as.ctx, &ec2.RestoreVolumeFromRecycleBinInput{VolumeId: &id}))
+}
+
 func TestE2ETheSandboxSuppliesOnlyKeysThatAWSLists(t *testing.T) {
 	const acl = "bucket-owner-full-control"
 	var calls []fakeaws.Call
@@ -75,6 +83,7 @@ func TestE2ETheSandboxSuppliesOnlyKeysThatAWSLists(t *testing.T) {
 		must(cloud.EC2(as.cfg).GetConsoleOutput(as.ctx, &ec2.GetConsoleOutputInput{InstanceId: &c.Instances(c.MasterGroups[0])[0].ID}))
 		useSnapshots(as, set.Snapshots[0].SnapshotID)
 		useArchives(as, c.Account)
+		useRecycleBin(as, c.EC2, c.Volumes()[0].Tags)
 		t.Setenv(store.ACLVariable, acl)
 		attempts(as, holdingsOf(c))
 		calls = c.Account.Calls()

@@ -37,10 +37,11 @@ func (w *world) runCommand(words []string) (restored bool) {
 	switch words[0] {
 	case "snapshot":
 		flags.StringVar(&cron.Label, "label", "", "")
+		deep := flags.Bool("deep", true, "")
 		w.Must(flags.Parse(words[1:]))
-		if result, err := w.cron(cron); result == nil { // It fails on a blank member, and has still done enough.
-			w.Must(err)
-		}
+		cron.SkipValidation = !*deep
+		_, err := w.cron(cron)
+		w.Must(err)
 	case "restore":
 		rebuild := flags.Bool("rebuild", false, "")
 		flags.String("identity", "", "")

@@ -53,7 +53,7 @@ func (r *Run) stopMasters(ctx context.Context) error {
 	if r.repairs() {
 		r.tell().Say("scaling group %s to zero; the other masters go on serving", r.Journal.Groups[0].Name)
 	} else {
-		r.tell().Say("scaling the masters to zero; the API goes down now")
+		r.tell().Say("scaling the masters to zero; the API is down now")
 	}
 	err := wait.Each(r.Journal.Groups, func(_ int, g journal.Group) error { return r.resize(ctx, g, masters.Size{}) })
 	if err != nil {
