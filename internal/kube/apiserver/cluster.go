@@ -8,8 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/lifeboat/lifeboat/internal/lists"
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/lifeboat/lifeboat/internal/lists"
 )
 
 // DefaultPort is where kops's API servers listen.
