@@ -65,7 +65,7 @@ func BenchmarkHeap(b *testing.B) {
 				})
 				measure(b, "read", func() {
 					ref := source.Parse(parts.file.Name())
-					data := must(reader.Opener{}.Open(b.Context(), ref, "main"))
+					data := must(reader.Opener{Identity: reader.NewIdentityFile(identityFile)}.Open(b.Context(), ref, "main"))
 					defer data.Close()
 					if data.Report.Objects != objects {
 						b.Errorf("%d of %d objects came back", data.Report.Objects, objects)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lifeboat/lifeboat/internal/sandbox"
 	"github.com/lifeboat/lifeboat/internal/sandbox/fakeaws"
+	"github.com/lifeboat/lifeboat/internal/sandbox/realtest"
 	"github.com/lifeboat/lifeboat/internal/sandbox/sandboxtest"
 )
 
@@ -31,21 +32,33 @@ func BenchmarkOutage(b *testing.B) {
 	if output, err := exec.Command("go", "build", "-o", binary, "../../../cmd/lifeboat").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	var overhead time.Duration
-	var peak int64
-	for b.Loop() {
-		settings := fakeaws.Settings{ShutdownTime: shutdown, Unkindness: fakeaws.Unkindness{Latency: latency}}
-		c := sandboxtest.NewWith(b, sandbox.Options{AWS: settings, Loopback: true}, sandbox.Spec{})
+	options := sandbox.Options{AWS: fakeaws.Settings{ShutdownTime: shutdown, Unkindness: fakeaws.Unkindness{Latency: latency}}, Loopback: true}
+	restore := func(b *testing.B, c *sandboxtest.Cluster, flags ...string) int64 {
 		peakMemory(b, c, binary, "snapshot", "--deep=false")
-		peak = max(peak, peakMemory(b, c, binary, "restore", "latest", "--yes"))
-		overhead = max(overhead, outage(b, c.Account.Calls())-shutdown)
+		peak := peakMemory(b, c, binary, append([]string{"restore", "latest", "--yes"}, flags...)...)
+		overhead := outage(b, c.Account.Calls()) - shutdown
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(overhead.Seconds(), "s-beyond-shutdown")
+		if overhead > timeBudget {
+			b.Errorf("the outage took %s beyond the shutdown; the budget is %s", overhead, timeBudget)
+		}
+		return peak
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(overhead.Seconds(), "s-beyond-shutdown")
-	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
-	if overhead > timeBudget || peak >= memoryBudget {
-		b.Errorf("the outage took %s beyond the shutdown and %d MiB; the budget is %s and %d MiB", overhead, peak>>20, timeBudget, memoryBudget>>20)
-	}
+	b.Run("own-snapshots", func(b *testing.B) {
+		for b.Loop() {
+			peak := restore(b, sandboxtest.NewWith(b, options, sandbox.Spec{}), "--rebuild=false")
+			b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
+			if peak >= memoryBudget {
+				b.Errorf("the restore took %d MiB; the budget is %d MiB", peak>>20, memoryBudget>>20)
+			}
+		}
+	})
+	// Real members make this process large, so the memory of a rebuild is left to the benchmark of the import.
+	b.Run("rebuild", func(b *testing.B) {
+		for b.Loop() {
+			restore(b, realtest.NewWith(b, options, sandbox.Spec{}))
+		}
+	})
 }
 
 // peakMemory runs the binary and returns its largest resident set, in bytes.
