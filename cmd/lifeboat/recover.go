@@ -194,24 +194,21 @@ func printRecoveryNext(out *ui.Printer, result recoverResult) {
 // printRecoveryData says which data the cluster will get, and what a restore of the archive loses.
 func printRecoveryData(out *ui.Printer, result recoverResult) {
 	loses := "loses every change since " + text.Time(result.Source.Time)
-	if left := result.Left.Volumes; len(left) > 0 {
-		out.Paragraph("etcd still has its volumes (%s), so the masters may need no restore. If verify fails, `lifeboat doctor` says what loses least. "+
-			"A restore of the archive %s; if you want that, this shows its plan:", strings.Join(left, ", "), loses)
+	offerArchive := func(lead string) {
+		out.Paragraph("%s A restore of the archive %s; if you want that, this shows its plan:", lead, loses)
 		out.Gap()
 		out.Command(result.restore)
 		out.Gap()
-		return
 	}
-	if result.newer {
-		out.Paragraph("The last command only shows the plan, and the masters serve nothing until you add --yes. "+
-			"A restore of the archive %s; if you want that, this shows its plan:", loses)
-		out.Gap()
-		out.Command(result.restore)
-		out.Gap()
-		return
+	switch left := result.Left.Volumes; {
+	case len(left) > 0:
+		offerArchive("etcd still has its volumes (" + strings.Join(left, ", ") + "), so the masters may need no restore. If verify fails, `lifeboat doctor` says what loses least.")
+	case result.newer:
+		offerArchive("The last command only shows the plan, and the masters serve nothing until you add --yes.")
+	default:
+		if !result.Left.Nothing() {
+			out.Paragraph("The last command only shows the plan. Read the warnings above before you add --yes.")
+		}
+		out.Paragraph("The masters serve nothing until the restore, which %s. Load balancers do not come back, and the pods' disks only if the Recycle Bin has them.", loses)
 	}
-	if !result.Left.Nothing() {
-		out.Paragraph("The last command only shows the plan. Read the warnings above before you add --yes.")
-	}
-	out.Paragraph("The masters serve nothing until the restore, which %s. Load balancers do not come back, and the pods' disks only if the Recycle Bin has them.", loses)
 }

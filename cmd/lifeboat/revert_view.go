@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifeboat/lifeboat/internal/health"
 	"github.com/lifeboat/lifeboat/internal/lists"
 	"github.com/lifeboat/lifeboat/internal/ops/undelete"
 	"github.com/lifeboat/lifeboat/internal/text"
@@ -95,22 +96,13 @@ func printWritesByKind(out *ui.Printer, writes []*undelete.Write) {
 		for _, w := range byKind[kind] {
 			fields, managers = append(fields, w.Fields...), append(managers, w.Managers...)
 		}
-		line := fmt.Sprintf("%d %s: %s", len(byKind[kind]), kind, nameDistinct(fields))
+		line := fmt.Sprintf("%d %s: %s", len(byKind[kind]), kind, health.Some(lists.Distinct(fields)))
 		if len(managers) > 0 {
-			line += ", written by " + nameDistinct(managers)
+			line += ", written by " + health.Some(lists.Distinct(managers))
 		}
 		out.Item("  - ", "%s", line)
 	}
 	out.Line("  -v names each object.")
-}
-
-// nameDistinct lists the first few different names, and counts the rest.
-func nameDistinct(names []string) string {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) <= writesShown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:writesShown], ", "), len(names)-writesShown)
 }
 
 func printConflicts(out *ui.Printer, plan *undelete.Plan) {

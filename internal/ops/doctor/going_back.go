@@ -119,7 +119,7 @@ func (s *examination) replaceSteps() (steps Steps) {
 	}
 	switch {
 	case len(spared) == 0:
-		return append(steps, run("Wait with %s.", "lifeboat verify --wait 15m"))
+		return append(steps, awaitMasters)
 	case len(steps) > 0:
 		return append(steps, Step{Text: "Leave " + health.Some(spared) + ", which etcd may need for its quorum. Run doctor again when the others are up."})
 	}

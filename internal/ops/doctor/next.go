@@ -25,6 +25,9 @@ func run(format, command string) Step {
 	return Step{fmt.Sprintf(format, "`"+command+"`"), command}
 }
 
+// awaitMasters is the step for masters that are booting.
+var awaitMasters = run("Wait with %s.", "lifeboat verify --wait 15m")
+
 // Steps are done in their order.
 type Steps []Step
 
@@ -46,7 +49,7 @@ func (s *examination) next(r *Report) Steps {
 		way := runs.Decide(s.runState(), runs.Request{Command: runs.Look}).Ways[0]
 		return Steps{{way.String(), way.Command}}
 	case r.Verdict == Wait:
-		return Steps{run("Wait with %s.", "lifeboat verify --wait 15m")}
+		return Steps{awaitMasters}
 	case r.Verdict == Restore && s.best.Source.IsZero():
 		return Steps{run("See what sets there are with %s.", "lifeboat list")}
 	case r.Verdict == Restore && s.groupsGone():
